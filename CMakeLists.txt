@@ -28,7 +28,7 @@ endif()
 
 # A library per folder of src/, each linked only to the one below, so dependencies run one way.
 function(add_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC src)
   target_compile_options(${name} PRIVATE ${STRICT_WARNINGS})

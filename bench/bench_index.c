@@ -94,20 +94,20 @@ static void bench_schedules(void) {
 typedef enum { FRAME_DENSE_LANES, FRAME_LANES, FRAME_THREADS, FRAME_KIND_COUNT } FrameKind;
 
 /* The median of some places, none of them in the processor's cache from the frame before. */
-static int64_t time_frame(Grid *grid, Scene *scene, FrameKind kind, Time width) {
+static int64_t time_frame(Grid *grid, Display *display, FrameKind kind, Time width) {
     enum { PLACES = 9 };
     const Area screen = {0, 0, SCREEN_COLUMNS, SCREEN_LINES};
     int64_t times_ns[PLACES];
-    scene->dense = kind == FRAME_DENSE_LANES;
+    display->dense = kind == FRAME_DENSE_LANES;
     for (Time place = 0; place < PLACES; place++) {
-        const Time start = (scene->viewport.extent - width) * place / PLACES;
-        viewport_show(&scene->viewport, (Range){start, start + width - place * (width / 1000)});
+        const Time start = (display->viewport.extent - width) * place / PLACES;
+        viewport_show(&display->viewport, (Range){start, start + width - place * (width / 1000)});
         const int64_t start_ns = monotonic_ns();
         grid_reset(grid, screen.width, screen.height);
         if (kind == FRAME_THREADS)
-            paint_threads(grid, scene, NULL, THREAD_ORDER_PROCESS, screen);
+            paint_threads(grid, display, NULL, THREAD_ORDER_PROCESS, screen);
         else
-            paint_lanes(grid, scene, screen);
+            paint_lanes(grid, display, screen);
         const int64_t ns = monotonic_ns() - start_ns;
         Time rank = place;
         for (; rank > 0 && times_ns[rank - 1] > ns; rank--)
@@ -120,13 +120,13 @@ static int64_t time_frame(Grid *grid, Scene *scene, FrameKind kind, Time width) 
 static void time_frames(const Timeline *timeline) {
     static const char *const NAMES[FRAME_KIND_COUNT] = {"all 128 lanes, dense", "lanes, scrolled", "threads"};
     const Time length = timeline->schedule->length;
-    Scene scene = scene_new(timeline, &(Scope){.range = timeline_whole(timeline)});
+    Display display = display_new(timeline, &(Scope){.range = timeline_whole(timeline)});
     Grid grid = {.theme.colours = COLOURS_256};
     for (FrameKind kind = 0; kind < FRAME_KIND_COUNT; kind++) {
         int64_t worst_ns = 0;
         uint64_t worst_zoom = 1;
         for (Time zoom = 1; length / zoom >= VIEWPORT_LEAST_SPAN; zoom *= 2) {
-            const int64_t ns = time_frame(&grid, &scene, kind, length / zoom);
+            const int64_t ns = time_frame(&grid, &display, kind, length / zoom);
             worst_zoom = ns > worst_ns ? (uint64_t)zoom : worst_zoom;
             worst_ns = MAX(worst_ns, ns);
         }
@@ -134,7 +134,7 @@ static void time_frames(const Timeline *timeline) {
                worst_ns, format_word("at 1/%s of the whole", format_count(worst_zoom).text).text);
     }
     grid_free(&grid);
-    scene_free(&scene);
+    display_free(&display);
 }
 
 static void time_analysis(const Timeline *timeline) {

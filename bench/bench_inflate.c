@@ -3,8 +3,8 @@
 #include "base/checksum.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "trace/codec.h"
-#include "trace/zip_members.h"
+#include "trace/containers/codec.h"
+#include "trace/containers/zip_members.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -32,12 +32,12 @@ static double time_schedule(const Trace *trace, ScheduleSpec spec) {
     return best_s;
 }
 
-static double time_frame(Grid *grid, const Scene *scene) {
+static double time_frame(Grid *grid, const Display *display) {
     double best_s = INFINITY;
     for (int i = 0; i < REPEATS; i++) {
         const int64_t start_ns = monotonic_ns();
         grid_reset(grid, SCREEN_COLUMNS, SCREEN_LINES);
-        paint_lanes(grid, scene, (Area){0, 0, SCREEN_COLUMNS, SCREEN_LINES});
+        paint_lanes(grid, display, (Area){0, 0, SCREEN_COLUMNS, SCREEN_LINES});
         best_s = fmin(best_s, seconds_since(start_ns));
     }
     return best_s;
@@ -46,16 +46,16 @@ static double time_frame(Grid *grid, const Scene *scene) {
 static double time_slowest_frame(const Trace *trace) {
     Timeline *timeline = build(trace, spec_of_kind(SPEC_RECORDED));
     const Time length = timeline->schedule->length;
-    Scene scene = scene_new(timeline, &(Scope){timeline_whole(timeline)});
-    scene.dense = timeline->schedule->lane_count > SCREEN_LINES - LANES_EXTRA_LINES;
+    Display display = display_new(timeline, &(Scope){timeline_whole(timeline)});
+    display.dense = timeline->schedule->lane_count > SCREEN_LINES - LANES_EXTRA_LINES;
     Grid grid = {.theme.colours = COLOURS_256};
     double slowest_s = 0;
     for (Time span = length; span >= VIEWPORT_LEAST_SPAN; span /= 2) {
-        slowest_s = fmax(slowest_s, time_frame(&grid, &scene));
-        viewport_zoom(&scene.viewport, 0.5, length / 2);
+        slowest_s = fmax(slowest_s, time_frame(&grid, &display));
+        viewport_zoom(&display.viewport, 0.5, length / 2);
     }
     grid_free(&grid);
-    scene_free(&scene);
+    display_free(&display);
     timeline_free(timeline);
     return slowest_s;
 }

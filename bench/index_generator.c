@@ -20,22 +20,24 @@ enum {
 typedef struct {
     const IndexShape *shape;
     Random random;
-    Track track;
+    History history;
     uint64_t time_us;
     uint16_t cpu;
 } Author;
 
 static void sight(Author *author) {
-    track_push_row(&author->track, START_US + author->time_us, author->track.facts.total, author->cpu);
+    history_add_sighting(&author->history, START_US + author->time_us, author->history.facts.total,
+                         author->cpu);
 }
 
 static void call(Author *author, uint16_t number, uint8_t flags) {
-    Track *track = &author->track;
+    History *history = &author->history;
     const uint64_t address =
         number == SYSCALL_FUTEX ? 0x7f0000001000 + 64 * random_below(&author->random, FUTEX_WORDS) : 0;
-    ARRAY_PUSH(&track->events, (Event){track->facts.total.instrs, address, (uint32_t)track_rows(track),
-                                       number, EVENT_CALL, (uint8_t)(CALL_COUNTED | flags)});
-    *ARRAY_LAST(&track->place) |= PLACE_CALL;
+    ARRAY_PUSH(&history->events,
+               (Event){history->facts.total.instrs, address, (uint32_t)history_sightings(history), number,
+                       EVENT_CALL, (uint8_t)(CALL_COUNTED | flags)});
+    *ARRAY_LAST(&history->place) |= PLACE_CALL;
 }
 
 /* A sighting, work, and another sighting. */
@@ -43,8 +45,8 @@ static void burst(Author *author, uint64_t mean_us) {
     Random *random = &author->random;
     const uint64_t instrs = random_between(random, 1, 4 * author->shape->instrs / author->shape->timestamps);
     sight(author);
-    author->track.facts.total =
-        counts_add(author->track.facts.total, (Counts){instrs, instrs / 4, instrs / 9});
+    author->history.facts.total =
+        counts_add(author->history.facts.total, (Counts){instrs, instrs / 4, instrs / 9});
     author->time_us += random_below(random, SPANS_PER_STALL)
                            ? random_below(random, 2 * mean_us + 1)
                            : random_between(random, TURN_US, 3 * (uint64_t)TURN_US);
@@ -95,20 +97,20 @@ static FileIndex generate_file(const IndexShape *shape, ThreadId id) {
         stint(&author, mean_bursts + (random_below(&author.random, shape->blocking_calls) <
                                       shape->timestamps / 2 % shape->blocking_calls));
     }
-    Track *track = &author.track;
-    track->facts = (TrackFacts){PID + id, PID, track->facts.total, .has_cpu = true, .exited = true};
-    track_sum_events(track);
+    History *history = &author.history;
+    history->facts = (HistoryFacts){PID + id, PID, history->facts.total, .has_cpu = true, .exited = true};
+    history_sum_events(history);
 
     FileIndex index = {.facts = {.version = VERSION_NEWEST_KNOWN,
                                  .type_bits = FILE_TYPE_X86_64,
-                                 .ticks = track->facts.total.instrs,
+                                 .ticks = history->facts.total.instrs,
                                  .has_footer = true}};
-    ARRAY_PUSH(&index.runs, (Run){.counts = track->facts.total,
-                                  .end_row = (uint32_t)track_rows(track),
-                                  .end_event = (uint32_t)track->events.count,
-                                  .introduced = true,
-                                  .exits = true});
-    ARRAY_PUSH(&index.tracks, *track);
+    ARRAY_PUSH(&index.extents, (FileExtent){.counts = history->facts.total,
+                                            .end_sighting = (uint32_t)history_sightings(history),
+                                            .end_event = (uint32_t)history->events.count,
+                                            .introduced = true,
+                                            .exits = true});
+    ARRAY_PUSH(&index.histories, *history);
     for (uint32_t cpu = 0; cpu < shape->cpus; cpu++)
         ARRAY_PUSH(&index.cpus, (CpuPlace){cpu, 2 * cpu / shape->cpus});
     return index;

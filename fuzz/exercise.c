@@ -23,18 +23,18 @@ const Trace *fuzz_trace(void) {
     return trace;
 }
 
-static void exercise_row(const Row *row) {
-    const Schedule *schedule = row->schedule;
+static void exercise_row(const SliceList *list) {
+    const Schedule *schedule = list->schedule;
     Time edges[COLUMNS + 1];
     for (size_t i = 0; i <= COLUMNS; i++)
         edges[i] = (Time)scale_by((uint64_t)schedule->length, i, COLUMNS);
     ColumnSummary columns[COLUMNS];
-    row_columns(row, edges, COLUMNS, columns);
+    slices_columns(list, edges, COLUMNS, columns);
 
     Text text = {0};
-    for (size_t i = 0; i < MIN(row->count, SLICES_EXPLAINED); i++) {
-        explain_arrival(schedule, row_at(row, i), &text);
-        explain_end(schedule, row_at(row, i), &text);
+    for (size_t i = 0; i < MIN(list->count, SLICES_EXPLAINED); i++) {
+        explain_arrival(schedule, slices_at(list, i), &text);
+        explain_end(schedule, slices_at(list, i), &text);
     }
     ARRAY_FREE(&text);
 }
@@ -101,7 +101,7 @@ static void check_reading(const Trace *trace, ThreadId id, uint64_t from) {
     REQUIRE(trace->damaged || (read && reader_counts(reader).instrs == from));
     for (Batch batch = {.count = 1}; read && batch.count;)
         read = reader_next(reader, &batch, &error);
-    const Counts missing = counts_subtract(trace->threads.at[id].track.facts.total, reader_counts(reader));
+    const Counts missing = counts_subtract(trace->threads.at[id].history.facts.total, reader_counts(reader));
     REQUIRE(trace->damaged || (read && !missing.instrs && !missing.loads && !missing.stores));
     reader_free(reader);
 }

@@ -2,7 +2,7 @@
 #include "exercise.h"
 
 #include "base/checksum.h"
-#include "trace/codec.h"
+#include "trace/containers/codec.h"
 
 typedef struct {
     uint32_t crc;

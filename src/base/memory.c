@@ -4,15 +4,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-static void (*exhaustion_handler)(const char *subject);
+static void (*exhaustion_handler)(const char *culprit);
 static _Thread_local const char *blamed;
 
-void memory_on_exhaustion(void (*handler)(const char *subject)) {
+void memory_on_exhaustion(void (*handler)(const char *culprit)) {
     exhaustion_handler = handler;
 }
 
-void memory_blame(const char *subject) {
-    blamed = subject;
+void memory_blame(const char *culprit) {
+    blamed = culprit;
 }
 
 void *memory_require(void *block) {

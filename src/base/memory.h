@@ -14,9 +14,9 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
 
-/* `handler` must not return. `subject` is what memory_blame() named on the failing thread, or NULL. */
-void memory_on_exhaustion(void (*handler)(const char *subject));
-void memory_blame(const char *subject);
+/* `handler` must not return. `culprit` is what memory_blame() named on the failing thread, or NULL. */
+void memory_on_exhaustion(void (*handler)(const char *culprit));
+void memory_blame(const char *culprit);
 /* For allocations made by libraries: passes `block` through unless it is NULL. */
 void *memory_require(void *block) __attribute__((returns_nonnull));
 

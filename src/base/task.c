@@ -20,12 +20,12 @@ int64_t monotonic_ns(void) {
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-void task_begin(Task *task, const char *stage, uint64_t total, bool counts_bytes) {
+void task_begin(Task *task, const char *label, uint64_t total, bool counts_bytes) {
     task->done = 0;
     task->total = total;
     task->counts_bytes = counts_bytes;
-    task->stage_start_ns = monotonic_ns();
-    task->stage = stage;
+    task->label_start_ns = monotonic_ns();
+    task->label = label;
 }
 
 bool task_check(const Task *task, Error *error) {
@@ -104,7 +104,7 @@ double task_fraction(const Task *task) {
 
 void task_describe(const Task *task, char *text, size_t size) {
     const double fraction = task_fraction(task);
-    const double elapsed_ns = (double)(monotonic_ns() - task->stage_start_ns);
+    const double elapsed_ns = (double)(monotonic_ns() - task->label_start_ns);
     char amounts[4 * sizeof(Word)] = "", left[2 * sizeof(Word)] = "";
     if (fraction > 0 && task->counts_bytes)
         snprintf(amounts, sizeof amounts, "  %s of %s  %s/s", format_bytes((double)task->done).text,

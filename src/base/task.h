@@ -11,15 +11,15 @@
 typedef struct Task {
     uint32_t workers;          /* 0: one per available CPU */
     const struct Task *parent; /* cancelling it cancels this one; may be NULL */
-    _Atomic(const char *) stage;
+    _Atomic(const char *) label;
     atomic_bool counts_bytes;
     atomic_uint_fast64_t done, total;
-    atomic_int_fast64_t stage_start_ns;
+    atomic_int_fast64_t label_start_ns;
     atomic_bool cancelled;
 } Task;
 
-/* `stage` is a string literal such as "Reading the trace". */
-void task_begin(Task *task, const char *stage, uint64_t total, bool counts_bytes);
+/* `label` is a string literal such as "Reading the trace". */
+void task_begin(Task *task, const char *label, uint64_t total, bool counts_bytes);
 
 static inline void task_advance(Task *task, uint64_t amount) {
     atomic_fetch_add_explicit(&task->done, amount, memory_order_relaxed);

@@ -9,9 +9,9 @@ void json_put_number(json_t *object, const char *key, double value) {
 }
 
 json_t *json_thread(const Thread *thread) {
-    return memory_require(json_pack("{ss sI sI sI}", "label", thread->label, "workload",
-                                    (json_int_t)thread->workload, "pid", (json_int_t)thread->track.facts.pid,
-                                    "tid", (json_int_t)thread->track.facts.tid));
+    return memory_require(
+        json_pack("{ss sI sI sI}", "label", thread->label, "workload", (json_int_t)thread->workload, "pid",
+                  (json_int_t)thread->history.facts.pid, "tid", (json_int_t)thread->history.facts.tid));
 }
 
 json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total) {
@@ -21,16 +21,16 @@ json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total) {
     return object;
 }
 
-json_t *json_subject(const Analysis *analysis) {
+json_t *json_excerpt(const Analysis *analysis) {
     const Schedule *schedule = analysis->timeline->schedule;
-    json_t *subject = json_object();
-    json_put(subject, "schedule", json_schedule(schedule));
-    json_put(subject, "unit", json_string(clock_unit(schedule->clock)));
-    json_put_number(subject, "start", (double)analysis->scope.range.start);
-    json_put_number(subject, "end", (double)analysis->scope.range.end);
-    json_put(subject, "estimated", json_boolean(analysis->stats->estimated));
-    json_put(subject, "total", json_put_figures(json_object(), &analysis->stats->total, true));
-    return subject;
+    json_t *excerpt = json_object();
+    json_put(excerpt, "schedule", json_schedule(schedule));
+    json_put(excerpt, "unit", json_string(clock_unit(schedule->clock)));
+    json_put_number(excerpt, "start", (double)analysis->scope.range.start);
+    json_put_number(excerpt, "end", (double)analysis->scope.range.end);
+    json_put(excerpt, "estimated", json_boolean(analysis->stats->estimated));
+    json_put(excerpt, "total", json_put_figures(json_object(), &analysis->stats->total, true));
+    return excerpt;
 }
 
 json_t *json_thread_usage(const Analysis *analysis, ThreadId id) {

@@ -14,5 +14,5 @@ json_t *json_thread(const Thread *thread);
 /* Adds each figure under its key. */
 json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total);
 /* schedule, unit, start, end, estimated and total. */
-json_t *json_subject(const Analysis *analysis);
+json_t *json_excerpt(const Analysis *analysis);
 json_t *json_thread_usage(const Analysis *analysis, ThreadId id);

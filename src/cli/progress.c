@@ -19,10 +19,10 @@ static bool stopped_within(Progress *progress, long delay_ns) {
 
 static void draw(const Progress *progress) {
     const Task *task = progress->task;
-    const char *stage = task->stage;
+    const char *label = task->label;
     char amounts[256] = "";
     Text line = {0};
-    text_append(&line, "%s ", stage ? stage : "");
+    text_append(&line, "%s ", label ? label : "");
     if (task->total) {
         task_describe(task, amounts, sizeof amounts);
         for (int i = 0; i < BAR_COLUMNS; i++)

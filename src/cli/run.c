@@ -1,7 +1,7 @@
 #include "cli/run.h"
 
 #include "cli/commands.h"
-#include "trace/codec.h"
+#include "trace/containers/codec.h"
 #include "ui/browse.h"
 
 #include <errno.h>
@@ -30,11 +30,11 @@ static void catch_signals(Task *task) {
     signal(SIGXFSZ, SIG_IGN); /* the failed write then names its file */
 }
 
-static void exit_for_lack_of_memory(const char *subject) {
+static void exit_for_lack_of_memory(const char *culprit) {
     terminal_rescue();
     fputs("corelanes: ", stderr);
-    if (subject) {
-        text_write(stderr, subject, false);
+    if (culprit) {
+        text_write(stderr, culprit, false);
         fputs(": ", stderr);
     }
     fputs("out of memory; raise ulimit -v, or use fewer --jobs\n", stderr);

@@ -131,20 +131,20 @@ static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
 static bool set_scopes(Session *session) {
     const Options *options = &session->options;
     size_t refused = 0;
-    for (size_t i = 0; i < session->subject_count; i++) {
-        Subject *subject = &session->subjects[i];
-        const Schedule *schedule = subject->timeline->schedule;
-        subject->scope = (Scope){.cpus = session->cpus, .threads = session->threads};
+    for (size_t i = 0; i < session->excerpt_count; i++) {
+        Excerpt *excerpt = &session->excerpts[i];
+        const Schedule *schedule = excerpt->timeline->schedule;
+        excerpt->scope = (Scope){.cpus = session->cpus, .threads = session->threads};
         if (!choose_range(options->from[i], options->to[i], session->trace, schedule->clock, schedule->length,
-                          &subject->scope.range, &session->error)) {
+                          &excerpt->scope.range, &session->error)) {
             /* A shared axis takes the range of either. */
-            if (++refused == session->subject_count || !options->arrangement.shared_axis)
-                return session->subject_count > 1 && error_prefix(&session->error, schedule->name);
-            subject->scope.range = (Range){0};
+            if (++refused == session->excerpt_count || !options->arrangement.shared_axis)
+                return session->excerpt_count > 1 && error_prefix(&session->error, schedule->name);
+            excerpt->scope.range = (Range){0};
             session->error = (Error){0};
         }
     }
-    return subjects_have_lanes(session->subjects, session->subject_count) ||
+    return excerpts_have_lanes(session->excerpts, session->excerpt_count) ||
            FAIL_USAGE(&session->error, "--cpus: the schedule has none of the CPUs %s", options->cpus);
 }
 
@@ -157,7 +157,7 @@ bool session_schedule(Session *session, size_t count) {
             session_say(session, "%s, so this is a synthetic schedule with cores=%u",
                         why_not_recorded(session->trace), default_core_count(session->trace));
         show_progress(session);
-        session->subjects[i].timeline = session->timelines[i] =
+        session->excerpts[i].timeline = session->timelines[i] =
             timeline_build(session->trace, &spec, &session->task, &session->error);
         if (!session->timelines[i])
             return false;
@@ -167,14 +167,14 @@ bool session_schedule(Session *session, size_t count) {
                         schedule->name, format_count(schedule->instrs).text,
                         format_count(session->trace->total.instrs).text);
     }
-    session->subject_count = count;
+    session->excerpt_count = count;
     show_progress(session);
     return set_scopes(session);
 }
 
 bool session_analyse(Session *session, bool in_depth) {
-    for (size_t i = 0; i < session->subject_count; i++)
-        if (!(session->analyses[i] = analysis_new(session->timelines[i], &session->subjects[i].scope,
+    for (size_t i = 0; i < session->excerpt_count; i++)
+        if (!(session->analyses[i] = analysis_new(session->timelines[i], &session->excerpts[i].scope,
                                                   in_depth, &session->task, &session->error)))
             return false;
     return true;

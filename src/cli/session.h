@@ -18,8 +18,8 @@ typedef struct {
     char *demo_path, *cache_folder;
     Trace *trace;
     bool *cpus, *threads;
-    size_t subject_count;
-    Subject subjects[2];
+    size_t excerpt_count;
+    Excerpt excerpts[2];
     Timeline *timelines[2];
     Analysis *analyses[2];
 } Session;
@@ -32,7 +32,7 @@ void session_say(Session *session, const char *format, ...) PRINTF_LIKE(2);
 bool session_source(Session *session, TraceSource *source);
 /* Also prints the trace's warnings. */
 bool session_load(Session *session);
-/* Loads, and builds `count` subjects from the --schedule options. With one too few, the first is the
+/* Loads, and builds `count` excerpts from the --schedule options. With one too few, the first is the
  * recorded schedule; with none, the second is the standard synthetic one. */
 bool session_schedule(Session *session, size_t count);
 bool session_analyse(Session *session, bool in_depth);

@@ -127,7 +127,7 @@ static bool print_stretch(Printer *printer, Reader *reader, const Thread *thread
                           Error *error) {
     const size_t span = stretch.from ? span_at_position(thread, stretch.from) : 0;
     printer->position = stretch.from;
-    printer->timestamp_us = column_get(&thread->track.timestamp_us, span);
+    printer->timestamp_us = column_get(&thread->history.timestamp_us, span);
     if (stretch.from)
         printer->at = put_timestamp(make_room(printer, printer->at), printer->timestamp_us);
     if (!reader_seek(reader, stretch.from, error))
@@ -146,7 +146,7 @@ static bool print_part(const Plan *plan, const Part *part, FILE *out, Error *err
     printer.at =
         stpcpy(printer.buffer, "# instruction count,read/write,data size,data address\n# <timestamp>\n");
     printer.clock_wraps =
-        thread->pieces.count && plan->trace->files.at[thread->pieces.at[0].file].index.facts.narrow;
+        thread->extents.count && plan->trace->files.at[thread->extents.at[0].file].index.facts.narrow;
     Reader *reader = reader_new(plan->trace, part->thread, plan->task);
     bool ok = true;
     ARRAY_EACH (stretch, &part->stretches)
@@ -177,14 +177,15 @@ static void write_part(void *context, size_t item, uint32_t worker) {
         first_error_offer(&plan->failure, &error);
 }
 
-static Part part_of_thread(const Subject *subject, ThreadId id) {
-    const Trace *trace = subject->timeline->schedule->trace;
+static Part part_of_thread(const Excerpt *excerpt, ThreadId id) {
+    const Trace *trace = excerpt->timeline->schedule->trace;
     Part part = {.thread = id};
-    for (Walk walk = walk_begin(&subject->timeline->threads[id], &subject->scope); walk_next(&walk);) {
-        if (part.stretches.count && ARRAY_LAST(&part.stretches)->to == walk.part.first_instr)
-            ARRAY_LAST(&part.stretches)->to = slice_end_instr(&walk.part);
-        else if (walk.part.instrs || thread_instrs(&trace->threads.at[id]) == 0)
-            ARRAY_PUSH(&part.stretches, (Stretch){walk.part.first_instr, slice_end_instr(&walk.part)});
+    for (SliceIterator each = iterator_begin(&excerpt->timeline->threads[id], &excerpt->scope);
+         iterator_next(&each);) {
+        if (part.stretches.count && ARRAY_LAST(&part.stretches)->to == each.part.first_instr)
+            ARRAY_LAST(&part.stretches)->to = slice_end_instr(&each.part);
+        else if (each.part.instrs || thread_instrs(&trace->threads.at[id]) == 0)
+            ARRAY_PUSH(&part.stretches, (Stretch){each.part.first_instr, slice_end_instr(&each.part)});
     }
     if (part.stretches.count)
         part.cost_bytes =
@@ -201,11 +202,11 @@ static void plan_parts(Plan *plan, const ExportRequest *request) {
     Map process_numbers = {0}, seen = {0};
     for (ThreadId id = 0; id < plan->trace->threads.count; id++) {
         const Thread *thread = &plan->trace->threads.at[id];
-        const uint64_t pid = thread->track.facts.pid, tid = thread->track.facts.tid;
+        const uint64_t pid = thread->history.facts.pid, tid = thread->history.facts.tid;
         uint64_t *process = map_at(&process_numbers, pid);
         *process = *process ? *process : process_numbers.count;
         const bool recurs = (*map_at(&seen, *process << 48 ^ tid))++ > 0;
-        Part part = part_of_thread(&request->subjects[0], id);
+        Part part = part_of_thread(&request->excerpts[0], id);
         if (part.stretches.count == 0)
             continue;
         part.folder = request->path ? memory_format("%s", request->path)
@@ -280,7 +281,7 @@ static void describe(const Plan *plan, const ExportRequest *request, Text *note)
     const size_t present = one_folder ? count_memory_traces(plan->parts.at[0].folder) : 0;
     if (present > plan->parts.count)
         text_append(note, ", beside %zu from an earlier export", present - plan->parts.count);
-    if (request->subject_count > 1)
+    if (request->excerpt_count > 1)
         text_append(note, ", chosen by the first of the two schedules");
 }
 

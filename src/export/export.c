@@ -59,16 +59,16 @@ bool format_from_path(const char *path, FormatId *format, Error *error) {
            refuse_format("no format goes with the ending of", path, error);
 }
 
-bool subjects_have_lanes(const Subject *subjects, size_t count) {
-    for (const Subject *subject = subjects; subject < subjects + count; subject++)
-        if (scope_lane_count(subject->timeline->schedule, &subject->scope))
+bool excerpts_have_lanes(const Excerpt *excerpts, size_t count) {
+    for (const Excerpt *excerpt = excerpts; excerpt < excerpts + count; excerpt++)
+        if (scope_lane_count(excerpt->timeline->schedule, &excerpt->scope))
             return true;
     return false;
 }
 
-static bool is_whole(const Subject *subject) {
-    const Schedule *schedule = subject->timeline->schedule;
-    const Scope *scope = &subject->scope;
+static bool is_whole(const Excerpt *excerpt) {
+    const Schedule *schedule = excerpt->timeline->schedule;
+    const Scope *scope = &excerpt->scope;
     bool whole = scope->range.start <= 0 && scope->range.end >= schedule->length &&
                  scope_lane_count(schedule, scope) == schedule->lane_count;
     for (ThreadId thread = 0; thread < schedule->trace->threads.count; thread++)
@@ -77,15 +77,15 @@ static bool is_whole(const Subject *subject) {
 }
 
 static bool check_replay(const ExportRequest *request, Error *error) {
-    const Schedule *schedule = request->subjects[0].timeline->schedule;
-    if (request->subject_count > 1)
+    const Schedule *schedule = request->excerpts[0].timeline->schedule;
+    if (request->excerpt_count > 1)
         return FAIL_USAGE(error, "a replay file holds one schedule, not two; export one, such as cores=4");
     if (!schedule->clock.ticks)
         return FAIL_USAGE(error,
                           "a replay file counts ticks, and the recorded schedule is in time; "
                           "export a synthetic one, such as cores=%u",
                           schedule->lane_count);
-    return is_whole(&request->subjects[0]) ||
+    return is_whole(&request->excerpts[0]) ||
            FAIL_USAGE(error, "a replay file holds a whole schedule; export it without a range, "
                              "and with all CPUs and threads");
 }
@@ -94,13 +94,13 @@ static bool check_replay(const ExportRequest *request, Error *error) {
 static bool has_file_per_thread(const Trace *trace) {
     bool alike = !trace->core_sharded && trace->files.count == trace->threads.count;
     ARRAY_EACH (thread, &trace->threads)
-        ARRAY_EACH (piece, &thread->pieces)
-            alike = alike && piece->file == (size_t)(thread - trace->threads.at);
+        ARRAY_EACH (extent, &thread->extents)
+            alike = alike && extent->file == (size_t)(thread - trace->threads.at);
     return alike;
 }
 
 static bool write_replay(const Job *job) {
-    const Schedule *schedule = job->request->subjects[0].timeline->schedule;
+    const Schedule *schedule = job->request->excerpts[0].timeline->schedule;
     if (has_file_per_thread(schedule->trace)) {
         text_append(job->note, "Play it with: ");
         replay_command(schedule, job->request->path ? job->request->path : "FILE", job->note);

@@ -22,15 +22,15 @@ typedef enum { PICTURE_LANES, PICTURE_THREADS, PICTURE_COMPARE } PictureKind;
 typedef struct {
     const Timeline *timeline;
     Scope scope;
-} Subject;
+} Excerpt;
 
 /* When comparing, it is enough that one of the two has some of the chosen CPUs. */
-bool subjects_have_lanes(const Subject *subjects, size_t count);
+bool excerpts_have_lanes(const Excerpt *excerpts, size_t count);
 
 typedef struct {
     FormatId format;
-    Subject subjects[2]; /* two when comparing; the picture is then PICTURE_COMPARE, and only then */
-    size_t subject_count;
+    Excerpt excerpts[2]; /* two when comparing; the picture is then PICTURE_COMPARE, and only then */
+    size_t excerpt_count;
     PictureKind picture;
     Arrangement arrangement;
     int width; /* columns for text and ansi, pixels for svg; 0 for the format's own */

@@ -70,7 +70,7 @@ typedef struct {
     const Job *job;
     PerfettoIds ids;
     Word *names; /* by ThreadId */
-    size_t subject;
+    size_t excerpt;
     uint32_t cpu;
     ARRAY(Stay) stays; /* of the lane at hand */
     ARRAY(Waking) wakings;
@@ -86,17 +86,17 @@ static void write_packet(Encoder *encoder, uint32_t field) {
 
 static void write_process_tree(Encoder *encoder) {
     const ExportRequest *request = encoder->job->request;
-    const Subject *subject = &request->subjects[encoder->subject];
+    const Excerpt *excerpt = &request->excerpts[encoder->excerpt];
     const Trace *trace = request_trace(request);
     Text name = {0}, command = {0};
-    text_append(&name, "%s%s", trace->name, request->subject_count > 1 ? " " : "");
-    if (request->subject_count > 1)
-        explain_schedule(subject->timeline->schedule, &name);
+    text_append(&name, "%s%s", trace->name, request->excerpt_count > 1 ? " " : "");
+    if (request->excerpt_count > 1)
+        explain_schedule(excerpt->timeline->schedule, &name);
     text_append_printable(&command, text_string(&name));
     Map listed = {0};
     for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
-        const TaskIds ids = perfetto_ids_of(&encoder->ids, encoder->subject, thread);
-        if (!scope_has_thread(&subject->scope, thread))
+        const TaskIds ids = perfetto_ids_of(&encoder->ids, encoder->excerpt, thread);
+        if (!scope_has_thread(&excerpt->scope, thread))
             continue;
         if ((*map_at(&listed, ids.pid))++ == 0) {
             put_number(&encoder->item, PROCESS_PID, ids.pid);
@@ -116,7 +116,7 @@ static void write_process_tree(Encoder *encoder) {
 }
 
 static uint32_t tid_of(const Encoder *encoder, ThreadId thread) {
-    return thread == NO_THREAD ? 0 : perfetto_ids_of(&encoder->ids, encoder->subject, thread).tid;
+    return thread == NO_THREAD ? 0 : perfetto_ids_of(&encoder->ids, encoder->excerpt, thread).tid;
 }
 
 static void put_task(Encoder *encoder, uint32_t first_field, ThreadId thread) {
@@ -168,17 +168,17 @@ static TaskState state_after(SliceEnd reason) {
 
 /* Perfetto takes events of one instant on two CPUs in either order, so whatever has to follow a thread's
  * leaving another CPU comes a nanosecond after it. */
-static void begin_stay(Encoder *encoder, const Walk *walk, Stay stay) {
-    const Schedule *schedule = walk->row->schedule;
-    const Time from = walk->scope->range.start;
-    const Slice *previous = slice_neighbour(schedule, walk->whole, -1);
+static void begin_stay(Encoder *encoder, const SliceIterator *each, Stay stay) {
+    const Schedule *schedule = each->list->schedule;
+    const Time from = each->scope->range.start;
+    const Slice *previous = slice_neighbour(schedule, each->whole, -1);
     const bool seen = previous && previous->time.end > from;
     const int64_t after_ns = seen ? to_ns(schedule->clock, previous->time.end) + 1 : 0;
-    if (walk->part.migrated && previous->time.end <= walk->whole->time.start)
+    if (each->part.migrated && previous->time.end <= each->whole->time.start)
         stay.ns.start = CLAMP(after_ns, stay.ns.start, stay.ns.end);
     ARRAY_PUSH(&encoder->stays, stay);
 
-    const int64_t ready_ns = to_ns(schedule->clock, MAX(slice_ready(schedule, walk->whole, previous), from));
+    const int64_t ready_ns = to_ns(schedule->clock, MAX(slice_ready(schedule, each->whole, previous), from));
     if ((!seen || state_after(previous->reason) != STATE_RUNNABLE) && after_ns <= stay.ns.start)
         ARRAY_PUSH(&encoder->wakings, (Waking){CLAMP(ready_ns, after_ns, stay.ns.start), stay.thread});
 }
@@ -188,12 +188,12 @@ static int earliest_first(const void *a, const void *b) {
     return one->ns != other->ns ? COMPARE(one->ns, other->ns) : COMPARE(one->thread, other->thread);
 }
 
-static void gather_lane(Encoder *encoder, const Subject *subject, uint32_t lane) {
-    const Clock clock = subject->timeline->schedule->clock;
+static void gather_lane(Encoder *encoder, const Excerpt *excerpt, uint32_t lane) {
+    const Clock clock = excerpt->timeline->schedule->clock;
     encoder->stays.count = encoder->wakings.count = 0;
-    Walk walk = walk_begin(&subject->timeline->lanes[lane], &subject->scope);
-    while (walk_next(&walk) && job_advance(encoder->job, 1)) {
-        const Slice *slice = &walk.part;
+    SliceIterator each = iterator_begin(&excerpt->timeline->lanes[lane], &excerpt->scope);
+    while (iterator_next(&each) && job_advance(encoder->job, 1)) {
+        const Slice *slice = &each.part;
         const Stay stay = {{to_ns(clock, slice->time.start), to_ns(clock, slice->time.end)},
                            slice->thread,
                            state_after(slice->reason)};
@@ -201,7 +201,7 @@ static void gather_lane(Encoder *encoder, const Subject *subject, uint32_t lane)
         if (last && last->thread == stay.thread && last->ns.end == stay.ns.start)
             *last = (Stay){{last->ns.start, stay.ns.end}, stay.thread, stay.state_after};
         else
-            begin_stay(encoder, &walk, stay);
+            begin_stay(encoder, &each, stay);
     }
     ARRAY_SORT(&encoder->wakings, earliest_first);
 }
@@ -231,12 +231,12 @@ bool perfetto_write(const Job *job) {
     for (ThreadId thread = 0; thread < trace->threads.count; thread++)
         encoder.names[thread] = thread_name(&trace->threads.at[thread]);
     task_begin(job->task, "Writing events", request_slice_count(request), false);
-    for (; encoder.subject < request->subject_count; encoder.subject++) {
-        const Subject *subject = &request->subjects[encoder.subject];
+    for (; encoder.excerpt < request->excerpt_count; encoder.excerpt++) {
+        const Excerpt *excerpt = &request->excerpts[encoder.excerpt];
         write_process_tree(&encoder);
-        for (uint32_t lane = 0; lane < subject->timeline->schedule->lane_count; lane++) {
-            encoder.cpu = encoder.ids.cpus[encoder.subject][lane];
-            gather_lane(&encoder, subject, lane);
+        for (uint32_t lane = 0; lane < excerpt->timeline->schedule->lane_count; lane++) {
+            encoder.cpu = encoder.ids.cpus[encoder.excerpt][lane];
+            gather_lane(&encoder, excerpt, lane);
             write_lane(&encoder);
         }
     }

@@ -13,11 +13,11 @@ static const char *space_after(const Text *note) {
 }
 
 /* Returns the number after the highest given. Closed up, the chosen CPUs are numbered one by one. */
-static uint32_t number_cpus(const Subject *subject, uint32_t first, bool close_up, uint32_t *numbers) {
-    const Schedule *schedule = subject->timeline->schedule;
+static uint32_t number_cpus(const Excerpt *excerpt, uint32_t first, bool close_up, uint32_t *numbers) {
+    const Schedule *schedule = excerpt->timeline->schedule;
     uint32_t end = first;
     for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
-        if (scope_has_cpu(&subject->scope, schedule->lanes[lane].cpu)) {
+        if (scope_has_cpu(&excerpt->scope, schedule->lanes[lane].cpu)) {
             numbers[lane] = close_up ? end : first + schedule->lanes[lane].cpu;
             end = numbers[lane] + 1;
         }
@@ -30,16 +30,16 @@ static bool assign_cpus(PerfettoIds *ids, const ExportRequest *request, Text *no
     for (int attempt = 0; attempt < 2; attempt++) {
         const bool close_up = attempt > 0;
         const uint32_t alignment = close_up ? 1 : SECOND_CPUS_ALIGNMENT;
-        end = number_cpus(&request->subjects[0], 0, close_up, ids->cpus[0]);
+        end = number_cpus(&request->excerpts[0], 0, close_up, ids->cpus[0]);
         const uint32_t second = (end + alignment - 1) / alignment * alignment;
-        if (request->subject_count > 1)
-            end = number_cpus(&request->subjects[1], second, close_up, ids->cpus[1]);
+        if (request->excerpt_count > 1)
+            end = number_cpus(&request->excerpts[1], second, close_up, ids->cpus[1]);
         if (end > PERFETTO_CPUS)
             continue;
         if (close_up)
             text_append(note, "The CPUs are renumbered in order, since Perfetto stops at %d.",
                         PERFETTO_CPUS - 1);
-        if (request->subject_count > 1)
+        if (request->excerpt_count > 1)
             text_append(note, "%sThe second schedule starts at CPU %u.", space_after(note), second);
         return true;
     }
@@ -56,7 +56,7 @@ static bool can_keep(uint64_t id) {
     return id > 0 && id < KEPT_ID_LIMIT;
 }
 
-static uint32_t claim(IdPool *pool, uint64_t wanted) {
+static uint32_t take_id(IdPool *pool, uint64_t wanted) {
     if (can_keep(wanted) && (*map_at(&pool->taken, wanted))++ == 0)
         return (uint32_t)wanted;
     pool->replaced++;
@@ -66,19 +66,19 @@ static uint32_t claim(IdPool *pool, uint64_t wanted) {
 static void assign_threads(PerfettoIds *ids, const Trace *trace, Text *note) {
     IdPool pool = {0};
     ARRAY_EACH (thread, &trace->threads) {
-        const TrackFacts *facts = &thread->track.facts;
+        const HistoryFacts *facts = &thread->history.facts;
         pool.highest = MAX(pool.highest, can_keep(facts->pid) ? (uint32_t)facts->pid : 0);
         pool.highest = MAX(pool.highest, can_keep(facts->tid) ? (uint32_t)facts->tid : 0);
     }
     Map pids = {0}, main_threads = {0};
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        const TrackFacts *facts = &thread->track.facts;
+        const HistoryFacts *facts = &thread->history.facts;
         uint64_t *pid = map_at(&pids, (uint64_t)thread->workload << 48 ^ facts->pid);
         if (*pid == 0)
-            *pid = claim(&pool, facts->pid);
+            *pid = take_id(&pool, facts->pid);
         const bool is_main = facts->tid == facts->pid && (*map_at(&main_threads, *pid))++ == 0;
-        ids->threads[id] = (TaskIds){(uint32_t)*pid, is_main ? (uint32_t)*pid : claim(&pool, facts->tid)};
+        ids->threads[id] = (TaskIds){(uint32_t)*pid, is_main ? (uint32_t)*pid : take_id(&pool, facts->tid)};
     }
     for (ids->id_stride = 1000; ids->id_stride <= pool.highest;)
         ids->id_stride *= 10;
@@ -93,8 +93,8 @@ static void assign_threads(PerfettoIds *ids, const Trace *trace, Text *note) {
 bool perfetto_ids_assign(PerfettoIds *ids, const ExportRequest *request, Text *note, Error *error) {
     const Trace *trace = request_trace(request);
     *ids = (PerfettoIds){.threads = NEW(TaskIds, trace->threads.count)};
-    for (size_t i = 0; i < request->subject_count; i++)
-        ids->cpus[i] = NEW(uint32_t, request->subjects[i].timeline->schedule->lane_count);
+    for (size_t i = 0; i < request->excerpt_count; i++)
+        ids->cpus[i] = NEW(uint32_t, request->excerpts[i].timeline->schedule->lane_count);
     if (!assign_cpus(ids, request, note, error)) {
         perfetto_ids_free(ids);
         return false;

@@ -11,9 +11,9 @@ static const char *const COLUMNS[] = {
 
 static json_t *describe(const ExportRequest *request) {
     json_t *schedules = memory_require(json_array());
-    for (size_t i = 0; i < request->subject_count; i++) {
-        const Schedule *schedule = request->subjects[i].timeline->schedule;
-        const Range range = request->subjects[i].scope.range;
+    for (size_t i = 0; i < request->excerpt_count; i++) {
+        const Schedule *schedule = request->excerpts[i].timeline->schedule;
+        const Range range = request->excerpts[i].scope.range;
         json_t *object = json_schedule(schedule);
         json_object_set_new(object, "length", json_figure((double)schedule->length));
         json_object_set_new(object, "range",
@@ -33,8 +33,8 @@ static void write_row(Sheet *sheet, const Schedule *schedule, const Slice *slice
     sheet_integer(sheet, slice->time.end);
     sheet_text(sheet, clock_unit(schedule->clock));
     sheet_integer(sheet, thread->workload);
-    sheet_integer(sheet, (int64_t)thread->track.facts.pid);
-    sheet_integer(sheet, (int64_t)thread->track.facts.tid);
+    sheet_integer(sheet, (int64_t)thread->history.facts.pid);
+    sheet_integer(sheet, (int64_t)thread->history.facts.tid);
     sheet_integer(sheet, (int64_t)slice->instrs);
     sheet_text(sheet, slice->stall ? "stall" : "run");
     sheet_text(sheet, slice_end_name(slice->reason));
@@ -48,13 +48,13 @@ bool slices_write(const Job *job) {
     Sheet *sheet = sheet_open(job->out, request->format == FORMAT_JSON ? SHEET_JSON : SHEET_CSV, COLUMNS,
                               COUNT_OF(COLUMNS), describe(request), "slices");
     task_begin(job->task, "Writing slices", request_slice_count(request), false);
-    for (size_t i = 0; i < request->subject_count; i++) {
-        const Timeline *timeline = request->subjects[i].timeline;
+    for (size_t i = 0; i < request->excerpt_count; i++) {
+        const Timeline *timeline = request->excerpts[i].timeline;
         for (uint32_t lane = 0; lane < timeline->schedule->lane_count; lane++) {
-            Walk walk = walk_begin(&timeline->lanes[lane], &request->subjects[i].scope);
-            while (walk_next(&walk) && job_advance(job, 1))
-                write_row(sheet, timeline->schedule, &walk.part,
-                          walk.part.time.start > walk.whole->time.start);
+            SliceIterator each = iterator_begin(&timeline->lanes[lane], &request->excerpts[i].scope);
+            while (iterator_next(&each) && job_advance(job, 1))
+                write_row(sheet, timeline->schedule, &each.part,
+                          each.part.time.start > each.whole->time.start);
         }
     }
     sheet_close(sheet);

@@ -15,12 +15,12 @@ bool job_may_write_in(const Job *job, const char *folder, const char *path) {
 
 uint64_t request_slice_count(const ExportRequest *request) {
     uint64_t count = 0;
-    for (const Subject *subject = request->subjects; subject < request->subjects + request->subject_count;
-         subject++) {
-        const Schedule *schedule = subject->timeline->schedule;
+    for (const Excerpt *excerpt = request->excerpts; excerpt < request->excerpts + request->excerpt_count;
+         excerpt++) {
+        const Schedule *schedule = excerpt->timeline->schedule;
         for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
-            const Walk walk = walk_begin(&subject->timeline->lanes[lane], &subject->scope);
-            count += scope_has_cpu(&subject->scope, schedule->lanes[lane].cpu) ? walk.end - walk.next : 0;
+            const SliceIterator each = iterator_begin(&excerpt->timeline->lanes[lane], &excerpt->scope);
+            count += scope_has_cpu(&excerpt->scope, schedule->lanes[lane].cpu) ? each.end - each.next : 0;
         }
     }
     return count;

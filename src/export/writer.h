@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/walk.h"
+#include "model/slice_iterator.h"
 
 typedef struct {
     const ExportRequest *request;
@@ -25,5 +25,5 @@ bool job_may_write_in(const Job *job, const char *folder, const char *path);
 uint64_t request_slice_count(const ExportRequest *request);
 
 static inline const Trace *request_trace(const ExportRequest *request) {
-    return request->subjects[0].timeline->schedule->trace;
+    return request->excerpts[0].timeline->schedule->trace;
 }

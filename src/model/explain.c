@@ -151,8 +151,8 @@ static bool can_be_trimmed(const Trace *trace) {
     bool fits = !trace->files.at[0].index.facts.narrow ||
                 trace->first_timestamp_us + (uint64_t)trace->duration_us <= UINT32_MAX;
     ARRAY_EACH (file, &trace->files)
-        ARRAY_EACH (track, &file->index.tracks)
-            fits &= track->facts.first_window == track->facts.last_window;
+        ARRAY_EACH (history, &file->index.histories)
+            fits &= history->facts.first_window == history->facts.last_window;
     return fits;
 }
 

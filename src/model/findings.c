@@ -75,10 +75,10 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
 }
 
 static void describe_last_thread(const Finding *finding, const Timeline *timeline, Text *text) {
-    const Row *row = &timeline->threads[finding->thread];
-    const Range life = {timeline->schedule->kind == SCHEDULE_SYNTHETIC ? 0 : row_at(row, 0)->time.start,
+    const SliceList *list = &timeline->threads[finding->thread];
+    const Range life = {timeline->schedule->kind == SCHEDULE_SYNTHETIC ? 0 : slices_at(list, 0)->time.start,
                         finding->time.end};
-    const Sums sums = row_sums(row, life);
+    const Sums sums = slices_sums(list, life);
     const Time blocked = range_length(life) - sums.run - sums.stall - sums.queued;
     text_append(text, " ends %s after all others; it is blocked %s of its life",
                 clock_duration(timeline->schedule->clock, range_length(finding->time)).text,
@@ -90,7 +90,7 @@ void finding_describe(const Finding *finding, const Timeline *timeline, Text *te
     const Word size = clock_duration(schedule->clock, finding->size);
     const Sums sums = finding->thread == NO_THREAD
                           ? (Sums){0}
-                          : row_sums(&timeline->threads[finding->thread], finding->time);
+                          : slices_sums(&timeline->threads[finding->thread], finding->time);
     const uint32_t cpu = finding->slice ? schedule->lanes[finding->slice->lane].cpu : 0;
     if (finding->thread != NO_THREAD)
         text_append(text, "%s", thread_name(&schedule->trace->threads.at[finding->thread]).text);

@@ -2,15 +2,15 @@
 #include "model/intervals.h"
 
 #include "base/tournament.h"
-#include "model/walk.h"
+#include "model/slice_iterator.h"
 
 #include <math.h>
 
 uint64_t syscalls_between(const Thread *thread, uint64_t from, uint64_t to) {
     uint64_t count = 0;
     for (size_t i = thread_first_event_from(thread, from + (from > 0));
-         from < to && i < thread->track.events.count; i++) {
-        const Event *event = &thread->track.events.at[i];
+         from < to && i < thread->history.events.count; i++) {
+        const Event *event = &thread->history.events.at[i];
         if (event->instrs > to)
             break;
         count += event->kind == EVENT_CALL && event->flags & CALL_COUNTED;
@@ -19,7 +19,7 @@ uint64_t syscalls_between(const Thread *thread, uint64_t from, uint64_t to) {
 }
 
 typedef struct {
-    size_t row, event;
+    size_t span, event;
 } SpanCursor;
 
 /* One series of intervals: of a thread, or of all. */
@@ -31,13 +31,13 @@ typedef struct {
     Tournament next_spans; /* by thread: the time of its first span not yet counted */
 } Series;
 
-static Time span_time(const Thread *thread, size_t row) {
-    return row < thread_rows(thread) ? thread_time_us(thread, row) * NS_PER_US : NEVER;
+static Time span_time(const Thread *thread, size_t span) {
+    return span < thread_sightings(thread) ? thread_time_us(thread, span) * NS_PER_US : NEVER;
 }
 
-static bool on_chosen_cpu(const Series *series, const Thread *thread, size_t row) {
+static bool on_chosen_cpu(const Series *series, const Thread *thread, size_t span) {
     return series->timeline->schedule->clock.ticks ||
-           scope_has_cpu(&series->request->scope, thread->track.place.at[row] & PLACE_CPU_MASK);
+           scope_has_cpu(&series->request->scope, thread->history.place.at[span] & PLACE_CPU_MASK);
 }
 
 /* As in the statistics, a call is on the CPU of the instruction before it. */
@@ -52,27 +52,27 @@ static void count_spans(Series *series, Time end, Interval *interval) {
     const Trace *trace = series->timeline->schedule->trace;
     for (Entrant next; (next = tournament_winner(&series->next_spans)).key < end;) {
         const Thread *thread = &trace->threads.at[series->thread == NO_THREAD ? next.player : series->thread];
-        const Track *track = &thread->track;
+        const History *history = &thread->history;
         SpanCursor *cursor = &series->cursors[next.player];
-        for (; span_time(thread, cursor->row) < end; cursor->row++) {
-            if (interval && on_chosen_cpu(series, thread, cursor->row))
+        for (; span_time(thread, cursor->span) < end; cursor->span++) {
+            if (interval && on_chosen_cpu(series, thread, cursor->span))
                 interval->counts =
-                    counts_add(interval->counts, counts_subtract(span_counts_before(thread, cursor->row + 1),
-                                                                 span_counts_before(thread, cursor->row)));
-            for (; cursor->event < track->events.count &&
-                   event_span(&track->events.at[cursor->event]) <= cursor->row;
+                    counts_add(interval->counts, counts_subtract(span_counts_before(thread, cursor->span + 1),
+                                                                 span_counts_before(thread, cursor->span)));
+            for (; cursor->event < history->events.count &&
+                   event_span(&history->events.at[cursor->event]) <= cursor->span;
                  cursor->event++)
-                if (interval && is_chosen_call(series, thread, &track->events.at[cursor->event]))
+                if (interval && is_chosen_call(series, thread, &history->events.at[cursor->event]))
                     interval->syscalls++;
         }
-        tournament_set(&series->next_spans, next.player, span_time(thread, cursor->row));
+        tournament_set(&series->next_spans, next.player, span_time(thread, cursor->span));
     }
 }
 
-static void count_slices(const Row *row, const Scope *scope, Interval *interval) {
-    for (Walk walk = walk_begin(row, scope); walk_next(&walk);) {
-        const Thread *thread = slice_thread(row->schedule, walk.whole);
-        const uint64_t from = walk.part.first_instr, to = slice_end_instr(&walk.part);
+static void count_slices(const SliceList *list, const Scope *scope, Interval *interval) {
+    for (SliceIterator each = iterator_begin(list, scope); iterator_next(&each);) {
+        const Thread *thread = slice_thread(list->schedule, each.whole);
+        const uint64_t from = each.part.first_instr, to = slice_end_instr(&each.part);
         const Counts before = thread_estimate_counts(thread, from, &interval->estimated);
         const Counts after = thread_estimate_counts(thread, to, &interval->estimated);
         interval->counts = counts_add(interval->counts, counts_subtract(after, before));
@@ -98,7 +98,7 @@ static void count_interval(Series *series, Interval *interval) {
     if (interval->has_use && series->thread == NO_THREAD)
         interval->use = scope_use(timeline, &scope);
     else if (interval->has_use)
-        interval->use.sums = row_sums_chosen(&timeline->threads[series->thread], &scope);
+        interval->use.sums = slices_sums_chosen(&timeline->threads[series->thread], &scope);
 }
 
 /* The stretch that a series has anything in. */
@@ -107,15 +107,15 @@ static Range life_of(const Series *series) {
     if (!series->request->by_timestamps) {
         const bool whole = series->thread == NO_THREAD || schedule->kind == SCHEDULE_ON_DISK;
         return whole ? timeline_whole(series->timeline)
-                     : row_extent(&series->timeline->threads[series->thread]);
+                     : slices_range(&series->timeline->threads[series->thread]);
     }
     Range life = {series->thread == NO_THREAD ? 0 : NEVER, 0};
     for (ThreadId id = series->thread == NO_THREAD ? 0 : series->thread;
          id < schedule->trace->threads.count && id <= series->thread; id++) {
         const Thread *thread = &schedule->trace->threads.at[id];
         life.start = MIN(life.start, MAX(span_time(thread, 0), 0));
-        for (size_t row = 0; row < thread_rows(thread); row++)
-            life.end = MAX(life.end, span_time(thread, row) + 1);
+        for (size_t span = 0; span < thread_sightings(thread); span++)
+            life.end = MAX(life.end, span_time(thread, span) + 1);
     }
     return life;
 }

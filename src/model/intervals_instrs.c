@@ -11,7 +11,7 @@ enum { BATCH_INTERVALS = 1 << 16, BATCH_CUTS = 1 << 19 };
 /* A place in a thread's records. */
 typedef struct {
     uint64_t position;
-    size_t row; /* the span that starts here, or INSIDE_SPAN for just before the next instruction */
+    size_t span; /* the span that starts here, or INSIDE_SPAN for just before the next instruction */
 } Mark;
 
 typedef struct {
@@ -53,13 +53,13 @@ static void flush_batch(Cutter *cutter) {
 
 static void count_mark(Cutter *cutter, ThreadId id, Mark mark, bool add) {
     const Thread *thread = &cutter->trace->threads.at[id];
-    if (mark.row == INSIDE_SPAN && mark.position > 0 && mark.position < thread_instrs(thread)) {
+    if (mark.span == INSIDE_SPAN && mark.position > 0 && mark.position < thread_instrs(thread)) {
         ARRAY_PUSH(&cutter->cuts, (Cut){id, (uint32_t)(2 * cutter->batch.count + add), mark.position, {0}});
         return;
     }
-    const size_t row = mark.row != INSIDE_SPAN ? mark.row : mark.position ? thread_rows(thread) : 0;
+    const size_t span = mark.span != INSIDE_SPAN ? mark.span : mark.position ? thread_sightings(thread) : 0;
     cutter->interval.counts =
-        (add ? counts_add : counts_subtract)(cutter->interval.counts, span_counts_before(thread, row));
+        (add ? counts_add : counts_subtract)(cutter->interval.counts, span_counts_before(thread, span));
 }
 
 static Time time_of(const Cutter *cutter, ThreadId id, uint64_t position) {
@@ -110,7 +110,7 @@ static void close_interval(Cutter *cutter) {
 
 static void add_share(Cutter *cutter, ThreadId id, Mark from, Mark to) {
     Share *share = &cutter->shares[id];
-    const bool continues = share->open && share->to.position == from.position && share->to.row == from.row;
+    const bool continues = share->open && share->to.position == from.position && share->to.span == from.span;
     if (!share->open)
         ARRAY_PUSH(&cutter->sharers, id);
     else if (!continues)
@@ -127,7 +127,7 @@ static Mark skip_ahead(Cutter *cutter, Mark cut, uint64_t position) {
 }
 
 /* An interval closes only when another instruction comes, so that it keeps its last one's loads and stores.
- * An `early` stretch lies before the scope. */
+ * An `early` fragment lies before the scope. */
 static void feed(Cutter *cutter, ThreadId id, Mark from, Mark to, bool early) {
     while (!cutter->stopped && to.position - from.position > cutter->request->size - cutter->filled_instrs) {
         const Mark cut = {from.position + cutter->request->size - cutter->filled_instrs, INSIDE_SPAN};
@@ -139,12 +139,12 @@ static void feed(Cutter *cutter, ThreadId id, Mark from, Mark to, bool early) {
     add_share(cutter, id, from, to);
 }
 
-/* On all CPUs a thread is one stretch, so its cuts are found by arithmetic. */
+/* On all CPUs a thread is one fragment, so its cuts are found by arithmetic. */
 static void cut_thread(Cutter *cutter, ThreadId id) {
     const Thread *thread = &cutter->trace->threads.at[id];
     const uint64_t size = cutter->request->size, total = thread_instrs(thread);
     const Range range =
-        row_overlaps(&cutter->timeline->threads[id]) ? (Range){0, NEVER} : cutter->request->scope.range;
+        slices_overlap(&cutter->timeline->threads[id]) ? (Range){0, NEVER} : cutter->request->scope.range;
     size_t first, end;
     BISECT(first, position, 0, range.start > 0 ? total : 0, time_of(cutter, id, position) < range.start);
     BISECT(end, position, range.end < NEVER ? first : total, total,
@@ -162,49 +162,49 @@ typedef struct {
     Range time; /* `start` is NEVER after the last */
     size_t slice;
     uint32_t cpu;
-} Stretch;
+} Fragment;
 
-static void next_by_timestamps(const Thread *thread, Stretch *stretch) {
-    const size_t row = stretch->to.row;
-    stretch->from = stretch->to;
-    stretch->time.start = NEVER;
-    if (row == thread_rows(thread))
+static void next_by_timestamps(const Thread *thread, Fragment *fragment) {
+    const size_t span = fragment->to.span;
+    fragment->from = fragment->to;
+    fragment->time.start = NEVER;
+    if (span == thread_sightings(thread))
         return;
-    stretch->to = (Mark){span_position(thread, row + 1), row + 1};
-    stretch->time = (Range){thread_time_us(thread, row) * NS_PER_US,
-                            thread_time_us(thread, MIN(row + 1, thread_rows(thread) - 1)) * NS_PER_US};
-    stretch->cpu = thread->track.place.at[row] & PLACE_CPU_MASK;
+    fragment->to = (Mark){span_position(thread, span + 1), span + 1};
+    fragment->time = (Range){thread_time_us(thread, span) * NS_PER_US,
+                             thread_time_us(thread, MIN(span + 1, thread_sightings(thread) - 1)) * NS_PER_US};
+    fragment->cpu = thread->history.place.at[span] & PLACE_CPU_MASK;
 }
 
-static void next_by_ticks(const Row *row, Stretch *stretch) {
-    while (stretch->slice < row->count &&
-           slice_end_instr(row_at(row, stretch->slice)) <= stretch->to.position)
-        stretch->slice++;
-    stretch->time.start = NEVER;
-    if (stretch->slice == row->count)
+static void next_by_ticks(const SliceList *list, Fragment *fragment) {
+    while (fragment->slice < list->count &&
+           slice_end_instr(slices_at(list, fragment->slice)) <= fragment->to.position)
+        fragment->slice++;
+    fragment->time.start = NEVER;
+    if (fragment->slice == list->count)
         return;
-    const Slice *slice = row_at(row, stretch->slice);
-    const Thread *thread = slice_thread(row->schedule, slice);
-    const uint64_t from = MAX(stretch->to.position, slice->first_instr);
+    const Slice *slice = slices_at(list, fragment->slice);
+    const Thread *thread = slice_thread(list->schedule, slice);
+    const uint64_t from = MAX(fragment->to.position, slice->first_instr);
     const uint64_t span_end = span_position(thread, span_at_position(thread, from) + 1),
                    to = MIN(span_end, slice_end_instr(slice));
     const Time start = slice->time.start + (Time)(from - slice->first_instr);
-    *stretch = (Stretch){{from, INSIDE_SPAN},
-                         {to, INSIDE_SPAN},
-                         {start, start + (Time)(to - from)},
-                         stretch->slice,
-                         row->schedule->lanes[slice->lane].cpu};
+    *fragment = (Fragment){{from, INSIDE_SPAN},
+                           {to, INSIDE_SPAN},
+                           {start, start + (Time)(to - from)},
+                           fragment->slice,
+                           list->schedule->lanes[slice->lane].cpu};
 }
 
 /* Of one thread, or with NO_THREAD of all that are chosen. */
-static void cut_stretches(Cutter *cutter, ThreadId series) {
+static void cut_fragments(Cutter *cutter, ThreadId series) {
     const IntervalRequest *request = cutter->request;
     const bool knows_cpus = request->by_timestamps != cutter->timeline->schedule->clock.ticks;
     const ThreadId first = series == NO_THREAD ? 0 : series;
     const size_t members = series == NO_THREAD ? cutter->trace->threads.count : 1;
-    Stretch *stretches = NEW(Stretch, members);
+    Fragment *fragments = NEW(Fragment, members);
     Tournament starts = tournament_new(members);
-    /* Each thread enters with an empty stretch, before all time. */
+    /* Each thread enters with an empty fragment, before all time. */
     for (uint32_t i = 0; i < members; i++)
         if (scope_has_thread(&request->scope, first + i))
             tournament_set(&starts, i, INT64_MIN);
@@ -212,26 +212,26 @@ static void cut_stretches(Cutter *cutter, ThreadId series) {
     open_interval(cutter, series, 0);
     for (Entrant next; !cutter->stopped && (next = tournament_winner(&starts)).key != NEVER;) {
         const ThreadId id = first + next.player;
-        Stretch *stretch = &stretches[next.player];
+        Fragment *fragment = &fragments[next.player];
         const uint64_t number = cutter->interval.number;
-        if (next.key != INT64_MIN && (!knows_cpus || scope_has_cpu(&request->scope, stretch->cpu))) {
+        if (next.key != INT64_MIN && (!knows_cpus || scope_has_cpu(&request->scope, fragment->cpu))) {
             const bool early =
-                request->scope.range.start > 0 && stretch->time.end < request->scope.range.start;
-            feed(cutter, id, stretch->from, stretch->to, early);
+                request->scope.range.start > 0 && fragment->time.end < request->scope.range.start;
+            feed(cutter, id, fragment->from, fragment->to, early);
         }
         if (task_cancelled(cutter->task) ||
             (next.key >= request->scope.range.end && cutter->interval.number > number))
             break;
         if (request->by_timestamps)
-            next_by_timestamps(&cutter->trace->threads.at[id], stretch);
+            next_by_timestamps(&cutter->trace->threads.at[id], fragment);
         else
-            next_by_ticks(&cutter->timeline->threads[id], stretch);
-        tournament_set(&starts, next.player, stretch->time.start);
+            next_by_ticks(&cutter->timeline->threads[id], fragment);
+        tournament_set(&starts, next.player, fragment->time.start);
     }
     if (tournament_winner(&starts).key == NEVER)
         close_interval(cutter);
     open_interval(cutter, series, 0);
-    free(stretches);
+    free(fragments);
     tournament_free(&starts);
 }
 
@@ -243,9 +243,9 @@ bool intervals_by_instrs(const Timeline *timeline, const IntervalRequest *reques
     task_begin(task, "Finding the cuts", 0, false);
     for (ThreadId id = 0; request->per_thread && !cutter.stopped && id < trace->threads.count; id++)
         if (scope_has_thread(&request->scope, id))
-            (request->scope.cpus ? cut_stretches : cut_thread)(&cutter, id);
+            (request->scope.cpus ? cut_fragments : cut_thread)(&cutter, id);
     if (!request->per_thread)
-        cut_stretches(&cutter, NO_THREAD);
+        cut_fragments(&cutter, NO_THREAD);
     if (!cutter.stopped)
         flush_batch(&cutter);
     free(cutter.shares);

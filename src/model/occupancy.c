@@ -8,7 +8,7 @@ typedef struct {
     size_t slice; /* the one that it is in, or comes to next */
     State state;
     uint32_t further_lanes; /* that it holds at once, where its slices overlap */
-} Walker;
+} ThreadState;
 
 /* When lanes are neither busy nor idle: one that waits or is past its end on disk, or all while untraced. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     Range range;
     Occupancy *occupancy;
     Shortlist *shortlist;
-    Walker *walkers;
+    ThreadState *states;
     Pause *pauses; /* by lane, and then the untraced time */
     uint32_t threads_in[STATE_COUNT], paused_lanes, further_lanes;
     ThreadId running_xor; /* so the running thread, when there is only one */
@@ -42,34 +42,34 @@ typedef struct {
 } Sweep;
 
 /* Returns when the count next changes. */
-static Time count_further_lanes(Sweep *sweep, const Row *row, Walker *walker, Time now) {
+static Time count_further_lanes(Sweep *sweep, const SliceList *list, ThreadState *current, Time now) {
     Time until = NEVER;
-    sweep->further_lanes -= walker->further_lanes;
-    walker->further_lanes = 0;
-    for (size_t i = walker->slice + 1; i < row->count && row_at(row, i - 1)->time.start <= now; i++) {
-        const Range time = row_at(row, i)->time;
+    sweep->further_lanes -= current->further_lanes;
+    current->further_lanes = 0;
+    for (size_t i = current->slice + 1; i < list->count && slices_at(list, i - 1)->time.start <= now; i++) {
+        const Range time = slices_at(list, i)->time;
         if (time.end <= now)
             continue;
-        walker->further_lanes += time.start <= now;
+        current->further_lanes += time.start <= now;
         until = MIN(until, time.start <= now ? time.end : time.start);
     }
-    sweep->further_lanes += walker->further_lanes;
+    sweep->further_lanes += current->further_lanes;
     return until;
 }
 
 /* Moves a thread to its state at `now`, and returns when that next changes. */
 static Time update_thread(Sweep *sweep, ThreadId id, Time now) {
-    const Row *row = &sweep->timeline->threads[id];
-    const Schedule *schedule = row->schedule;
-    Walker *walker = &sweep->walkers[id];
-    while (walker->slice < row->count && row_at(row, walker->slice)->time.end <= now)
-        walker->slice++;
+    const SliceList *list = &sweep->timeline->threads[id];
+    const Schedule *schedule = list->schedule;
+    ThreadState *current = &sweep->states[id];
+    while (current->slice < list->count && slices_at(list, current->slice)->time.end <= now)
+        current->slice++;
     State state = STATE_ABSENT;
     Time until = NEVER;
-    if (walker->slice < row->count) {
-        __builtin_prefetch(row_at(row, MIN(walker->slice + 1, row->count - 1)));
-        const Slice *slice = row_at(row, walker->slice),
-                    *previous = walker->slice ? row_at(row, walker->slice - 1) : NULL;
+    if (current->slice < list->count) {
+        __builtin_prefetch(slices_at(list, MIN(current->slice + 1, list->count - 1)));
+        const Slice *slice = slices_at(list, current->slice),
+                    *previous = current->slice ? slices_at(list, current->slice - 1) : NULL;
         const Time ready = now < slice->time.start ? slice_ready(schedule, slice, previous) : now;
         if (now >= slice->time.start)
             state = slice->stall ? STATE_STALLED : STATE_RUNNING;
@@ -79,13 +79,13 @@ static Time update_thread(Sweep *sweep, ThreadId id, Time now) {
             state = STATE_BLOCKED;
         until = now >= slice->time.start ? slice->time.end : now >= ready ? slice->time.start : ready;
     }
-    sweep->running_xor ^= (walker->state == STATE_RUNNING) != (state == STATE_RUNNING) ? id : 0;
-    sweep->threads_in[walker->state]--;
+    sweep->running_xor ^= (current->state == STATE_RUNNING) != (state == STATE_RUNNING) ? id : 0;
+    sweep->threads_in[current->state]--;
     sweep->threads_in[state]++;
-    walker->state = state;
-    if (!row_overlaps(row))
+    current->state = state;
+    if (!slices_overlap(list))
         return until;
-    const Time change = count_further_lanes(sweep, row, walker, now);
+    const Time change = count_further_lanes(sweep, list, current, now);
     return MIN(until, change);
 }
 
@@ -107,15 +107,14 @@ static Time update(Sweep *sweep, uint32_t player, Time now) {
                             : update_pause(sweep, &sweep->pauses[player - threads], now);
 }
 
-/* Grows a stretch while `holds`, and offers it when that ends. */
-static void track_stretch(Sweep *sweep, Range *stretch, FindingKind kind, Range segment, bool holds) {
+/* Grows a time while `holds`, and offers it when that ends. */
+static void grow_finding(Sweep *sweep, Range *time, FindingKind kind, Range segment, bool holds) {
     if (holds) {
-        *stretch = (Range){range_length(*stretch) ? stretch->start : segment.start, segment.end};
-    } else if (range_length(*stretch)) {
-        const Time size =
-            range_length(*stretch) - ranges_covered(&sweep->timeline->schedule->untraced, *stretch);
-        shortlist_offer(sweep->shortlist, (Finding){kind, *stretch, size, NO_THREAD, NULL});
-        *stretch = (Range){0};
+        *time = (Range){range_length(*time) ? time->start : segment.start, segment.end};
+    } else if (range_length(*time)) {
+        const Time size = range_length(*time) - ranges_covered(&sweep->timeline->schedule->untraced, *time);
+        shortlist_offer(sweep->shortlist, (Finding){kind, *time, size, NO_THREAD, NULL});
+        *time = (Range){0};
     }
 }
 
@@ -125,12 +124,12 @@ static void end_phase(Sweep *sweep) {
     sweep->phase = (Phase){0};
 }
 
-static void track_phase(Sweep *sweep, Range segment) {
+static void follow_phase(Sweep *sweep, Range segment) {
     Phase *phase = &sweep->phase;
     const uint32_t running = sweep->threads_in[STATE_RUNNING];
     const Time length = range_length(segment);
     if (phase->own) {
-        const bool own_runs = sweep->walkers[phase->finding.thread].state == STATE_RUNNING;
+        const bool own_runs = sweep->states[phase->finding.thread].state == STATE_RUNNING;
         phase->others += length * (running - own_runs);
         if (phase->others > phase->own / SERIAL_TOLERANCE)
             end_phase(sweep);
@@ -140,7 +139,7 @@ static void track_phase(Sweep *sweep, Range segment) {
     const ThreadId id = sweep->running_xor;
     if (!phase->own)
         phase->finding = (Finding){FINDING_SERIAL, segment, 0, id,
-                                   row_at(&sweep->timeline->threads[id], sweep->walkers[id].slice)};
+                                   slices_at(&sweep->timeline->threads[id], sweep->states[id].slice)};
     phase->finding.size = phase->own += length;
     phase->finding.time.end = segment.end;
 }
@@ -164,9 +163,9 @@ static void count_segment(Sweep *sweep, Range segment) {
     while (occupancy->time_by_runnable.count <= runnable)
         ARRAY_PUSH(&occupancy->time_by_runnable, 0);
     occupancy->time_by_runnable.at[runnable] += range_length(segment);
-    track_stretch(sweep, &sweep->idle, FINDING_IDLE_GAP, segment, on_cpu == 0);
-    track_stretch(sweep, &sweep->starved, FINDING_STARVED, segment, waiting > 0);
-    track_phase(sweep, segment);
+    grow_finding(sweep, &sweep->idle, FINDING_IDLE_GAP, segment, on_cpu == 0);
+    grow_finding(sweep, &sweep->starved, FINDING_STARVED, segment, waiting > 0);
+    follow_phase(sweep, segment);
 }
 
 bool occupancy_measure(const Timeline *timeline, Range range, Occupancy *occupancy, Shortlist *shortlist,
@@ -178,11 +177,11 @@ bool occupancy_measure(const Timeline *timeline, Range range, Occupancy *occupan
                    range,
                    occupancy,
                    shortlist,
-                   NEW(Walker, thread_count),
+                   NEW(ThreadState, thread_count),
                    NEW(Pause, schedule->lane_count + 1),
                    .threads_in = {[STATE_ABSENT] = thread_count}};
     for (ThreadId id = 0; id < thread_count; id++)
-        sweep.walkers[id].slice = row_first_from(&timeline->threads[id], range.start);
+        sweep.states[id].slice = slices_first_from(&timeline->threads[id], range.start);
     for (uint32_t i = 0; i < schedule->lane_count; i++)
         sweep.pauses[i] =
             (Pause){.ranges = &schedule->lanes[i].waits, .end = schedule->lanes[i].end, .lanes = 1};
@@ -208,11 +207,11 @@ bool occupancy_measure(const Timeline *timeline, Range range, Occupancy *occupan
         }
         task_advance(task, 1);
     }
-    track_stretch(&sweep, &sweep.idle, FINDING_IDLE_GAP, range, false);
-    track_stretch(&sweep, &sweep.starved, FINDING_STARVED, range, false);
+    grow_finding(&sweep, &sweep.idle, FINDING_IDLE_GAP, range, false);
+    grow_finding(&sweep, &sweep.starved, FINDING_STARVED, range, false);
     end_phase(&sweep);
     tournament_free(&changes);
-    free(sweep.walkers);
+    free(sweep.states);
     free(sweep.pauses);
     return task_check(task, error);
 }

@@ -40,7 +40,7 @@ static bool find_syscall(const Trace *trace, const char *text, bool whole_name, 
     bool *made = NEW(bool, NO_NUMBER + 1);
     *query = (Query){0};
     ARRAY_EACH (thread, &trace->threads)
-        ARRAY_EACH (event, &thread->track.events) {
+        ARRAY_EACH (event, &thread->history.events) {
             made[event->number] |= event->kind == EVENT_CALL;
             if (event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE))
                 *query = (Query){QUERY_SYSCALL, event->number, {"futex"}};
@@ -99,31 +99,32 @@ static bool event_matches(const Event *event, const Query *query) {
 static Spot next_event(const Timeline *timeline, ThreadId id, const Query *query, Spot from, int direction) {
     const Schedule *schedule = timeline->schedule;
     const Thread *thread = &schedule->trace->threads.at[id];
-    const bool in_order = !row_overlaps(&timeline->threads[id]);
+    const bool in_order = !slices_overlap(&timeline->threads[id]);
     const uint64_t position = in_order        ? schedule_position_at(schedule, id, from.time - direction)
                               : direction > 0 ? 0
                                               : thread_instrs(thread);
     size_t i = direction > 0 ? thread_first_event_from(thread, position)
                              : thread_first_event_from(thread, position + 2) - 1;
     Spot best = {0};
-    for (; i < thread->track.events.count && !(in_order && best.slice); i += (size_t)direction) {
-        if (!event_matches(&thread->track.events.at[i], query))
+    for (; i < thread->history.events.count && !(in_order && best.slice); i += (size_t)direction) {
+        if (!event_matches(&thread->history.events.at[i], query))
             continue;
-        const Spot spot = spot_of_event(schedule, id, &thread->track.events.at[i]);
+        const Spot spot = spot_of_event(schedule, id, &thread->history.events.at[i]);
         if (compare_spots(spot, from) * direction > 0)
             best = nearer(best, spot, direction);
     }
     return best;
 }
 
-static Spot next_slice(const Row *row, const Scope *scope, bool migrated_only, Spot from, int direction) {
+static Spot next_slice(const SliceList *list, const Scope *scope, bool migrated_only, Spot from,
+                       int direction) {
     Spot best = {0};
-    size_t i = direction > 0 ? row_count_starting_before(row, from.time)
-                             : row_count_starting_before(row, from.time + 1) - 1;
-    for (; i < row->count && (!best.slice || row_at(row, i)->time.start == best.time);
+    size_t i = direction > 0 ? slices_starting_before(list, from.time)
+                             : slices_starting_before(list, from.time + 1) - 1;
+    for (; i < list->count && (!best.slice || slices_at(list, i)->time.start == best.time);
          i += (size_t)direction) {
-        const Spot spot = {row_at(row, i), row_at(row, i)->time.start, NULL};
-        if ((spot.slice->migrated || !migrated_only) && scope_has_slice(scope, row->schedule, spot.slice) &&
+        const Spot spot = {slices_at(list, i), slices_at(list, i)->time.start, NULL};
+        if ((spot.slice->migrated || !migrated_only) && scope_has_slice(scope, list->schedule, spot.slice) &&
             compare_spots(spot, from) * direction > 0)
             best = nearer(best, spot, direction);
     }
@@ -150,22 +151,24 @@ const Slice *next_migration(const Timeline *timeline, const Scope *scope, Spot f
 Waker likely_waker(const Trace *trace, ThreadId waiter_id, const Event *wait) {
     const Thread *waiter = &trace->threads.at[waiter_id];
     Waker waker = {NO_THREAD, NULL};
-    if (!(wait->flags & CALL_FUTEX_WAIT) || wait->flags & CALL_FAILED || wait->rows == thread_rows(waiter))
+    if (!(wait->flags & CALL_FUTEX_WAIT) || wait->flags & CALL_FAILED ||
+        wait->sightings == thread_sightings(waiter))
         return waker;
     const int64_t began_us = thread_seen_us(waiter, event_span(wait)),
-                  ended_us = thread_seen_us(waiter, wait->rows);
+                  ended_us = thread_seen_us(waiter, wait->sightings);
     int64_t latest_us = INT64_MIN;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        const Event *events = thread->track.events.at;
+        const Event *events = thread->history.events.at;
         if (id == waiter_id || thread->workload != waiter->workload ||
-            thread->track.facts.pid != waiter->track.facts.pid)
+            thread->history.facts.pid != waiter->history.facts.pid)
             continue;
         size_t i;
-        BISECT(i, tried, 0, thread->track.events.count,
+        BISECT(i, tried, 0, thread->history.events.count,
                thread_seen_us(thread, event_span(&events[tried])) <= ended_us);
         /* A wake that began before the wait still counts if it had not returned. */
-        while (i-- > 0 && thread_seen_us(thread, MIN(events[i].rows, thread_rows(thread) - 1)) >= began_us) {
+        while (i-- > 0 &&
+               thread_seen_us(thread, MIN(events[i].sightings, thread_sightings(thread) - 1)) >= began_us) {
             const int64_t time_us = thread_seen_us(thread, event_span(&events[i]));
             if (events[i].flags & CALL_FUTEX_WAKE && events[i].value == wait->value && time_us > latest_us) {
                 waker = (Waker){id, &events[i]};

@@ -9,15 +9,15 @@ typedef struct {
     Map call_places, futex_places; /* index + 1 */
     ThreadId *last_on_lane;        /* plus 1 */
     Time *last_instr_end;          /* by lane */
-} Walk;
+} Counter;
 
-static void count_call(Walk *walk, const Thread *thread, const Event *call, bool switched) {
-    uint64_t *place = map_at(&walk->call_places, call->number);
+static void count_call(Counter *counter, const Thread *thread, const Event *call, bool switched) {
+    uint64_t *place = map_at(&counter->call_places, call->number);
     if (!*place) {
-        ARRAY_PUSH(&walk->stats->calls, (CallUsage){.number = call->number});
-        *place = walk->stats->calls.count;
+        ARRAY_PUSH(&counter->stats->calls, (CallUsage){.number = call->number});
+        *place = counter->stats->calls.count;
     }
-    CallUsage *usage = &walk->stats->calls.at[*place - 1];
+    CallUsage *usage = &counter->stats->calls.at[*place - 1];
     CallTally *tally = switched ? &usage->switched : &usage->stayed;
     const int64_t latency_us = call_latency_us(thread, call);
     tally->count++;
@@ -29,11 +29,11 @@ static void count_call(Walk *walk, const Thread *thread, const Event *call, bool
 }
 
 /* An event counts on the core that ran the instruction before it; those before any, on the first. */
-static void count_events(Walk *walk, const Slice *part, bool threads_first, size_t *cursor) {
-    const Thread *thread = slice_thread(walk->schedule, part);
-    const Event *events = thread->track.events.at;
-    const size_t count = thread->track.events.count;
-    Usage *core = &walk->stats->cores[part->lane];
+static void count_events(Counter *counter, const Slice *part, bool threads_first, size_t *cursor) {
+    const Thread *thread = slice_thread(counter->schedule, part);
+    const Event *events = thread->history.events.at;
+    const size_t count = thread->history.events.count;
+    Usage *core = &counter->stats->cores[part->lane];
     GALLOP(*cursor, i, *cursor, count, !threads_first && events[i].instrs <= part->first_instr);
     for (; *cursor < count && events[*cursor].instrs <= slice_end_instr(part); ++*cursor) {
         const Event *event = &events[*cursor];
@@ -42,19 +42,19 @@ static void count_events(Walk *walk, const Slice *part, bool threads_first, size
             continue;
         core->syscalls += (event->flags & CALL_COUNTED) != 0;
         core->maybe_blocking += (event->flags & CALL_MAY_BLOCK) != 0;
-        walk->stats->threads[part->thread].syscalls += (event->flags & CALL_COUNTED) != 0;
+        counter->stats->threads[part->thread].syscalls += (event->flags & CALL_COUNTED) != 0;
         const bool before_kernel_code =
-            thread->track.facts.kernel_instrs && event == thread_call_at(thread, slice_end_instr(part));
-        count_call(walk, thread, event,
+            thread->history.facts.kernel_instrs && event == thread_call_at(thread, slice_end_instr(part));
+        count_call(counter, thread, event,
                    part->voluntary && (event->instrs == slice_end_instr(part) || before_kernel_code));
     }
     core->kernel_instrs += thread_kernel_instrs_before(thread, slice_end_instr(part)) -
                            thread_kernel_instrs_before(thread, part->first_instr);
 }
 
-static void count_part(Walk *walk, const Slice *part) {
-    Usage *core = &walk->stats->cores[part->lane];
-    ThreadUsage *thread = &walk->stats->threads[part->thread];
+static void count_part(Counter *counter, const Slice *part) {
+    Usage *core = &counter->stats->cores[part->lane];
+    ThreadUsage *thread = &counter->stats->threads[part->thread];
     const Time length = range_length(part->time);
     *(part->stall ? &core->stall : &core->run) += (double)length;
     *(part->stall ? &thread->stall : &thread->run) += length;
@@ -68,43 +68,43 @@ static void count_part(Walk *walk, const Slice *part) {
     thread->migrations += part->migrated;
     thread->end = MAX(thread->end, part->time.end);
     thread->present = true;
-    if (walk->last_on_lane[part->lane] != part->thread + 1) {
-        walk->last_on_lane[part->lane] = part->thread + 1;
+    if (counter->last_on_lane[part->lane] != part->thread + 1) {
+        counter->last_on_lane[part->lane] = part->thread + 1;
         core->threads++;
         thread->cores_used++;
     }
     if (part->instrs)
-        walk->last_instr_end[part->lane] = MAX(walk->last_instr_end[part->lane], part->time.end);
+        counter->last_instr_end[part->lane] = MAX(counter->last_instr_end[part->lane], part->time.end);
 }
 
-static void count_futex_wait(Walk *walk, const Thread *thread, const Event *call, Time blocked) {
-    const uint64_t pid = thread->track.facts.pid;
-    uint64_t *place = map_at(&walk->futex_places,
+static void count_futex_wait(Counter *counter, const Thread *thread, const Event *call, Time blocked) {
+    const uint64_t pid = thread->history.facts.pid;
+    uint64_t *place = map_at(&counter->futex_places,
                              call->value ^ (pid << 10 | thread->workload) * UINT64_C(0x9e3779b97f4a7c15));
     if (!*place) {
-        ARRAY_PUSH(&walk->stats->futexes, (FutexUsage){.address = call->value, .pid = pid});
-        *place = walk->stats->futexes.count;
+        ARRAY_PUSH(&counter->stats->futexes, (FutexUsage){.address = call->value, .pid = pid});
+        *place = counter->stats->futexes.count;
     }
-    walk->stats->futexes.at[*place - 1].waits++;
-    walk->stats->futexes.at[*place - 1].blocked += blocked;
+    counter->stats->futexes.at[*place - 1].waits++;
+    counter->stats->futexes.at[*place - 1].blocked += blocked;
 }
 
 /* The time between two slices of a thread: blocked, and then runnable. */
-static void count_absence(Walk *walk, const Slice *previous, const Slice *slice) {
-    const Schedule *schedule = walk->schedule;
-    Stats *stats = walk->stats;
+static void count_absence(Counter *counter, const Slice *previous, const Slice *slice) {
+    const Schedule *schedule = counter->schedule;
+    Stats *stats = counter->stats;
     ThreadUsage *usage = &stats->threads[slice->thread];
     const Time ready = slice_ready(schedule, slice, previous);
-    const Range queued = range_clip((Range){ready, slice->time.start}, walk->scope->range);
-    if (scope_has_slice(walk->scope, schedule, slice)) {
+    const Range queued = range_clip((Range){ready, slice->time.start}, counter->scope->range);
+    if (scope_has_slice(counter->scope, schedule, slice)) {
         usage->queued += range_length(queued);
         stats->cores[slice->lane].queued += (double)range_length(queued);
         shortlist_offer(&stats->shortlist,
                         (Finding){FINDING_QUEUE_WAIT, queued, range_length(queued), slice->thread, slice});
     }
-    if (!previous || previous->reason == END_UNTRACED || !scope_has_slice(walk->scope, schedule, previous))
+    if (!previous || previous->reason == END_UNTRACED || !scope_has_slice(counter->scope, schedule, previous))
         return;
-    const Range blocked = range_clip((Range){previous->time.end, ready}, walk->scope->range);
+    const Range blocked = range_clip((Range){previous->time.end, ready}, counter->scope->range);
     usage->blocked += range_length(blocked);
     usage->longest_wait = MAX(usage->longest_wait, range_length(blocked) + range_length(queued));
     if (range_length(blocked) == 0 || previous->reason == END_UNSEEN)
@@ -114,7 +114,7 @@ static void count_absence(Walk *walk, const Slice *previous, const Slice *slice)
     const Thread *thread = slice_thread(schedule, slice);
     const Event *call = slice_call(schedule, previous);
     if (call && call->flags & CALL_FUTEX_WAIT)
-        count_futex_wait(walk, thread, call, range_length(blocked));
+        count_futex_wait(counter, thread, call, range_length(blocked));
 }
 
 static size_t switch_bucket(uint64_t instrs) {
@@ -124,26 +124,26 @@ static size_t switch_bucket(uint64_t instrs) {
     return digits;
 }
 
-static void walk_thread(Walk *walk, ThreadId id) {
-    const Schedule *schedule = walk->schedule;
-    const Row *row = &walk->timeline->threads[id];
-    Stats *stats = walk->stats;
+static void count_thread(Counter *counter, ThreadId id) {
+    const Schedule *schedule = counter->schedule;
+    const SliceList *list = &counter->timeline->threads[id];
+    Stats *stats = counter->stats;
     size_t event_cursor = 0;
     uint64_t unswitched_instrs = 0;
     Finding migrator = {.kind = FINDING_MIGRATOR, .thread = id};
-    for (size_t i = row_first_from(row, walk->window.start); i < row->count; i++) {
-        __builtin_prefetch(row_at(row, MIN(i + 8, row->count - 1)));
-        const Slice *slice = row_at(row, i), *previous = i ? row_at(row, i - 1) : NULL;
-        count_absence(walk, previous, slice);
-        if (slice->time.start >= walk->window.end)
+    for (size_t i = slices_first_from(list, counter->window.start); i < list->count; i++) {
+        __builtin_prefetch(slices_at(list, MIN(i + 8, list->count - 1)));
+        const Slice *slice = slices_at(list, i), *previous = i ? slices_at(list, i - 1) : NULL;
+        count_absence(counter, previous, slice);
+        if (slice->time.start >= counter->window.end)
             break;
-        if (!window_has_slice(walk->window, slice) || !scope_has_slice(walk->scope, schedule, slice))
+        if (!window_has_slice(counter->window, slice) || !scope_has_slice(counter->scope, schedule, slice))
             continue;
 
-        const Slice part = slice_clip(schedule, slice, walk->window);
+        const Slice part = slice_clip(schedule, slice, counter->window);
         stats->estimated |= !schedule->clock.ticks && range_length(part.time) < range_length(slice->time);
-        count_part(walk, &part);
-        count_events(walk, &part, i == 0 && part.first_instr == 0, &event_cursor);
+        count_part(counter, &part);
+        count_events(counter, &part, i == 0 && part.first_instr == 0, &event_cursor);
         if (part.stall)
             shortlist_offer(&stats->shortlist,
                             (Finding){FINDING_STALL, part.time, range_length(part.time), id, slice});
@@ -179,34 +179,34 @@ static void add_usage(Usage *total, const Usage *core) {
     total->direct_requests += core->direct_requests;
 }
 
-static void sum_cores(const Walk *walk) {
-    const Range range = walk->scope->range;
+static void sum_cores(const Counter *counter) {
+    const Range range = counter->scope->range;
     uint64_t most_instrs = 0, least_instrs = UINT64_MAX;
-    for (uint32_t lane = 0; lane < walk->schedule->lane_count; lane++) {
-        if (!scope_has_cpu(walk->scope, walk->schedule->lanes[lane].cpu))
+    for (uint32_t lane = 0; lane < counter->schedule->lane_count; lane++) {
+        if (!scope_has_cpu(counter->scope, counter->schedule->lanes[lane].cpu))
             continue;
-        Usage *core = &walk->stats->cores[lane];
-        const LaneUse use = lane_use(walk->timeline, lane, range);
-        const LaneUse to_last = lane_use(walk->timeline, lane,
-                                         (Range){range.start, MAX(range.start, walk->last_instr_end[lane])});
+        Usage *core = &counter->stats->cores[lane];
+        const LaneUse use = lane_use(counter->timeline, lane, range);
+        const LaneUse to_last = lane_use(
+            counter->timeline, lane, (Range){range.start, MAX(range.start, counter->last_instr_end[lane])});
         core->span = (double)use.span;
         core->wait = (double)use.wait;
         core->idle = (double)use.idle;
         core->span_to_last = (double)to_last.span;
         core->idle_to_last = (double)to_last.idle;
-        add_usage(&walk->stats->total, core);
+        add_usage(&counter->stats->total, core);
         most_instrs = MAX(most_instrs, core->instrs);
         least_instrs = MIN(least_instrs, core->instrs);
     }
-    walk->stats->total.imbalance =
+    counter->stats->total.imbalance =
         least_instrs && most_instrs ? (double)most_instrs / (double)least_instrs : 0;
 }
 
-static void sum_threads(const Walk *walk) {
-    Stats *stats = walk->stats;
+static void sum_threads(const Counter *counter) {
+    Stats *stats = counter->stats;
     uint64_t cores_used = 0;
-    Time runner_up_end = walk->scope->range.start;
-    for (ThreadId id = 0; id < walk->schedule->trace->threads.count; id++) {
+    Time runner_up_end = counter->scope->range.start;
+    for (ThreadId id = 0; id < counter->schedule->trace->threads.count; id++) {
         const ThreadUsage *thread = &stats->threads[id];
         if (!thread->present)
             continue;
@@ -222,9 +222,9 @@ static void sum_threads(const Walk *walk) {
         stats->total.threads ? (double)cores_used / (double)stats->total.threads : 0;
     if (stats->total.threads < 2)
         return;
-    const Row *row = &walk->timeline->threads[stats->last_thread];
-    const Slice *last = row_at(row, row->count - 1);
-    if (last->time.end == walk->schedule->length && last->time.end <= walk->scope->range.end)
+    const SliceList *list = &counter->timeline->threads[stats->last_thread];
+    const Slice *last = slices_at(list, list->count - 1);
+    if (last->time.end == counter->schedule->length && last->time.end <= counter->scope->range.end)
         shortlist_offer(&stats->shortlist, (Finding){FINDING_LAST_THREAD,
                                                      {runner_up_end, last->time.end},
                                                      last->time.end - runner_up_end,
@@ -264,32 +264,32 @@ Stats *stats_new(const Timeline *timeline, const Scope *scope, Task *task, Error
     stats->cores = NEW(Usage, schedule->lane_count);
     stats->threads = NEW(ThreadUsage, thread_count);
     stats->last_thread = NO_THREAD;
-    Walk walk = {timeline,
-                 schedule,
-                 scope,
-                 window_of(schedule, scope->range),
-                 stats,
-                 .last_on_lane = NEW(ThreadId, schedule->lane_count),
-                 .last_instr_end = NEW(Time, schedule->lane_count)};
+    Counter counter = {timeline,
+                       schedule,
+                       scope,
+                       window_of(schedule, scope->range),
+                       stats,
+                       .last_on_lane = NEW(ThreadId, schedule->lane_count),
+                       .last_instr_end = NEW(Time, schedule->lane_count)};
 
     task_begin(task, "Counting", thread_count, false);
     for (ThreadId id = 0; id < thread_count && !task_cancelled(task); id++) {
         if (scope_has_thread(scope, id))
-            walk_thread(&walk, id);
+            count_thread(&counter, id);
         task_advance(task, 1);
     }
-    sum_cores(&walk);
-    sum_threads(&walk);
+    sum_cores(&counter);
+    sum_threads(&counter);
     stats->total.length = (double)range_length(scope->range);
     stats->total.time_to_90_percent =
         (double)time_to_instrs(timeline, scope, (stats->total.instrs * 9 + 9) / 10);
     ARRAY_SORT(&stats->calls, by_call_count);
     ARRAY_SORT(&stats->futexes, by_blocked_time);
 
-    map_free(&walk.call_places);
-    map_free(&walk.futex_places);
-    free(walk.last_on_lane);
-    free(walk.last_instr_end);
+    map_free(&counter.call_places);
+    map_free(&counter.futex_places);
+    free(counter.last_on_lane);
+    free(counter.last_instr_end);
     if (task_check(task, error))
         return stats;
     stats_free(stats);

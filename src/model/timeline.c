@@ -1,6 +1,6 @@
 #include "model/timeline.h"
 
-#include "model/walk.h"
+#include "model/slice_iterator.h"
 
 enum { GAP_LEAST_BINS = ACTIVITY_BINS / 128 };
 
@@ -18,12 +18,12 @@ static void build_row(void *context, size_t item, uint32_t worker) {
     task_advance(builder->task, 1);
     if (item >= schedule->lane_count) {
         const ThreadId thread = (ThreadId)(item - schedule->lane_count);
-        timeline->threads[thread] = row_of_thread(schedule, thread);
+        timeline->threads[thread] = slices_of_thread(schedule, thread);
         return;
     }
-    timeline->lanes[item] = row_of_lane(schedule, (uint32_t)item);
+    timeline->lanes[item] = slices_of_lane(schedule, (uint32_t)item);
     ColumnSummary *bins = NEW(ColumnSummary, ACTIVITY_BINS);
-    row_columns(&timeline->lanes[item], builder->edges, ACTIVITY_BINS, bins);
+    slices_columns(&timeline->lanes[item], builder->edges, ACTIVITY_BINS, bins);
     for (size_t i = 0; i < ACTIVITY_BINS; i++)
         builder->run_by_worker[worker][i] += bins[i].sums.run;
     free(bins);
@@ -56,8 +56,8 @@ Timeline *timeline_new(Schedule *schedule, Task *task, Error *error) {
         return NULL;
     Timeline *timeline = NEW(Timeline, 1);
     timeline->schedule = schedule;
-    timeline->lanes = NEW(Row, schedule->lane_count);
-    timeline->threads = NEW(Row, schedule->trace->threads.count);
+    timeline->lanes = NEW(SliceList, schedule->lane_count);
+    timeline->threads = NEW(SliceList, schedule->trace->threads.count);
 
     const uint32_t workers = timeline->workers = task_worker_count(task);
     Builder builder = {.timeline = timeline, .task = task};
@@ -92,9 +92,9 @@ void timeline_free(Timeline *timeline) {
     if (!timeline)
         return;
     for (uint32_t lane = 0; lane < timeline->schedule->lane_count; lane++)
-        row_free(&timeline->lanes[lane]);
+        slices_free(&timeline->lanes[lane]);
     for (size_t thread = 0; thread < timeline->schedule->trace->threads.count; thread++)
-        row_free(&timeline->threads[thread]);
+        slices_free(&timeline->threads[thread]);
     free(timeline->lanes);
     free(timeline->threads);
     ARRAY_FREE(&timeline->gaps);
@@ -120,7 +120,7 @@ double timeline_activity(const Timeline *timeline, Range range) {
 LaneUse lane_use(const Timeline *timeline, uint32_t lane_index, Range range) {
     const Lane *lane = &timeline->schedule->lanes[lane_index];
     const Range live = range_clip(range, (Range){0, lane->end});
-    LaneUse use = {row_sums(&timeline->lanes[lane_index], range),
+    LaneUse use = {slices_sums(&timeline->lanes[lane_index], range),
                    range_length(live) - ranges_covered(&timeline->schedule->untraced, live),
                    ranges_covered(&lane->waits, live), 0};
     use.idle = use.span - use.sums.run - use.sums.stall - use.wait;
@@ -147,10 +147,10 @@ static Sums sums_of_chosen_threads(const Timeline *timeline, const Scope *scope)
     Sums sums = {0};
     for (ThreadId id = 0; by_thread && id < thread_count; id++)
         if (scope_has_thread(scope, id))
-            sums = sums_add(sums, row_sums(&timeline->threads[id], scope->range));
+            sums = sums_add(sums, slices_sums(&timeline->threads[id], scope->range));
     for (uint32_t lane = 0; !by_thread && lane < schedule->lane_count; lane++)
         if (scope_has_cpu(scope, schedule->lanes[lane].cpu))
-            sums = sums_add(sums, row_sums_chosen(&timeline->lanes[lane], scope));
+            sums = sums_add(sums, slices_sums_chosen(&timeline->lanes[lane], scope));
     return sums;
 }
 

@@ -1,14 +1,14 @@
 /* A schedule made ready for questions about any window. Read-only once built. */
 #pragma once
 
-#include "model/row.h"
+#include "model/slice_list.h"
 #include "sched/spec.h"
 
 enum { ACTIVITY_BINS = 2048 };
 
 typedef struct {
     Schedule *schedule; /* owned */
-    Row *lanes, *threads;
+    SliceList *lanes, *threads;
     Time run_before[ACTIVITY_BINS + 1]; /* of all lanes, at even steps over the schedule */
     Ranges gaps;                        /* long stretches in which nothing runs, stalls aside */
     uint32_t workers;                   /* that it was built with, and that its users may take */

@@ -100,8 +100,8 @@ typedef struct {
 } Parting;
 
 static Parting read_parting(const Thread *thread, uint64_t position, size_t *cursor) {
-    const Event *events = thread->track.events.at;
-    const size_t count = thread->track.events.count;
+    const Event *events = thread->history.events.at;
+    const size_t count = thread->history.events.count;
     GALLOP(*cursor, i, *cursor, count, events[i].instrs < position);
     Parting parting = {0};
     size_t first = *cursor;
@@ -125,14 +125,14 @@ static void describe_end(const Schedule *schedule, Slice *slice, bool threads_la
     const Parting parting = read_parting(thread, slice_end_instr(slice), event_cursor);
     const bool finished = threads_last && slice_end_instr(slice) == thread_instrs(thread);
     const bool direct = touches && parting.hand_off && next->thread != slice->thread &&
-                        slice_thread(schedule, next)->track.facts.tid == parting.hand_off->value &&
+                        slice_thread(schedule, next)->history.facts.tid == parting.hand_off->value &&
                         slice_thread(schedule, next)->workload == thread->workload;
 
     slice->switches = next ? !touches || next->thread != slice->thread : slice->time.end < lane->end;
     slice->voluntary = slice->switches && (finished || parting.called || slice->reason == END_BLOCKED);
     slice->direct = direct && (schedule->kind != SCHEDULE_SYNTHETIC || slice->reason == END_HAND_OFF);
     if (threads_last)
-        slice->reason = finished && thread->track.facts.exited ? END_EXIT : END_CUT;
+        slice->reason = finished && thread->history.facts.exited ? END_EXIT : END_CUT;
     else if (slice->direct)
         slice->reason = END_HAND_OFF;
     else if (slice->reason == END_CONTINUES && slice->switches)

@@ -4,18 +4,19 @@
 #include "base/limits.h"
 
 typedef struct {
-    ThreadId thread; /* plus 1; 0 if the run was left out */
+    ThreadId thread; /* plus 1; 0 if the extent was left out */
     uint64_t first_instr;
 } Owner;
 
 static void fill_lane(Schedule *schedule, uint32_t core, const FileIndex *index, const Owner *owners) {
     Lane *lane = &schedule->lanes[core];
-    for (size_t i = 0; i < index->runs.count; i++) {
-        const Run *run = &index->runs.at[i];
-        ranges_append(&lane->waits, (Range){(Time)(run->tick - run->waits_before), (Time)run->tick});
-        if (owners[i].thread && run->counts.instrs)
-            lane_run(schedule, core, owners[i].thread - 1, (Time)run->tick, owners[i].first_instr,
-                     run->counts.instrs);
+    for (size_t i = 0; i < index->extents.count; i++) {
+        const FileExtent *in_file = &index->extents.at[i];
+        ranges_append(&lane->waits,
+                      (Range){(Time)(in_file->tick - in_file->waits_before), (Time)in_file->tick});
+        if (owners[i].thread && in_file->counts.instrs)
+            lane_run(schedule, core, owners[i].thread - 1, (Time)in_file->tick, owners[i].first_instr,
+                     in_file->counts.instrs);
     }
     lane->end = (Time)index->facts.ticks;
     ranges_append(&lane->waits, (Range){lane->end - (Time)index->facts.trailing_waits, lane->end});
@@ -30,11 +31,11 @@ Schedule *schedule_on_disk(const Trace *trace, Task *task, Error *error) {
     const uint32_t cores = (uint32_t)trace->files.count;
     Owner **owners = NEW(Owner *, cores);
     for (uint32_t core = 0; core < cores; core++)
-        owners[core] = NEW(Owner, trace->files.at[core].index.runs.count);
+        owners[core] = NEW(Owner, trace->files.at[core].index.extents.count);
     for (ThreadId id = 0; id < trace->threads.count; id++)
-        ARRAY_EACH (piece, &trace->threads.at[id].pieces)
-            owners[piece->file][piece->run - trace->files.at[piece->file].index.runs.at] =
-                (Owner){id + 1, piece->before.instrs};
+        ARRAY_EACH (extent, &trace->threads.at[id].extents)
+            owners[extent->file][extent->in_file - trace->files.at[extent->file].index.extents.at] =
+                (Owner){id + 1, extent->before.instrs};
 
     Schedule *schedule = schedule_new(trace, SCHEDULE_ON_DISK, memory_format("recorded"), NULL, cores);
     for (uint32_t core = 0; core < cores; core++) {

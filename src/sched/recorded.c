@@ -1,14 +1,14 @@
-/* The recorded schedule: settles the threads' claims on each CPU. docs/recorded.md has the rule. */
+/* The recorded schedule: settles the threads' visits on each CPU. docs/recorded.md has the rule. */
 #include "sched/builder.h"
 
 #include "base/limits.h"
 #include "base/tournament.h"
-#include "sched/claims.h"
+#include "sched/visits.h"
 
 typedef struct {
-    Claims *by_cpu;
-    Tournament interrupted; /* by thread: when its interrupted claim is next seen */
-    Claim **resumes;        /* by thread: that claim */
+    Visits *by_cpu;
+    Tournament interrupted; /* by thread: when its interrupted visit is next seen */
+    Visit **resumes;        /* by thread: that visit */
 } Worker;
 
 typedef struct {
@@ -24,14 +24,14 @@ static void gather_thread(void *context, size_t item, uint32_t worker_index) {
     Worker *worker = &inference->workers[worker_index];
     const Trace *trace = inference->schedule->trace;
     if (!worker->by_cpu)
-        worker->by_cpu = NEW(Claims, LIMIT_CPUS);
-    if (trace->threads.at[item].track.facts.has_cpu)
-        claims_of_thread(trace, (ThreadId)item, &inference->pace, worker->by_cpu);
-    task_advance(inference->task, thread_rows(&trace->threads.at[item]));
+        worker->by_cpu = NEW(Visits, LIMIT_CPUS);
+    if (trace->threads.at[item].history.facts.has_cpu)
+        visits_of_thread(trace, (ThreadId)item, &inference->pace, worker->by_cpu);
+    task_advance(inference->task, thread_sightings(&trace->threads.at[item]));
 }
 
 static int by_first_sighting(const void *left, const void *right) {
-    const Claim *a = *(Claim *const *)left, *b = *(Claim *const *)right;
+    const Visit *a = *(Visit *const *)left, *b = *(Visit *const *)right;
     if (a->seen.start != b->seen.start)
         return COMPARE(a->seen.start, b->seen.start);
     if (a->seen.end != b->seen.end)
@@ -41,18 +41,18 @@ static int by_first_sighting(const void *left, const void *right) {
     return a->first_point != b->first_point ? COMPARE(a->first_point, b->first_point) : COMPARE(a, b);
 }
 
-#define EACH_CLAIM(claim, inference, cpu)                                                                    \
+#define EACH_VISIT(visit, inference, cpu)                                                                    \
     for (const Worker *owner = (inference)->workers;                                                         \
          owner < (inference)->workers + (inference)->worker_count; owner++)                                  \
         if (owner->by_cpu)                                                                                   \
-            ARRAY_EACH (claim, &owner->by_cpu[cpu])
+            ARRAY_EACH (visit, &owner->by_cpu[cpu])
 
-/* Deals the claims into buckets of time first, which leaves little for the comparison sort. */
-static Claim **sorted_claims(const Inference *inference, uint32_t cpu, size_t *count) {
+/* Deals the visits into buckets of time first, which leaves little for the comparison sort. */
+static Visit **sorted_visits(const Inference *inference, uint32_t cpu, size_t *count) {
     Time latest = 0;
     *count = 0;
-    EACH_CLAIM (claim, inference, cpu) {
-        latest = MAX(latest, claim->seen.start);
+    EACH_VISIT(visit, inference, cpu) {
+        latest = MAX(latest, visit->seen.start);
         ++*count;
     }
     int shift = 0;
@@ -60,37 +60,37 @@ static Claim **sorted_claims(const Inference *inference, uint32_t cpu, size_t *c
         shift++;
     const size_t buckets = (size_t)(latest >> shift) + 1;
     size_t *ends = NEW(size_t, buckets + 1);
-    EACH_CLAIM (claim, inference, cpu)
-        ends[(claim->seen.start >> shift) + 1]++;
+    EACH_VISIT(visit, inference, cpu)
+    ends[(visit->seen.start >> shift) + 1]++;
     for (size_t i = 1; i <= buckets; i++)
         ends[i] += ends[i - 1];
-    Claim **sorted = NEW(Claim *, *count);
-    EACH_CLAIM (claim, inference, cpu)
-        sorted[ends[claim->seen.start >> shift]++] = claim;
+    Visit **sorted = NEW(Visit *, *count);
+    EACH_VISIT(visit, inference, cpu)
+    sorted[ends[visit->seen.start >> shift]++] = visit;
     for (size_t i = 0, first = 0; i < buckets; first = ends[i++])
-        array_sort(sorted + first, ends[i] - first, sizeof(Claim *), by_first_sighting);
+        array_sort(sorted + first, ends[i] - first, sizeof(Visit *), by_first_sighting);
     free(ends);
     return sorted;
 }
 
 /* The earlier thread reaches forward and the later one back; where they overlap, each gets half. */
-static void grant(Lane *lane, uint16_t lane_index, const Claim *claim, Time *last_sighting) {
-    Range time = claim->reach;
+static void grant(Lane *lane, uint16_t lane_index, const Visit *visit, Time *last_sighting) {
+    Range time = visit->reach;
     if (lane->slices.count) {
         Time *earlier_end = &ARRAY_LAST(&lane->slices)->time.end;
-        *earlier_end = MIN(*earlier_end, claim->seen.start);
+        *earlier_end = MIN(*earlier_end, visit->seen.start);
         time.start = MAX(time.start, *last_sighting);
         if (*earlier_end > time.start)
             *earlier_end = time.start = time.start + (*earlier_end - time.start) / 2;
     }
     ARRAY_PUSH(&lane->slices, (Slice){.time = time,
-                                      .first_instr = claim->first_instr,
-                                      .instrs = claim->end_instr - claim->first_instr,
-                                      .thread = claim->thread,
+                                      .first_instr = visit->first_instr,
+                                      .instrs = visit->end_instr - visit->first_instr,
+                                      .thread = visit->thread,
                                       .lane = lane_index,
-                                      .reason = claim->reason,
-                                      .stall = claim->stall});
-    *last_sighting = claim->seen.end;
+                                      .reason = visit->reason,
+                                      .stall = visit->stall});
+    *last_sighting = visit->seen.end;
 }
 
 static void settle_lane(void *context, size_t item, uint32_t worker_index) {
@@ -99,11 +99,11 @@ static void settle_lane(void *context, size_t item, uint32_t worker_index) {
     const Trace *trace = inference->schedule->trace;
     Lane *lane = &inference->schedule->lanes[item];
     if (!worker->resumes) {
-        worker->resumes = NEW(Claim *, trace->threads.count);
+        worker->resumes = NEW(Visit *, trace->threads.count);
         worker->interrupted = tournament_new(trace->threads.count);
     }
     size_t count, next = 0;
-    Claim **fresh = sorted_claims(inference, lane->cpu, &count);
+    Visit **fresh = sorted_visits(inference, lane->cpu, &count);
     ARRAY_RESERVE(&lane->slices, count);
     Time last_sighting = 0;
     while (!task_cancelled(inference->task)) {
@@ -111,19 +111,19 @@ static void settle_lane(void *context, size_t item, uint32_t worker_index) {
         const bool resuming = resume.key <= (next < count ? fresh[next]->seen.start : NEVER - 1);
         if (!resuming && next == count)
             break;
-        Claim *claim = resuming ? worker->resumes[resume.player] : fresh[next++];
+        Visit *visit = resuming ? worker->resumes[resume.player] : fresh[next++];
         if (resuming)
             tournament_set(&worker->interrupted, resume.player, NEVER);
         const Time rival =
             MIN(tournament_winner(&worker->interrupted).key, next < count ? fresh[next]->seen.start : NEVER);
-        if (claim->seen.end <= rival) {
-            grant(lane, (uint16_t)item, claim, &last_sighting);
+        if (visit->seen.end <= rival) {
+            grant(lane, (uint16_t)item, visit, &last_sighting);
             continue;
         }
-        const Claim head = claim_split(trace, &inference->pace, claim, rival);
+        const Visit head = visit_split(trace, &inference->pace, visit, rival);
         grant(lane, (uint16_t)item, &head, &last_sighting);
-        worker->resumes[claim->thread] = claim;
-        tournament_set(&worker->interrupted, claim->thread, claim->seen.start);
+        worker->resumes[visit->thread] = visit;
+        tournament_set(&worker->interrupted, visit->thread, visit->seen.start);
     }
     free(fresh);
     for (uint32_t i = 0; i < inference->worker_count; i++)
@@ -157,9 +157,9 @@ static Time last_activity_before(const Schedule *schedule, Time time) {
 static void mark_untraced(Schedule *schedule) {
     ARRAY(WindowStart) starts = {0};
     ARRAY_EACH (thread, &schedule->trace->threads) {
-        if (!thread->track.facts.last_window)
+        if (!thread->history.facts.last_window)
             continue;
-        ARRAY_EACH (event, &thread->track.events)
+        ARRAY_EACH (event, &thread->history.events)
             if (event->kind == EVENT_WINDOW)
                 ARRAY_PUSH(&starts, (WindowStart){event->value,
                                                   thread_seen_us(thread, event_span(event)) * NS_PER_US});

@@ -46,8 +46,8 @@ const Event *slice_call(const Schedule *schedule, const Slice *slice) {
         return thread_call_at(thread, slice_end_instr(slice));
     /* The span that blocked may hold instructions after its call. */
     for (size_t i = thread_first_event_from(thread, slice_end_instr(slice) + 1); i-- > 0;)
-        if (thread->track.events.at[i].kind == EVENT_CALL)
-            return &thread->track.events.at[i];
+        if (thread->history.events.at[i].kind == EVENT_CALL)
+            return &thread->history.events.at[i];
     return NULL;
 }
 
@@ -73,21 +73,23 @@ const Slice *slice_neighbour(const Schedule *schedule, const Slice *slice, int d
 typedef struct {
     Range time;
     uint64_t first_instr, end_instr;
-} Stretch;
+} Interpolation;
 
 static bool follows_spans(const Schedule *schedule, const Thread *thread) {
     return schedule->kind == SCHEDULE_RECORDED && thread->version >= VERSION_BOTH_TIMESTAMPS;
 }
 
-static Stretch span_within(const Thread *thread, size_t row, const Slice *slice) {
-    const Time start = thread_seen_us(thread, row) * NS_PER_US;
-    const Time end = row + 1 < thread_rows(thread) ? thread_seen_us(thread, row + 1) * NS_PER_US : start;
-    const uint64_t first_instr = span_position(thread, row), end_instr = span_position(thread, row + 1);
+static Interpolation span_within(const Thread *thread, size_t sighting, const Slice *slice) {
+    const Time start = thread_seen_us(thread, sighting) * NS_PER_US;
+    const Time end =
+        sighting + 1 < thread_sightings(thread) ? thread_seen_us(thread, sighting + 1) * NS_PER_US : start;
+    const uint64_t first_instr = span_position(thread, sighting),
+                   end_instr = span_position(thread, sighting + 1);
     const uint64_t limit = slice_end_instr(slice);
-    return (Stretch){{CLAMP(start, slice->time.start, slice->time.end),
-                      CLAMP(MAX(start, end), slice->time.start, slice->time.end)},
-                     CLAMP(first_instr, slice->first_instr, limit),
-                     CLAMP(end_instr, slice->first_instr, limit)};
+    return (Interpolation){{CLAMP(start, slice->time.start, slice->time.end),
+                            CLAMP(MAX(start, end), slice->time.start, slice->time.end)},
+                           CLAMP(first_instr, slice->first_instr, limit),
+                           CLAMP(end_instr, slice->first_instr, limit)};
 }
 
 uint64_t slice_position_at(const Schedule *schedule, const Slice *slice, Time time) {
@@ -98,16 +100,17 @@ uint64_t slice_position_at(const Schedule *schedule, const Slice *slice, Time ti
     if (schedule->clock.ticks)
         return slice->first_instr + (uint64_t)(time - slice->time.start);
     const Thread *thread = slice_thread(schedule, slice);
-    const Stretch stretch = follows_spans(schedule, thread)
-                                ? span_within(thread, span_at_time(thread, time / NS_PER_US), slice)
-                                : (Stretch){slice->time, slice->first_instr, slice_end_instr(slice)};
-    if (time >= stretch.time.end)
-        return stretch.end_instr;
-    if (time <= stretch.time.start)
-        return stretch.first_instr;
-    return stretch.first_instr + scale_by(stretch.end_instr - stretch.first_instr,
-                                          (uint64_t)(time - stretch.time.start),
-                                          (uint64_t)range_length(stretch.time));
+    const Interpolation between =
+        follows_spans(schedule, thread)
+            ? span_within(thread, span_at_time(thread, time / NS_PER_US), slice)
+            : (Interpolation){slice->time, slice->first_instr, slice_end_instr(slice)};
+    if (time >= between.time.end)
+        return between.end_instr;
+    if (time <= between.time.start)
+        return between.first_instr;
+    return between.first_instr + scale_by(between.end_instr - between.first_instr,
+                                          (uint64_t)(time - between.time.start),
+                                          (uint64_t)range_length(between.time));
 }
 
 Time slice_time_of(const Schedule *schedule, const Slice *slice, uint64_t position) {
@@ -116,12 +119,13 @@ Time slice_time_of(const Schedule *schedule, const Slice *slice, uint64_t positi
     if (position >= slice_end_instr(slice))
         return slice->time.end;
     const Thread *thread = slice_thread(schedule, slice);
-    const Stretch stretch = follows_spans(schedule, thread)
-                                ? span_within(thread, span_at_position(thread, position), slice)
-                                : (Stretch){slice->time, slice->first_instr, slice_end_instr(slice)};
-    return stretch.time.start + (Time)scale_by((uint64_t)range_length(stretch.time),
-                                               position - stretch.first_instr,
-                                               stretch.end_instr - stretch.first_instr);
+    const Interpolation between =
+        follows_spans(schedule, thread)
+            ? span_within(thread, span_at_position(thread, position), slice)
+            : (Interpolation){slice->time, slice->first_instr, slice_end_instr(slice)};
+    return between.time.start + (Time)scale_by((uint64_t)range_length(between.time),
+                                               position - between.first_instr,
+                                               between.end_instr - between.first_instr);
 }
 
 const Slice *schedule_slice_at_position(const Schedule *schedule, ThreadId thread, uint64_t position) {

@@ -5,19 +5,19 @@
 
 #include <string.h>
 
-/* Tracks or runs that may be parts of one thread, with what orders them. */
+/* Histories or extents that may be parts of one thread, with what orders them. */
 typedef struct {
-    uint32_t workload, file, track;
+    uint32_t workload, file, history;
     uint64_t tid, order;
-    const Run *run; /* NULL: the whole track */
+    const FileExtent *in_file; /* NULL: the whole history */
 } Part;
 
 typedef struct {
     Trace *trace;
     ARRAY(Part) parts;
-    uint64_t **shifts_us; /* [file][track]: added to its timestamps */
-    size_t **next_run;    /* [file][run]: the next of the same track, or 0 */
-    size_t **first_run;   /* [file][track]: plus 1; 0 if it has none */
+    uint64_t **shifts_us;  /* [file][history]: added to its timestamps */
+    size_t **next_extent;  /* [file][extent]: the next of the same history, or 0 */
+    size_t **first_extent; /* [file][history]: plus 1; 0 if it has none */
 } Assembly;
 
 /* The parts of one thread, and where it first appears. */
@@ -27,8 +27,8 @@ typedef struct {
     uint64_t appearance;
 } Group;
 
-static const Track *track_of(const Trace *trace, const Part *part) {
-    return &trace->files.at[part->file].index.tracks.at[part->track];
+static const History *history_of(const Trace *trace, const Part *part) {
+    return &trace->files.at[part->file].index.histories.at[part->history];
 }
 
 /* Clocks */
@@ -39,15 +39,15 @@ static int by_value(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Each 32-bit track was unwrapped alone; this brings them to the same turn of the clock. */
+/* Each 32-bit history was unwrapped alone; this brings them to the same turn of the clock. */
 static Timestamps align_clocks(const Assembly *assembly, size_t first_file, size_t end_file) {
     Timestamps starts_us = {0};
     for (size_t file = first_file; file < end_file; file++) {
         const FileIndex *index = &assembly->trace->files.at[file].index;
-        for (size_t i = 0; i < index->tracks.count; i++) {
-            if (track_rows(&index->tracks.at[i]) == 0)
+        for (size_t i = 0; i < index->histories.count; i++) {
+            if (history_sightings(&index->histories.at[i]) == 0)
                 continue;
-            const uint64_t start_us = column_get(&index->tracks.at[i].timestamp_us, 0);
+            const uint64_t start_us = column_get(&index->histories.at[i].timestamp_us, 0);
             uint64_t *shift_us = &assembly->shifts_us[file][i];
             if (index->facts.narrow && starts_us.count)
                 *shift_us = starts_us.at[0] + (uint64_t)(int32_t)(start_us - starts_us.at[0]) - start_us;
@@ -66,11 +66,11 @@ static bool is_near(uint64_t a_us, uint64_t b_us) {
 
 /* Parts */
 
-static void link_runs(const Assembly *assembly, size_t file) {
+static void link_extents(const Assembly *assembly, size_t file) {
     const FileIndex *index = &assembly->trace->files.at[file].index;
-    for (size_t i = index->runs.count; i-- > 0;) {
-        size_t *first = &assembly->first_run[file][index->runs.at[i].track];
-        assembly->next_run[file][i] = *first;
+    for (size_t i = index->extents.count; i-- > 0;) {
+        size_t *first = &assembly->first_extent[file][index->extents.at[i].history];
+        assembly->next_extent[file][i] = *first;
         *first = i + 1;
     }
 }
@@ -80,11 +80,11 @@ static void list_parts(Assembly *assembly, uint32_t file, uint32_t first_workloa
     const FileIndex *index = &trace->files.at[file].index;
     const bool sharded = file_index_core_sharded(index);
     bool warned = false;
-    link_runs(assembly, file);
-    for (uint32_t i = 0; i < index->tracks.count; i++) {
-        const Track *track = &index->tracks.at[i];
-        if (track_rows(track) &&
-            !is_near(column_get(&track->timestamp_us, 0) + assembly->shifts_us[file][i], usual_start_us)) {
+    link_extents(assembly, file);
+    for (uint32_t i = 0; i < index->histories.count; i++) {
+        const History *history = &index->histories.at[i];
+        if (history_sightings(history) &&
+            !is_near(column_get(&history->timestamp_us, 0) + assembly->shifts_us[file][i], usual_start_us)) {
             if (!warned)
                 trace_warn(trace, true,
                            "%s: left out, as it starts over 25 days from the other files; "
@@ -93,19 +93,19 @@ static void list_parts(Assembly *assembly, uint32_t file, uint32_t first_workloa
             warned = true;
             continue;
         }
-        const Part whole = {first_workload + track->facts.workload,
+        const Part whole = {first_workload + history->facts.workload,
                             file,
                             i,
-                            track->facts.tid,
-                            track->facts.first_window,
+                            history->facts.tid,
+                            history->facts.first_window,
                             NULL};
-        if (!sharded && (i == 0 || assembly->first_run[file][i]))
+        if (!sharded && (i == 0 || assembly->first_extent[file][i]))
             ARRAY_PUSH(&assembly->parts, whole);
-        for (size_t run = assembly->first_run[file][i]; sharded && run;
-             run = assembly->next_run[file][run - 1]) {
+        for (size_t in_file = assembly->first_extent[file][i]; sharded && in_file;
+             in_file = assembly->next_extent[file][in_file - 1]) {
             Part part = whole;
-            part.run = &index->runs.at[run - 1];
-            part.order = 2 * part.run->tick + (part.run->counts.instrs > 0 || part.run->exits);
+            part.in_file = &index->extents.at[in_file - 1];
+            part.order = 2 * part.in_file->tick + (part.in_file->counts.instrs > 0 || part.in_file->exits);
             ARRAY_PUSH(&assembly->parts, part);
         }
     }
@@ -121,7 +121,7 @@ static int by_thread_then_order(const void *left, const void *right) {
         return COMPARE(a->order, b->order);
     if (a->file != b->file)
         return COMPARE(a->file, b->file);
-    return a->track != b->track ? COMPARE(a->track, b->track) : COMPARE(a->run, b->run);
+    return a->history != b->history ? COMPARE(a->history, b->history) : COMPARE(a->in_file, b->in_file);
 }
 
 /* A tid goes on as one thread on another core, or in the folder of a later window. Otherwise it was reused.
@@ -129,60 +129,61 @@ static int by_thread_then_order(const void *left, const void *right) {
 static bool continues(const Trace *trace, const Part *before, const Part *part) {
     if (before->workload != part->workload || before->tid != part->tid)
         return false;
-    if (before->run && part->run)
-        return !(before->run->exits && part->run->introduced);
-    const TrackFacts *earlier = &track_of(trace, before)->facts, *later = &track_of(trace, part)->facts;
+    if (before->in_file && part->in_file)
+        return !(before->in_file->exits && part->in_file->introduced);
+    const HistoryFacts *earlier = &history_of(trace, before)->facts, *later = &history_of(trace, part)->facts;
     return earlier->pid == later->pid && earlier->last_window && earlier->last_window < later->first_window &&
            !paths_share_folder(trace->files.at[before->file].path, trace->files.at[part->file].path);
 }
 
 /* Threads */
 
-static void add_pieces(const Assembly *assembly, Thread *thread, const Part *part) {
+static void add_extents(const Assembly *assembly, Thread *thread, const Part *part) {
     const FileIndex *index = &assembly->trace->files.at[part->file].index;
-    size_t next =
-        part->run ? (size_t)(part->run - index->runs.at) + 1 : assembly->first_run[part->file][part->track];
-    for (; next; next = part->run ? 0 : assembly->next_run[part->file][next - 1]) {
-        const Piece *last = thread->pieces.count ? ARRAY_LAST(&thread->pieces) : NULL;
-        const Counts before = last ? counts_add(last->before, last->run->counts) : (Counts){0};
-        ARRAY_PUSH(&thread->pieces, (Piece){&index->runs.at[next - 1], part->file, before});
+    size_t next = part->in_file ? (size_t)(part->in_file - index->extents.at) + 1
+                                : assembly->first_extent[part->file][part->history];
+    for (; next; next = part->in_file ? 0 : assembly->next_extent[part->file][next - 1]) {
+        const ThreadExtent *last = thread->extents.count ? ARRAY_LAST(&thread->extents) : NULL;
+        const Counts before = last ? counts_add(last->before, last->in_file->counts) : (Counts){0};
+        ARRAY_PUSH(&thread->extents, (ThreadExtent){&index->extents.at[next - 1], part->file, before});
     }
 }
 
-static void copy_piece(const Assembly *assembly, Track *joined, const Piece *piece) {
-    const Run *run = piece->run;
-    const FileIndex *index = &assembly->trace->files.at[piece->file].index;
-    const Track *source = &index->tracks.at[run->track];
-    const size_t first_row = track_rows(joined);
-    const Counts offset = counts_subtract(piece->before, run->track_before);
-    for (size_t row = run->first_row; row < run->end_row; row++) {
-        const bool new_window = row == 0 && first_row > 0 && !file_index_core_sharded(index);
-        track_push_row(joined,
-                       column_get(&source->timestamp_us, row) + assembly->shifts_us[piece->file][run->track],
-                       counts_add(track_counts(source, row), offset),
-                       (uint16_t)(source->place.at[row] | (new_window ? PLACE_NEW_WINDOW : 0)));
+static void copy_extent(const Assembly *assembly, History *joined, const ThreadExtent *extent) {
+    const FileExtent *in_file = extent->in_file;
+    const FileIndex *index = &assembly->trace->files.at[extent->file].index;
+    const History *source = &index->histories.at[in_file->history];
+    const size_t first_sighting = history_sightings(joined);
+    const Counts offset = counts_subtract(extent->before, in_file->history_before);
+    for (size_t sighting = in_file->first_sighting; sighting < in_file->end_sighting; sighting++) {
+        const bool new_window = sighting == 0 && first_sighting > 0 && !file_index_core_sharded(index);
+        history_add_sighting(joined,
+                             column_get(&source->timestamp_us, sighting) +
+                                 assembly->shifts_us[extent->file][in_file->history],
+                             counts_add(history_counts(source, sighting), offset),
+                             (uint16_t)(source->place.at[sighting] | (new_window ? PLACE_NEW_WINDOW : 0)));
     }
-    for (size_t i = run->first_event; i < run->end_event; i++) {
+    for (size_t i = in_file->first_event; i < in_file->end_event; i++) {
         Event event = source->events.at[i];
         event.instrs += offset.instrs;
-        event.rows = (uint32_t)(event.rows - run->first_row + first_row);
+        event.sightings = (uint32_t)(event.sightings - in_file->first_sighting + first_sighting);
         ARRAY_PUSH(&joined->events, event);
     }
-    joined->facts.total = counts_add(piece->before, run->counts);
+    joined->facts.total = counts_add(extent->before, in_file->counts);
     joined->facts.exited = source->facts.exited;
-    joined->facts.first_window = first_row ? joined->facts.first_window : source->facts.first_window;
+    joined->facts.first_window = first_sighting ? joined->facts.first_window : source->facts.first_window;
     joined->facts.last_window = source->facts.last_window;
     joined->facts.has_cpu |= source->facts.has_cpu;
     joined->facts.pid = joined->facts.pid ? joined->facts.pid : source->facts.pid;
 }
 
-static Track borrow(const Track *owner) {
-    Track track = *owner;
-    Column *const columns[] = {&track.timestamp_us, &track.instrs, &track.loads, &track.stores};
+static History borrow(const History *owner) {
+    History history = *owner;
+    Column *const columns[] = {&history.timestamp_us, &history.instrs, &history.loads, &history.stores};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         columns[i]->low.capacity = columns[i]->carries.capacity = 0;
-    track.place.capacity = track.events.capacity = 0;
-    return track;
+    history.place.capacity = history.events.capacity = 0;
+    return history;
 }
 
 /* Version 4 changed the meaning of its timestamps in October 2022 without saying so. */
@@ -196,22 +197,22 @@ static uint32_t version_of(const FileIndex *index, uint64_t origin_us) {
 
 static Thread make_thread(const Assembly *assembly, const Group *group, uint64_t origin_us) {
     const Part *first = &group->parts[0];
-    const Track *source = track_of(assembly->trace, first);
+    const History *source = history_of(assembly->trace, first);
     Thread thread = {.workload = first->workload, .origin_us = origin_us};
     thread.version = version_of(&assembly->trace->files.at[first->file].index, origin_us);
     for (size_t i = 0; i < group->count; i++)
-        add_pieces(assembly, &thread, &group->parts[i]);
-    if (group->count == 1 && !first->run && track_rows(source) > 0) {
-        thread.track = borrow(source);
-        thread.origin_us -= assembly->shifts_us[first->file][first->track];
+        add_extents(assembly, &thread, &group->parts[i]);
+    if (group->count == 1 && !first->in_file && history_sightings(source) > 0) {
+        thread.history = borrow(source);
+        thread.origin_us -= assembly->shifts_us[first->file][first->history];
         return thread;
     }
-    thread.track.facts = (TrackFacts){.tid = source->facts.tid, .pid = source->facts.pid};
-    ARRAY_EACH (piece, &thread.pieces)
-        copy_piece(assembly, &thread.track, piece);
-    if (thread_rows(&thread) == 0)
-        track_push_row(&thread.track, origin_us, (Counts){0}, 0);
-    track_sum_events(&thread.track);
+    thread.history.facts = (HistoryFacts){.tid = source->facts.tid, .pid = source->facts.pid};
+    ARRAY_EACH (extent, &thread.extents)
+        copy_extent(assembly, &thread.history, extent);
+    if (thread_sightings(&thread) == 0)
+        history_add_sighting(&thread.history, origin_us, (Counts){0}, 0);
+    history_sum_events(&thread.history);
     return thread;
 }
 
@@ -236,7 +237,7 @@ static bool add_threads(const Assembly *assembly, uint64_t origin_us, Error *err
             ARRAY_PUSH(&groups, (Group){part, 0, UINT64_MAX});
         Group *group = ARRAY_LAST(&groups);
         group->count++;
-        group->appearance = MIN(group->appearance, (uint64_t)part->file << 32 | part->track);
+        group->appearance = MIN(group->appearance, (uint64_t)part->file << 32 | part->history);
     }
     ARRAY_SORT(&groups, by_appearance);
     const bool fits = trace->threads.count + groups.count <= LIMIT_THREADS;
@@ -278,9 +279,9 @@ bool assemble_threads(Trace *trace, Error *error) {
         trace, {0}, NEW(uint64_t *, file_count), NEW(size_t *, file_count), NEW(size_t *, file_count)};
     for (size_t file = 0; file < file_count; file++) {
         const FileIndex *index = &trace->files.at[file].index;
-        assembly.shifts_us[file] = NEW(uint64_t, index->tracks.count);
-        assembly.first_run[file] = NEW(size_t, index->tracks.count);
-        assembly.next_run[file] = NEW(size_t, index->runs.count);
+        assembly.shifts_us[file] = NEW(uint64_t, index->histories.count);
+        assembly.first_extent[file] = NEW(size_t, index->histories.count);
+        assembly.next_extent[file] = NEW(size_t, index->extents.count);
     }
     bool ok = true;
     for (uint32_t first = 0, end = 0; ok && first < file_count; first = end) {
@@ -290,12 +291,12 @@ bool assemble_threads(Trace *trace, Error *error) {
     }
     for (size_t file = 0; file < file_count; file++) {
         free(assembly.shifts_us[file]);
-        free(assembly.first_run[file]);
-        free(assembly.next_run[file]);
+        free(assembly.first_extent[file]);
+        free(assembly.next_extent[file]);
     }
     free(assembly.shifts_us);
-    free(assembly.first_run);
-    free(assembly.next_run);
+    free(assembly.first_extent);
+    free(assembly.next_extent);
     ARRAY_FREE(&assembly.parts);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Turns the files' tracks into threads: joins those spread over several files, and sets their clocks. */
+/* Turns the files' histories into threads: joins those spread over several files, and sets their clocks. */
 #pragma once
 
 #include "trace/trace.h"

@@ -60,18 +60,18 @@ typedef struct {
     const Task *task;
     Error *error;
     ARRAY(Folder) folders; /* all that were met, in the order to list them */
-} Walk;
+} Finder;
 
-static bool add_file(const Walk *walk, const char *path, const struct stat *status, const char *damage) {
-    if (walk->found->files.count == LIMIT_FILES)
-        return FAIL(walk->error, "%s: there are more than %s files, which is the limit; name fewer folders",
+static bool add_file(const Finder *finder, const char *path, const struct stat *status, const char *damage) {
+    if (finder->found->files.count == LIMIT_FILES)
+        return FAIL(finder->error, "%s: there are more than %s files, which is the limit; name fewer folders",
                     path, format_count(LIMIT_FILES).text);
     char *real_path = realpath(path, NULL);
-    TraceFile file = {.path = memory_format("%s", path), .workload = walk->workload};
+    TraceFile file = {.path = memory_format("%s", path), .workload = finder->workload};
     file.stamp = (FileStamp){real_path ? real_path : memory_format("%s", path), (uint64_t)status->st_size,
                              stat_modified_ns(status)};
     snprintf(file.index.facts.damage, sizeof file.index.facts.damage, "%s", damage);
-    ARRAY_PUSH(&walk->found->files, file);
+    ARRAY_PUSH(&finder->found->files, file);
     return true;
 }
 
@@ -91,8 +91,8 @@ static void add_recording(Discovery *found, const char *raw_path) {
     }
 }
 
-static bool visit(Walk *walk, const char *path, uint32_t depth) {
-    if (!task_check(walk->task, walk->error))
+static bool visit(Finder *finder, const char *path, uint32_t depth) {
+    if (!task_check(finder->task, finder->error))
         return false;
     struct stat status = {0};
     Word damage = {""};
@@ -100,43 +100,43 @@ static bool visit(Walk *walk, const char *path, uint32_t depth) {
         damage = format_word("cannot read: %s", strerror(errno));
     else if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         damage = format_word("cannot read: it is a pipe or a device, not a file");
-    else if (!first_visit(walk->found, &status))
+    else if (!first_visit(finder->found, &status))
         return true;
 
     if (*damage.text && depth == 0)
-        return FAIL(walk->error, "%s: %s", path, damage.text);
+        return FAIL(finder->error, "%s: %s", path, damage.text);
     if (S_ISDIR(status.st_mode)) {
-        ARRAY_PUSH(&walk->folders, (Folder){memory_format("%s", path), depth});
+        ARRAY_PUSH(&finder->folders, (Folder){memory_format("%s", path), depth});
         return true;
     }
     if (has_ending(path, ".raw")) {
-        add_recording(walk->found, path);
+        add_recording(finder->found, path);
         return true;
     }
-    return (*damage.text && !is_named_like_trace(path)) || add_file(walk, path, &status, damage.text);
+    return (*damage.text && !is_named_like_trace(path)) || add_file(finder, path, &status, damage.text);
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static bool visit_folder(Walk *walk, const char *folder, uint32_t depth) {
+static bool visit_folder(Finder *finder, const char *folder, uint32_t depth) {
     if (depth > LIMIT_FOLDER_DEPTH)
-        return FAIL(walk->error, "%s: folders are nested more than %d deep, which is the limit", folder,
+        return FAIL(finder->error, "%s: folders are nested more than %d deep, which is the limit", folder,
                     LIMIT_FOLDER_DEPTH);
     struct dirent **entries;
     const int count = scandir(folder, &entries, NULL, by_name);
     if (count < 0 && depth == 0)
-        return FAIL(walk->error, "%s: cannot read: %s", folder, strerror(errno));
+        return FAIL(finder->error, "%s: cannot read: %s", folder, strerror(errno));
     if (count < 0) {
-        ARRAY_PUSH(&walk->found->unreadable, memory_format("%s: cannot read: %s", folder, strerror(errno)));
+        ARRAY_PUSH(&finder->found->unreadable, memory_format("%s: cannot read: %s", folder, strerror(errno)));
         return true;
     }
     bool ok = true;
     for (int i = 0; i < count; i++) {
         char *path =
             memory_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
-        ok = ok && (entries[i]->d_name[0] == '.' || visit(walk, path, depth + 1));
+        ok = ok && (entries[i]->d_name[0] == '.' || visit(finder, path, depth + 1));
         free(path);
         free(entries[i]);
     }
@@ -152,13 +152,13 @@ bool discover(Discovery *found, const char *path, uint32_t workload, const Task 
     const size_t first = found->files.count;
     if (first > 0 && ARRAY_LAST(&found->files)->workload != workload)
         map_free(&found->seen);
-    Walk walk = {found, workload, task, error};
-    bool ok = visit(&walk, path, 0);
-    for (size_t i = 0; i < walk.folders.count; i++) {
-        ok = ok && visit_folder(&walk, walk.folders.at[i].path, walk.folders.at[i].depth);
-        free(walk.folders.at[i].path);
+    Finder finder = {found, workload, task, error};
+    bool ok = visit(&finder, path, 0);
+    for (size_t i = 0; i < finder.folders.count; i++) {
+        ok = ok && visit_folder(&finder, finder.folders.at[i].path, finder.folders.at[i].depth);
+        free(finder.folders.at[i].path);
     }
-    ARRAY_FREE(&walk.folders);
+    ARRAY_FREE(&finder.folders);
     if (found->files.count > first)
         array_sort(found->files.at + first, found->files.count - first, sizeof(TraceFile), by_path);
     return ok;

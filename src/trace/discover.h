@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "base/task.h"
-#include "trace/cache.h"
+#include "trace/index/cache.h"
 
 typedef struct {
     char *path; /* as the user would write it */

@@ -135,7 +135,8 @@ static ListingLine word_record(Wording *wording, const Record *record, uint64_t 
 bool list_records(const Trace *trace, ThreadId id, uint64_t from, uint64_t to, ListingSink *sink,
                   void *context, Task *task, Error *error) {
     const Thread *thread = &trace->threads.at[id];
-    const bool narrow = thread->pieces.count && trace->files.at[thread->pieces.at[0].file].index.facts.narrow;
+    const bool narrow =
+        thread->extents.count && trace->files.at[thread->extents.at[0].file].index.facts.narrow;
     Wording wording = {
         trace, thread, sidecar_function_names(trace, thread), syscall_function_base(narrow), {0}};
     Reader *reader = reader_new(trace, id, task);

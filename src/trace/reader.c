@@ -1,7 +1,7 @@
 #include "trace/reader.h"
 
-#include "trace/scan.h"
-#include "trace/tally.h"
+#include "trace/index/scan.h"
+#include "trace/index/tally.h"
 
 enum { BUNDLE_LENGTHS = 8 };
 
@@ -10,8 +10,8 @@ struct Reader {
     const Thread *thread;
     Task *task;
     Tally *tally;
-    size_t piece;
-    bool placed; /* the stream is within `piece` */
+    size_t extent;
+    bool placed; /* the stream is within `extent` */
     Counts counts;
 
     Stream *stream;
@@ -44,44 +44,45 @@ Counts reader_counts(const Reader *reader) {
     return reader->counts;
 }
 
-static size_t piece_at(const Thread *thread, uint64_t position) {
+static size_t extent_at(const Thread *thread, uint64_t position) {
     size_t after;
-    BISECT(after, i, 1, thread->pieces.count, position > 0 && thread->pieces.at[i].before.instrs <= position);
+    BISECT(after, i, 1, thread->extents.count,
+           position > 0 && thread->extents.at[i].before.instrs <= position);
     return after - 1;
 }
 
-/* The chunk to start from for a position in a piece. */
-static size_t chunk_at(const Trace *trace, const Piece *piece, uint64_t position) {
-    const FileIndex *index = &trace->files.at[piece->file].index;
-    const Run *run = piece->run;
-    const uint64_t file_instrs = run->start.counts.instrs + (position - piece->before.instrs);
+/* The chunk to start from for a position in an extent. */
+static size_t chunk_at(const Trace *trace, const ThreadExtent *extent, uint64_t position) {
+    const FileIndex *index = &trace->files.at[extent->file].index;
+    const FileExtent *in_file = extent->in_file;
+    const uint64_t file_instrs = in_file->start.counts.instrs + (position - extent->before.instrs);
     size_t after;
     BISECT(after, i, 1, index->chunks.count,
-           index->chunks.at[i].start.records <= run->start.records ||
-               (position > piece->before.instrs && index->chunks.at[i].start.records < run->end_record &&
+           index->chunks.at[i].start.records <= in_file->start.records ||
+               (position > extent->before.instrs && index->chunks.at[i].start.records < in_file->end_record &&
                 index->chunks.at[i].start.counts.instrs <= file_instrs));
     return after - 1;
 }
 
 uint64_t reader_chunk_id(const Trace *trace, ThreadId id, uint64_t position) {
     const Thread *thread = &trace->threads.at[id];
-    if (thread->pieces.count == 0)
+    if (thread->extents.count == 0)
         return 0;
-    const Piece *piece = &thread->pieces.at[piece_at(thread, position)];
-    return (uint64_t)piece->file << 32 | chunk_at(trace, piece, position);
+    const ThreadExtent *extent = &thread->extents.at[extent_at(thread, position)];
+    return (uint64_t)extent->file << 32 | chunk_at(trace, extent, position);
 }
 
 uint64_t reader_cost_bytes(const Trace *trace, ThreadId id, uint64_t from, uint64_t to) {
     const Thread *thread = &trace->threads.at[id];
-    if (thread->pieces.count == 0)
+    if (thread->extents.count == 0)
         return 0;
-    const Piece *piece = &thread->pieces.at[piece_at(thread, from)];
-    const TraceFile *file = &trace->files.at[piece->file];
-    const Run *last = ARRAY_LAST(&file->index.runs);
-    const uint64_t chunk_start = file->index.chunks.count
-                                     ? file->index.chunks.at[chunk_at(trace, piece, from)].start.counts.instrs
-                                     : 0;
-    const uint64_t instrs = piece->run->start.counts.instrs + (to - piece->before.instrs) - chunk_start;
+    const ThreadExtent *extent = &thread->extents.at[extent_at(thread, from)];
+    const TraceFile *file = &trace->files.at[extent->file];
+    const FileExtent *last = ARRAY_LAST(&file->index.extents);
+    const uint64_t chunk_start =
+        file->index.chunks.count ? file->index.chunks.at[chunk_at(trace, extent, from)].start.counts.instrs
+                                 : 0;
+    const uint64_t instrs = extent->in_file->start.counts.instrs + (to - extent->before.instrs) - chunk_start;
     return scale_by(file->stamp.bytes, instrs, MAX(last->start.counts.instrs + last->counts.instrs, 1));
 }
 
@@ -131,17 +132,17 @@ static bool open_file(Reader *reader, uint32_t file, Error *error) {
     return stream_open(source->path, &reader->stream, error) == STREAM_OK || file_fault(reader, error);
 }
 
-/* Goes to the later of a piece's start and the start of the chunk that holds `position`. */
-static bool place(Reader *reader, size_t piece_index, uint64_t position, Error *error) {
-    const Piece *piece = &reader->thread->pieces.at[piece_index];
-    const FilePosition *run_start = &piece->run->start;
-    const size_t chunk_index = chunk_at(reader->trace, piece, position);
-    const bool same_file = reader->stream && reader->file == piece->file;
+/* Goes to the later of an extent's start and the start of the chunk that holds `position`. */
+static bool place(Reader *reader, size_t extent_index, uint64_t position, Error *error) {
+    const ThreadExtent *extent = &reader->thread->extents.at[extent_index];
+    const FilePosition *extent_start = &extent->in_file->start;
+    const size_t chunk_index = chunk_at(reader->trace, extent, position);
+    const bool same_file = reader->stream && reader->file == extent->file;
     reader->placed = false;
-    if (!same_file && !open_file(reader, piece->file, error))
+    if (!same_file && !open_file(reader, extent->file, error))
         return false;
-    const Chunk *chunk = &reader->trace->files.at[piece->file].index.chunks.at[chunk_index];
-    if (!same_file || reader->chunk != chunk_index || reader->file_records > run_start->records) {
+    const Chunk *chunk = &reader->trace->files.at[extent->file].index.chunks.at[chunk_index];
+    if (!same_file || reader->chunk != chunk_index || reader->file_records > extent_start->records) {
         stream_seek(reader->stream, chunk_index);
         reader->chunk = chunk_index;
         reader->chunk_ended = false;
@@ -149,19 +150,20 @@ static bool place(Reader *reader, size_t piece_index, uint64_t position, Error *
         reader->file_records = chunk->start.records;
         reader->last_instr_address = chunk->last_instr_address;
     }
-    while (reader->file_records < run_start->records) {
+    while (reader->file_records < extent_start->records) {
         if (!fill(reader, error))
             return false;
-        advance(reader, MIN((size_t)(reader->end - reader->at), run_start->records - reader->file_records));
+        advance(reader,
+                MIN((size_t)(reader->end - reader->at), extent_start->records - reader->file_records));
     }
-    const bool inside = chunk->start.records > run_start->records;
-    reader->counts = inside
-                         ? counts_add(piece->before, counts_subtract(chunk->start.counts, run_start->counts))
-                         : piece->before;
+    const bool inside = chunk->start.records > extent_start->records;
+    reader->counts =
+        inside ? counts_add(extent->before, counts_subtract(chunk->start.counts, extent_start->counts))
+               : extent->before;
     reader->drop_timestamp = reader->drop_cpu =
         reader->file_records == chunk->start.records && chunk->opens_with_repeats;
     reader->bundle_done = 0;
-    reader->piece = piece_index;
+    reader->extent = extent_index;
     reader->placed = true;
     return true;
 }
@@ -170,18 +172,18 @@ static bool place(Reader *reader, size_t piece_index, uint64_t position, Error *
 static bool ready(Reader *reader, size_t *available, Error *error) {
     const Thread *thread = reader->thread;
     *available = 0;
-    while (reader->piece < thread->pieces.count) {
-        const Piece *piece = &thread->pieces.at[reader->piece];
-        if (!reader->placed && !place(reader, reader->piece, piece->before.instrs, error))
+    while (reader->extent < thread->extents.count) {
+        const ThreadExtent *extent = &thread->extents.at[reader->extent];
+        if (!reader->placed && !place(reader, reader->extent, extent->before.instrs, error))
             return false;
-        if (reader->file_records < piece->run->end_record) {
+        if (reader->file_records < extent->in_file->end_record) {
             if (!fill(reader, error))
                 return false;
             *available =
-                MIN((size_t)(reader->end - reader->at), piece->run->end_record - reader->file_records);
+                MIN((size_t)(reader->end - reader->at), extent->in_file->end_record - reader->file_records);
             break;
         }
-        reader->piece++;
+        reader->extent++;
         reader->placed = false;
     }
     return true;
@@ -246,13 +248,13 @@ bool reader_next(Reader *reader, Batch *batch, Error *error) {
 
 bool reader_seek(Reader *reader, uint64_t position, Error *error) {
     const Thread *thread = reader->thread;
-    if (thread->pieces.count == 0)
+    if (thread->extents.count == 0)
         return true;
-    const size_t piece = piece_at(thread, position);
+    const size_t extent = extent_at(thread, position);
     const bool on_the_way = reader->placed && position > 0 && reader->counts.instrs <= position &&
-                            reader->piece == piece &&
-                            reader->chunk >= chunk_at(reader->trace, &thread->pieces.at[piece], position);
-    if (!on_the_way && !place(reader, piece, position, error))
+                            reader->extent == extent &&
+                            reader->chunk >= chunk_at(reader->trace, &thread->extents.at[extent], position);
+    if (!on_the_way && !place(reader, extent, position, error))
         return false;
     while (position > 0) {
         size_t available;

@@ -1,7 +1,7 @@
 /* Reads one thread's records again, from any instruction. In a zip, a seek inflates one chunk at most. */
 #pragma once
 
-#include "trace/stream.h"
+#include "trace/containers/stream.h"
 #include "trace/trace.h"
 
 typedef struct Reader Reader;

@@ -75,8 +75,8 @@ FunctionNames sidecar_function_names(const Trace *trace, const Thread *thread) {
     static const char *const PLACES[] = {"funclist.log", "../raw/funclist.log", "../funclist.log",
                                          "../../raw/funclist.log", NULL};
     FunctionNames names = {0};
-    if (thread->pieces.count)
-        read_lines(trace->files.at[thread->pieces.at[0].file].path, PLACES, read_function, &names);
+    if (thread->extents.count)
+        read_lines(trace->files.at[thread->extents.at[0].file].path, PLACES, read_function, &names);
     return names;
 }
 

@@ -1,7 +1,7 @@
 #include "trace/syscalls.h"
 
+#include "trace/index/history.h"
 #include "trace/syscall_names.h"
-#include "trace/track.h"
 
 #include <inttypes.h>
 

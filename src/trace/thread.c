@@ -2,30 +2,30 @@
 
 #include <inttypes.h>
 
-Counts span_counts_before(const Thread *thread, size_t row) {
-    if (row == thread_rows(thread))
-        return thread->track.facts.total;
-    return row ? track_counts(&thread->track, row) : (Counts){0};
+Counts span_counts_before(const Thread *thread, size_t sighting) {
+    if (sighting == thread_sightings(thread))
+        return thread->history.facts.total;
+    return sighting ? history_counts(&thread->history, sighting) : (Counts){0};
 }
 
 size_t span_at_position(const Thread *thread, uint64_t position) {
     size_t after;
-    BISECT(after, row, 1, thread_rows(thread), span_position(thread, row) <= position);
+    BISECT(after, sighting, 1, thread_sightings(thread), span_position(thread, sighting) <= position);
     return after - 1;
 }
 
 size_t span_at_time(const Thread *thread, int64_t time_us) {
     size_t after;
-    BISECT(after, row, 1, thread_rows(thread), thread_seen_us(thread, row) <= time_us);
+    BISECT(after, sighting, 1, thread_sightings(thread), thread_seen_us(thread, sighting) <= time_us);
     return after - 1;
 }
 
 Counts thread_estimate_counts(const Thread *thread, uint64_t position, bool *estimated) {
     if (position == 0 || position >= thread_instrs(thread))
-        return position ? thread->track.facts.total : (Counts){0};
-    const size_t row = span_at_position(thread, position);
-    const Counts before = span_counts_before(thread, row);
-    const Counts span = counts_subtract(span_counts_before(thread, row + 1), before);
+        return position ? thread->history.facts.total : (Counts){0};
+    const size_t sighting = span_at_position(thread, position);
+    const Counts before = span_counts_before(thread, sighting);
+    const Counts span = counts_subtract(span_counts_before(thread, sighting + 1), before);
     const uint64_t into = position - before.instrs;
     *estimated |= into > 0;
     return counts_add(before, (Counts){into, scale_by(span.loads, into, span.instrs),
@@ -34,15 +34,15 @@ Counts thread_estimate_counts(const Thread *thread, uint64_t position, bool *est
 
 size_t thread_first_event_from(const Thread *thread, uint64_t position) {
     size_t first;
-    BISECT(first, i, 0, thread->track.events.count, thread->track.events.at[i].instrs < position);
+    BISECT(first, i, 0, thread->history.events.count, thread->history.events.at[i].instrs < position);
     return first;
 }
 
 uint64_t thread_kernel_instrs_before(const Thread *thread, uint64_t position) {
-    if (thread->track.facts.kernel_instrs == 0)
+    if (thread->history.facts.kernel_instrs == 0)
         return 0;
     for (size_t i = thread_first_event_from(thread, position); i-- > 0;) {
-        const Event *event = &thread->track.events.at[i];
+        const Event *event = &thread->history.events.at[i];
         if (event->kind == EVENT_KERNEL_ENTER || event->kind == EVENT_KERNEL_LEAVE)
             return event->value + (event->kind == EVENT_KERNEL_ENTER ? position - event->instrs : 0);
     }
@@ -52,7 +52,7 @@ uint64_t thread_kernel_instrs_before(const Thread *thread, uint64_t position) {
 const Event *thread_call_at(const Thread *thread, uint64_t position) {
     bool in_kernel = false;
     for (size_t i = thread_first_event_from(thread, position + 1); i-- > 0;) {
-        const Event *event = &thread->track.events.at[i];
+        const Event *event = &thread->history.events.at[i];
         if (event->instrs < position && !in_kernel)
             break;
         if (event->kind == EVENT_CALL)
@@ -63,14 +63,16 @@ const Event *thread_call_at(const Thread *thread, uint64_t position) {
 }
 
 int64_t call_latency_us(const Thread *thread, const Event *call) {
-    if (thread->version < VERSION_BOTH_TIMESTAMPS || call->rows == 0 || call->rows == thread_rows(thread))
+    if (thread->version < VERSION_BOTH_TIMESTAMPS || call->sightings == 0 ||
+        call->sightings == thread_sightings(thread))
         return -1;
-    const int64_t latency_us = thread_time_us(thread, call->rows) - thread_time_us(thread, call->rows - 1);
+    const int64_t latency_us =
+        thread_time_us(thread, call->sightings) - thread_time_us(thread, call->sightings - 1);
     return MAX(latency_us, 0);
 }
 
 Word thread_tid_text(const Thread *thread) {
-    const uint64_t tid = thread->track.facts.tid;
+    const uint64_t tid = thread->history.facts.tid;
     return thread->workload ? format_word("W%" PRIu32 ".T%" PRIu64, thread->workload, tid)
                             : format_word("%" PRIu64, tid);
 }

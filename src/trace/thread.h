@@ -1,11 +1,11 @@
 /* One thread of the index, and the questions that its columns answer.
  *
- * Span `row` runs from sighting `row` to the next, or to the thread's end. A position counts the
- * instructions before it, so the first instruction lies between positions 0 and 1. */
+ * Span n lies between sighting n and the next, or the thread's end. A position counts the instructions
+ * before it, so the first instruction lies between positions 0 and 1. */
 #pragma once
 
 #include "base/units.h"
-#include "trace/file_index.h"
+#include "trace/index/file_index.h"
 
 /* A thread's place in the trace's list. A tid is no identity: tids recur. */
 typedef uint32_t ThreadId;
@@ -13,53 +13,53 @@ typedef uint32_t ThreadId;
 
 /* Where some of the thread's records lie. */
 typedef struct {
-    const Run *run;
+    const FileExtent *in_file;
     uint32_t file;
     Counts before; /* of the thread */
-} Piece;
+} ThreadExtent;
 
 typedef struct {
-    Track track;        /* has at least one row; borrowed from the file's index if it lies in one file */
-    uint64_t origin_us; /* subtracted from the track's timestamps */
+    History history;    /* has at least one sighting; borrowed from the file's index if it lies in one file */
+    uint64_t origin_us; /* subtracted from the history's timestamps */
     uint32_t workload, version;
-    ARRAY(Piece) pieces;
+    ARRAY(ThreadExtent) extents;
     char label[8]; /* A to Z, AA, ... */
 } Thread;
 
-static inline size_t thread_rows(const Thread *thread) {
-    return track_rows(&thread->track);
+static inline size_t thread_sightings(const Thread *thread) {
+    return history_sightings(&thread->history);
 }
 
 static inline uint64_t thread_instrs(const Thread *thread) {
-    return thread->track.facts.total.instrs;
+    return thread->history.facts.total.instrs;
 }
 
 /* From its workload's first timestamp, as written: it may step back, even below 0. */
-static inline int64_t thread_time_us(const Thread *thread, size_t row) {
-    return (int64_t)(column_get(&thread->track.timestamp_us, row) - thread->origin_us);
+static inline int64_t thread_time_us(const Thread *thread, size_t sighting) {
+    return (int64_t)(column_get(&thread->history.timestamp_us, sighting) - thread->origin_us);
 }
 
 /* When the thread was really seen. The tracer gives a buffer that it writes out after a later window has
  * opened that window's start for its own, which is then ahead of the timestamps that follow. */
-static inline int64_t thread_seen_us(const Thread *thread, size_t row) {
-    const int64_t written_us = thread_time_us(thread, row);
-    if (!thread->track.facts.last_window || row + 1 == thread_rows(thread))
+static inline int64_t thread_seen_us(const Thread *thread, size_t sighting) {
+    const int64_t written_us = thread_time_us(thread, sighting);
+    if (!thread->history.facts.last_window || sighting + 1 == thread_sightings(thread))
         return written_us;
-    const int64_t next_us = thread_time_us(thread, row + 1);
+    const int64_t next_us = thread_time_us(thread, sighting + 1);
     if (written_us <= next_us)
         return written_us;
-    const bool opens_window = row == 0 || thread->track.place.at[row] & PLACE_NEW_WINDOW;
-    return opens_window ? next_us : MIN(thread_time_us(thread, row - 1), next_us);
+    const bool opens_window = sighting == 0 || thread->history.place.at[sighting] & PLACE_NEW_WINDOW;
+    return opens_window ? next_us : MIN(thread_time_us(thread, sighting - 1), next_us);
 }
 
-/* The position where span `row` starts. `row` may be one past the last. */
-static inline uint64_t span_position(const Thread *thread, size_t row) {
-    return row == 0                     ? 0
-           : row == thread_rows(thread) ? thread_instrs(thread)
-                                        : column_get(&thread->track.instrs, row);
+/* The position where a sighting's span starts. `sighting` may be one past the last. */
+static inline uint64_t span_position(const Thread *thread, size_t sighting) {
+    return sighting == 0                          ? 0
+           : sighting == thread_sightings(thread) ? thread_instrs(thread)
+                                                  : column_get(&thread->history.instrs, sighting);
 }
 
-Counts span_counts_before(const Thread *thread, size_t row);
+Counts span_counts_before(const Thread *thread, size_t sighting);
 /* The last span that starts at or before the position, which is the one with the next instruction. */
 size_t span_at_position(const Thread *thread, uint64_t position);
 size_t span_at_time(const Thread *thread, int64_t time_us);
@@ -74,7 +74,7 @@ size_t thread_first_event_from(const Thread *thread, uint64_t position);
 const Event *thread_call_at(const Thread *thread, uint64_t position);
 
 static inline size_t event_span(const Event *event) {
-    return event->rows ? event->rows - 1 : 0;
+    return event->sightings ? event->sightings - 1 : 0;
 }
 
 /* -1 if the trace does not have the timestamps around the call. */

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "trace/assemble.h"
-#include "trace/indexer.h"
+#include "trace/index/indexer.h"
 #include "trace/sidecars.h"
 
 #include <inttypes.h>
@@ -83,16 +83,16 @@ static void sum_threads(Trace *trace) {
     trace->cpus_known = trace->cpus.count > 0;
     trace->version = UINT32_MAX;
     ARRAY_EACH (thread, &trace->threads) {
-        const TrackFacts *facts = &thread->track.facts;
+        const HistoryFacts *facts = &thread->history.facts;
         trace->total = counts_add(trace->total, facts->total);
         trace->syscalls += facts->syscalls;
         trace->maybe_blocking += facts->maybe_blocking;
         trace->kernel_instrs += facts->kernel_instrs;
-        trace->timestamps += thread_rows(thread);
+        trace->timestamps += thread_sightings(thread);
         trace->cpus_known &= facts->has_cpu || facts->total.instrs == 0;
         trace->version = MIN(trace->version, thread->version);
         trace->workload_count = MAX(trace->workload_count, thread->workload + 1);
-        trace->duration_us = MAX(trace->duration_us, thread_time_us(thread, thread_rows(thread) - 1));
+        trace->duration_us = MAX(trace->duration_us, thread_time_us(thread, thread_sightings(thread) - 1));
     }
 }
 
@@ -120,7 +120,7 @@ static bool check_layout(Trace *trace, Error *error) {
     const TraceFile *kinds[2] = {NULL, NULL};
     ARRAY_EACH (file, &trace->files) {
         trace->type_bits |= file->index.facts.type_bits;
-        if (file->index.runs.count)
+        if (file->index.extents.count)
             kinds[file_index_core_sharded(&file->index)] = file;
     }
     trace->core_sharded = kinds[true] != NULL;
@@ -283,8 +283,8 @@ void trace_free(Trace *trace) {
     if (!trace)
         return;
     ARRAY_EACH (thread, &trace->threads) {
-        track_free(&thread->track);
-        ARRAY_FREE(&thread->pieces);
+        history_free(&thread->history);
+        ARRAY_FREE(&thread->extents);
     }
     ARRAY_EACH (file, &trace->files)
         trace_file_free(file);
@@ -300,7 +300,7 @@ void trace_free(Trace *trace) {
 }
 
 bool thread_matches(const Thread *thread, const char *text) {
-    const uint64_t tid = thread->track.facts.tid;
+    const uint64_t tid = thread->history.facts.tid;
     const Word full = format_word("W%" PRIu32 ".T%" PRIu64, thread->workload, tid);
     uint64_t number;
     if (text[strspn(text, "0123456789")] == '\0' && parse_count(text, &number))
@@ -317,7 +317,7 @@ ThreadId trace_find_thread(const Trace *trace, const char *text, Error *error) {
         const Thread *thread = &trace->threads.at[id];
         if (thread_matches(thread, text))
             return id;
-        example = numeric && thread->track.facts.tid == tid ? thread : example; /* in a further workload */
+        example = numeric && thread->history.facts.tid == tid ? thread : example; /* in a further workload */
     }
     error_set(error, ERROR_USAGE, "no thread '%s' in this trace; give a tid such as %s or a label such as %s",
               text, thread_tid_text(example).text, example->label);

@@ -60,7 +60,7 @@ void app_report(App *app, const Error *error) {
 void app_show(App *app, ViewId view) {
     if (view == VIEW_COMPARE && !schedules_prepare_comparison(app))
         return;
-    Range *selection = &app_scene(app)->selection;
+    Range *selection = &app_display(app)->selection;
     if ((view == VIEW_FINDINGS || view == VIEW_INTERVALS) &&
         memcmp(selection, &app->listed_selection, sizeof *selection) == 0)
         *selection = (Range){0};
@@ -75,7 +75,7 @@ void app_show(App *app, ViewId view) {
 
 /* Undoes one thing, the most recent kind first. */
 static void go_back(App *app) {
-    Scene *scene = app_scene(app);
+    Display *display = app_display(app);
     if (app->work.kind) {
         job_cancel(app, &app->work);
         app_tell(app, "Cancelled");
@@ -83,11 +83,11 @@ static void go_back(App *app) {
         app_show(app, app->tab);
     } else if (!VIEWS[app->view]->has_chart) {
         app_show(app, app->pictured);
-    } else if (app->marking || range_length(scene->selection)) {
+    } else if (app->marking || range_length(display->selection)) {
         app->marking = false;
-        scene->selection = (Range){0};
-    } else if (scene->followed != NO_THREAD) {
-        scene->followed = NO_THREAD;
+        display->selection = (Range){0};
+    } else if (display->followed != NO_THREAD) {
+        display->followed = NO_THREAD;
     } else {
         app_show(app, app->view == VIEW_INTERVALS ? app->pictured : VIEW_LANES);
     }

@@ -29,7 +29,7 @@ enum { TAB_COUNT = VIEW_HELP, SCHEDULES_MAX = 12 };
 /* A schedule that Tab can reach. */
 typedef struct {
     Timeline *timeline;
-    Scene scene;
+    Display display;
     Analysis *analysis; /* the latest, which may be of an earlier scope; or NULL */
     bool kept;          /* a change of knobs leaves it alone */
 } Loaded;
@@ -107,8 +107,8 @@ static inline Loaded *app_loaded(App *app) {
     return &app->schedules[app->current];
 }
 
-static inline Scene *app_scene(App *app) {
-    return &app_loaded(app)->scene;
+static inline Display *app_display(App *app) {
+    return &app_loaded(app)->display;
 }
 
 void app_show(App *app, ViewId view);

@@ -18,7 +18,7 @@ static void paint_header(App *app) {
     int x = app->grid.width;
     for (int tab = 0; tab < TAB_COUNT; tab++)
         x -= (int)strlen(tab_text(app, tab).text);
-    paint_title(&app->grid, app_scene(app), 0, x - 1);
+    paint_title(&app->grid, app_display(app), 0, x - 1);
     Pen pen = pen_at(&app->grid, x, 0);
     for (int tab = 0; tab < TAB_COUNT; tab++) {
         app->tab_edges[tab] = pen.x;
@@ -56,8 +56,8 @@ static void paint_hints(App *app, int y) {
 }
 
 static void paint_progress(Pen *pen, const Task *task, int bar_columns) {
-    const char *stage = task->stage;
-    pen_print(pen, ROLE_STRONG, "%s  ", stage ? stage : "Working");
+    const char *label = task->label;
+    pen_print(pen, ROLE_STRONG, "%s  ", label ? label : "Working");
     if (task->total == 0)
         return;
     char amounts[256];
@@ -109,7 +109,7 @@ void paint_screen(App *app) {
     } else {
         app->list = (Area){0};
         if (app->view != VIEW_COMPARE && app->view != VIEW_EXPORT) /* Compare may have stretched the axis */
-            viewport_set_extent(&app_scene(app)->viewport, app_loaded(app)->timeline->schedule->length);
+            viewport_set_extent(&app_display(app)->viewport, app_loaded(app)->timeline->schedule->length);
         VIEWS[app->view]->paint(app, (Area){0, 1, grid->width, grid->height - 2});
         paint_header(app);
         paint_bottom_line(app, grid->height - 1);

@@ -24,13 +24,13 @@ static void finish_counting(App *app, void *payload, const Error *error) {
     if (error)
         return;
     counting->loaded->analysis = counting->analysis;
-    scene_order_threads(&counting->loaded->scene, app->thread_order, counting->analysis->stats);
+    display_order_threads(&counting->loaded->display, app->thread_order, counting->analysis->stats);
     app->page_view = VIEW_COUNT;
 }
 
 const Analysis *counting_analysis(App *app, Loaded *loaded, bool in_depth) {
     static const JobKind COUNT = {count, finish_counting};
-    const Scope scope = scene_scope(&loaded->scene);
+    const Scope scope = display_scope(&loaded->display);
     const Analysis *latest =
         loaded->analysis && (loaded->analysis->in_depth || !in_depth) ? loaded->analysis : NULL;
     if (latest && memcmp(&latest->scope.range, &scope.range, sizeof scope.range) == 0)

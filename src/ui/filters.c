@@ -28,11 +28,11 @@ static bool answer_filter(App *app, const char *answer, Error *error) {
     if (!filter_set(&app->filters[kind], kind, app->trace, answer, error))
         return false;
     for (size_t i = 0; i < app->schedule_count; i++) {
-        Scene *scene = &app->schedules[i].scene;
-        scene->cpus = app->filters[ROWS_LANES].chosen;
-        scene->threads = app->filters[ROWS_THREADS].chosen;
-        scene_order_lanes(scene, app->lane_order);
-        scene_order_threads(scene, THREAD_ORDER_PROCESS, NULL);
+        Display *display = &app->schedules[i].display;
+        display->cpus = app->filters[ROWS_LANES].chosen;
+        display->threads = app->filters[ROWS_THREADS].chosen;
+        display_order_lanes(display, app->lane_order);
+        display_order_threads(display, THREAD_ORDER_PROCESS, NULL);
     }
     cursor_find_slice(app);
     return true;
@@ -43,24 +43,24 @@ static void sort_next_way(App *app) {
     if (app_rows_kind(app) == ROWS_LANES) {
         app->lane_order = (LaneOrder)((app->lane_order + 1) % LANE_ORDER_COUNT);
         for (size_t i = 0; i < app->schedule_count; i++)
-            scene_order_lanes(&app->schedules[i].scene, app->lane_order);
+            display_order_lanes(&app->schedules[i].display, app->lane_order);
         app_tell(app, "Sorted by %s", lane_order_name(app->lane_order));
         return;
     }
     app->thread_order = (ThreadOrder)((app->thread_order + 1) % THREAD_ORDER_COUNT);
     for (Loaded *each = app->schedules; each < app->schedules + app->schedule_count; each++)
         if (each->analysis)
-            scene_order_threads(&each->scene, app->thread_order, each->analysis->stats);
-    RowList *rows = &loaded->scene.rows[ROWS_THREADS];
+            display_order_threads(&each->display, app->thread_order, each->analysis->stats);
+    RowList *rows = &loaded->display.rows[ROWS_THREADS];
     rows->cursor_id = rows->ids.at[0];
     cursor_find_slice(app);
     app_tell(app, "Sorted by %s", thread_order_name(app->thread_order));
 }
 
 static void toggle_density(App *app) {
-    app->density = app_scene(app)->dense ? DENSITY_SPARSE : DENSITY_DENSE;
+    app->density = app_display(app)->dense ? DENSITY_SPARSE : DENSITY_DENSE;
     for (size_t i = 0; i < app->schedule_count; i++)
-        app->schedules[i].scene.dense = app->density == DENSITY_DENSE;
+        app->schedules[i].display.dense = app->density == DENSITY_DENSE;
 }
 
 bool filters_act(App *app, ActionId action) {

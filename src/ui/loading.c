@@ -85,14 +85,14 @@ static void finish_loading(App *app, void *payload, const Error *error) {
             loaded_new(app, loading->timelines[i],
                        i == loading->shown ? loading->range : timeline_whole(loading->timelines[i]),
                        app->request->spec_count > 1);
-        scene_arrange(&app->schedules[i].scene, &loading->arrangement, NULL);
+        display_arrange(&app->schedules[i].display, &loading->arrangement, NULL);
     }
     app->schedule_count = loading->count;
     app->current = loading->shown;
     app->other = app->request->spec_count > 1 ? app->current + 1 : 0;
     app->current_on_top = app->current <= app->other;
     app->knobs = knobs_of(app_loaded(app)->timeline->schedule);
-    cursor_to_activity(app_scene(app));
+    cursor_to_activity(app_display(app));
     greet(app);
     app_show(app, (ViewId)app->request->picture);
 }

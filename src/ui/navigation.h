@@ -11,18 +11,18 @@ void cursor_find_slice(App *app);
 void cursor_settle(App *app);
 void cursor_to_time(App *app, Time time);
 /* Also brings the spot into sight. */
-void scene_go_to(Scene *scene, Spot spot);
+void display_go_to(Display *display, Spot spot);
 /* Puts the cursor where most is running in the visible range. */
-void cursor_to_activity(Scene *scene);
+void cursor_to_activity(Display *display);
 /* Shows a range with a margin. */
-void scene_fit(Scene *scene, Range range);
+void display_fit(Display *display, Range range);
 
 /* Where the instruction under the cursor of `from` runs in `to`; no slice if there is none. */
-Spot same_work(const Scene *to, const Scene *from, RowsKind kind);
+Spot same_work(const Display *to, const Display *from, RowsKind kind);
 /* Selects the same columns. */
-void scene_take_selection(Scene *to, const Scene *from);
+void display_take_selection(Display *to, const Display *from);
 /* Gives `to` the zoom and selection of `from`, and a cursor on the same work in the same column. */
-void scene_take_place(Scene *to, const Scene *from, RowsKind kind);
+void display_take_place(Display *to, const Display *from, RowsKind kind);
 
 void selection_follow_cursor(App *app);
 bool navigation_act(App *app, ActionId action);

@@ -6,18 +6,18 @@
 
 void loaded_free(Loaded *loaded) {
     analysis_free(loaded->analysis);
-    scene_free(&loaded->scene);
+    display_free(&loaded->display);
     timeline_free(loaded->timeline);
 }
 
 Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept) {
     const Scope scope = {range, app->filters[ROWS_LANES].chosen, app->filters[ROWS_THREADS].chosen};
-    Loaded loaded = {timeline, scene_new(timeline, &scope), NULL,
+    Loaded loaded = {timeline, display_new(timeline, &scope), NULL,
                      kept || timeline->schedule->kind != SCHEDULE_SYNTHETIC};
-    loaded.scene.has_cursor = true;
-    const bool many = (int)loaded.scene.rows[ROWS_LANES].ids.count > MAX(app->grid.height - 10, 16);
-    loaded.scene.dense = app->density == DENSITY_TO_FIT ? many : app->density == DENSITY_DENSE;
-    scene_order_lanes(&loaded.scene, app->lane_order);
+    loaded.display.has_cursor = true;
+    const bool many = (int)loaded.display.rows[ROWS_LANES].ids.count > MAX(app->grid.height - 10, 16);
+    loaded.display.dense = app->density == DENSITY_TO_FIT ? many : app->density == DENSITY_DENSE;
+    display_order_lanes(&loaded.display, app->lane_order);
     return loaded;
 }
 
@@ -32,7 +32,7 @@ void schedules_make_current(App *app, size_t index) {
         return;
     const bool moves_focus = app->view == VIEW_COMPARE && index == app->other;
     if (!moves_focus)
-        scene_take_place(&app->schedules[index].scene, app_scene(app), app_rows_kind(app));
+        display_take_place(&app->schedules[index].display, app_display(app), app_rows_kind(app));
     if (app->view != VIEW_COMPARE || moves_focus) {
         app->current_on_top = moves_focus ? !app->current_on_top : index < app->current;
         app->other = app->current;
@@ -41,7 +41,7 @@ void schedules_make_current(App *app, size_t index) {
     app->marking = false;
     app->hit = (Spot){0};
     app->page_view = VIEW_COUNT;
-    app_scene(app)->has_cursor = true;
+    app_display(app)->has_cursor = true;
     if (!app->work.kind && app_loaded(app)->timeline->schedule->kind == SCHEDULE_SYNTHETIC)
         app->knobs = app_loaded(app)->timeline->schedule->knobs;
 }
@@ -80,7 +80,7 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
     job_cancel(app, &app->counting);
     intervals_forget(app);
     Loaded loaded = loaded_new(app, scheduling->timeline, timeline_whole(scheduling->timeline), false);
-    scene_take_place(&loaded.scene, app_scene(app), app_rows_kind(app));
+    display_take_place(&loaded.display, app_display(app), app_rows_kind(app));
     if (place < app->schedule_count)
         loaded_free(&app->schedules[place]);
     app->schedules[place] = loaded;

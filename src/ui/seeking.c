@@ -8,20 +8,20 @@
 #include <string.h>
 
 static bool has_row(App *app, const Slice *slice) {
-    const Scope scope = scene_scope(app_scene(app));
+    const Scope scope = display_scope(app_display(app));
     return app_rows_kind(app) == ROWS_THREADS
                ? scope_has_thread(&scope, slice->thread)
-               : scope_has_cpu(&scope, scene_schedule(app_scene(app))->lanes[slice->lane].cpu);
+               : scope_has_cpu(&scope, display_schedule(app_display(app))->lanes[slice->lane].cpu);
 }
 
 static bool go_to(App *app, Spot spot) {
     if (!has_row(app, spot.slice)) {
         app_warn(app, "That is %s on cpu%u, which the filter hides; F changes it",
                  thread_name(&app->trace->threads.at[spot.slice->thread]).text,
-                 scene_schedule(app_scene(app))->lanes[spot.slice->lane].cpu);
+                 display_schedule(app_display(app))->lanes[spot.slice->lane].cpu);
         return false;
     }
-    scene_go_to(app_scene(app), spot);
+    display_go_to(app_display(app), spot);
     app->hit = spot;
     if (!VIEWS[app->view]->has_chart)
         app_show(app, app->pictured);
@@ -33,44 +33,46 @@ static void go_to_slice(App *app, const Slice *slice) {
 }
 
 static Spot cursor_spot(App *app) {
-    const Scene *scene = app_scene(app);
-    return app->hit.slice && app->hit.slice == scene->cursor_slice
+    const Display *display = app_display(app);
+    return app->hit.slice && app->hit.slice == display->cursor_slice
                ? app->hit
-               : (Spot){scene->cursor_slice, scene->cursor_time, NULL};
+               : (Spot){display->cursor_slice, display->cursor_time, NULL};
 }
 
 /* Along the followed thread if there is one, else along the cursor's row. */
 static void step_slice(App *app, int direction) {
-    const Scene *scene = app_scene(app);
-    const bool following = scene->followed != NO_THREAD;
+    const Display *display = app_display(app);
+    const bool following = display->followed != NO_THREAD;
     const RowsKind kind = following ? ROWS_THREADS : app_rows_kind(app);
-    const Row *row = scene_row(scene, kind, following ? scene->followed : scene->rows[kind].cursor_id);
-    const Slice *slice = scene->cursor_slice && (!following || scene->cursor_slice->thread == scene->followed)
-                             ? scene->cursor_slice
-                             : NULL;
-    size_t place = row_count_starting_before(row, scene->cursor_time) - (direction < 0);
+    const SliceList *list =
+        display_slices(display, kind, following ? display->followed : display->rows[kind].cursor_id);
+    const Slice *slice =
+        display->cursor_slice && (!following || display->cursor_slice->thread == display->followed)
+            ? display->cursor_slice
+            : NULL;
+    size_t place = slices_starting_before(list, display->cursor_time) - (direction < 0);
     if (slice)
-        place = (kind == ROWS_LANES ? (size_t)(slice - row->lane_slices)
-                                    : slice_place_in_thread(row->schedule, slice)) +
+        place = (kind == ROWS_LANES ? (size_t)(slice - list->lane_slices)
+                                    : slice_place_in_thread(list->schedule, slice)) +
                 (size_t)direction;
-    if (place < row->count)
-        go_to_slice(app, row_at(row, place));
+    if (place < list->count)
+        go_to_slice(app, slices_at(list, place));
     else
         app_tell(app, "No %s slice here", direction > 0 ? "later" : "earlier");
 }
 
 static void step_migration(App *app, int direction) {
-    const Scene *scene = app_scene(app);
-    Scope scope = scene_scope(scene);
-    const ThreadId only = scene->followed != NO_THREAD         ? scene->followed
-                          : app_rows_kind(app) == ROWS_THREADS ? scene->rows[ROWS_THREADS].cursor_id
+    const Display *display = app_display(app);
+    Scope scope = display_scope(display);
+    const ThreadId only = display->followed != NO_THREAD       ? display->followed
+                          : app_rows_kind(app) == ROWS_THREADS ? display->rows[ROWS_THREADS].cursor_id
                                                                : NO_THREAD;
     bool *chosen = NEW(bool, app->trace->threads.count);
     if (only != NO_THREAD) {
         chosen[only] = true;
         scope.threads = chosen;
     }
-    const Slice *slice = next_migration(scene->timeline, &scope, cursor_spot(app), direction);
+    const Slice *slice = next_migration(display->timeline, &scope, cursor_spot(app), direction);
     free(chosen);
     if (slice)
         go_to_slice(app, slice);
@@ -89,7 +91,8 @@ static bool go_to_instruction(App *app, const char *answer, Error *error) {
     if (!parse_count(answer + length + 1, &instruction) || instruction > thread_instrs(thread))
         return FAIL_USAGE(error, "thread %s has instructions 1 to %" PRIu64, thread_name(thread).text,
                           thread_instrs(thread));
-    const Spot spot = spot_of_position(scene_schedule(app_scene(app)), id, instruction - (instruction > 0));
+    const Spot spot =
+        spot_of_position(display_schedule(app_display(app)), id, instruction - (instruction > 0));
     if (!spot.slice)
         return FAIL(error, "thread %s does not run in this schedule", thread_name(thread).text);
     go_to(app, spot);
@@ -97,7 +100,7 @@ static bool go_to_instruction(App *app, const char *answer, Error *error) {
 }
 
 static bool answer_go_to(App *app, const char *answer, Error *error) {
-    const Schedule *schedule = scene_schedule(app_scene(app));
+    const Schedule *schedule = display_schedule(app_display(app));
     Moment moment;
     if (!*answer || strchr(answer, ':'))
         return !*answer || go_to_instruction(app, answer, error);
@@ -107,7 +110,7 @@ static bool answer_go_to(App *app, const char *answer, Error *error) {
     if (time > schedule->length)
         return FAIL_USAGE(error, "that is past the end, at %s",
                           clock_duration(schedule->clock, schedule->length).text);
-    viewport_place(&app_scene(app)->viewport, time, 0.5);
+    viewport_place(&app_display(app)->viewport, time, 0.5);
     cursor_to_time(app, time);
     return true;
 }
@@ -115,14 +118,14 @@ static bool answer_go_to(App *app, const char *answer, Error *error) {
 /* Passes over hits that the filter hides, but not so many that the screen would freeze. */
 static Spot next_hit(App *app, Spot from, int direction) {
     enum { MOST_HIDDEN = 1000 };
-    Spot hit = search_next(app_scene(app)->timeline, &app->query, from, direction);
+    Spot hit = search_next(app_display(app)->timeline, &app->query, from, direction);
     for (int hidden = 0; hit.slice && !has_row(app, hit.slice) && hidden < MOST_HIDDEN; hidden++)
-        hit = search_next(app_scene(app)->timeline, &app->query, hit, direction);
+        hit = search_next(app_display(app)->timeline, &app->query, hit, direction);
     return hit;
 }
 
 static void step_hit(App *app, int direction) {
-    const Timeline *timeline = app_scene(app)->timeline;
+    const Timeline *timeline = app_display(app)->timeline;
     if (app->query.kind == QUERY_NONE) {
         app_warn(app, "Nothing to find yet; / starts a search");
         return;
@@ -157,32 +160,33 @@ static bool answer_search(App *app, const char *answer, Error *error) {
 }
 
 static void follow(App *app) {
-    Scene *scene = app_scene(app);
-    const ThreadId wanted = scene->cursor_slice || app_rows_kind(app) == ROWS_THREADS
-                                ? scene->rows[ROWS_THREADS].cursor_id
+    Display *display = app_display(app);
+    const ThreadId wanted = display->cursor_slice || app_rows_kind(app) == ROWS_THREADS
+                                ? display->rows[ROWS_THREADS].cursor_id
                                 : NO_THREAD;
-    if (wanted == NO_THREAD && scene->followed == NO_THREAD) {
+    if (wanted == NO_THREAD && display->followed == NO_THREAD) {
         app_warn(app, "Put the cursor on a slice to follow its thread");
         return;
     }
-    scene->followed = wanted == scene->followed ? NO_THREAD : wanted;
-    if (scene->followed != NO_THREAD)
+    display->followed = wanted == display->followed ? NO_THREAD : wanted;
+    if (display->followed != NO_THREAD)
         app_tell(app, "Following %s: , and . step through its slices, Esc stops",
                  thread_name(&app->trace->threads.at[wanted]).text);
 }
 
 /* The wait that was just found, or that ended the cursor's slice, or that the cursor's gap follows. */
 static const Event *wait_at_cursor(App *app, ThreadId *waiter) {
-    const Scene *scene = app_scene(app);
+    const Display *display = app_display(app);
     const Spot spot = cursor_spot(app);
     const Slice *slice = spot.slice;
-    if (!slice && scene->rows[app_rows_kind(app)].ids.count)
-        slice = scene_gap_at_cursor(scene, app_rows_kind(app)).before;
+    if (!slice && display->rows[app_rows_kind(app)].ids.count)
+        slice = display_gap_at_cursor(display, app_rows_kind(app)).before;
     if (!slice)
         return NULL;
     *waiter = slice->thread;
-    const Event *call =
-        spot.event && spot.event->kind == EVENT_CALL ? spot.event : slice_call(scene_schedule(scene), slice);
+    const Event *call = spot.event && spot.event->kind == EVENT_CALL
+                            ? spot.event
+                            : slice_call(display_schedule(display), slice);
     return call && call->flags & CALL_FUTEX_WAIT ? call : NULL;
 }
 
@@ -195,7 +199,7 @@ static void go_to_waker(App *app) {
     }
     const Waker waker = likely_waker(app->trace, waiter, wait);
     const Spot spot =
-        waker.call ? spot_of_event(scene_schedule(app_scene(app)), waker.thread, waker.call) : (Spot){0};
+        waker.call ? spot_of_event(display_schedule(app_display(app)), waker.thread, waker.call) : (Spot){0};
     if (!spot.slice) {
         app_warn(app, "No traced thread woke 0x%" PRIx64 " in that wait%s", wait->value,
                  wait->flags & CALL_FAILED ? "; it failed or timed out" : "");

@@ -8,10 +8,10 @@ enum { FAR_ROWS = 1 << 28, SELECTION_PANEL_LINES = 6 };
 void paint_rule(App *app, Area line) {
     grid_fill(&app->grid, (Area){line.x + 1, line.y, line.width - 2, 1}, L'─', ROLE_FAINT);
     Pen pen = pen_at(&app->grid, line.x + 3, line.y);
-    const Scene *scene = app_scene(app);
-    if (scene->followed != NO_THREAD)
+    const Display *display = app_display(app);
+    if (display->followed != NO_THREAD)
         pen_print(&pen, ROLE_WARNING, " following %s ",
-                  thread_name(&app->trace->threads.at[scene->followed]).text);
+                  thread_name(&app->trace->threads.at[display->followed]).text);
     for (size_t i = 0; i < ROWS_KIND_COUNT; i++)
         if (app->filters[i].list)
             pen_print(&pen, ROLE_WARNING, " only %s %s ", i == ROWS_LANES ? "CPUs" : "threads",
@@ -20,7 +20,7 @@ void paint_rule(App *app, Area line) {
 
 Area paint_panel(App *app, RowsKind kind, Area area) {
     Page page = page_new(app->grid.theme, area.width);
-    report_cursor(&page, app_scene(app), kind, MIN(area.height / 3, SELECTION_PANEL_LINES));
+    report_cursor(&page, app_display(app), kind, MIN(area.height / 3, SELECTION_PANEL_LINES));
     const int lines = MIN(page.height, area.height / 3), top = area.y + area.height - lines;
     paint_rule(app, (Area){area.x, top - 1, area.width, 1});
     grid_copy(&app->grid, (Area){area.x, top, area.width, lines}, &page, 0);

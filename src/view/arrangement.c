@@ -15,31 +15,31 @@ const char *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1] = {[THREAD_ORDER_PR
                                                                 [THREAD_ORDER_CORES] = "cores",
                                                                 [THREAD_ORDER_WAIT] = "wait"};
 
-void scene_arrange(Scene *scene, const Arrangement *arrangement, const Stats *stats) {
-    scene_order_lanes(scene, arrangement->lane_order);
+void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats) {
+    display_order_lanes(display, arrangement->lane_order);
     if (stats)
-        scene_order_threads(scene, arrangement->thread_order, stats);
+        display_order_threads(display, arrangement->thread_order, stats);
     if (arrangement->followed)
-        scene->followed = (ThreadId)(arrangement->followed - scene_schedule(scene)->trace->threads.at);
+        display->followed = (ThreadId)(arrangement->followed - display_schedule(display)->trace->threads.at);
     if (arrangement->collapse_gaps)
-        viewport_collapse(&scene->viewport, &scene->timeline->gaps);
-    scene->dense |= arrangement->dense;
+        viewport_collapse(&display->viewport, &display->timeline->gaps);
+    display->dense |= arrangement->dense;
 }
 
-static double visible_end_ns(const Scene *scene) {
-    return clock_ns(scene_schedule(scene)->clock, (double)viewport_visible(&scene->viewport).end);
+static double visible_end_ns(const Display *display) {
+    return clock_ns(display_schedule(display)->clock, (double)viewport_visible(&display->viewport).end);
 }
 
-static Time same_time(const Scene *to, const Scene *from, Time time) {
-    const double ns = clock_ns(scene_schedule(from)->clock, (double)time);
-    return (Time)MIN(round(clock_from_ns(scene_schedule(to)->clock, ns)), 0x1p60);
+static Time same_time(const Display *to, const Display *from, Time time) {
+    const double ns = clock_ns(display_schedule(from)->clock, (double)time);
+    return (Time)MIN(round(clock_from_ns(display_schedule(to)->clock, ns)), 0x1p60);
 }
 
-void scenes_share_axis(Scene *one, Scene *other) {
-    const Scene *later = visible_end_ns(one) >= visible_end_ns(other) ? one : other;
-    Scene *sooner = later == one ? other : one;
+void displays_share_axis(Display *one, Display *other) {
+    const Display *later = visible_end_ns(one) >= visible_end_ns(other) ? one : other;
+    Display *sooner = later == one ? other : one;
     const Range visible = viewport_visible(&later->viewport);
     const Range range = {same_time(sooner, later, visible.start), same_time(sooner, later, visible.end)};
-    sooner->viewport = viewport_whole(MAX(range.end, scene_schedule(sooner)->length));
+    sooner->viewport = viewport_whole(MAX(range.end, display_schedule(sooner)->length));
     viewport_show(&sooner->viewport, range);
 }

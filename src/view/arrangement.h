@@ -1,7 +1,7 @@
 /* The ways of laying out a picture that both keys and options can ask for. */
 #pragma once
 
-#include "view/scene.h"
+#include "view/display.h"
 
 /* The usual layout when zeroed. */
 typedef struct {
@@ -17,6 +17,6 @@ extern const char *const LANE_ORDER_WORDS[LANE_ORDER_COUNT + 1],
     *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1];
 
 /* All but the shared axis. Without `stats`, the threads keep their order. */
-void scene_arrange(Scene *scene, const Arrangement *arrangement, const Stats *stats);
-/* The scene whose visible range ends sooner gets the other's, even beyond its own end. */
-void scenes_share_axis(Scene *one, Scene *other);
+void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats);
+/* The display whose visible range ends sooner gets the other's, even beyond its own end. */
+void displays_share_axis(Display *one, Display *other);

@@ -4,16 +4,16 @@
 
 enum { COLLAPSED_LABEL_COLUMNS = 24 }; /* labels in collapsed gaps leave room for the marks between */
 
-Chart chart_layout(const Scene *scene, RowsKind kind, Area plot, int most_pitch) {
-    const RowList *rows = &scene->rows[kind];
+Chart chart_layout(const Display *display, RowsKind kind, Area plot, int most_pitch) {
+    const RowList *rows = &display->rows[kind];
     const size_t count = rows->ids.count, lines = (size_t)MAX(plot.height, 1);
-    Chart chart = {.plot = plot, .dense = scene->dense && kind == ROWS_LANES, .overview_y = -1};
+    Chart chart = {.plot = plot, .dense = display->dense && kind == ROWS_LANES, .overview_y = -1};
     chart.plot.width = MAX(plot.width, 1);
     chart.pitch = chart.dense ? 1 : (int)CLAMP((lines + 1) / MAX(count, 1), 1, (size_t)most_pitch);
     const size_t room = chart.dense ? 2 * lines : chart.pitch > 1 ? count : lines;
     chart.shown = MIN(count, room);
     chart.first = MIN(rows->first, count - chart.shown);
-    if (scene->has_cursor && count > 0) {
+    if (display->has_cursor && count > 0) {
         const size_t cursor = rows_cursor_place(rows);
         chart.first = CLAMP(chart.first, cursor + 1 - MIN(chart.shown, cursor + 1), cursor);
     }
@@ -41,10 +41,10 @@ size_t chart_place_at(const Chart *chart, int y) {
     return chart->first + MIN(chart->dense ? 2 * line : line / (size_t)chart->pitch, chart->shown - 1);
 }
 
-Time *chart_edges(const Scene *scene, const Chart *chart) {
+Time *chart_edges(const Display *display, const Chart *chart) {
     Time *edges = NEW(Time, (size_t)chart->plot.width + 1);
     for (int column = 0; column <= chart->plot.width; column++)
-        edges[column] = viewport_edge(&scene->viewport, column, chart->plot.width);
+        edges[column] = viewport_edge(&display->viewport, column, chart->plot.width);
     return edges;
 }
 
@@ -53,16 +53,16 @@ int bar_eighths(double share, int height, int level) {
     return CLAMP(eighths - 8 * level, 0, 8);
 }
 
-void paint_overview(Grid *grid, const Scene *scene, Area area) {
-    const Viewport whole = viewport_whole(scene->viewport.extent);
-    const Range visible = viewport_visible(&scene->viewport);
+void paint_overview(Grid *grid, const Display *display, Area area) {
+    const Viewport whole = viewport_whole(display->viewport.extent);
+    const Range visible = viewport_visible(&display->viewport);
     const int first = viewport_column(&whole, visible.start, area.width),
               last = viewport_column(&whole, visible.end - 1, area.width);
-    const bool zoomed = !viewport_is_whole(&scene->viewport);
+    const bool zoomed = !viewport_is_whole(&display->viewport);
     double *activity = NEW(double, (size_t)area.width), peak = 1;
     for (int x = 0; x < area.width; x++) {
-        activity[x] = timeline_activity(scene->timeline, (Range){viewport_edge(&whole, x, area.width),
-                                                                 viewport_edge(&whole, x + 1, area.width)});
+        activity[x] = timeline_activity(display->timeline, (Range){viewport_edge(&whole, x, area.width),
+                                                                   viewport_edge(&whole, x + 1, area.width)});
         peak = MAX(peak, activity[x]);
     }
     for (int x = 0; x < area.width; x++) {
@@ -87,9 +87,9 @@ double round_step(double least) {
     return decade * (least <= decade ? 1 : least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
 }
 
-void paint_ruler(Grid *grid, const Scene *scene, const Chart *chart, int y) {
-    const Clock clock = scene_schedule(scene)->clock;
-    const Viewport *viewport = &scene->viewport;
+void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) {
+    const Clock clock = display_schedule(display)->clock;
+    const Viewport *viewport = &display->viewport;
     const int columns = chart->plot.width;
     const double end_ns = clock_ns(clock, (double)viewport_visible(viewport).end);
     const double column_ns = clock_ns(clock, (double)range_length(viewport->window)) / columns;
@@ -140,20 +140,20 @@ static void paint_cursor_cell(Grid *grid, int x, int y, bool on_row) {
     }
 }
 
-void paint_marks(Grid *grid, const Scene *scene, RowsKind kind, const Chart *chart) {
+void paint_marks(Grid *grid, const Display *display, RowsKind kind, const Chart *chart) {
     const Area plot = chart->plot;
-    const int column = scene->has_cursor && chart->shown
-                           ? viewport_column(&scene->viewport, scene->cursor_time, plot.width)
+    const int column = display->has_cursor && chart->shown
+                           ? viewport_column(&display->viewport, display->cursor_time, plot.width)
                            : -1;
     if (column >= 0 && column < plot.width) {
-        const int row_y = chart_row_y(chart, rows_cursor_place(&scene->rows[kind]));
+        const int row_y = chart_row_y(chart, rows_cursor_place(&display->rows[kind]));
         for (int y = plot.y; y < plot.y + plot.height; y++)
             paint_cursor_cell(grid, plot.x + column, y, y >= row_y && y < row_y + chart_row_height(chart));
     }
-    if (range_length(scene->selection) == 0)
+    if (range_length(display->selection) == 0)
         return;
-    const int first = viewport_column(&scene->viewport, scene->selection.start, plot.width);
-    const int last = viewport_column(&scene->viewport, scene->selection.end - 1, plot.width);
+    const int first = viewport_column(&display->viewport, display->selection.start, plot.width);
+    const int last = viewport_column(&display->viewport, display->selection.end - 1, plot.width);
     for (int y = plot.y - 1; y < plot.y + plot.height; y++) {
         /* With few colours the mark is an underline, and one for each row is enough. */
         if (grid->theme.colours != COLOURS_256 && y >= plot.y &&

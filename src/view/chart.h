@@ -1,8 +1,8 @@
 /* The geometry of rows against time, and the parts that every such chart has. */
 #pragma once
 
+#include "view/display.h"
 #include "view/grid.h"
-#include "view/scene.h"
 
 typedef struct {
     Area plot;  /* the columns of time, over the lines that rows take */
@@ -13,7 +13,7 @@ typedef struct {
 } Chart;
 
 /* Fits a list's rows into `plot`, scrolled as little as keeps the cursor's row in sight. */
-Chart chart_layout(const Scene *scene, RowsKind kind, Area plot, int most_pitch);
+Chart chart_layout(const Display *display, RowsKind kind, Area plot, int most_pitch);
 /* The top line of the row at a place in its list, and the lines that its bars take. */
 int chart_row_y(const Chart *chart, size_t place);
 int chart_row_height(const Chart *chart);
@@ -23,13 +23,13 @@ int chart_footer_y(const Chart *chart, Area area);
 size_t chart_place_at(const Chart *chart, int y);
 
 /* The edges of the plot's columns, for the caller to free. */
-Time *chart_edges(const Scene *scene, const Chart *chart);
+Time *chart_edges(const Display *display, const Chart *chart);
 
 /* Running threads over the whole schedule, with the visible range marked. */
-void paint_overview(Grid *grid, const Scene *scene, Area area);
-void paint_ruler(Grid *grid, const Scene *scene, const Chart *chart, int y);
+void paint_overview(Grid *grid, const Display *display, Area area);
+void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y);
 /* The selection and the cursor, over rows that are already painted. */
-void paint_marks(Grid *grid, const Scene *scene, RowsKind kind, const Chart *chart);
+void paint_marks(Grid *grid, const Display *display, RowsKind kind, const Chart *chart);
 /* The first of 1, 2, 5, 10, ... that is at least `least`. */
 double round_step(double least);
 /* One cell of a bar of `share` that is `height` cells tall; `level` 0 is the lowest. */

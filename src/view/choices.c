@@ -77,7 +77,7 @@ static bool choose_item(const Trace *trace, Word item, bool *chosen) {
     bool any = false;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        const TrackFacts *facts = &thread->track.facts;
+        const HistoryFacts *facts = &thread->history.facts;
         if (is_pid     ? facts->pid == pid
             : is_range ? facts->tid >= first && facts->tid <= last
                        : thread_matches(thread, item.text))

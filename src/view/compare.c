@@ -2,47 +2,47 @@
 #include "view/pictures.h"
 
 #include "model/explain.h"
-#include "view/reports.h"
+#include "view/reports/reports.h"
 
 #include <limits.h>
 
 enum { LINES_ABOVE_LANES = 2, SPARE_LINES = 6 };
 
-static Chart paint_side(Grid *grid, const Scene *scene, char letter, Area area) {
+static Chart paint_side(Grid *grid, const Display *display, char letter, Area area) {
     Text name = {0};
-    explain_schedule(scene_schedule(scene), &name);
+    explain_schedule(display_schedule(display), &name);
     Pen pen = pen_at(grid, area.x, area.y);
-    pen_print(&pen, scene->has_cursor ? ROLE_BAR_TITLE : ROLE_BAR, " %c ", letter);
+    pen_print(&pen, display->has_cursor ? ROLE_BAR_TITLE : ROLE_BAR, " %c ", letter);
     pen_print(&pen, ROLE_STRONG, " %s", name.at);
-    const Clock clock = scene_schedule(scene)->clock;
-    pen_print(&pen, ROLE_SOFT, "  %s of %s", range_text(clock, viewport_visible(&scene->viewport)).text,
-              clock_duration(clock, scene_schedule(scene)->length).text);
-    if (scene->cpus || scene->threads)
+    const Clock clock = display_schedule(display)->clock;
+    pen_print(&pen, ROLE_SOFT, "  %s of %s", range_text(clock, viewport_visible(&display->viewport)).text,
+              clock_duration(clock, display_schedule(display)->length).text);
+    if (display->cpus || display->threads)
         pen_print(&pen, ROLE_WARNING, "  table: chosen %s only",
-                  !scene->threads ? "CPUs"
-                  : !scene->cpus  ? "threads"
-                                  : "CPUs and threads");
+                  !display->threads ? "CPUs"
+                  : !display->cpus  ? "threads"
+                                    : "CPUs and threads");
     ARRAY_FREE(&name);
 
-    Scene shown = *scene;
-    shown.dense |= scene->rows[ROWS_LANES].ids.count >= (size_t)MAX(area.height - 1, 0);
-    shown.has_cursor |= scene->cursor_slice != NULL;
+    Display shown = *display;
+    shown.dense |= display->rows[ROWS_LANES].ids.count >= (size_t)MAX(area.height - 1, 0);
+    shown.has_cursor |= display->cursor_slice != NULL;
     return paint_bare_lanes(grid, &shown, (Area){area.x, area.y + 1, area.width, area.height - 1});
 }
 
-int compare_lines(const Grid *grid, const Scene *const scenes[2], const Analysis *const analyses[2]) {
+int compare_lines(const Grid *grid, const Display *const displays[2], const Analysis *const analyses[2]) {
     Page figures = page_new(grid->theme, grid->width);
     report_comparison_across(&figures, analyses[0], analyses[1]);
     report_differing_threads(&figures, analyses[0], analyses[1], INT_MAX);
     const int lines = figures.height + 2 * LINES_ABOVE_LANES + SPARE_LINES;
     grid_free(&figures);
-    return lines + (int)(scenes[0]->rows[ROWS_LANES].ids.count + scenes[1]->rows[ROWS_LANES].ids.count);
+    return lines + (int)(displays[0]->rows[ROWS_LANES].ids.count + displays[1]->rows[ROWS_LANES].ids.count);
 }
 
-int paint_compare(Grid *grid, const Scene *const scenes[2], const Analysis *const analyses[2], Area area,
+int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *const analyses[2], Area area,
                   Chart charts[2]) {
-    const int lanes[2] = {(int)scenes[0]->rows[ROWS_LANES].ids.count,
-                          (int)scenes[1]->rows[ROWS_LANES].ids.count};
+    const int lanes[2] = {(int)displays[0]->rows[ROWS_LANES].ids.count,
+                          (int)displays[1]->rows[ROWS_LANES].ids.count};
     const int all_lanes = MAX(lanes[0] + lanes[1], 1);
     Page figures = page_new(grid->theme, area.width);
     if (analyses[0] && analyses[1]) {
@@ -57,7 +57,7 @@ int paint_compare(Grid *grid, const Scene *const scenes[2], const Analysis *cons
     for (int side = 0; side < 2; side++) {
         const int lines =
             pitch ? pitch * lanes[side] - (pitch > 1) : MAX(lane_lines * lanes[side] / all_lanes, 1);
-        charts[side] = paint_side(grid, scenes[side], (char)('A' + side),
+        charts[side] = paint_side(grid, displays[side], (char)('A' + side),
                                   (Area){area.x, y, area.width, LINES_ABOVE_LANES + lines});
         y = charts[side].plot.y + charts[side].plot.height +
             (pitch > 1 || (side == 0 && lane_lines >= all_lanes + 2));

@@ -26,7 +26,7 @@ static double value_of(Series series, const Interval *interval) {
 }
 
 /* A column shows the highest of the intervals that touch it, so that no spike is lost. */
-static void paint_series(Grid *grid, const Scene *scene, Series series, const Intervals *intervals,
+static void paint_series(Grid *grid, const Display *display, Series series, const Intervals *intervals,
                          const Interval *selected, Area plot) {
     static const char *const NAMES[SERIES_COUNT] = {"instrs", "loads",    "stores", "calls",
                                                     "idle",   "switches", "migr"};
@@ -35,8 +35,8 @@ static void paint_series(Grid *grid, const Scene *scene, Series series, const In
     ARRAY_EACH (interval, intervals) {
         if (interval->thread != selected->thread)
             continue;
-        const int first = viewport_column(&scene->viewport, interval->time.start, plot.width);
-        const int last = viewport_column(&scene->viewport, interval->time.end - 1, plot.width);
+        const int first = viewport_column(&display->viewport, interval->time.start, plot.width);
+        const int last = viewport_column(&display->viewport, interval->time.end - 1, plot.width);
         const double value = value_of(series, interval);
         for (int x = MAX(first, 0); x <= MIN(last, plot.width - 1); x++)
             highest[x] = MAX(highest[x], value);
@@ -61,14 +61,14 @@ static void paint_series(Grid *grid, const Scene *scene, Series series, const In
     free(highest);
 }
 
-int paint_interval_charts(Grid *grid, const Scene *scene, const IntervalRequest *request,
+int paint_interval_charts(Grid *grid, const Display *display, const IntervalRequest *request,
                           const Intervals *intervals, size_t selected, Area plot) {
     const int count = request->kind == INTERVALS_BY_TIME ? SERIES_COUNT : SERIES_IDLE;
     const int lines = CLAMP(plot.height / count, 1, MOST_LINES_PER_CHART);
     int y = plot.y;
     for (int series = 0; intervals->count && series < count && y + lines <= plot.y + plot.height;
          series++, y += lines)
-        paint_series(grid, scene, (Series)series, intervals, &intervals->at[selected],
+        paint_series(grid, display, (Series)series, intervals, &intervals->at[selected],
                      (Area){plot.x, y, plot.width, lines});
     return y;
 }

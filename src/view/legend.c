@@ -12,10 +12,10 @@ void paint_sample(Pen *pen, Glyph glyph) {
     pen_write(pen, style, format_word("%lc", (wint_t)theme_glyph(theme, glyph)).text);
 }
 
-void paint_legend(Pen *pen, const Scene *scene, RowsKind kind) {
-    const Timeline *timeline = scene->timeline;
+void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
+    const Timeline *timeline = display->timeline;
     const bool lanes = kind == ROWS_LANES;
-    if (lanes && scene->dense && pen->grid->theme.colours == COLOURS_256) {
+    if (lanes && display->dense && pen->grid->theme.colours == COLOURS_256) {
         pen_print(pen, ROLE_SOFT, "faint: stalled or little run; grey: many threads, by how busy");
         return;
     }
@@ -32,7 +32,7 @@ void paint_legend(Pen *pen, const Scene *scene, RowsKind kind) {
          !lanes && (timeline->has_stalls || timeline->schedule->trace->kernel_instrs)},
         {"other threads", GLYPH_OTHER,
          pen->grid->theme.colours == COLOURS_NONE &&
-             ((lanes && scene->threads) || scene->followed != NO_THREAD)},
+             ((lanes && display->threads) || display->followed != NO_THREAD)},
         {"untraced", GLYPH_UNTRACED, timeline->schedule->untraced.count > 0},
         {"migrates in", GLYPH_ARRIVES, lanes},
         {"out", GLYPH_DEPARTS, lanes},

@@ -5,18 +5,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool joins_next(const Row *row, size_t index) {
-    return index + 1 < row->count && !row_at(row, index)->switches;
+static bool joins_next(const SliceList *list, size_t index) {
+    return index + 1 < list->count && !slices_at(list, index)->switches;
 }
 
-void paint_sequence(Pen *pen, const Row *row, size_t first, size_t end, const Slice *marked) {
+void paint_sequence(Pen *pen, const SliceList *list, size_t first, size_t end, const Slice *marked) {
     const Theme *theme = &pen->grid->theme;
     for (size_t i = first; i < end; i++) {
-        const Slice *slice = row_at(row, i);
+        const Slice *slice = slices_at(list, i);
         bool is_marked = slice == marked;
-        while (i + 1 < end && joins_next(row, i))
-            is_marked |= row_at(row, ++i) == marked;
-        const Word label = format_word(is_marked ? "[%s]" : "%s", slice_thread(row->schedule, slice)->label);
+        while (i + 1 < end && joins_next(list, i))
+            is_marked |= slices_at(list, ++i) == marked;
+        const Word label = format_word(is_marked ? "[%s]" : "%s", slice_thread(list->schedule, slice)->label);
         if (pen->x + (int)strlen(label.text) + 4 > pen->end) {
             pen_print(pen, ROLE_FAINT, "…");
             return;
@@ -24,36 +24,37 @@ void paint_sequence(Pen *pen, const Row *row, size_t first, size_t end, const Sl
         pen_write(pen, is_marked ? theme_badge(theme, slice->thread) : theme_ink(theme, slice->thread),
                   label.text);
         const Time next_start =
-            i + 1 < row->count ? row_at(row, i + 1)->time.start : row->schedule->lanes[slice->lane].end;
-        pen_print(pen, ROLE_FAINT, next_start > row_at(row, i)->time.end ? " _ " : " ");
+            i + 1 < list->count ? slices_at(list, i + 1)->time.start : list->schedule->lanes[slice->lane].end;
+        pen_print(pen, ROLE_FAINT, next_start > slices_at(list, i)->time.end ? " _ " : " ");
     }
 }
 
-static void report_sequence(Page *page, const Scene *scene, uint32_t lane) {
-    const Row *row = &scene->timeline->lanes[lane];
+static void report_sequence(Page *page, const Display *display, uint32_t lane) {
+    const SliceList *list = &display->timeline->lanes[lane];
     const Slice *marked =
-        scene->cursor_slice && scene->cursor_slice->lane == lane ? scene->cursor_slice : NULL;
-    size_t first = marked ? (size_t)(marked - row->lane_slices) : row_first_from(row, scene->cursor_time);
+        display->cursor_slice && display->cursor_slice->lane == lane ? display->cursor_slice : NULL;
+    size_t first =
+        marked ? (size_t)(marked - list->lane_slices) : slices_first_from(list, display->cursor_time);
     Pen pen = page_line(page);
-    pen_print(&pen, ROLE_SOFT, "cpu%u sequence  ", scene_schedule(scene)->lanes[lane].cpu);
+    pen_print(&pen, ROLE_SOFT, "cpu%u sequence  ", display_schedule(display)->lanes[lane].cpu);
     for (int room = (pen.end - pen.x) / 2 - 4; first > 0 && room > 0; first--)
-        room -= joins_next(row, first - 1)
+        room -= joins_next(list, first - 1)
                     ? 0
-                    : (int)strlen(slice_thread(row->schedule, row_at(row, first - 1))->label) + 3;
+                    : (int)strlen(slice_thread(list->schedule, slices_at(list, first - 1))->label) + 3;
     if (first > 0)
         pen_print(&pen, ROLE_FAINT, "… ");
-    paint_sequence(&pen, row, first, row->count, marked);
+    paint_sequence(&pen, list, first, list->count, marked);
 }
 
-static Word cursor_text(const Scene *scene) {
-    const Clock clock = scene_schedule(scene)->clock;
-    const Range visible = viewport_visible(&scene->viewport);
-    return format_instant(clock_ns(clock, (double)scene->cursor_time), clock_ns(clock, (double)visible.end),
-                          MAX(clock_ns(clock, (double)range_length(scene->viewport.window)) / 200, 1));
+static Word cursor_text(const Display *display) {
+    const Clock clock = display_schedule(display)->clock;
+    const Range visible = viewport_visible(&display->viewport);
+    return format_instant(clock_ns(clock, (double)display->cursor_time), clock_ns(clock, (double)visible.end),
+                          MAX(clock_ns(clock, (double)range_length(display->viewport.window)) / 200, 1));
 }
 
-static void report_slice(Page *page, const Scene *scene, const Slice *slice) {
-    const Schedule *schedule = scene_schedule(scene);
+static void report_slice(Page *page, const Display *display, const Slice *slice) {
+    const Schedule *schedule = display_schedule(display);
     const Thread *thread = slice_thread(schedule, slice);
     Text text = {0};
     Pen pen = page_line(page);
@@ -66,9 +67,9 @@ static void report_slice(Page *page, const Scene *scene, const Slice *slice) {
     pen_print(&pen, ROLE_SOFT, "  %s", range_text(schedule->clock, slice->time).text);
     explain_arrival(schedule, slice, &text);
     pen_print(&pen, ROLE_TEXT, "  %s", text_string(&text));
-    const uint64_t position = slice_position_at(schedule, slice, scene->cursor_time);
+    const uint64_t position = slice_position_at(schedule, slice, display->cursor_time);
     const Word at =
-        format_word("  at %s, instr %s%s", cursor_text(scene).text, schedule->clock.ticks ? "" : "≈",
+        format_word("  at %s, instr %s%s", cursor_text(display).text, schedule->clock.ticks ? "" : "≈",
                     format_count(MIN(position + 1, slice_end_instr(slice))).text);
     if (pen_fits(&pen, at.text))
         pen_right(&pen, ROLE_SOFT, pen.end - pen.x - 1, at.text);
@@ -81,10 +82,10 @@ static void report_slice(Page *page, const Scene *scene, const Slice *slice) {
     ARRAY_FREE(&text);
 }
 
-static const char *gap_state(const Scene *scene, RowsKind kind, uint32_t id, const Slice *before,
+static const char *gap_state(const Display *display, RowsKind kind, uint32_t id, const Slice *before,
                              const Slice *after) {
-    const Schedule *schedule = scene_schedule(scene);
-    const Range instant = {scene->cursor_time, scene->cursor_time + 1};
+    const Schedule *schedule = display_schedule(display);
+    const Range instant = {display->cursor_time, display->cursor_time + 1};
     if (ranges_covered(&schedule->untraced, instant))
         return "untraced";
     if (kind == ROWS_LANES && schedule->lanes[id].end < schedule->length &&
@@ -94,25 +95,25 @@ static const char *gap_state(const Scene *scene, RowsKind kind, uint32_t id, con
         return ranges_covered(&schedule->lanes[id].waits, instant)
                    ? "waiting for a thread that runs elsewhere"
                    : "idle";
-    if (after && scene->cursor_time >= slice_ready(schedule, after, before))
+    if (after && display->cursor_time >= slice_ready(schedule, after, before))
         return "runnable";
     return !after ? "ended" : !before && schedule->kind != SCHEDULE_SYNTHETIC ? "not started" : "blocked";
 }
 
-static void report_gap(Page *page, const Scene *scene, RowsKind kind) {
-    const Schedule *schedule = scene_schedule(scene);
-    const uint32_t id = scene->rows[kind].cursor_id;
-    const Gap gap = scene_gap_at_cursor(scene, kind);
+static void report_gap(Page *page, const Display *display, RowsKind kind) {
+    const Schedule *schedule = display_schedule(display);
+    const uint32_t id = display->rows[kind].cursor_id;
+    const Gap gap = display_gap_at_cursor(display, kind);
     const Slice *before = gap.before;
     Pen pen = page_line(page);
     pen_print(&pen, ROLE_STRONG, "%s %s",
               kind == ROWS_LANES ? format_word("cpu%u", schedule->lanes[id].cpu).text
                                  : thread_name(&schedule->trace->threads.at[id]).text,
-              gap_state(scene, kind, id, before, gap.after));
+              gap_state(display, kind, id, before, gap.after));
     if (range_length(gap.time) > 0)
         pen_print(&pen, ROLE_TEXT, "  %s  %s", clock_duration(schedule->clock, range_length(gap.time)).text,
                   range_text(schedule->clock, gap.time).text);
-    pen_print(&pen, ROLE_SOFT, "  at %s", cursor_text(scene).text);
+    pen_print(&pen, ROLE_SOFT, "  at %s", cursor_text(display).text);
     pen = page_line(page);
     if (!before)
         return;
@@ -145,10 +146,10 @@ void report_simulation(Page *page, const Timeline *timeline, const Scope *scope,
     ARRAY_FREE(&text);
 }
 
-static void report_selection(Page *page, const Scene *scene, int most_lines) {
-    const Schedule *schedule = scene_schedule(scene);
-    const Scope scope = scene_scope(scene);
-    const LaneUse use = scope_use(scene->timeline, &scope);
+static void report_selection(Page *page, const Display *display, int most_lines) {
+    const Schedule *schedule = display_schedule(display);
+    const Scope scope = display_scope(display);
+    const LaneUse use = scope_use(display->timeline, &scope);
     Pen pen = page_line(page);
     pen_print(&pen, ROLE_SELECTED, " selected ");
     pen_print(&pen, ROLE_STRONG, " %s  %s", clock_duration(schedule->clock, range_length(scope.range)).text,
@@ -158,14 +159,14 @@ static void report_selection(Page *page, const Scene *scene, int most_lines) {
     pen_print(&pen, ROLE_TEXT, "%s%s instrs  idle %s", schedule->clock.ticks ? "" : "≈",
               format_count(use.sums.instrs).text,
               format_percent(percent_of((double)use.idle, (double)use.span)).text);
-    if (scene->timeline->has_stalls)
+    if (display->timeline->has_stalls)
         pen_print(&pen, ROLE_TEXT, "  stall %s",
                   format_percent(percent_of((double)use.sums.stall, (double)use.span)).text);
     pen_print(&pen, ROLE_TEXT, "  switches %s  migrations %s", format_count(use.sums.switches).text,
               format_count(use.sums.arrivals).text);
     /* Half a command is worse than none. */
     Page how = page_new(page->theme, page->width);
-    report_simulation(&how, scene->timeline, &scope, (size_t)page->width / 12);
+    report_simulation(&how, display->timeline, &scope, (size_t)page->width / 12);
     if (page->height + how.height <= most_lines) {
         grid_grow(page, page->height + how.height);
         grid_copy(page, (Area){0, page->height - how.height, how.width, how.height}, &how, 0);
@@ -175,18 +176,18 @@ static void report_selection(Page *page, const Scene *scene, int most_lines) {
     grid_free(&how);
 }
 
-void report_cursor(Page *page, const Scene *scene, RowsKind kind, int most_lines) {
+void report_cursor(Page *page, const Display *display, RowsKind kind, int most_lines) {
     const int end = page->height + PANEL_LINES;
-    const Slice *slice = scene->cursor_slice;
-    if (range_length(scene->selection)) {
-        report_selection(page, scene, most_lines);
-    } else if (scene->rows[kind].ids.count) {
+    const Slice *slice = display->cursor_slice;
+    if (range_length(display->selection)) {
+        report_selection(page, display, most_lines);
+    } else if (display->rows[kind].ids.count) {
         if (slice)
-            report_slice(page, scene, slice);
+            report_slice(page, display, slice);
         else
-            report_gap(page, scene, kind);
+            report_gap(page, display, kind);
         if (slice || kind == ROWS_LANES)
-            report_sequence(page, scene, slice ? slice->lane : scene->rows[ROWS_LANES].cursor_id);
+            report_sequence(page, display, slice ? slice->lane : display->rows[ROWS_LANES].cursor_id);
     } else {
         page_paragraph(page, ROLE_WARNING,
                        "This schedule has none of the chosen CPUs; F and then Ctrl-U, Enter shows all.");

@@ -1,15 +1,15 @@
 /* The lines under a chart that explain the cursor or the selection. */
 #pragma once
 
+#include "view/display.h"
 #include "view/page.h"
-#include "view/scene.h"
 
 enum { PANEL_LINES = 3 };
 
 /* Adds PANEL_LINES lines, or for a selection up to `most_lines`. */
-void report_cursor(Page *page, const Scene *scene, RowsKind kind, int most_lines);
+void report_cursor(Page *page, const Display *display, RowsKind kind, int most_lines);
 /* How to simulate just this stretch: DynamoRIO's command, or at most `most_threads` instruction ranges. */
 void report_simulation(Page *page, const Timeline *timeline, const Scope *scope, size_t most_threads);
 
 /* A lane's threads in order from slice `first`, with _ for idle, until the pen runs out or `end` comes. */
-void paint_sequence(Pen *pen, const Row *row, size_t first, size_t end, const Slice *marked);
+void paint_sequence(Pen *pen, const SliceList *list, size_t first, size_t end, const Slice *marked);

@@ -6,22 +6,22 @@
 #include "view/chart.h"
 
 /* Overview, ruler, lanes and their total. */
-Chart paint_lanes(Grid *grid, const Scene *scene, Area area);
+Chart paint_lanes(Grid *grid, const Display *display, Area area);
 /* Ruler and lanes alone, with the same columns of time. */
-Chart paint_bare_lanes(Grid *grid, const Scene *scene, Area area);
+Chart paint_bare_lanes(Grid *grid, const Display *display, Area area);
 /* The columns of time that those two use within an area. */
-Area lanes_plot(const Scene *scene, Area area);
+Area lanes_plot(const Display *display, Area area);
 
 /* `stats` may be NULL while it is being counted. */
-Chart paint_threads(Grid *grid, const Scene *scene, const Stats *stats, ThreadOrder order, Area area);
+Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, ThreadOrder order, Area area);
 
 /* Either analysis may be NULL while it is being counted. Returns the line after the last. */
-int paint_compare(Grid *grid, const Scene *const scenes[2], const Analysis *const analyses[2], Area area,
+int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *const analyses[2], Area area,
                   Chart charts[2]);
 
 /* The trace and the schedule, on a bar across the grid; they end before column `end`. */
-void paint_title(Grid *grid, const Scene *scene, int y, int end);
+void paint_title(Grid *grid, const Display *display, int y, int end);
 
 /* The lines that each needs to show every row, one to a line. */
 enum { LANES_EXTRA_LINES = 3, THREADS_EXTRA_LINES = 3 };
-int compare_lines(const Grid *grid, const Scene *const scenes[2], const Analysis *const analyses[2]);
+int compare_lines(const Grid *grid, const Display *const displays[2], const Analysis *const analyses[2]);

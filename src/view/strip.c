@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Grid *grid;
-    const Scene *scene;
+    const Display *display;
     RowsKind kind;
     uint32_t id;
     Area area;
@@ -41,9 +41,9 @@ static double share_of(const Strip *strip, int column, Time time) {
 }
 
 static Look look_of_gap(const Strip *strip, int column) {
-    const Schedule *schedule = scene_schedule(strip->scene);
+    const Schedule *schedule = display_schedule(strip->display);
     const Range time = column_range(strip, column);
-    const Row *row = scene_row(strip->scene, strip->kind, strip->id);
+    const SliceList *list = display_slices(strip->display, strip->kind, strip->id);
     const Time half = (range_length(time) + 1) / 2;
     if (ranges_covered(&schedule->untraced, time) >= half)
         return LOOK_UNTRACED;
@@ -55,15 +55,15 @@ static Look look_of_gap(const Strip *strip, int column) {
     }
     if (strip->columns[column].sums.queued >= half)
         return LOOK_WAIT;
-    const Range life = row_extent(row);
+    const Range life = slices_range(list);
     const bool alive =
         time.start < life.end && (time.start >= life.start || schedule->kind == SCHEDULE_SYNTHETIC);
     return alive ? LOOK_IDLE : LOOK_NOTHING;
 }
 
 static void summarise(Strip *strip) {
-    row_columns(scene_row(strip->scene, strip->kind, strip->id), strip->edges, (size_t)strip->area.width,
-                strip->columns);
+    slices_columns(display_slices(strip->display, strip->kind, strip->id), strip->edges,
+                   (size_t)strip->area.width, strip->columns);
     for (int x = 0; x < strip->area.width; x++) {
         const ColumnSummary *column = &strip->columns[x];
         strip->written[x] = false;
@@ -74,18 +74,18 @@ static void summarise(Strip *strip) {
         else
             strip->looks[x] =
                 strip->kind == ROWS_THREADS &&
-                        is_mostly_in_call(scene_schedule(strip->scene), strip->id, column_range(strip, x))
+                        is_mostly_in_call(display_schedule(strip->display), strip->id, column_range(strip, x))
                     ? LOOK_CALL
                     : LOOK_RUN;
     }
 }
 
 static bool is_dimmed(const Strip *strip, uint32_t key) {
-    const Scene *scene = strip->scene;
+    const Display *display = strip->display;
     const ThreadId thread = strip->kind == ROWS_LANES ? key : strip->id;
-    const uint32_t cpu = scene_schedule(scene)->lanes[strip->kind == ROWS_LANES ? strip->id : key].cpu;
-    return (scene->followed != NO_THREAD && thread != scene->followed) ||
-           (scene->threads && !scene->threads[thread]) || (scene->cpus && !scene->cpus[cpu]);
+    const uint32_t cpu = display_schedule(display)->lanes[strip->kind == ROWS_LANES ? strip->id : key].cpu;
+    return (display->followed != NO_THREAD && thread != display->followed) ||
+           (display->threads && !display->threads[thread]) || (display->cpus && !display->cpus[cpu]);
 }
 
 static Style ink_of(const Strip *strip, uint32_t key) {
@@ -95,15 +95,15 @@ static Style ink_of(const Strip *strip, uint32_t key) {
 
 /* However briefly the followed thread runs in a column, it is the one shown. */
 static void favour_followed(const Strip *strip) {
-    const Scene *scene = strip->scene;
-    if (strip->kind != ROWS_LANES || scene->followed == NO_THREAD)
+    const Display *display = strip->display;
+    if (strip->kind != ROWS_LANES || display->followed == NO_THREAD)
         return;
     ColumnSummary *followed = NEW(ColumnSummary, (size_t)strip->area.width);
-    row_columns(&scene->timeline->threads[scene->followed], strip->edges, (size_t)strip->area.width,
-                followed);
+    slices_columns(&display->timeline->threads[display->followed], strip->edges, (size_t)strip->area.width,
+                   followed);
     for (int x = 0; x < strip->area.width; x++)
         if (followed[x].slices && followed[x].main == strip->id)
-            strip->columns[x].main = scene->followed;
+            strip->columns[x].main = display->followed;
     free(followed);
 }
 
@@ -116,8 +116,8 @@ static Cell gap_cell(const Strip *strip, Look look) {
 
 /* With this many threads the main one's colour would be noise, unless the user asked for some of them. */
 static bool is_crowded(const Strip *strip, const ColumnSummary *column) {
-    return column->mixed && column->slices >= CROWDED_FROM_SLICES && strip->scene->followed == NO_THREAD &&
-           !strip->scene->threads;
+    return column->mixed && column->slices >= CROWDED_FROM_SLICES && strip->display->followed == NO_THREAD &&
+           !strip->display->threads;
 }
 
 static int run_eighths(const Strip *strip, int x, int level) {
@@ -225,8 +225,8 @@ static void paint_migrations(const Strip *strip) {
 }
 
 /* On its longest even part if that has room, or else in the gap just after. */
-static void label_stretch(Strip *strip, int first, int end) {
-    const Schedule *schedule = scene_schedule(strip->scene);
+static void label_columns(Strip *strip, int first, int end) {
+    const Schedule *schedule = display_schedule(strip->display);
     const uint32_t key = strip->columns[first].main;
     const bool is_thread = strip->kind == ROWS_LANES;
     const Word cpu = is_thread ? (Word){""} : format_word("%u", schedule->lanes[key].cpu);
@@ -284,7 +284,7 @@ static void paint_strip(Strip *strip) {
                               strip->columns[end].main == column->main;)
             end++;
         if (column->slices && !is_dimmed(strip, column->main))
-            label_stretch(strip, first, end);
+            label_columns(strip, first, end);
     }
 }
 
@@ -333,7 +333,7 @@ static void paint_half_strip(Strip *strip, bool lower) {
 
 typedef struct {
     Grid *grid;
-    const Scene *scene;
+    const Display *display;
     RowsKind kind;
     const Chart *chart;
     Time *edges;
@@ -345,12 +345,12 @@ static void paint_item(void *context, size_t item, uint32_t worker) {
     const Strips *strips = context;
     const Chart *chart = strips->chart;
     const size_t width = (size_t)chart->plot.width, rows = chart->dense ? 2 : 1;
-    Strip strip = {
-        strips->grid,     strips->scene,   strips->kind, .edges = strips->edges, NEW(ColumnSummary, width),
-        NEW(Look, width), NEW(bool, width)};
+    Strip strip = {strips->grid,           strips->display,           strips->kind,
+                   .edges = strips->edges, NEW(ColumnSummary, width), NEW(Look, width),
+                   NEW(bool, width)};
     for (size_t nth = item * rows; nth < MIN((item + 1) * rows, chart->shown); nth++) {
         const size_t place = chart->first + nth;
-        strip.id = strips->scene->rows[strips->kind].ids.at[place];
+        strip.id = strips->display->rows[strips->kind].ids.at[place];
         strip.area =
             (Area){chart->plot.x, chart_row_y(chart, place), chart->plot.width, chart_row_height(chart)};
         if (chart->dense)
@@ -364,11 +364,12 @@ static void paint_item(void *context, size_t item, uint32_t worker) {
 }
 
 /* A frame of a large schedule mostly waits for memory, which several cores can do at once. */
-void paint_strips(Grid *grid, const Scene *scene, RowsKind kind, const Chart *chart) {
+void paint_strips(Grid *grid, const Display *display, RowsKind kind, const Chart *chart) {
     enum { SLICES_PER_PAINTER = 250000, MOST_PAINTERS = 8 };
-    const uint64_t wanted = MIN(1 + scene_schedule(scene)->slice_count / SLICES_PER_PAINTER, MOST_PAINTERS);
-    Task task = {.workers = MIN((uint32_t)wanted, scene->timeline->workers)};
-    Strips strips = {grid, scene, kind, chart, chart_edges(scene, chart)};
+    const uint64_t wanted =
+        MIN(1 + display_schedule(display)->slice_count / SLICES_PER_PAINTER, MOST_PAINTERS);
+    Task task = {.workers = MIN((uint32_t)wanted, display->timeline->workers)};
+    Strips strips = {grid, display, kind, chart, chart_edges(display, chart)};
     task_for_each(&task, chart->dense ? (chart->shown + 1) / 2 : chart->shown, paint_item, &strips);
     free(strips.edges);
 }

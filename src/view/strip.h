@@ -4,4 +4,4 @@
 #include "view/chart.h"
 
 /* Paints the chart's rows, between the gutters. */
-void paint_strips(Grid *grid, const Scene *scene, RowsKind kind, const Chart *chart);
+void paint_strips(Grid *grid, const Display *display, RowsKind kind, const Chart *chart);

@@ -22,11 +22,11 @@ static int column_width(ThreadOrder column, bool roomy) {
 }
 
 static bool same_process(const Thread *a, const Thread *b) {
-    return a->workload == b->workload && a->track.facts.pid == b->track.facts.pid;
+    return a->workload == b->workload && a->history.facts.pid == b->history.facts.pid;
 }
 
 static Word process_name(const Thread *thread) {
-    return format_word("pid %" PRIu64, thread->track.facts.pid);
+    return format_word("pid %" PRIu64, thread->history.facts.pid);
 }
 
 /* The process column is only there if there are several. */
@@ -44,13 +44,13 @@ static void measure_gutter(const Trace *trace, int *process_columns, int *name_c
     *process_columns = several ? *process_columns : 0;
 }
 
-static void paint_figures(Pen *pen, const Scene *scene, const Stats *stats, ThreadId id, ThreadOrder order,
-                          bool roomy) {
+static void paint_figures(Pen *pen, const Display *display, const Stats *stats, ThreadId id,
+                          ThreadOrder order, bool roomy) {
     const ThreadUsage *usage = &stats->threads[id];
-    const bool current = scene->has_cursor && id == scene->rows[ROWS_THREADS].cursor_id;
+    const bool current = display->has_cursor && id == display->rows[ROWS_THREADS].cursor_id;
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++) {
         const double value = thread_order_value(column, usage);
-        const Word word = thread_order_text(column, usage, scene_schedule(scene)->clock);
+        const Word word = thread_order_text(column, usage, display_schedule(display)->clock);
         const bool estimate = column == THREAD_ORDER_INSTRS && stats->estimated && value > 0;
         const Role role = value == 0 ? ROLE_FAINT : current || column == order ? ROLE_STRONG : ROLE_TEXT;
         pen_right(pen, role, column_width(column, roomy),
@@ -58,21 +58,21 @@ static void paint_figures(Pen *pen, const Scene *scene, const Stats *stats, Thre
     }
 }
 
-Chart paint_threads(Grid *grid, const Scene *scene, const Stats *stats, ThreadOrder order, Area area) {
-    const Trace *trace = scene_schedule(scene)->trace;
-    const RowList *rows = &scene->rows[ROWS_THREADS];
+Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, ThreadOrder order, Area area) {
+    const Trace *trace = display_schedule(display)->trace;
+    const RowList *rows = &display->rows[ROWS_THREADS];
     const bool roomy = area.width >= ROOMY_FROM_COLUMNS;
     int process_columns, name_columns, table_columns = 1;
     measure_gutter(trace, &process_columns, &name_columns);
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++)
         table_columns += column_width(column, roomy);
     const int left = 1 + process_columns + name_columns, columns = MAX(area.width - left - table_columns, 10);
-    Chart chart = chart_layout(scene, ROWS_THREADS,
+    Chart chart = chart_layout(display, ROWS_THREADS,
                                (Area){area.x + left, area.y + 2, columns, area.height - THREADS_EXTRA_LINES},
                                MOST_PITCH);
     chart.overview_y = area.y;
-    paint_overview(grid, scene, (Area){chart.plot.x, area.y, columns, 1});
-    paint_ruler(grid, scene, &chart, area.y + 1);
+    paint_overview(grid, display, (Area){chart.plot.x, area.y, columns, 1});
+    paint_ruler(grid, display, &chart, area.y + 1);
     Pen pen = pen_at(grid, chart.plot.x + columns, area.y + 1);
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++)
         pen_right(&pen, column == order ? ROLE_ACCENT : ROLE_SOFT, column_width(column, roomy),
@@ -80,7 +80,7 @@ Chart paint_threads(Grid *grid, const Scene *scene, const Stats *stats, ThreadOr
                               roomy ? COLUMNS[column].roomy : COLUMNS[column].brief)
                       .text);
 
-    paint_strips(grid, scene, ROWS_THREADS, &chart);
+    paint_strips(grid, display, ROWS_THREADS, &chart);
     for (size_t place = chart.first; place < chart.first + chart.shown; place++) {
         const ThreadId id = rows->ids.at[place];
         const Thread *thread = &trace->threads.at[id];
@@ -90,20 +90,20 @@ Chart paint_threads(Grid *grid, const Scene *scene, const Stats *stats, ThreadOr
             (place == chart.first || !same_process(thread, &trace->threads.at[rows->ids.at[place - 1]])))
             pen_print(&pen, ROLE_SOFT, "%s", process_name(thread).text);
         pen.x = area.x + 1 + process_columns;
-        pen_print(&pen, scene->has_cursor && id == rows->cursor_id ? ROLE_ACCENT : ROLE_TEXT, "%s",
+        pen_print(&pen, display->has_cursor && id == rows->cursor_id ? ROLE_ACCENT : ROLE_TEXT, "%s",
                   thread_name(thread).text);
         pen = pen_at(grid, chart.plot.x + columns, pen.y);
         if (stats)
-            paint_figures(&pen, scene, stats, id, order, roomy);
+            paint_figures(&pen, display, stats, id, order, roomy);
     }
-    paint_marks(grid, scene, ROWS_THREADS, &chart);
+    paint_marks(grid, display, ROWS_THREADS, &chart);
 
     pen = pen_at(grid, area.x + 1, chart_footer_y(&chart, area));
     if (chart.shown < rows->ids.count)
         pen_print(&pen, ROLE_WARNING, "%zu–%zu of %zu  ", chart.first + 1, chart.first + chart.shown,
                   rows->ids.count);
     pen.x = MAX(pen.x, chart.plot.x);
-    paint_legend(&pen, scene, ROWS_THREADS);
+    paint_legend(&pen, display, ROWS_THREADS);
     if (pen_fits(&pen, "colours and numbers are CPUs"))
         pen_print(&pen, ROLE_FAINT, "colours and numbers are CPUs");
     return chart;

@@ -94,8 +94,8 @@ static void every_knob_is_documented_with_its_default(void **state) {
 static void every_scheduling_rule_has_its_heading(void **state) {
     (void)state;
     char *page = read_source("docs/scheduling.md");
-    char *headings =
-        output_of("sed -nE 's|^/\\* ([A-Z][a-z -]+) \\*/$|\\1|p' '%s/src/sched/sim_rules.c'", SOURCE_DIR);
+    char *headings = output_of(
+        "sed -nE 's|^/\\* ([A-Z][a-z -]+) \\*/$|\\1|p' '%s/src/sched/simulator/rules.c'", SOURCE_DIR);
     assert_contains(headings, "Try to steal\n");
     for (char *rest = headings, *heading; (heading = strsep(&rest, "\n")) && *heading;)
         assert_says(page, "\n### %s\n", heading);

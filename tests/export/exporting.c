@@ -13,15 +13,15 @@ Exporting exporting_new(Trace *trace, const char *schedule, const char *second_s
     const char *const schedules[] = {schedule, second_schedule};
     for (size_t i = 0; i < COUNT_OF(schedules) && schedules[i]; i++) {
         const Timeline *timeline = build_timeline(trace, schedules[i]);
-        request->subjects[request->subject_count++] = (Subject){timeline, {timeline_whole(timeline)}};
+        request->excerpts[request->excerpt_count++] = (Excerpt){timeline, {timeline_whole(timeline)}};
     }
     request->picture = second_schedule ? PICTURE_COMPARE : PICTURE_LANES;
     return exporting;
 }
 
 void exporting_free(Exporting *exporting) {
-    for (size_t i = 0; i < exporting->request.subject_count; i++)
-        timeline_free((Timeline *)exporting->request.subjects[i].timeline);
+    for (size_t i = 0; i < exporting->request.excerpt_count; i++)
+        timeline_free((Timeline *)exporting->request.excerpts[i].timeline);
     trace_free(exporting->trace);
     ARRAY_FREE(&exporting->path);
     ARRAY_FREE(&exporting->note);
@@ -33,10 +33,10 @@ void exporting_rename_trace(Exporting *exporting, const char *name) {
 }
 
 void exporting_narrow(Exporting *exporting, Time from_percent, Time to_percent) {
-    for (size_t i = 0; i < exporting->request.subject_count; i++) {
-        Subject *subject = &exporting->request.subjects[i];
-        const Time length = subject->timeline->schedule->length;
-        subject->scope.range = (Range){length * from_percent / 100, length * to_percent / 100};
+    for (size_t i = 0; i < exporting->request.excerpt_count; i++) {
+        Excerpt *excerpt = &exporting->request.excerpts[i];
+        const Time length = excerpt->timeline->schedule->length;
+        excerpt->scope.range = (Range){length * from_percent / 100, length * to_percent / 100};
     }
 }
 

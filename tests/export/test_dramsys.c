@@ -37,24 +37,24 @@ static void lines_give_the_gap_the_kind_the_size_and_the_address(void **state) {
     fake_trace_free(&fake);
 }
 
-static bool is_chosen(const Subject *subject, ThreadId thread, uint64_t position) {
-    const Schedule *schedule = subject->timeline->schedule;
+static bool is_chosen(const Excerpt *excerpt, ThreadId thread, uint64_t position) {
+    const Schedule *schedule = excerpt->timeline->schedule;
     const Slice *slice = schedule_slice_at_position(schedule, thread, position);
     const Time time = slice_time_of(schedule, slice, position);
-    return scope_has_slice(&subject->scope, schedule, slice) && time >= subject->scope.range.start &&
-           time < subject->scope.range.end;
+    return scope_has_slice(&excerpt->scope, schedule, slice) && time >= excerpt->scope.range.start &&
+           time < excerpt->scope.range.end;
 }
 
 /* A plain loop over the records, for a schedule in ticks. Empty if no instruction is chosen. */
-static Text expected_text(const FakeFile *file, const Subject *subject, ThreadId thread) {
+static Text expected_text(const FakeFile *file, const Excerpt *excerpt, ThreadId thread) {
     Text text = {0};
     uint64_t position = 0, since_access = 0, timestamp = 0;
-    bool chosen = is_chosen(subject, thread, 0);
+    bool chosen = is_chosen(excerpt, thread, 0);
     ARRAY_EACH (record, &file->records) {
         const bool instruction = record_is_instruction(record), was_chosen = chosen;
         const bool is_timestamp = record_is_marker(record, MARKER_TIMESTAMP);
         timestamp = is_timestamp ? record_value(record) : timestamp;
-        chosen = instruction ? is_chosen(subject, thread, position++) : chosen;
+        chosen = instruction ? is_chosen(excerpt, thread, position++) : chosen;
         if (!chosen)
             continue;
         text_append(&text, text.count ? "" : HEADER);
@@ -80,16 +80,16 @@ static void any_scope_gives_what_a_plain_loop_gives(void **state) {
             &fake, (FakeShape){.seed = seed, .threads = 5, .cpus = 2, .burst_instrs = seed ? 200 : 8000});
         Exporting exporting = exporting_new(
             fake_trace_load(&fake), "cores=2,quantum=40,block_max_us=1,migration_threshold_us=0", NULL);
-        Subject *subject = &exporting.request.subjects[0];
+        Excerpt *excerpt = &exporting.request.excerpts[0];
         if (seed & 1)
             exporting_narrow(&exporting, 2, 60);
-        subject->scope.cpus = seed & 2 ? CPUS : NULL;
-        subject->scope.threads = seed & 4 ? THREADS : NULL;
+        excerpt->scope.cpus = seed & 2 ? CPUS : NULL;
+        excerpt->scope.threads = seed & 4 ? THREADS : NULL;
         const bool done = try_export(&exporting, "memory.dir");
         const char *folder = exporting.path.at;
         size_t files = 0;
         for (ThreadId thread = 0; thread < fake.files.count; thread++) {
-            Text expected = expected_text(fake.files.at[thread], subject, thread);
+            Text expected = expected_text(fake.files.at[thread], excerpt, thread);
             if (expected.count)
                 assert_file(folder, format_word("%d.%u", FAKE_PID, FAKE_FIRST_TID + thread).text,
                             expected.at);
@@ -108,13 +108,13 @@ static void the_demo_gives_a_line_for_each_access_and_timestamp(void **state) {
     (void)state;
     Exporting exporting = exporting_new(load_trace(DEMO_PATH), "recorded", NULL);
     static const bool THREADS[12] = {[2] = true};
-    exporting.request.subjects[0].scope.threads = THREADS;
+    exporting.request.excerpts[0].scope.threads = THREADS;
     char *path = memory_format("%s/dramsys.trace.140.142.trace", export_to(&exporting, "memory.dir"));
     Text text = read_file(path);
     const Thread *thread = &exporting.trace->threads.at[2];
-    assert_int_equal(count_occurrences(text.at, ",r,"), thread->track.facts.total.loads);
-    assert_int_equal(count_occurrences(text.at, ",w,"), thread->track.facts.total.stores);
-    assert_int_equal(count_occurrences(text.at, "\n<"), thread_rows(thread));
+    assert_int_equal(count_occurrences(text.at, ",r,"), thread->history.facts.total.loads);
+    assert_int_equal(count_occurrences(text.at, ",w,"), thread->history.facts.total.stores);
+    assert_int_equal(count_occurrences(text.at, "\n<"), thread_sightings(thread));
     ARRAY_FREE(&text);
     free(path);
     exporting_free(&exporting);
@@ -161,7 +161,7 @@ static void a_scope_without_instructions_is_refused(void **state) {
     (void)state;
     static const bool NONE[2] = {false};
     Exporting exporting = twins();
-    exporting.request.subjects[0].scope.threads = NONE;
+    exporting.request.excerpts[0].scope.threads = NONE;
     assert_false(try_export(&exporting, "memory.dir"));
     assert_contains(exporting.error.message, "no instructions");
     exporting_free(&exporting);

@@ -179,7 +179,7 @@ static void a_replay_file_plays_back_as_the_same_slices(void **state) {
     assert_contains(exporting.note.at, "-cores 3 -replay_file '");
     assert_contains(exporting.note.at, "/it'\\''s.zip'");
     Timeline *replayed = build_timeline(exporting.trace, spec);
-    const Schedule *schedule = exporting.request.subjects[0].timeline->schedule;
+    const Schedule *schedule = exporting.request.excerpts[0].timeline->schedule;
     assert_int_equal(replayed->schedule->slice_count, schedule->slice_count);
     for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
         const Slice *again = replayed->schedule->lanes[lane].slices.at;
@@ -216,7 +216,7 @@ static void a_replay_file_takes_one_whole_schedule_in_ticks(void **state) {
     static const char *const REASONS[] = {"cores=4", "one schedule", "whole schedule", "whole schedule"};
     static const bool THREADS[6] = {true};
     exporting_narrow(&cases[2], 0, 50);
-    cases[3].request.subjects[0].scope.threads = THREADS;
+    cases[3].request.excerpts[0].scope.threads = THREADS;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(try_export(&cases[i], "out.zip"));
         assert_int_equal(cases[i].error.kind, ERROR_USAGE);

@@ -168,13 +168,13 @@ static void assert_near(int64_t value, int64_t expected, int64_t tolerance) {
 }
 
 /* Each stay may be off by the nanosecond that orders it after the one before. */
-static void assert_threads_match(const ThreadState *threads, const Subject *subject) {
-    const Schedule *schedule = subject->timeline->schedule;
+static void assert_threads_match(const ThreadState *threads, const Excerpt *excerpt) {
+    const Schedule *schedule = excerpt->timeline->schedule;
     for (ThreadId id = 0; id < schedule->trace->threads.count; id++) {
-        const Sums sums = row_sums(&subject->timeline->threads[id], subject->scope.range);
+        const Sums sums = slices_sums(&excerpt->timeline->threads[id], excerpt->scope.range);
         const int64_t run_ns = (int64_t)clock_ns(schedule->clock, (double)(sums.run + sums.stall));
         assert_near(threads[id].run_ns, run_ns, sums.arrivals);
-        if (!schedule->clock.ticks || range_length(subject->scope.range) < schedule->length)
+        if (!schedule->clock.ticks || range_length(excerpt->scope.range) < schedule->length)
             continue;
         assert_near(threads[id].runnable_ns, (int64_t)clock_ns(schedule->clock, (double)sums.queued),
                     threads[id].stays);
@@ -195,7 +195,7 @@ static void threads_run_and_wait_as_long_as_in_the_schedule(void **state) {
         Imported *imported = import(&exporting);
         assert_int_equal(imported->threads.count, 8);
         assert_true(map_get(&imported->thread_by_tid, FAKE_FIRST_TID));
-        assert_threads_match(imported->threads.at, &exporting.request.subjects[0]);
+        assert_threads_match(imported->threads.at, &exporting.request.excerpts[0]);
         assert_int_equal(exporting.note.count, 0);
         finish(imported, &exporting);
     }
@@ -225,13 +225,13 @@ static void two_schedules_get_cpus_and_pids_of_their_own(void **state) {
         exporting_new(load_trace(DEMO_PATH), "recorded", "cores=2,quantum=20K,order_time=0");
     exporting_rename_trace(&exporting, HOSTILE_NAME);
     Imported *imported = import(&exporting);
-    const Subject *subjects = exporting.request.subjects;
+    const Excerpt *excerpts = exporting.request.excerpts;
     assert_int_equal(imported->threads.count, 24);
     assert_int_equal(imported->threads.at[0].pid, 140);
     assert_int_equal(imported->threads.at[12].pid, 1140);
-    assert_threads_match(imported->threads.at, &subjects[0]);
-    assert_threads_match(imported->threads.at + 12, &subjects[1]);
-    const Sums sums = scope_use(subjects[1].timeline, &subjects[1].scope).sums;
+    assert_threads_match(imported->threads.at, &excerpts[0]);
+    assert_threads_match(imported->threads.at + 12, &excerpts[1]);
+    const Sums sums = scope_use(excerpts[1].timeline, &excerpts[1].scope).sums;
     assert_near(imported->busy_ns[100] + imported->busy_ns[101], sums.run, sums.arrivals);
     assert_contains(exporting.note.at, "starts at CPU 100");
     assert_contains(imported->decoded.at, "?[2J?\\303\\251 recorded\"");
@@ -243,8 +243,8 @@ static void chosen_cpus_and_threads_leave_the_others_out(void **state) {
     static const bool CPUS[LIMIT_CPUS] = {[5] = true, [6] = true},
                       THREADS[12] = {[1] = true, [4] = true, [6] = true};
     Exporting exporting = exporting_new(load_trace(DEMO_PATH), "recorded", NULL);
-    exporting.request.subjects[0].scope.cpus = CPUS;
-    exporting.request.subjects[0].scope.threads = THREADS;
+    exporting.request.excerpts[0].scope.cpus = CPUS;
+    exporting.request.excerpts[0].scope.threads = THREADS;
     Imported *imported = import(&exporting);
     assert_int_equal(imported->threads.count, 3);
     for (size_t cpu = 0; cpu < PERFETTO_CPUS; cpu++)

@@ -34,7 +34,7 @@ static void assert_row(const json_t *row, const Schedule *schedule, const Slice 
     assert_int_equal(integer_of(row, "start"), slice->time.start);
     assert_int_equal(integer_of(row, "end"), slice->time.end);
     assert_int_equal(integer_of(row, "pid"), FAKE_PID);
-    assert_int_equal(integer_of(row, "tid"), slice_thread(schedule, slice)->track.facts.tid);
+    assert_int_equal(integer_of(row, "tid"), slice_thread(schedule, slice)->history.facts.tid);
     assert_int_equal(integer_of(row, "instructions"), slice->instrs);
     assert_int_equal(integer_of(row, "first_instruction"), slice->first_instr);
     assert_string_equal(string_of(row, "unit"), schedule->kind == SCHEDULE_RECORDED ? "ns" : "tick");
@@ -52,7 +52,7 @@ static void every_slice_of_both_schedules_is_a_row_even_without_length(void **st
         json_t *document = export_json(&exporting), *rows = json_object_get(document, "slices");
         size_t next = 0;
         for (size_t i = 0; i < 2; i++) {
-            const Schedule *schedule = exporting.request.subjects[i].timeline->schedule;
+            const Schedule *schedule = exporting.request.excerpts[i].timeline->schedule;
             for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
                 ARRAY_EACH (slice, &schedule->lanes[lane].slices) {
                     assert_row(json_array_get(rows, next++), schedule, slice);
@@ -94,7 +94,7 @@ static void csv_holds_the_same_rows_as_json(void **state) {
 
 /* Checks each row against the scope, and adds the rows up. */
 static Sums sum_rows(Exporting *exporting) {
-    const Scope *scope = &exporting->request.subjects[0].scope;
+    const Scope *scope = &exporting->request.excerpts[0].scope;
     json_t *document = export_json(exporting), *row;
     Sums sums = {0};
     size_t index;
@@ -132,10 +132,10 @@ static void chosen_cpus_and_threads_agree_with_the_statistics(void **state) {
     static const bool CPUS[LIMIT_CPUS] = {[0] = true, [2] = true},
                       THREADS[9] = {true, false, true, true, [6] = true};
     Exporting exporting = exporting_new(odd_trace(2), "cores=3,quantum=50", NULL);
-    Subject *subject = &exporting.request.subjects[0];
-    subject->scope.cpus = CPUS;
-    subject->scope.threads = THREADS;
-    Stats *stats = stats_new(subject->timeline, &subject->scope, &(Task){0}, &exporting.error);
+    Excerpt *excerpt = &exporting.request.excerpts[0];
+    excerpt->scope.cpus = CPUS;
+    excerpt->scope.threads = THREADS;
+    Stats *stats = stats_new(excerpt->timeline, &excerpt->scope, &(Task){0}, &exporting.error);
     assert_in_range(stats->total.instrs, 1, exporting.trace->total.instrs - 1);
     assert_int_equal(sum_rows(&exporting).instrs, stats->total.instrs);
     stats_free(stats);
@@ -161,8 +161,8 @@ static void json_names_the_trace_the_knobs_and_the_range(void **state) {
     assert_int_equal(integer_of(knobs, KNOBS[KNOB_CORES].name), 3);
     assert_int_equal(integer_of(knobs, KNOBS[KNOB_QUANTUM].name), 90);
     assert_true(json_real_value(json_object_get(knobs, KNOBS[KNOB_BLOCK_SCALE].name)) == 0.123456789);
-    assert_int_equal(integer_of(range, "start"), exporting.request.subjects[1].scope.range.start);
-    assert_int_equal(integer_of(range, "end"), exporting.request.subjects[1].scope.range.end);
+    assert_int_equal(integer_of(range, "start"), exporting.request.excerpts[1].scope.range.start);
+    assert_int_equal(integer_of(range, "end"), exporting.request.excerpts[1].scope.range.end);
     json_decref(document);
     exporting_free(&exporting);
 }

@@ -1,5 +1,5 @@
 #include "base/limits.h"
-#include "export/svg_canvas.h"
+#include "export/svg/canvas.h"
 #include "exporting.h"
 
 #include <math.h>
@@ -32,7 +32,7 @@ static Text export_words(Exporting *exporting) {
 static void a_figure_has_a_title_an_axis_labelled_lanes_and_a_legend(void **state) {
     (void)state;
     Exporting exporting = exporting_new(load_trace(DEMO_PATH), "recorded", NULL);
-    const Timeline *timeline = exporting.request.subjects[0].timeline;
+    const Timeline *timeline = exporting.request.excerpts[0].timeline;
     Text words = export_words(&exporting);
     static const char *const EXPECTED[] = {"pipeline\n", "Recorded time (ms)", "\n700\n",
                                            "node 1\n",   "stalled\n",          "\nmigration ("};
@@ -83,13 +83,13 @@ static void the_threads_picture_has_a_band_for_each_chosen_thread(void **state) 
     static const bool THREADS[12] = {[0] = true, [4] = true, [8] = true};
     Exporting exporting = exporting_new(load_trace(DEMO_PATH), "cores=4", NULL);
     exporting.request.picture = PICTURE_THREADS;
-    exporting.request.subjects[0].scope.threads = THREADS;
+    exporting.request.excerpts[0].scope.threads = THREADS;
     Text words = export_words(&exporting);
     size_t slices = 0;
     for (ThreadId id = 0; id < COUNT_OF(THREADS); id++) {
         assert_int_equal(count_occurrences(words.at, thread_name(&exporting.trace->threads.at[id]).text),
                          THREADS[id]);
-        slices += THREADS[id] ? exporting.request.subjects[0].timeline->threads[id].count : 0;
+        slices += THREADS[id] ? exporting.request.excerpts[0].timeline->threads[id].count : 0;
     }
     assert_contains(words.at, "runnable\nblocked\n");
     assert_true(query_number(&exporting, "count(" SLICES ")") == (double)slices);
@@ -174,7 +174,7 @@ static void a_thread_is_underlined_while_it_is_in_a_call(void **state) {
     (void)state;
     Exporting exporting = exporting_new(sleeper_trace(), "recorded", NULL);
     exporting.request.picture = PICTURE_THREADS;
-    exporting.request.subjects[0].scope.range = (Range){0, 400 * (Time)NS_PER_US};
+    exporting.request.excerpts[0].scope.range = (Range){0, 400 * (Time)NS_PER_US};
     Text words = export_words(&exporting);
     assert_contains(words.at, "in a system call");
     Text bar = query(&exporting, "string(//*[@pointer-events]/" ELEMENT("path") "/@d)");
@@ -199,7 +199,7 @@ static void sorting_and_following_keep_every_band(void **state) {
     ARRAY_EACH (thread, &exporting.trace->threads)
         assert_contains(words.at, thread_name(thread).text);
     assert_true(query_number(&exporting, "count(" SLICES ")") ==
-                (double)exporting.request.subjects[0].timeline->threads[logger].count);
+                (double)exporting.request.excerpts[0].timeline->threads[logger].count);
     ARRAY_FREE(&words);
     exporting_free(&exporting);
 }
@@ -208,13 +208,13 @@ static void figures_follow_the_chosen_cpus_and_threads(void **state) {
     (void)state;
     static const bool FIRST_CPU[LIMIT_CPUS] = {true}, LOGGER[12] = {[1] = true};
     Exporting exporting = exporting_new(load_trace(DEMO_PATH), "recorded", NULL);
-    exporting.request.subjects[0].scope.threads = LOGGER;
+    exporting.request.excerpts[0].scope.threads = LOGGER;
     Text words = export_words(&exporting);
     assert_contains(words.at, "1 of 12 threads");
     assert_contains(words.at, "45 switches · 12 migrations");
     ARRAY_FREE(&words);
     exporting.request.picture = PICTURE_THREADS;
-    exporting.request.subjects[0].scope.cpus = FIRST_CPU;
+    exporting.request.excerpts[0].scope.cpus = FIRST_CPU;
     words = export_words(&exporting);
     assert_contains(words.at, "%\n2\n");
     assert_contains(words.at, "· 2 migrations");
@@ -254,7 +254,7 @@ static void odd_traces_and_empty_scopes_still_give_a_figure(void **state) {
                                             NULL);
         exporting.request.picture = seed & 1 ? PICTURE_THREADS : PICTURE_LANES;
         exporting.request.width = seed & 2 ? 400 : 0;
-        exporting.request.subjects[0].scope.cpus = seed & 4 ? NONE : NULL;
+        exporting.request.excerpts[0].scope.cpus = seed & 4 ? NONE : NULL;
         exporting.request.arrangement.collapse_gaps = seed % 5 < 2;
         if (seed & 8)
             exporting_narrow(&exporting, 50, 50);
@@ -318,14 +318,14 @@ static void size_follows_the_pixels_and_not_the_slices(void **state) {
         const Word schedule = format_word("cores=64,quantum=%d,order_time=0", QUANTA[i]);
         Exporting exporting = exporting_new(busy_trace(192, 8000), schedule.text, NULL);
         Text svg = read_file(export_to(&exporting, "figure.svg"));
-        const uint64_t slices = exporting.request.subjects[0].timeline->schedule->slice_count;
+        const uint64_t slices = exporting.request.excerpts[0].timeline->schedule->slice_count;
         const size_t tooltips = count_occurrences(svg.at, "</title></rect>");
         assert_true(slices >= exporting.trace->total.instrs / (uint64_t)QUANTA[i]);
         assert_in_range(svg.count, 100000, 2000000);
         assert_int_equal(count_occurrences(svg.at, "summed into columns"), tooltips < slices);
         assert_true(tooltips == slices || count_occurrences(svg.at, " 0v8") > 50000);
 
-        exporting.request.subjects[0].scope.threads = SOME_THREADS;
+        exporting.request.excerpts[0].scope.threads = SOME_THREADS;
         Text words = export_words(&exporting);
         assert_contains(words.at,
                         "\nD 1000003\nBS 1000070\nCW 1000100\nEU 1000150\nGJ 1000191\nidle\nother threads\n");

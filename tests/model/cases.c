@@ -37,7 +37,7 @@ static FakeTrace sharded_by_core(const Schedule *model, bool drifting) {
         ARRAY_EACH (slice, &model->lanes[lane].slices) {
             fake_ticks(core, slice->instrs % 2 ? MARKER_IDLE : MARKER_WAIT,
                        (uint64_t)(slice->time.start - time) * (drifting ? lane : 1));
-            fake_switch(core, slice_thread(model, slice)->track.facts.tid);
+            fake_switch(core, slice_thread(model, slice)->history.facts.tid);
             fake_sighting(core, (uint64_t)slice->time.start, lane);
             fake_instrs(core, slice->instrs);
             if (slice->reason == END_BLOCKED)

@@ -188,7 +188,7 @@ static void check_use(const Case *test) {
     }
     ARRAY_EACH (thread, &test->schedule->trace->threads)
         wanted_syscalls +=
-            thread_instrs(thread) || !test->schedule->clock.ticks ? thread->track.facts.syscalls : 0;
+            thread_instrs(thread) || !test->schedule->clock.ticks ? thread->history.facts.syscalls : 0;
     const LaneUse whole = scope_use(test->timeline, &request.scope);
     assert_true(sum.idle == whole.idle && sum.wait == whole.wait && sum.span == whole.span);
     assert_true(sum.sums.switches == whole.sums.switches && sum.sums.arrivals == whole.sums.arrivals);

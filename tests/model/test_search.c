@@ -56,7 +56,7 @@ static void check_steps(const Case *test) {
     size_t futexes = 0, reads = 0, signals = 0, migrations = 0;
     for (ThreadId id = 0; id < schedule->trace->threads.count; id++) {
         assert_visits_all(test, &(Query){QUERY_THREAD, id}, schedule->threads[id].count);
-        ARRAY_EACH (event, &schedule->trace->threads.at[id].track.events) {
+        ARRAY_EACH (event, &schedule->trace->threads.at[id].history.events) {
             const bool call = schedule->threads[id].count && event->kind == EVENT_CALL;
             futexes += call && event->number == FAKE_FUTEX;
             reads += call && event->number == FAKE_READ;
@@ -101,11 +101,11 @@ static void a_signal_is_found_at_the_end_of_the_call_that_it_interrupts(void **s
 static int64_t plain_wake_us(const Trace *trace, const Thread *waiter, const Event *wait) {
     int64_t latest_us = -1;
     ARRAY_EACH (thread, &trace->threads)
-        ARRAY_EACH (wake, &thread->track.events)
+        ARRAY_EACH (wake, &thread->history.events)
             if (thread != waiter && wake->flags & CALL_FUTEX_WAKE && wake->value == wait->value &&
-                thread_time_us(thread, wake->rows - 1) <= thread_time_us(waiter, wait->rows) &&
-                thread_time_us(thread, wake->rows) >= thread_time_us(waiter, wait->rows - 1))
-                latest_us = MAX(latest_us, thread_time_us(thread, wake->rows - 1));
+                thread_time_us(thread, wake->sightings - 1) <= thread_time_us(waiter, wait->sightings) &&
+                thread_time_us(thread, wake->sightings) >= thread_time_us(waiter, wait->sightings - 1))
+                latest_us = MAX(latest_us, thread_time_us(thread, wake->sightings - 1));
     return latest_us;
 }
 
@@ -114,10 +114,10 @@ static void likely_waker_is_the_last_wake_during_the_wait(void **state) {
     Trace *trace = fake_random_trace((FakeShape){.threads = 12, .cpus = 4, .bursts = 100, .burst_instrs = 3});
     size_t found = 0;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
-        ARRAY_EACH (event, &trace->threads.at[id].track.events) {
+        ARRAY_EACH (event, &trace->threads.at[id].history.events) {
             const Waker waker = likely_waker(trace, id, event);
             assert_int_equal(
-                waker.call ? thread_time_us(&trace->threads.at[waker.thread], waker.call->rows - 1) : -1,
+                waker.call ? thread_time_us(&trace->threads.at[waker.thread], waker.call->sightings - 1) : -1,
                 event->flags & CALL_FUTEX_WAIT ? plain_wake_us(trace, &trace->threads.at[id], event) : -1);
             found += waker.call != NULL;
         }

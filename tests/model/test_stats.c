@@ -25,7 +25,7 @@ typedef struct {
 static void count_events_plainly(const Thread *thread, uint64_t from, uint64_t to, bool from_start,
                                  Usage *core, Plain *plain) {
     uint64_t entered = 0;
-    ARRAY_EACH (event, &thread->track.events) {
+    ARRAY_EACH (event, &thread->history.events) {
         if (event->kind == EVENT_KERNEL_ENTER)
             entered = event->instrs;
         if (event->kind == EVENT_KERNEL_LEAVE)
@@ -164,17 +164,17 @@ static Census census_at(const Timeline *timeline, Time time) {
     const Schedule *schedule = timeline->schedule;
     const Range moment = {time, time + 1};
     Census census = {0};
-    for (const Row *row = timeline->threads; row < timeline->threads + schedule->trace->threads.count;
-         row++) {
+    for (const SliceList *list = timeline->threads; list < timeline->threads + schedule->trace->threads.count;
+         list++) {
         size_t i = 0;
-        while (i < row->count && row_at(row, i)->time.end <= time)
+        while (i < list->count && slices_at(list, i)->time.end <= time)
             i++;
-        if (i == row->count)
+        if (i == list->count)
             continue;
-        const Slice *slice = row_at(row, i);
+        const Slice *slice = slices_at(list, i);
         if (slice->time.start <= time)
             ++*(slice->stall ? &census.stalled : &census.running);
-        else if (slice_ready(schedule, slice, i ? row_at(row, i - 1) : NULL) <= time)
+        else if (slice_ready(schedule, slice, i ? slices_at(list, i - 1) : NULL) <= time)
             census.runnable++;
         else
             census.blocked += i > 0 || schedule->kind == SCHEDULE_SYNTHETIC;
@@ -243,7 +243,7 @@ static void check_findings(const Case *test) {
          finding < analysis->findings.at + analysis->findings.count; finding++) {
         assert_true(finding->time.start >= range.start && finding->time.end <= range.end);
         if (finding->kind == FINDING_SERIAL) {
-            const Time own = row_sums(&test->timeline->threads[finding->thread], finding->time).run;
+            const Time own = slices_sums(&test->timeline->threads[finding->thread], finding->time).run;
             assert_true(10 * (scope_use(test->timeline, &(Scope){.range = finding->time}).sums.run - own) <=
                         own);
         }
@@ -310,8 +310,8 @@ static void sweep_gives_what_each_schedule_gives_alone(void **state) {
         Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
         assert_same_core(&point->total, &analysis->stats->total);
         assert_true(point->total.length == (double)timeline->schedule->length);
-        const Row *last = &timeline->threads[point->last_thread];
-        assert_int_equal(row_at(last, last->count - 1)->time.end, timeline->schedule->length);
+        const SliceList *last = &timeline->threads[point->last_thread];
+        assert_int_equal(slices_at(last, last->count - 1)->time.end, timeline->schedule->length);
         analysis_free(analysis);
         timeline_free(timeline);
     }

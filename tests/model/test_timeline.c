@@ -3,20 +3,20 @@
 
 #include <math.h>
 
-static Sums plain_sums(const Row *row, Range range) {
-    const Schedule *schedule = row->schedule;
+static Sums plain_sums(const SliceList *list, Range range) {
+    const Schedule *schedule = list->schedule;
     Sums sums = {0};
-    for (size_t i = 0; i < row->count; i++) {
-        const Slice *slice = row_at(row, i);
+    for (size_t i = 0; i < list->count; i++) {
+        const Slice *slice = slices_at(list, i);
         *(slice->stall ? &sums.stall : &sums.run) += range_overlap(slice->time, range);
         sums.instrs +=
             position_at_edge(schedule, slice, range.end) - position_at_edge(schedule, slice, range.start);
         sums.switches += slice->switches && ends_in(schedule, slice, range);
         sums.departures += slice->departs && ends_in(schedule, slice, range);
         sums.arrivals += slice->migrated && starts_in(schedule, slice, range);
-        if (row->thread_slices)
+        if (list->thread_slices)
             sums.queued += range_overlap(
-                (Range){slice_ready(schedule, slice, i ? row_at(row, i - 1) : NULL), slice->time.start},
+                (Range){slice_ready(schedule, slice, i ? slices_at(list, i - 1) : NULL), slice->time.start},
                 range);
     }
     return sums;
@@ -31,7 +31,7 @@ static void assert_same_but_for_instrs(Sums ours, Sums plain) {
     assert_int_equal(ours.departures, plain.departures);
 }
 
-static const Row *random_row(const Case *test) {
+static const SliceList *random_row(const Case *test) {
     return random_percent(test->random, 50)
                ? &test->timeline->lanes[random_below(test->random, test->schedule->lane_count)]
                : &test->timeline->threads[random_below(test->random, test->schedule->trace->threads.count)];
@@ -39,10 +39,10 @@ static const Row *random_row(const Case *test) {
 
 static void check_sums(const Case *test) {
     for (int i = 0; i < 100; i++) {
-        const Row *row = random_row(test);
+        const SliceList *list = random_row(test);
         const Range range = random_range(test);
-        assert_same_but_for_instrs(row_sums(row, range), plain_sums(row, range));
-        assert_int_equal(row_sums(row, range).instrs, plain_sums(row, range).instrs);
+        assert_same_but_for_instrs(slices_sums(list, range), plain_sums(list, range));
+        assert_int_equal(slices_sums(list, range).instrs, plain_sums(list, range).instrs);
     }
 }
 
@@ -51,17 +51,17 @@ static void row_sums_match_a_plain_loop(void **state) {
     for_each_case(check_sums);
 }
 
-static void assert_column(const Row *row, Range range, const ColumnSummary *column) {
+static void assert_column(const SliceList *list, Range range, const ColumnSummary *column) {
     Time by_key[16] = {0}, most = 0, busy = 0;
     size_t slices = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        const Slice *slice = row_at(row, i);
-        by_key[row_key(row, slice)] += range_overlap(slice->time, range);
-        most = MAX(most, by_key[row_key(row, slice)]);
+    for (size_t i = 0; i < list->count; i++) {
+        const Slice *slice = slices_at(list, i);
+        by_key[slices_key(list, slice)] += range_overlap(slice->time, range);
+        most = MAX(most, by_key[slices_key(list, slice)]);
         busy += range_overlap(slice->time, range);
-        slices += range_overlap(slice->time, range) > 0 || starts_in(row->schedule, slice, range);
+        slices += range_overlap(slice->time, range) > 0 || starts_in(list->schedule, slice, range);
     }
-    assert_same_but_for_instrs(column->sums, plain_sums(row, range));
+    assert_same_but_for_instrs(column->sums, plain_sums(list, range));
     assert_int_equal(column->slices, slices);
     if (slices <= COLUMN_EXACT_SLICES || 2 * most > busy)
         assert_int_equal(by_key[column->main], most);
@@ -72,16 +72,16 @@ static void assert_column(const Row *row, Range range, const ColumnSummary *colu
 static void check_columns(const Case *test) {
     enum { MOST_COLUMNS = 40 };
     for (int i = 0; i < 40; i++) {
-        const Row *row = random_row(test);
+        const SliceList *list = random_row(test);
         const Range range = random_range(test);
         const size_t count = random_magnitude(test->random, MIN(MOST_COLUMNS, (uint64_t)range_length(range)));
         Time edges[MOST_COLUMNS + 1];
         ColumnSummary columns[MOST_COLUMNS];
         for (size_t edge = 0; edge <= count; edge++)
             edges[edge] = range.start + range_length(range) * (Time)edge / (Time)count;
-        row_columns(row, edges, count, columns);
+        slices_columns(list, edges, count, columns);
         for (size_t column = 0; column < count; column++)
-            assert_column(row, (Range){edges[column], edges[column + 1]}, &columns[column]);
+            assert_column(list, (Range){edges[column], edges[column + 1]}, &columns[column]);
     }
 }
 
@@ -123,7 +123,8 @@ static void check_chosen_use(const Case *test) {
         Sums plain = {0};
         EACH_SLICE (slice, test->schedule)
             if (scope_has_slice(&scope, test->schedule, slice))
-                plain = sums_add(plain, plain_sums(&(Row){test->schedule, slice, .count = 1}, scope.range));
+                plain =
+                    sums_add(plain, plain_sums(&(SliceList){test->schedule, slice, .count = 1}, scope.range));
         const LaneUse use = scope_use(test->timeline, &scope);
         plain.queued = use.sums.queued;
         assert_same_but_for_instrs(use.sums, plain);

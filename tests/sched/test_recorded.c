@@ -6,7 +6,7 @@ typedef struct {
     Time time, back, forward; /* how far the thread reaches either way */
     bool stall_before, stall_after;
     ThreadId thread;
-    size_t row;
+    size_t sighting;
 } Sighting;
 
 typedef ARRAY(Sighting) Sightings;
@@ -19,9 +19,9 @@ static int by_value(const void *a, const void *b) {
 static Time stall_threshold_ns(const Trace *trace) {
     ARRAY(int64_t) work_us = {0};
     ARRAY_EACH (thread, &trace->threads) {
-        for (size_t row = 1; row < thread_rows(thread); row++) {
-            const int64_t span_us = thread_time_us(thread, row) - thread_time_us(thread, row - 1);
-            if (span_us >= 0 && span_position(thread, row) > span_position(thread, row - 1))
+        for (size_t sighting = 1; sighting < thread_sightings(thread); sighting++) {
+            const int64_t span_us = thread_time_us(thread, sighting) - thread_time_us(thread, sighting - 1);
+            if (span_us >= 0 && span_position(thread, sighting) > span_position(thread, sighting - 1))
                 ARRAY_PUSH(&work_us, span_us);
         }
     }
@@ -33,14 +33,14 @@ static Time stall_threshold_ns(const Trace *trace) {
 
 static void add_sightings(const Trace *trace, ThreadId id, Time stall_ns, Sightings *by_cpu) {
     const Thread *thread = &trace->threads.at[id];
-    const uint16_t *places = thread->track.place.at;
+    const uint16_t *places = thread->history.place.at;
     Sighting *previous = NULL;
-    for (size_t row = 0; row < thread_rows(thread); row++) {
-        const uint32_t cpu = places[row] & PLACE_CPU_MASK;
-        const Time time = MAX(thread_time_us(thread, row) * NS_PER_US, previous ? previous->time : 0);
-        Sighting sighting = {time, time, time, .thread = id, .row = row};
-        if (previous && !(places[row - 1] & PLACE_CALL && time - previous->time >= 600000)) {
-            const bool migrates = cpu != (places[row - 1] & PLACE_CPU_MASK);
+    for (size_t nth = 0; nth < thread_sightings(thread); nth++) {
+        const uint32_t cpu = places[nth] & PLACE_CPU_MASK;
+        const Time time = MAX(thread_time_us(thread, nth) * NS_PER_US, previous ? previous->time : 0);
+        Sighting sighting = {time, time, time, .thread = id, .sighting = nth};
+        if (previous && !(places[nth - 1] & PLACE_CALL && time - previous->time >= 600000)) {
+            const bool migrates = cpu != (places[nth - 1] & PLACE_CPU_MASK);
             previous->forward = migrates ? (previous->time + time) / 2 : time;
             sighting.back = migrates ? previous->forward : previous->time;
             previous->stall_after = sighting.stall_before = time - previous->time > stall_ns;
@@ -52,7 +52,7 @@ static void add_sightings(const Trace *trace, ThreadId id, Time stall_ns, Sighti
 
 static int by_time(const void *left, const void *right) {
     const Sighting *a = left, *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->row, b->row);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->sighting, b->sighting);
 }
 
 static void cover(Slices *slices, ThreadId thread, Range time, bool stall) {
@@ -134,7 +134,7 @@ static void assert_instructions_on_their_cpus(const Schedule *schedule, ThreadId
         const Slice *slice = schedule_slice_at_position(schedule, id, position);
         assert_in_range(position, slice->first_instr, slice_end_instr(slice) - 1);
         assert_int_equal(schedule->lanes[slice->lane].cpu,
-                         thread->track.place.at[span_at_position(thread, position)] & PLACE_CPU_MASK);
+                         thread->history.place.at[span_at_position(thread, position)] & PLACE_CPU_MASK);
         assert_in_range(slice_time_of(schedule, slice, position), slice->time.start, slice->time.end);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "support/check.h"
 #include "support/random.h"
-#include "trace/digest.h"
+#include "trace/index/digest.h"
 
 #include <inttypes.h>
 

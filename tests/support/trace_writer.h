@@ -2,7 +2,7 @@
  * library and ends the program if it cannot write. */
 #pragma once
 
-#include "trace/stream.h"
+#include "trace/containers/stream.h"
 
 typedef struct {
     Container container;

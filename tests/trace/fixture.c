@@ -118,21 +118,22 @@ void assert_counts_equal(Counts found, Counts expected) {
 void assert_indexed(const Thread *thread, const FakeFile *file) {
     Records records = plain_records(file);
     Counts before = {0};
-    size_t rows = 0;
+    size_t sightings = 0;
     ARRAY_EACH (record, &records) {
         before = counts_add(before, plain_counts(record, 1));
         if (record_is_marker(record, MARKER_TIMESTAMP)) {
-            assert_true(rows < thread_rows(thread));
-            assert_int_equal((uint32_t)column_get(&thread->track.timestamp_us, rows), record->value_low);
-            assert_counts_equal(track_counts(&thread->track, rows++), before);
+            assert_true(sightings < thread_sightings(thread));
+            assert_int_equal((uint32_t)column_get(&thread->history.timestamp_us, sightings),
+                             record->value_low);
+            assert_counts_equal(history_counts(&thread->history, sightings++), before);
         } else if (record_is_marker(record, MARKER_CPU)) {
-            assert_int_equal(thread->track.place.at[rows - 1] & PLACE_CPU_MASK,
+            assert_int_equal(thread->history.place.at[sightings - 1] & PLACE_CPU_MASK,
                              record->value_low & PLACE_CPU_MASK);
         }
     }
-    assert_int_equal(thread_rows(thread), rows);
-    assert_int_equal(thread->track.facts.tid, file->tid);
-    assert_counts_equal(thread->track.facts.total, before);
+    assert_int_equal(thread_sightings(thread), sightings);
+    assert_int_equal(thread->history.facts.tid, file->tid);
+    assert_counts_equal(thread->history.facts.total, before);
     ARRAY_FREE(&records);
 }
 

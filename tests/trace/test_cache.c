@@ -105,10 +105,10 @@ static void ids_out_of_bounds_are_refused_whatever_the_checksum(void **state) {
     save_thread(*state, 7);
     Trace *trace = load_trace("t");
     const FileIndex *index = &trace->files.at[0].index;
-    Track *track = &index->tracks.at[0];
-    uint32_t *const ids[] = {&index->runs.at[0].track,     &index->runs.at[0].end_row,
-                             &index->runs.at[0].end_event, &index->cpus.at[0].cpu,
-                             &track->instrs.low.at[1],     &track->loads.carries.at[0].first_row};
+    History *history = &index->histories.at[0];
+    uint32_t *const ids[] = {&index->extents.at[0].history,   &index->extents.at[0].end_sighting,
+                             &index->extents.at[0].end_event, &index->cpus.at[0].cpu,
+                             &history->instrs.low.at[1],      &history->loads.carries.at[0].first_item};
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         assert_true(survives_encoding(index));
         *ids[i] += 100000;

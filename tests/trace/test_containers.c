@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "trace/stream.h"
+#include "trace/containers/stream.h"
 
 #include <unistd.h>
 #include <zip.h>

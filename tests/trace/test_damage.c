@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/limits.h"
-#include "trace/indexer.h"
+#include "trace/index/indexer.h"
 
 #include <pthread.h>
 #include <string.h>

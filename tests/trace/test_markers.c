@@ -2,10 +2,10 @@
 #include "fixture.h"
 
 static const Event *event_of(const Trace *trace, size_t nth, EventKind kind) {
-    const Track *track = &trace->threads.at[0].track;
-    assert_true(nth < track->events.count);
-    assert_int_equal(track->events.at[nth].kind, kind);
-    return &track->events.at[nth];
+    const History *history = &trace->threads.at[0].history;
+    assert_true(nth < history->events.count);
+    assert_int_equal(history->events.at[nth].kind, kind);
+    return &history->events.at[nth];
 }
 
 static FakeFile *started_thread(FakeTrace *fake) {
@@ -96,13 +96,14 @@ static void a_cpu_marker_of_any_value_gives_a_cpu_and_a_node(void **state) {
 
 static void a_new_window_marks_the_sighting_before_its_marker(void **state) {
     FakeFile *file = fake_thread(*state, 7);
-    for (uint64_t row = 0; row < 4; row++) {
-        fake_sighting(file, 10 * row, 0);
-        fake_marker(file, MARKER_WINDOW, row / 2);
+    for (uint64_t sighting = 0; sighting < 4; sighting++) {
+        fake_sighting(file, 10 * sighting, 0);
+        fake_marker(file, MARKER_WINDOW, sighting / 2);
     }
     Trace *trace = fake_trace_load(*state);
-    for (size_t row = 0; row < 4; row++)
-        assert_int_equal(trace->threads.at[0].track.place.at[row], row == 2 ? PLACE_NEW_WINDOW : 0);
+    for (size_t sighting = 0; sighting < 4; sighting++)
+        assert_int_equal(trace->threads.at[0].history.place.at[sighting],
+                         sighting == 2 ? PLACE_NEW_WINDOW : 0);
     trace_free(trace);
 }
 
@@ -160,16 +161,16 @@ static void time_stepping_back_and_a_missing_footer_only_warn(void **state) {
 
 static void a_column_gives_back_values_of_any_size(void **state) {
     (void)state;
-    Track track = {0};
+    History history = {0};
     uint64_t values[500];
     Random random = {1};
-    for (size_t row = 0; row < COUNT_OF(values); row++) {
-        values[row] = BIT(40) + random_magnitude(&random, BIT(35));
-        track_push_row(&track, values[row], (Counts){0}, 0);
+    for (size_t sighting = 0; sighting < COUNT_OF(values); sighting++) {
+        values[sighting] = BIT(40) + random_magnitude(&random, BIT(35));
+        history_add_sighting(&history, values[sighting], (Counts){0}, 0);
     }
-    for (size_t row = 0; row < COUNT_OF(values); row++)
-        assert_int_equal(column_get(&track.timestamp_us, row), values[row]);
-    track_free(&track);
+    for (size_t sighting = 0; sighting < COUNT_OF(values); sighting++)
+        assert_int_equal(column_get(&history.timestamp_us, sighting), values[sighting]);
+    history_free(&history);
 }
 
 static void calls_are_named_by_architecture(void **state) {

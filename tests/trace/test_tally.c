@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "trace/tally.h"
+#include "trace/index/tally.h"
 
 static bool needs_a_look(Record record) {
     return record.type == 17 || (record.type >= 22 && record.type <= 26) || record.type == 30 ||

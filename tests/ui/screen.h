@@ -29,12 +29,12 @@ void mouse(Screen *screen, SpecialInput what, int x, int y);
 void assert_shows(const Screen *screen, const char *text);
 void assert_lacks(const Screen *screen, const char *text);
 
-static inline Scene *scene_of(const Screen *screen) {
-    return app_scene(screen->app);
+static inline Display *display_of(const Screen *screen) {
+    return app_display(screen->app);
 }
 
 static inline Range visible(const Screen *screen) {
-    return viewport_visible(&scene_of(screen)->viewport);
+    return viewport_visible(&display_of(screen)->viewport);
 }
 
 /* A test on the demo at 120x36, with the Screen as its state. */

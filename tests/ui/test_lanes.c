@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 static const Slice *cursor_slice(const Screen *screen) {
-    assert_non_null(scene_of(screen)->cursor_slice);
-    return scene_of(screen)->cursor_slice;
+    assert_non_null(display_of(screen)->cursor_slice);
+    return display_of(screen)->cursor_slice;
 }
 
 static void go_to(Screen *screen, const char *place) {
@@ -30,7 +30,7 @@ static void the_first_frame_has_every_part(void **state) {
 static void zoom_goes_down_to_a_microsecond_and_back(void **state) {
     Screen *screen = *state;
     const Range whole = visible(screen);
-    const Time cursor = scene_of(screen)->cursor_time;
+    const Time cursor = display_of(screen)->cursor_time;
     press(screen, "w");
     assert_int_equal(range_length(visible(screen)), range_length(whole) / 2);
     for (int i = 0; i < 8; i++)
@@ -52,17 +52,17 @@ static void panning_moves_a_quarter_and_stops_at_the_ends(void **state) {
     assert_in_range(before.start - visible(screen).start, range_length(before) / 4 - 1,
                     range_length(before) / 4 + 1);
     press(screen, "End d");
-    assert_int_equal(visible(screen).end, scene_schedule(scene_of(screen))->length);
+    assert_int_equal(visible(screen).end, display_schedule(display_of(screen))->length);
     press(screen, "Home a");
     assert_int_equal(visible(screen).start, 0);
 }
 
 static void arrows_move_by_a_column_and_a_lane(void **state) {
     Screen *screen = *state;
-    const Scene *scene = scene_of(screen);
+    const Display *display = display_of(screen);
     press(screen, "Home PgUp Right l l Left Down j j k");
-    assert_int_equal(viewport_column(&scene->viewport, scene->cursor_time, screen->app->charts[0].plot.width),
-                     2);
+    assert_int_equal(
+        viewport_column(&display->viewport, display->cursor_time, screen->app->charts[0].plot.width), 2);
     assert_shows(screen, "cpu2 idle");
     press(screen, "PgDn");
     assert_shows(screen, "cpu7 sequence");
@@ -83,7 +83,7 @@ static void slices_are_stepped_through_one_by_one(void **state) {
 
 static void every_migration_is_visited_once(void **state) {
     Screen *screen = *state;
-    const Timeline *timeline = scene_of(screen)->timeline;
+    const Timeline *timeline = display_of(screen)->timeline;
     uint32_t left = scope_use(timeline, &(Scope){.range = timeline_whole(timeline)}).sums.arrivals;
     for (press(screen, "Home"); left > 0; left--) {
         press(screen, "]");
@@ -99,13 +99,13 @@ static void every_migration_is_visited_once(void **state) {
 
 static void go_to_takes_times_percentages_timestamps_and_instructions(void **state) {
     Screen *screen = *state;
-    const Scene *scene = scene_of(screen);
+    const Display *display = display_of(screen);
     go_to(screen, "1.5ms");
-    assert_int_equal(scene->cursor_time, 1500000);
+    assert_int_equal(display->cursor_time, 1500000);
     go_to(screen, "50%");
-    assert_int_equal(scene->cursor_time, scene_schedule(scene)->length / 2);
+    assert_int_equal(display->cursor_time, display_schedule(display)->length / 2);
     go_to(screen, format_word("%" PRIu64, screen->app->trace->first_timestamp_us + 200).text);
-    assert_int_equal(scene->cursor_time, 200000);
+    assert_int_equal(display->cursor_time, 200000);
     go_to(screen, "145:72000");
     assert_shows(screen, "tid 145");
     assert_in_range(72000, cursor_slice(screen)->first_instr + 1, slice_end_instr(cursor_slice(screen)));
@@ -116,7 +116,7 @@ static void a_bad_answer_is_explained_and_can_be_mended(void **state) {
     go_to(screen, "9s");
     assert_shows(screen, "past the end");
     press(screen, "Backspace m s Enter");
-    assert_int_equal(scene_of(screen)->cursor_time, 9000000);
+    assert_int_equal(display_of(screen)->cursor_time, 9000000);
     go_to(screen, "999:1");
     assert_shows(screen, "no thread '999'");
     press(screen, "Esc");
@@ -128,9 +128,9 @@ static void following_steps_along_the_thread_across_cpus(void **state) {
     go_to(screen, "141:1");
     press(screen, "f");
     assert_shows(screen, "following B 141");
-    const ThreadSlices *slices = &scene_schedule(scene_of(screen))->threads[1];
-    for (size_t i = slice_place_in_thread(scene_schedule(scene_of(screen)), cursor_slice(screen)) + 1; i < 20;
-         i++) {
+    const ThreadSlices *slices = &display_schedule(display_of(screen))->threads[1];
+    for (size_t i = slice_place_in_thread(display_schedule(display_of(screen)), cursor_slice(screen)) + 1;
+         i < 20; i++) {
         press(screen, ".");
         assert_ptr_equal(cursor_slice(screen), slices->at[i]);
     }
@@ -172,11 +172,11 @@ static void the_mouse_points_selects_zooms_and_picks_tabs(void **state) {
     mouse(screen, INPUT_DRAG, x + 5, y);
     mouse(screen, INPUT_RELEASE, x + 10, y);
     const Time column = range_length(visible(screen)) / screen->app->charts[0].plot.width;
-    assert_in_range(range_length(scene_of(screen)->selection), 10 * column - 10, 10 * column + 10);
+    assert_in_range(range_length(display_of(screen)->selection), 10 * column - 10, 10 * column + 10);
     mouse(screen, INPUT_WHEEL_UP, x, y);
-    assert_false(viewport_is_whole(&scene_of(screen)->viewport));
+    assert_false(viewport_is_whole(&display_of(screen)->viewport));
     mouse(screen, INPUT_PRESS, 105, 1);
-    assert_int_equal(visible(screen).end, scene_schedule(scene_of(screen))->length);
+    assert_int_equal(visible(screen).end, display_schedule(display_of(screen))->length);
     grid_locate(&screen->app->grid, "2 Threads", &x, &y);
     mouse(screen, INPUT_PRESS, x, y);
     assert_shows(screen, "runnable");
@@ -184,23 +184,23 @@ static void the_mouse_points_selects_zooms_and_picks_tabs(void **state) {
 
 static void long_gaps_collapse(void **state) {
     Screen *screen = *state;
-    const Scene *scene = scene_of(screen);
-    const double before = viewport_fraction(&scene->viewport, 300000000);
+    const Display *display = display_of(screen);
+    const double before = viewport_fraction(&display->viewport, 300000000);
     press(screen, "c");
     assert_shows(screen, "Collapsed");
-    assert_true(viewport_fraction(&scene->viewport, 300000000) < before - 0.05);
+    assert_true(viewport_fraction(&display->viewport, 300000000) < before - 0.05);
     press(screen, "c");
-    assert_true(viewport_fraction(&scene->viewport, 300000000) == before);
+    assert_true(viewport_fraction(&display->viewport, 300000000) == before);
 }
 
 static void lanes_sort_filter_and_pack(void **state) {
     Screen *screen = *state;
-    const Scene *scene = scene_of(screen);
+    const Display *display = display_of(screen);
     press(screen, "S S");
-    const uint32_t *ids = scene->rows[ROWS_LANES].ids.at;
+    const uint32_t *ids = display->rows[ROWS_LANES].ids.at;
     for (size_t i = 1; i < 8; i++)
-        assert_true(row_sums(&scene->timeline->lanes[ids[i - 1]], visible(screen)).run >=
-                    row_sums(&scene->timeline->lanes[ids[i]], visible(screen)).run);
+        assert_true(slices_sums(&display->timeline->lanes[ids[i - 1]], visible(screen)).run >=
+                    slices_sums(&display->timeline->lanes[ids[i]], visible(screen)).run);
     press(screen, "S S F");
     answer(screen, "2-3,6");
     assert_shows(screen, " cpu6 ");

@@ -1,12 +1,12 @@
 /* Rescheduling, the knob editor and the Compare view. */
 #include "screen.h"
 
-static uint64_t cursor_position(const Scene *scene) {
-    return slice_position_at(scene_schedule(scene), scene->cursor_slice, scene->cursor_time);
+static uint64_t cursor_position(const Display *display) {
+    return slice_position_at(display_schedule(display), display->cursor_slice, display->cursor_time);
 }
 
-static const Scene *other_scene(const Screen *screen) {
-    return &screen->app->schedules[screen->app->other].scene;
+static const Display *other_display(const Screen *screen) {
+    return &screen->app->schedules[screen->app->other].display;
 }
 
 static void changing_cores_keeps_the_place_in_the_work(void **state) {
@@ -17,8 +17,8 @@ static void changing_cores_keeps_the_place_in_the_work(void **state) {
     press(screen, "( ( (");
     assert_shows(screen, "synthetic cores=6");
     assert_shows(screen, "tid 145");
-    assert_int_equal(cursor_position(scene_of(screen)), 71999);
-    const Time length = scene_schedule(scene_of(screen))->length;
+    assert_int_equal(cursor_position(display_of(screen)), 71999);
+    const Time length = display_schedule(display_of(screen))->length;
     assert_in_range(range_length(visible(screen)), length / 4 - 2, length / 4 + 2);
     assert_int_equal(screen->app->schedule_count, 2);
 }
@@ -83,11 +83,11 @@ static void the_other_cursor_is_on_the_same_instruction(void **state) {
     Screen *screen = *state;
     press(screen, "3 w w g");
     answer(screen, "146:500000");
-    assert_int_equal(other_scene(screen)->cursor_slice->thread, scene_of(screen)->cursor_slice->thread);
-    assert_int_equal(cursor_position(other_scene(screen)), cursor_position(scene_of(screen)));
+    assert_int_equal(other_display(screen)->cursor_slice->thread, display_of(screen)->cursor_slice->thread);
+    assert_int_equal(cursor_position(other_display(screen)), cursor_position(display_of(screen)));
     assert_shows(screen, "in B this instruction runs on cpu");
     press(screen, "PgDn Down , .");
-    assert_true(scene_schedule(scene_of(screen))->clock.ticks);
+    assert_true(display_schedule(display_of(screen))->clock.ticks);
     assert_shows(screen, "in A this instruction runs on cpu");
 }
 
@@ -95,7 +95,7 @@ static void compare_keeps_and_selects_on_both_sides(void **state) {
     Screen *screen = *state;
     press(screen, "3 p ) m l l l l m");
     assert_int_equal(screen->app->schedule_count, 3);
-    assert_true(range_length(other_scene(screen)->selection) > 0);
+    assert_true(range_length(other_display(screen)->selection) > 0);
     press(screen, "4 0");
     assert_shows(screen, "19,099,396");
 }
@@ -103,11 +103,11 @@ static void compare_keeps_and_selects_on_both_sides(void **state) {
 static void the_axis_is_scaled_or_shared(void **state) {
     Screen *screen = *state;
     press(screen, "3 x Home w");
-    const Time other_length = scene_schedule(other_scene(screen))->length;
-    assert_in_range(viewport_visible(&other_scene(screen)->viewport).end, other_length / 2 - 1,
+    const Time other_length = display_schedule(other_display(screen))->length;
+    assert_in_range(viewport_visible(&other_display(screen)->viewport).end, other_length / 2 - 1,
                     other_length / 2 + 1);
     press(screen, "x");
-    assert_int_equal(viewport_visible(&other_scene(screen)->viewport).end, visible(screen).end);
+    assert_int_equal(viewport_visible(&other_display(screen)->viewport).end, visible(screen).end);
     press(screen, "Tab 0 1");
     assert_int_equal(visible(screen).end, other_length);
 }
@@ -116,11 +116,11 @@ static void gaps_collapse_only_on_the_axis_linked_by_work(void **state) {
     Screen *screen = *state;
     press(screen, "3 c x");
     assert_shows(screen, "gaps are no longer collapsed");
-    assert_null(scene_of(screen)->viewport.gaps);
+    assert_null(display_of(screen)->viewport.gaps);
     press(screen, "c");
     assert_shows(screen, "keeps time to scale");
     press(screen, "x x c");
-    assert_non_null(scene_of(screen)->viewport.gaps);
+    assert_non_null(display_of(screen)->viewport.gaps);
 }
 
 int main(void) {

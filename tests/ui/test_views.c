@@ -44,10 +44,10 @@ static void threads_sort_and_filter(void **state) {
     assert_shows(screen, "▾instrs");
     press(screen, "S S S");
     assert_shows(screen, "Sorted by migrations");
-    assert_int_equal(scene_of(screen)->rows[ROWS_THREADS].ids.at[0], 1);
+    assert_int_equal(display_of(screen)->rows[ROWS_THREADS].ids.at[0], 1);
     press(screen, "F");
     answer(screen, "a,150-151");
-    assert_int_equal(scene_of(screen)->rows[ROWS_THREADS].ids.count, 3);
+    assert_int_equal(display_of(screen)->rows[ROWS_THREADS].ids.count, 3);
     assert_shows(screen, " K 150 ");
     assert_lacks(screen, " C 142 ");
 }
@@ -88,23 +88,23 @@ static void intervals_come_in_three_kinds_and_lead_to_their_place(void **state) 
     assert_shows(screen, "4,099,396");
     press(screen, "i End Enter");
     assert_int_equal(screen->app->view, VIEW_THREADS);
-    assert_int_equal(scene_of(screen)->rows[ROWS_THREADS].cursor_id, 11);
+    assert_int_equal(display_of(screen)->rows[ROWS_THREADS].cursor_id, 11);
 }
 
 static void search_finds_calls_and_threads_and_wraps(void **state) {
     Screen *screen = *state;
     press(screen, "Home /");
     answer(screen, "clone");
-    const Time first = scene_of(screen)->cursor_time;
+    const Time first = display_of(screen)->cursor_time;
     for (int i = 1; i < 11; i++) { /* the demo starts eleven threads */
         press(screen, "n");
         assert_shows(screen, "clone in A 140");
-        assert_true(scene_of(screen)->cursor_time > first);
+        assert_true(display_of(screen)->cursor_time > first);
     }
     press(screen, "n");
     assert_shows(screen, "wrapped around");
     press(screen, "n N");
-    assert_int_equal(scene_of(screen)->cursor_time, first);
+    assert_int_equal(display_of(screen)->cursor_time, first);
     press(screen, "/");
     answer(screen, "k");
     assert_shows(screen, "tid 150");
@@ -118,7 +118,7 @@ static void the_cursor_never_goes_to_a_hidden_row(void **state) {
     press(screen, "F 0 - 1 Enter /");
     answer(screen, "futex");
     for (int i = 0; i < 20; i++) {
-        assert_in_range(scene_of(screen)->cursor_slice->lane, 0, 1);
+        assert_in_range(display_of(screen)->cursor_slice->lane, 0, 1);
         press(screen, "n");
     }
     press(screen, "g");
@@ -129,7 +129,7 @@ static void the_cursor_never_goes_to_a_hidden_row(void **state) {
 static void a_compare_export_has_the_ranges_on_the_screen(void **state) {
     Screen *screen = *state;
     press(screen, "3 w w w");
-    const Range lower = viewport_visible(&screen->app->schedules[screen->app->other].scene.viewport);
+    const Range lower = viewport_visible(&screen->app->schedules[screen->app->other].display.viewport);
     press(screen, "e");
     assert_shows(screen,
                  format_word("%lldns,%lldns", (long long)visible(screen).end, (long long)lower.end).text);
@@ -271,7 +271,7 @@ static void options_open_the_screen_as_the_keys_would_leave_it(void **state) {
     assert_shows(screen, "following B 141");
     press(screen, "2");
     assert_shows(screen, "▾migr");
-    assert_int_equal(scene_of(screen)->rows[ROWS_THREADS].ids.at[0], scene_of(screen)->followed);
+    assert_int_equal(display_of(screen)->rows[ROWS_THREADS].ids.at[0], display_of(screen)->followed);
     screen_close(screen);
 }
 
@@ -280,10 +280,10 @@ static void lanes_stay_sorted_by_what_is_in_view(void **state) {
     press(screen, "S S g");
     answer(screen, "540ms");
     press(screen, "w w w w w");
-    const Scene *scene = scene_of(screen);
+    const Display *display = display_of(screen);
     Time most = INT64_MAX;
-    ARRAY_EACH (lane, &scene->rows[ROWS_LANES].ids) {
-        const Time run = row_sums(&scene->timeline->lanes[*lane], visible(screen)).run;
+    ARRAY_EACH (lane, &display->rows[ROWS_LANES].ids) {
+        const Time run = slices_sums(&display->timeline->lanes[*lane], visible(screen)).run;
         assert_true(run <= most);
         most = run;
     }

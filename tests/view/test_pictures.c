@@ -10,7 +10,7 @@ enum { PLOT_X = 10, WIDTH = 63 };
 typedef struct {
     Trace *trace;
     Timeline *timeline;
-    Scene scene;
+    Display display;
     Grid grid;
 } Picture;
 
@@ -36,7 +36,7 @@ static int set_up(void **state) {
     Picture *picture = *state = NEW(Picture, 1);
     picture->trace = fake_trace_build(&fake);
     picture->timeline = build_timeline(picture->trace, "recorded");
-    picture->scene = scene_new(picture->timeline, &(Scope){.range = timeline_whole(picture->timeline)});
+    picture->display = display_new(picture->timeline, &(Scope){.range = timeline_whole(picture->timeline)});
     fake_trace_free(&fake);
     return 0;
 }
@@ -44,7 +44,7 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     Picture *picture = *state;
     grid_free(&picture->grid);
-    scene_free(&picture->scene);
+    display_free(&picture->display);
     timeline_free(picture->timeline);
     trace_free(picture->trace);
     free(picture);
@@ -54,7 +54,7 @@ static int tear_down(void **state) {
 static const char *lanes_in(Picture *picture, Theme theme) {
     picture->grid.theme = theme;
     grid_reset(&picture->grid, WIDTH, 3);
-    paint_bare_lanes(&picture->grid, &picture->scene, (Area){0, 0, WIDTH, 3});
+    paint_bare_lanes(&picture->grid, &picture->display, (Area){0, 0, WIDTH, 3});
     return grid_text(&picture->grid);
 }
 
@@ -86,7 +86,7 @@ static void a_thread_has_one_colour_on_every_lane(void **state) {
 static void following_dims_the_other_threads(void **state) {
     Picture *picture = *state;
     const Theme theme = {COLOURS_256};
-    picture->scene.followed = 2;
+    picture->display.followed = 2;
     lanes_in(picture, theme);
     assert_int_equal(grid_at(&picture->grid, PLOT_X, 1)->style.foreground,
                      theme_style(&theme, ROLE_DIMMED).foreground);
@@ -96,7 +96,7 @@ static void following_dims_the_other_threads(void **state) {
 
 static void idle_follows_the_visible_range(void **state) {
     Picture *picture = *state;
-    viewport_show(&picture->scene.viewport, (Range){1000000, 2000000});
+    viewport_show(&picture->display.viewport, (Range){1000000, 2000000});
     const char *text = lanes_in(picture, (Theme){0});
     assert_contains(text, "   80%    0% \n cpu1");
     assert_contains(text, "    0%  100% \n");
@@ -104,7 +104,7 @@ static void idle_follows_the_visible_range(void **state) {
 
 static void dense_mode_puts_two_lanes_on_a_line(void **state) {
     Picture *picture = *state;
-    picture->scene.dense = true;
+    picture->display.dense = true;
     assert_contains(lanes_in(picture, (Theme){0}),
                     " 0/1      ▀▀▀▀▀▀▀▀▀▀▀▀░░░░░░░░··········█▄▄▄▄▄▄▄▄▄   47%   25% \n");
 }
@@ -112,7 +112,7 @@ static void dense_mode_puts_two_lanes_on_a_line(void **state) {
 static void threads_show_when_they_are_blocked_or_not_alive(void **state) {
     Picture *picture = *state;
     grid_reset(&picture->grid, 89, 6);
-    paint_threads(&picture->grid, &picture->scene, NULL, THREAD_ORDER_PROCESS, (Area){0, 0, 89, 6});
+    paint_threads(&picture->grid, &picture->display, NULL, THREAD_ORDER_PROCESS, (Area){0, 0, 89, 6});
     const char *text = grid_text(&picture->grid);
     assert_contains(text, " A 101  █cpu0███████··················█cpu1█████ ");
     assert_contains(text, " B 102  ░cpu1░░░░░░░░░░░░░░░                     ");
@@ -123,14 +123,14 @@ static void a_large_schedule_looks_the_same_from_several_painters(void **state) 
     Trace *trace = fake_random_trace((FakeShape){.threads = 60, .cpus = 2, .burst_instrs = 1500});
     Timeline *timeline = build_timeline(trace, "cores=9,quantum=1,order-time=0,block-max-us=1");
     assert_true(timeline->schedule->slice_count > 250000);
-    Scene scene = scene_new(timeline, &(Scope){.range = timeline_whole(timeline)});
+    Display display = display_new(timeline, &(Scope){.range = timeline_whole(timeline)});
     Grid grids[2] = {{.theme.colours = COLOURS_256}, {.theme.colours = COLOURS_256}};
     for (int dense = 0; dense < 2; dense++) {
-        scene.dense = dense;
+        display.dense = dense;
         for (uint32_t i = 0; i < 2; i++) {
             timeline->workers = 1 + i;
             grid_reset(&grids[i], WIDTH, 30);
-            paint_bare_lanes(&grids[i], &scene, (Area){0, 0, WIDTH, 30});
+            paint_bare_lanes(&grids[i], &display, (Area){0, 0, WIDTH, 30});
         }
         for (size_t i = 0; i < grids[0].cells.count; i++) {
             const Cell alone = grids[0].cells.at[i], shared = grids[1].cells.at[i];
@@ -140,7 +140,7 @@ static void a_large_schedule_looks_the_same_from_several_painters(void **state) 
     }
     grid_free(&grids[0]);
     grid_free(&grids[1]);
-    scene_free(&scene);
+    display_free(&display);
     timeline_free(timeline);
     trace_free(trace);
 }

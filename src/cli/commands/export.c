@@ -1,0 +1,64 @@
+#include "cli/commands.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool choose_format(Session *session, FormatId *format) {
+    const Options *options = &session->options;
+    *format = options->format;
+    if (!option_given(options, OPTION_FORMAT) && !options->output)
+        return FAIL_USAGE(
+            &session->error,
+            "export needs --format, or an --output whose ending names one; see corelanes export --help");
+    if (!option_given(options, OPTION_FORMAT) && !format_from_path(options->output, format, &session->error))
+        return false;
+    if (FORMATS[*format].binary && *format != FORMAT_DRAMSYS && !options->output && isatty(STDOUT_FILENO))
+        return FAIL_USAGE(&session->error, "%s is not text; name a file with --output",
+                          FORMATS[*format].name);
+    return true;
+}
+
+static bool check_arrangement(Session *session, const ExportRequest *request) {
+    for (OptionId id = OPTION_SORT; id <= OPTION_SHARED_AXIS; id++)
+        if (option_given(&session->options, id) &&
+            request->format > (id == OPTION_DENSE ? FORMAT_ANSI : FORMAT_SVG))
+            return FAIL_USAGE(&session->error, "--%s does not apply to %s", OPTIONS[id].name,
+                              FORMATS[request->format].name);
+    return true;
+}
+
+bool run_export(Session *session) {
+    const Options *options = &session->options;
+    const bool comparing = options->specs.count == 2 || options->picture == PICTURE_COMPARE;
+    if (comparing && option_given(options, OPTION_VIEW) && options->picture != PICTURE_COMPARE)
+        return FAIL_USAGE(&session->error, "two schedules need --view compare");
+    ExportRequest request = {
+        .excerpt_count = comparing ? 2 : 1,
+        .picture = comparing ? PICTURE_COMPARE : options->picture,
+        .arrangement = options->arrangement,
+        .width = options->width,
+        .theme = session_theme(session),
+        .path = options->output,
+    };
+    if (!choose_format(session, &request.format) || !check_arrangement(session, &request) ||
+        !session_schedule(session, request.excerpt_count) ||
+        !choose_followed(session->trace, options->follow, &request.arrangement.followed, &session->error))
+        return false;
+    memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
+    /* A file's bytes do not follow the terminal that it was made in. Figures are for paper. */
+    if (!option_given(options, OPTION_THEME) && options->command == COMMAND_EXPORT)
+        request.theme.light = request.format == FORMAT_SVG;
+    if (!request.path && request.format != FORMAT_DRAMSYS)
+        session_begin_rows(session);
+
+    Text note = {0};
+    const bool ok = export_run(&request, &note, &session->task, &session->error);
+    progress_stop(&session->progress);
+    FILE *out = request.path && strcmp(request.path, "/dev/stdout") != 0 ? stdout : stderr;
+    for (char *rest = note.at, *line; ok && (line = strsep(&rest, "\n")) && *line;) {
+        text_write(out, line, false);
+        fputc('\n', out);
+    }
+    ARRAY_FREE(&note);
+    return ok;
+}

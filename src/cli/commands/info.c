@@ -1,0 +1,63 @@
+#include "cli/commands.h"
+
+#include "cli/json_parts.h"
+#include "view/reports/reports.h"
+
+#include <inttypes.h>
+
+static json_t *trace_facts(const Trace *trace) {
+    json_t *facts = json_object(), *cpus = json_array(), *warnings = json_array();
+    ARRAY_EACH (place, &trace->cpus)
+        json_array_append_new(
+            cpus, json_pack("{sI sI}", "cpu", (json_int_t)place->cpu, "node", (json_int_t)place->node));
+    ARRAY_EACH (warning, &trace->warnings)
+        json_array_append_new(warnings, json_printable(warning->message));
+    json_put(facts, "trace", json_printable(trace->name));
+    json_put_number(facts, "version", trace->version);
+    json_put(facts, "architecture", json_string(architecture_name(trace->architecture)));
+    json_put_number(facts, "files", (double)trace->files.count);
+    json_put(facts, "core_sharded", json_boolean(trace->core_sharded));
+    json_put(facts, "first_timestamp", json_string(format_word("%" PRIu64, trace->first_timestamp_us).text));
+    json_put_number(facts, "duration_us", (double)trace->duration_us);
+    json_put_number(facts, "timestamps", (double)trace->timestamps);
+    json_put_number(facts, "instructions", (double)trace->total.instrs);
+    json_put(facts, "cpus", cpus);
+    json_put(facts, "damaged", json_boolean(trace->damaged));
+    json_put(facts, "warnings", warnings);
+    return facts;
+}
+
+bool run_info(Session *session) {
+    static const char *const NAMES[] = {"workload",
+                                        "pid",
+                                        "tid",
+                                        "instructions",
+                                        "loads",
+                                        "stores",
+                                        "syscalls",
+                                        "maybe_blocking_syscalls",
+                                        "kernel_instructions",
+                                        "label"};
+    if (!session_load(session))
+        return false;
+    const Trace *trace = session->trace;
+    if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
+        Page page = session_page(session);
+        report_trace(&page, trace, false);
+        session_print(session, &page);
+        return true;
+    }
+    Sheet *sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), trace_facts(trace), "threads");
+    ARRAY_EACH (thread, &trace->threads) {
+        const HistoryFacts *facts = &thread->history.facts;
+        const uint64_t values[] = {
+            thread->workload,    facts->pid,          facts->tid,      facts->total.instrs,
+            facts->total.loads,  facts->total.stores, facts->syscalls, facts->maybe_blocking,
+            facts->kernel_instrs};
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            sheet_integer(sheet, (int64_t)values[i]);
+        sheet_text(sheet, thread->label);
+    }
+    sheet_close(sheet);
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "cli/commands.h"
+
+#include "cli/json_parts.h"
+#include "view/reports/record_rows.h"
+
+#include <inttypes.h>
+
+enum { STANDARD_COUNT = 100 };
+
+typedef struct {
+    Session *session;
+    Sheet *sheet; /* NULL: lines for people */
+    Text line;
+} Printer;
+
+static bool print_record(void *context, const ListingLine *line) {
+    Printer *printer = context;
+    if (printer->sheet) {
+        sheet_integer(printer->sheet, (int64_t)line->instruction);
+        sheet_text(printer->sheet, line->what);
+        sheet_integer(printer->sheet, line->size);
+        sheet_text(printer->sheet, format_word("0x%" PRIx64, line->address).text);
+        sheet_text(printer->sheet, line->kind == LINE_MARKER ? line->detail : "");
+    } else {
+        if (printer->line.count == 0)
+            session_begin_rows(printer->session);
+        printer->line.count = 0;
+        record_row(&printer->line, line);
+        text_write(stdout, printer->line.at, printer->session->options.ascii);
+        putchar('\n');
+    }
+    return !ferror(stdout);
+}
+
+static ThreadId choose_thread(Session *session) {
+    const Trace *trace = session->trace;
+    if (session->options.thread)
+        return trace_find_thread(trace, session->options.thread, &session->error);
+    if (trace->threads.count == 1)
+        return 0;
+    error_set(&session->error, ERROR_USAGE,
+              "records needs --thread, such as --thread %s; corelanes info lists them",
+              thread_tid_text(trace->threads.at).text);
+    return NO_THREAD;
+}
+
+bool run_records(Session *session) {
+    static const char *const NAMES[] = {"instruction", "type", "size", "value", "text"};
+    const Options *options = &session->options;
+    const ThreadId id = session_load(session) ? choose_thread(session) : NO_THREAD;
+    if (id == NO_THREAD)
+        return false;
+    const Thread *thread = &session->trace->threads.at[id];
+    const uint64_t from = options->from_instr - (options->from_instr > 0);
+    if (from > 0 && from >= thread_instrs(thread))
+        return FAIL_USAGE(&session->error, "--from-instr: thread %s has only %s",
+                          thread_tid_text(thread).text,
+                          format_plural(thread_instrs(thread), "instruction").text);
+
+    Printer printer = {.session = session};
+    if (options->output_kind != OUTPUT_FOR_PEOPLE)
+        printer.sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_thread(thread), "records");
+    const uint64_t to = from + (options->instrs_listed ? options->instrs_listed : STANDARD_COUNT);
+    const bool ok =
+        list_records(session->trace, id, from, to, print_record, &printer, &session->task, &session->error);
+    if (printer.sheet)
+        sheet_close(printer.sheet);
+    ARRAY_FREE(&printer.line);
+    return ok;
+}

@@ -1,0 +1,173 @@
+#include "cli/commands.h"
+
+#include "cli/json_parts.h"
+#include "view/reports/reports.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { FINDINGS_PRINTED = 6, SEQUENCE_MOST_ENTRIES = 10000 };
+
+static json_t *sequence_of(const SliceList *list, Range window) {
+    const size_t end = slices_starting_before(list, window.end);
+    Text text = {0};
+    size_t i = slices_first_from(list, window.start);
+    for (size_t entries = 0; i < end && entries < SEQUENCE_MOST_ENTRIES; i++) {
+        const Slice *slice = slices_at(list, i);
+        if (!slice->switches && i + 1 < end)
+            continue;
+        const bool idle_follows =
+            slice->switches && (i + 1 == list->count || slice[1].time.start > slice->time.end);
+        text_append(&text, "%s%s%s", entries++ ? " " : "", slice_thread(list->schedule, slice)->label,
+                    idle_follows ? " _" : "");
+    }
+    text_append(&text, "%s", i < end ? " ..." : "");
+    json_t *sequence = json_string(text.at);
+    ARRAY_FREE(&text);
+    return sequence;
+}
+
+static json_t *cores_of(const Analysis *analysis) {
+    const Schedule *schedule = analysis->timeline->schedule;
+    json_t *cores = json_array();
+    for (uint32_t i = 0; i < schedule->lane_count; i++) {
+        if (!scope_has_cpu(&analysis->scope, schedule->lanes[i].cpu))
+            continue;
+        json_t *core = json_pack("{sI sI}", "cpu", (json_int_t)schedule->lanes[i].cpu, "node",
+                                 (json_int_t)schedule->lanes[i].node);
+        json_put_figures(core, &analysis->stats->cores[i], false);
+        json_put(core, "sequence",
+                 sequence_of(&analysis->timeline->lanes[i], window_of(schedule, analysis->scope.range)));
+        json_array_append_new(cores, core);
+    }
+    return cores;
+}
+
+static json_t *call_tally(CallTally tally) {
+    return json_pack("{so so}", "count", json_figure((double)tally.count), "mean_latency_us",
+                     json_figure(tally.timed ? (double)tally.latency_us / (double)tally.timed : NAN));
+}
+
+static void put_calls(json_t *root, const Analysis *analysis) {
+    json_t *calls = json_array(), *futexes = json_array();
+    ARRAY_EACH (call, &analysis->stats->calls)
+        json_array_append_new(
+            calls,
+            json_pack("{ss so so so so so}", "name",
+                      syscall_name(analysis->timeline->schedule->trace->architecture, call->number).text,
+                      "number", json_figure(call->number == NO_NUMBER ? NAN : (double)call->number), "count",
+                      json_figure((double)(call->switched.count + call->stayed.count)), "switched",
+                      call_tally(call->switched), "stayed", call_tally(call->stayed), "longest_latency_us",
+                      json_figure((double)call->longest_us)));
+    ARRAY_EACH (futex, &analysis->stats->futexes)
+        json_array_append_new(futexes, json_pack("{ss so so so}", "address",
+                                                 format_word("0x%" PRIx64, futex->address).text, "pid",
+                                                 json_figure((double)futex->pid), "waits",
+                                                 json_figure((double)futex->waits), "blocked",
+                                                 json_figure((double)futex->blocked)));
+    json_put(root, "system_calls", calls);
+    json_put(root, "futexes", futexes);
+}
+
+static json_t *migrations_of(const Analysis *analysis) {
+    const Schedule *schedule = analysis->timeline->schedule;
+    json_t *pairs = json_array();
+    for (uint32_t from = 0; from < schedule->lane_count; from++) {
+        for (uint32_t to = 0; to < schedule->lane_count; to++) {
+            const uint64_t count = map_get(&analysis->stats->migrations, migration_key(from, to));
+            if (count)
+                json_array_append_new(
+                    pairs, json_pack("{sI sI sI}", "from", (json_int_t)schedule->lanes[from].cpu, "to",
+                                     (json_int_t)schedule->lanes[to].cpu, "count", (json_int_t)count));
+        }
+    }
+    return pairs;
+}
+
+static void put_distributions(json_t *root, const Analysis *analysis) {
+    const Occupancy *occupancy = &analysis->occupancy;
+    json_t *buckets = json_array(), *runnable = json_array();
+    for (size_t i = 0; i < SWITCH_BUCKETS; i++)
+        json_array_append_new(buckets, json_pack("{so so}", "from",
+                                                 json_figure(i ? pow(10, (double)i - 1) : 0), "switches",
+                                                 json_figure((double)analysis->stats->instrs_per_switch[i])));
+    ARRAY_EACH (time, &occupancy->time_by_runnable)
+        json_array_append_new(runnable, json_figure((double)*time));
+    json_put(root, "instructions_per_switch_histogram", buckets);
+    json_put(root, "time_by_runnable_threads", runnable);
+    json_put(root, "idle_causes",
+             json_pack("{so so so}", "all_blocked", json_figure(occupancy->idle_blocked), "waiting_elsewhere",
+                       json_figure(occupancy->idle_waiting_elsewhere), "too_few_threads",
+                       json_figure(occupancy->idle_too_few)));
+}
+
+static json_t *findings_of(const Analysis *analysis) {
+    json_t *findings = json_array();
+    for (const Finding *finding = analysis->findings.at;
+         finding < analysis->findings.at + analysis->findings.count; finding++) {
+        Text text = {0};
+        finding_describe(finding, analysis->timeline, &text);
+        json_t *thread = finding->thread == NO_THREAD
+                             ? json_null()
+                             : json_thread(&analysis->timeline->schedule->trace->threads.at[finding->thread]);
+        json_array_append_new(findings, json_pack("{ss so so so ss}", "title", finding_title(finding->kind),
+                                                  "start", json_figure((double)finding->time.start), "end",
+                                                  json_figure((double)finding->time.end), "thread", thread,
+                                                  "text", text_string(&text)));
+        ARRAY_FREE(&text);
+    }
+    return findings;
+}
+
+static void print_json(const Analysis *analysis) {
+    const Trace *trace = analysis->timeline->schedule->trace;
+    json_t *root = json_excerpt(analysis), *threads = json_array();
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        if (scope_has_thread(&analysis->scope, id))
+            json_array_append_new(threads, json_thread_usage(analysis, id));
+    json_put(root, "cores", cores_of(analysis));
+    json_put(root, "threads", threads);
+    put_calls(root, analysis);
+    json_put(root, "migration_matrix", migrations_of(analysis));
+    put_distributions(root, analysis);
+    json_put(root, "findings", findings_of(analysis));
+    json_print(stdout, root);
+}
+
+/* A row for each core, and a last one, "all", for the total. */
+static void print_csv(Session *session, const Analysis *analysis) {
+    const Schedule *schedule = analysis->timeline->schedule;
+    const char *names[2 + FIGURE_COUNT] = {"cpu", "unit"};
+    for (size_t id = 0; id < FIGURE_COUNT; id++)
+        names[2 + id] = FIGURES[id].key;
+    Sheet *sheet = session_sheet(session, names, COUNT_OF(names), NULL, "cores");
+    for (uint32_t lane = 0; lane <= schedule->lane_count; lane++) {
+        const bool is_total = lane == schedule->lane_count;
+        if (!is_total && !scope_has_cpu(&analysis->scope, schedule->lanes[lane].cpu))
+            continue;
+        sheet_text(sheet, is_total ? "all" : format_word("%u", schedule->lanes[lane].cpu).text);
+        sheet_text(sheet, clock_unit(schedule->clock));
+        for (FigureId id = 0; id < FIGURE_COUNT; id++)
+            sheet_number(sheet, is_total                 ? figure_value(id, &analysis->stats->total)
+                                : FIGURES[id].total_only ? NAN
+                                                         : figure_value(id, &analysis->stats->cores[lane]));
+    }
+    sheet_close(sheet);
+}
+
+bool run_stats(Session *session) {
+    const OutputKind kind = session->options.output_kind;
+    if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV))
+        return false;
+    progress_stop(&session->progress);
+    if (kind == OUTPUT_JSON) {
+        print_json(session->analyses[0]);
+    } else if (kind == OUTPUT_CSV) {
+        print_csv(session, session->analyses[0]);
+    } else {
+        Page page = session_page(session);
+        report_stats(&page, session->analyses[0], FINDINGS_PRINTED);
+        session_print(session, &page);
+    }
+    return true;
+}

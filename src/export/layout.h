@@ -1,0 +1,15 @@
+/* A request's schedules, laid out for a picture as the screen would have them. */
+#pragma once
+
+#include "export/export.h"
+#include "model/analysis.h"
+
+typedef struct {
+    Display displays[2];
+    Excerpt excerpts[2];   /* the request's, with the ranges that a shared axis leaves them */
+    Analysis *analyses[2]; /* NULL for the Lanes picture */
+} PictureLayout;
+
+/* False if cancelled. `layout` is to be freed either way. */
+bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task, Error *error);
+void layout_free(PictureLayout *layout);

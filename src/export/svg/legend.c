@@ -1,0 +1,149 @@
+#include "export/svg/legend.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LINE_PIXELS = 19, SWATCH_WIDTH = 18, SWATCH_HEIGHT = 11, MOST_KEYS = 24 };
+
+/* Entries flow from left to right, as words do. */
+typedef struct {
+    const Canvas *canvas;
+    double left, right, x, y;
+    double least_width; /* of an entry's words, to line entries up */
+} Flow;
+
+static Font entry_font(const Canvas *canvas) {
+    return (Font){11, canvas_ink(canvas, INK_TEXT)};
+}
+
+static void end_line(Flow *flow) {
+    flow->y += flow->x > flow->left ? LINE_PIXELS : 0;
+    flow->x = flow->left;
+}
+
+/* Writes the words, and returns the place for the swatch before them. */
+static Box add_entry(Flow *flow, const char *words) {
+    const Font font = entry_font(flow->canvas);
+    const double width = SWATCH_WIDTH + 6 + MAX(font_width(font, words), flow->least_width);
+    if (flow->x + width > flow->right)
+        end_line(flow);
+    const Box swatch = {flow->x, flow->y, SWATCH_WIDTH, SWATCH_HEIGHT};
+    canvas_text(flow->canvas, swatch.x + SWATCH_WIDTH + 6, swatch.y + swatch.height / 2, font, words);
+    flow->x += ceil(width) + 14;
+    return swatch;
+}
+
+static void add_swatch(Flow *flow, bool wanted, const char *words, const char *paint, double height) {
+    if (wanted)
+        canvas_box(flow->canvas, box_thinned(add_entry(flow, words), height), paint, NULL);
+}
+
+typedef struct {
+    uint32_t key;
+    double pixels;
+} KeyShare;
+
+static int by_key(const void *a, const void *b) {
+    return COMPARE(((const KeyShare *)a)->key, ((const KeyShare *)b)->key);
+}
+
+static int largest_first(const void *a, const void *b) {
+    const KeyShare *one = a, *other = b;
+    return one->pixels != other->pixels ? COMPARE(other->pixels, one->pixels) : by_key(a, b);
+}
+
+static Word key_name(const Plot *plot, uint32_t key) {
+    const Schedule *schedule = plot->excerpt->timeline->schedule;
+    return plot->by_thread ? format_word("cpu%u", schedule->lanes[key].cpu)
+                           : thread_name(&schedule->trace->threads.at[key]);
+}
+
+/* Returns how many keys are drawn in the figure. Only the most visible are listed. */
+static size_t add_keys(Flow *flow, const Plot *plot) {
+    const Schedule *schedule = plot->excerpt->timeline->schedule;
+    ARRAY(KeyShare) shares = {0};
+    for (uint32_t key = 0; key < (plot->by_thread ? schedule->lane_count : schedule->trace->threads.count);
+         key++)
+        if (plot->shown->key_pixels[key] > 0)
+            ARRAY_PUSH(&shares, (KeyShare){key, plot->shown->key_pixels[key]});
+    const size_t count = shares.count;
+    ARRAY_SORT(&shares, largest_first);
+    shares.count = MIN(count, MOST_KEYS);
+    ARRAY_SORT(&shares, by_key);
+    ARRAY_EACH (share, &shares)
+        flow->least_width =
+            MAX(flow->least_width, font_width(entry_font(flow->canvas), key_name(plot, share->key).text));
+    ARRAY_EACH (share, &shares)
+        add_swatch(flow, true, key_name(plot, share->key).text, key_paint(share->key, false).text,
+                   SWATCH_HEIGHT);
+    flow->least_width = 0;
+    end_line(flow);
+    ARRAY_FREE(&shares);
+    return count;
+}
+
+static void add_states(Flow *flow, const Plot *plot) {
+    const Canvas *canvas = plot->canvas;
+    const Shown *shown = plot->shown;
+    const double full = SWATCH_HEIGHT;
+    add_swatch(flow, !plot->by_thread, "idle", canvas_ink(canvas, INK_BAND), full);
+    add_swatch(flow, shown->stalls, "stalled", key_paint(0, true).text, full);
+    add_swatch(flow, shown->calls, "in a system call", canvas_ink(canvas, INK_TEXT), CALL_BAR_SHARE * full);
+    add_swatch(flow, shown->waits, "waiting for a thread", canvas_ink(canvas, INK_CHART),
+               WAITING_BAR_SHARE * full);
+    add_swatch(flow, shown->runnable, "runnable", canvas_ink(canvas, INK_CHART), WAITING_BAR_SHARE * full);
+    add_swatch(flow, plot->by_thread, "blocked", canvas_ink(canvas, INK_CHART), 1);
+    add_swatch(flow, shown->untraced, "untraced", UNTRACED_PAINT, full);
+    add_swatch(flow, shown->others,
+               plot->by_thread && plot->excerpt->scope.cpus ? "on other CPUs" : "other threads",
+               canvas_ink(canvas, INK_OTHERS), full);
+    add_swatch(flow, shown->crowds, plot->by_thread ? "many CPUs in turn" : "many threads in turn",
+               canvas_ink(canvas, INK_CROWD), full);
+    if (shown->breaks)
+        canvas_break(canvas, box_thinned(add_entry(flow, "long gap, shortened"), full / 2));
+    if (shown->arrows) {
+        const Word words = shown->arrows == shown->migrations
+                               ? format_word("migration")
+                               : format_word("migration (%s of %s drawn)", format_count(shown->arrows).text,
+                                             format_count(shown->migrations).text);
+        const Box box = box_thinned(add_entry(flow, words.text), 0);
+        canvas_arrow(canvas, box.x, box.y, box.x + box.width, box.y);
+    }
+    end_line(flow);
+}
+
+/* Wraps at spaces. */
+static void add_remark(Flow *flow, const char *words) {
+    const Font font = soft_font(flow->canvas, 11, ALIGN_START);
+    while (*words) {
+        char *line = memory_format("%s", words);
+        while (font_width(font, line) > flow->right - flow->left && strchr(line, ' '))
+            *strrchr(line, ' ') = '\0';
+        canvas_text(flow->canvas, flow->left, flow->y + SWATCH_HEIGHT / 2.0, font, line);
+        flow->y += LINE_PIXELS - 3;
+        words += strlen(line);
+        words += *words == ' ';
+        free(line);
+    }
+}
+
+double legend_draw(const Plot *plot, double y, double right) {
+    Flow flow = {.canvas = plot->canvas, .left = plot->left, .right = right, .x = plot->left, .y = y};
+    const size_t keys = add_keys(&flow, plot);
+    add_states(&flow, plot);
+    if (keys > MOST_KEYS) {
+        char *remark = memory_format("The %d most visible of %s %s are listed; colours recur.", MOST_KEYS,
+                                     format_count(keys).text, plot->by_thread ? "CPUs" : "threads");
+        add_remark(&flow, remark);
+        free(remark);
+    }
+    if (plot->shown->stalls)
+        add_remark(&flow, "The chart on top counts running CPUs, with stalled ones faintly above them.");
+    if (plot->shown->some_threads)
+        add_remark(&flow, plot->by_thread
+                              ? "The chart on top and idle time count all threads."
+                              : "The chart, idle time and each lane's figures count all threads.");
+    if (plot->shown->columns)
+        add_remark(&flow, "Short slices are summed into columns, each as tall as it is busy.");
+    return flow.y;
+}

@@ -1,0 +1,39 @@
+/* The index cache: an entry per trace file, mapped rather than parsed.
+ *
+ * It is disposable. An entry that is stale, damaged or of another version is a miss. Entries are renamed
+ * into place, so any number of processes and machines may share a folder. */
+#pragma once
+
+#include "trace/index/file_index.h"
+
+#include <stdio.h>
+
+/* Which file an entry is for, and in what state. */
+typedef struct {
+    char *real_path;
+    uint64_t bytes;
+    int64_t modified_ns;
+} FileStamp;
+
+struct stat;
+int64_t stat_modified_ns(const struct stat *status);
+/* Whether the file still has the stamp's size and modification time. */
+bool file_stamp_holds(const FileStamp *stamp);
+
+/* $XDG_CACHE_HOME/corelanes or ~/.cache/corelanes, for the caller to free. NULL without a home. */
+char *cache_default_folder(void);
+
+bool cache_load(const char *folder, const FileStamp *stamp, FileIndex *index);
+bool cache_store(const char *folder, const FileStamp *stamp, const FileIndex *index, Error *error);
+
+/* Reads an entry's contents, which the index then borrows. False if they are not sound.
+ * `bytes` is aligned to 8. */
+bool cache_decode(void *bytes, size_t size, FileIndex *index);
+void cache_encode(const FileIndex *index, FILE *out, uint32_t *crc);
+
+typedef struct {
+    uint64_t kept, removed, removed_bytes;
+} PruneResult;
+
+/* Removes the entries whose files are gone or changed, and the drafts of writers that were killed. */
+bool cache_prune(const char *folder, PruneResult *result, Error *error);

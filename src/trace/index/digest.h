@@ -1,0 +1,17 @@
+/* The second half of indexing: takes a file's notes in order and builds its index. */
+#pragma once
+
+#include "trace/index/file_index.h"
+#include "trace/index/scan.h"
+
+typedef struct Digest Digest;
+
+Digest *digest_new(StreamFacts facts);
+void digest_free(Digest *digest);
+
+void digest_begin_chunk(Digest *digest);
+/* False, with the cause, at the first note that shows damage or passes a limit. */
+bool digest_notes(Digest *digest, const Note *notes, size_t count, Error *error);
+
+/* Hands over the index. `ending` is STREAM_END, or else `cause` says why the reading stopped. */
+FileIndex digest_finish(Digest *digest, StreamStatus ending, const char *cause);

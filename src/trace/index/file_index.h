@@ -1,0 +1,59 @@
+/* The index of one trace file: the unit of scanning and of the cache. */
+#pragma once
+
+#include "trace/index/history.h"
+
+/* A place in a file, by what lies before it. */
+typedef struct {
+    uint64_t records;
+    Counts counts;
+} FilePosition;
+
+typedef struct {
+    FilePosition start;
+    uint64_t last_instr_address;
+    uint64_t opens_with_repeats; /* 0 or 1: its first timestamp and CPU marker are to be dropped */
+} Chunk;
+
+/* Consecutive records of one thread. Most files are one extent. */
+typedef struct {
+    FilePosition start;
+    uint64_t end_record;
+    Counts history_before, counts;
+    uint64_t tick, waits_before; /* on its core, in a core-sharded file */
+    uint32_t history;
+    uint32_t first_sighting, end_sighting, first_event, end_event;
+    uint16_t introduced, exits; /* 0 or 1: a header came just before; the thread ends in it */
+} FileExtent;
+
+typedef struct {
+    uint32_t cpu, node;
+} CpuPlace;
+
+typedef struct {
+    uint64_t version, type_bits;
+    uint64_t ticks, trailing_waits; /* of a core-sharded file */
+    uint64_t steps_back, longest_step_back_us;
+    uint32_t container;          /* Container */
+    uint16_t narrow, has_footer; /* 0 or 1 */
+    char damage[160];            /* empty if the whole file was read */
+} FileFacts;
+
+typedef struct {
+    FileFacts facts;
+    ARRAY(History) histories;
+    ARRAY(FileExtent) extents;
+    ARRAY(Chunk) chunks;
+    ARRAY(CpuPlace) cpus;
+    void *mapping; /* the cache entry that the arrays borrow from, or NULL */
+    size_t mapping_bytes;
+} FileIndex;
+
+static inline bool file_index_core_sharded(const FileIndex *index) {
+    return index->facts.type_bits & FILE_TYPE_CORE_SHARDED;
+}
+
+/* Whether every length and id in an index from outside is within bounds. Reads all of it. */
+bool file_index_is_sound(const FileIndex *index);
+/* Leaves the index zeroed. */
+void file_index_free(FileIndex *index);

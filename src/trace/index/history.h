@@ -1,0 +1,76 @@
+/* What the index keeps of one thread: its sightings and its events. */
+#pragma once
+
+#include "trace/index/column.h"
+#include "trace/record.h"
+
+/* A sighting's `place`: its CPU, and what is known of the span that starts there. */
+typedef enum {
+    PLACE_CPU_MASK = 0xfff,
+    PLACE_CALL = 0x1000,       /* the span holds a system call */
+    PLACE_NEW_WINDOW = 0x2000, /* untraced time lies just before this sighting */
+} PlaceBit;
+
+typedef enum {
+    EVENT_CALL,     /* `number`, `flags`; for a futex, `value` is its address */
+    EVENT_HAND_OFF, /* to tid `value` */
+    EVENT_PARK,
+    EVENT_UNPARK,       /* tid `value` */
+    EVENT_TIMEOUT,      /* `value` microseconds, for the hand-off or parking that follows */
+    EVENT_KERNEL_ENTER, /* both: `value` is the thread's kernel instructions so far */
+    EVENT_KERNEL_LEAVE,
+    EVENT_SIGNAL, /* `number` */
+    EVENT_WINDOW, /* the thread is first seen in window `value` */
+} EventKind;
+
+typedef enum {
+    CALL_COUNTED = 1, /* had a system-call marker, which public traces leave out */
+    CALL_MAY_BLOCK = 2,
+    CALL_FAILED = 4,
+    CALL_FUTEX_WAIT = 8,
+    CALL_FUTEX_WAKE = 16,
+    KERNEL_FOR_CALL = 32, /* kernel code of a system call, not of a context switch */
+} EventFlag;
+
+enum { NO_NUMBER = UINT16_MAX };
+
+typedef struct {
+    uint64_t instrs; /* of the thread, before the event */
+    uint64_t value;
+    uint32_t sightings; /* sightings before the event */
+    uint16_t number;
+    uint8_t kind;  /* EventKind */
+    uint8_t flags; /* EventFlag */
+} Event;
+
+typedef struct {
+    uint64_t tid, pid;
+    Counts total;
+    uint64_t syscalls, maybe_blocking, kernel_instrs;
+    uint64_t first_window, last_window; /* plus 1; 0 without windows */
+    uint32_t workload;                  /* from the upper bits of the thread record */
+    uint16_t has_cpu, exited;           /* 0 or 1 */
+} HistoryFacts;
+
+typedef struct {
+    HistoryFacts facts;
+    Column timestamp_us, instrs, loads, stores; /* the counts are those before the sighting */
+    ARRAY(uint16_t) place;
+    ARRAY(Event) events;
+} History;
+
+static inline size_t history_sightings(const History *history) {
+    return history->place.count;
+}
+
+static inline Counts history_counts(const History *history, size_t sighting) {
+    return (Counts){column_get(&history->instrs, sighting), column_get(&history->loads, sighting),
+                    column_get(&history->stores, sighting)};
+}
+
+void history_add_sighting(History *history, uint64_t timestamp_us, Counts before, uint16_t place);
+/* Drops this sighting and everything after it. */
+void history_cut(History *history, size_t sighting);
+/* Counts the calls and kernel instructions in the events into `facts`. */
+void history_sum_events(History *history);
+void history_free(History *history);

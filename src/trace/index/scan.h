@@ -1,0 +1,33 @@
+/* The first half of indexing: boils the records of one chunk down to notes. It needs nothing from
+ * earlier chunks, so the chunks of one file are scanned in parallel. digest.h is the second half. */
+#pragma once
+
+#include "base/memory.h"
+#include "trace/containers/stream.h"
+
+typedef enum {
+    NOTE_RECORD,      /* `record` needs attention */
+    NOTE_TICKS,       /* a run of idle and wait markers, counted in `value_low` and `value_high` */
+    NOTE_UNDECIDED,   /* a RECORD_MAYBE_INSTR before the chunk's first instruction */
+    NOTE_LAST_INSTR,  /* ends a batch; the value is the address of the latest instruction */
+    NOTE_COUNTS_ONLY, /* ends a batch before the chunk's first instruction */
+} NoteKind;
+
+typedef struct {
+    uint32_t records, instrs, loads, stores; /* between the previous note and this one */
+    Record record;
+    NoteKind kind;
+} Note;
+
+/* Zeroed at the start of a chunk. */
+typedef struct {
+    ARRAY(Note) notes;
+    uint64_t last_instr_address;
+    bool seen_instr;
+} Scan;
+
+/* Appends the batch's notes. A record of unknown type ends the scan, as its last note. */
+bool scan_batch(Scan *scan, const Batch *batch);
+
+/* The record whose address a RECORD_MAYBE_INSTR after these records is compared with, or NULL. */
+const Record *last_fetch(const Record *records, size_t count);

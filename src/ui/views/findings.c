@@ -1,0 +1,106 @@
+/* The Findings view: a ranked list, each one key from its place on the timeline. */
+#include "ui/views.h"
+
+#include "ui/counting.h"
+#include "ui/navigation.h"
+#include "view/reports/reports.h"
+
+enum { TITLE_COLUMNS = 20, PLACE_COLUMNS = 16, PLACE_FROM_COLUMNS = 110 };
+
+/* A small map of where in the range the finding lies. */
+static void paint_place(Pen *pen, const Finding *finding, Range range) {
+    const Viewport scale = viewport_whole(range_length(range));
+    const int first = viewport_column(&scale, finding->time.start - range.start, PLACE_COLUMNS);
+    const int last =
+        viewport_column(&scale, MAX(finding->time.end - 1, finding->time.start) - range.start, PLACE_COLUMNS);
+    for (int x = 0; x < PLACE_COLUMNS; x++)
+        pen_print(pen, x >= first && x <= last ? ROLE_ACCENT : ROLE_FAINT,
+                  x >= first && x <= last ? "━" : "·");
+    pen->x += 2;
+}
+
+static void paint(App *app, Area area) {
+    const Analysis *analysis = counting_analysis(app, app_loaded(app), true);
+    if (!analysis)
+        return;
+    const Findings *findings = &analysis->findings;
+    Text text = {0};
+    describe_scope(analysis, &text);
+    Pen pen = pen_at(&app->grid, 1, area.y);
+    pen_print(&pen, ROLE_HEADING, "Findings  ");
+    pen_print(&pen, ROLE_SOFT, "%s%s", text.at, findings->count ? "" : ": nothing stands out");
+
+    const Area list = {area.x, area.y + 1, area.width, area.height - 4};
+    const int first = list_first_row(app, (int)findings->count, list);
+    for (int row = first; row < MIN((int)findings->count, first + list.height); row++) {
+        const Finding *finding = &findings->at[row];
+        pen = (Pen){&app->grid, 1, list.y + row - first, area.width - 1};
+        pen_print(&pen, row == app->selected[VIEW_FINDINGS] ? ROLE_SELECTED : ROLE_STRONG, "%-*s",
+                  TITLE_COLUMNS - 1, finding_title(finding->kind));
+        pen.x++;
+        if (area.width >= PLACE_FROM_COLUMNS)
+            paint_place(&pen, finding, analysis->scope.range);
+        text.count = 0;
+        finding_describe(finding, analysis->timeline, &text);
+        pen_print(&pen, ROLE_TEXT, "%s", text.at);
+        const Word when =
+            format_word("  %s ", range_text(analysis->timeline->schedule->clock, finding->time).text);
+        if (pen_fits(&pen, when.text))
+            pen_right(&pen, ROLE_SOFT, pen.end - pen.x, when.text);
+    }
+    ARRAY_FREE(&text);
+    if (findings->count == 0)
+        return;
+    Page whole = page_new(app->grid.theme, area.width);
+    report_finding(page_line(&whole), &findings->at[app->selected[VIEW_FINDINGS]], analysis->timeline);
+    grid_fill(&app->grid, (Area){1, list.y + list.height, area.width - 2, 1}, L'─', ROLE_FAINT);
+    grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, 2}, &whole, 0);
+    grid_free(&whole);
+}
+
+/* A stretch is selected, so that its figures and the way to simulate it are at hand; a slice gets the cursor.
+ * The visible range stays, and with it this list. */
+static void go_to_finding(App *app, const Finding *finding) {
+    Display *display = app_display(app);
+    const bool about_slice = finding->slice && finding->kind != FINDING_SERIAL;
+    const bool about_absence = finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT ||
+                               finding->kind == FINDING_LAST_THREAD;
+    app_show(app, about_absence ? VIEW_THREADS : VIEW_LANES);
+    app->marking = false;
+    display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
+    display->followed = finding->kind == FINDING_MIGRATOR ? finding->thread : NO_THREAD;
+    if (finding->slice)
+        display_go_to(display,
+                      (Spot){finding->slice,
+                             CLAMP(finding->time.start, finding->slice->time.start, finding->slice->time.end),
+                             NULL});
+    else
+        cursor_to_time(app, finding->time.start + range_length(finding->time) / 2);
+    if (finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT) {
+        display->cursor_time = finding->time.start + range_length(finding->time) / 2;
+        display->cursor_slice = NULL;
+        viewport_reveal(&display->viewport, display->cursor_time);
+    }
+    Text text = {0};
+    finding_describe(finding, display->timeline, &text);
+    app_tell(app, "%s. z zooms in%s", text.at, finding->kind == FINDING_BLOCK ? ", W finds the waker" : "");
+    ARRAY_FREE(&text);
+}
+
+static bool act(App *app, ActionId action) {
+    const Analysis *analysis = app_loaded(app)->analysis;
+    if (action != ACTION_OPEN)
+        return act_by_selecting(app, action);
+    if (analysis && (size_t)app->selected[VIEW_FINDINGS] < analysis->findings.count)
+        go_to_finding(app, &analysis->findings.at[app->selected[VIEW_FINDINGS]]);
+    return true;
+}
+
+static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
+                             HINT(ACTION_OPEN, "go there"),
+                             HINT(ACTION_SHOW_ALL, "whole trace"),
+                             {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
+                             HINT(ACTION_BACK, "back"),
+                             {0}};
+
+const View FINDINGS_VIEW = {"Findings", paint, act, HINTS, false};

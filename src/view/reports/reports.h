@@ -1,0 +1,47 @@
+/* The reports that both the screen and the command line show. Each adds to a page. */
+#pragma once
+
+#include "model/analysis.h"
+#include "model/figures.h"
+#include "view/page.h"
+
+/* report_trace.c: what is in the trace, and what is wrong with it. */
+void report_trace(Page *page, const Trace *trace, bool with_warnings);
+/* Such as "2026-08-01 12:00:00 UTC"; empty if the timestamps are not dates. */
+Word trace_date(const Trace *trace);
+
+/* report_stats.c: needs an analysis in depth. */
+void report_stats(Page *page, const Analysis *analysis, size_t most_findings);
+void report_finding(Pen pen, const Finding *finding, const Timeline *timeline);
+/* Such as "recorded, 120–160 ms". */
+void describe_scope(const Analysis *analysis, Text *text);
+
+/* report_compare.c */
+#define OVERHEAD_NOTE "Recorded time includes tracing overhead: compare shapes and counts, not lengths."
+#define SWEEP_NOTE                                                                                           \
+    "This is the simulator's schedule, not the program's scaling: it knows nothing of dependencies."
+/* In nanoseconds for a time, since two clocks may differ. */
+double comparable_value(FigureId id, const Analysis *analysis);
+/* Every figure, a row each. */
+void report_comparison(Page *page, const Analysis *a, const Analysis *b);
+
+enum { COMPARED_A, COMPARED_B, COMPARED_DIFFERENCE, COMPARED_ROWS };
+enum { MAIN_FIGURES_MAX = 10 };
+
+typedef struct {
+    const char *heading;
+    Word cells[COMPARED_ROWS];
+} ComparedFigure;
+
+typedef struct {
+    ComparedFigure at[MAIN_FIGURES_MAX];
+    size_t count;
+} MainFigures;
+
+/* Unless `roomy`, the headings are brief, and direct switches are left out if there are none. */
+MainFigures main_figures(const Analysis *a, const Analysis *b, bool roomy);
+/* The main figures, a column each. */
+void report_comparison_across(Page *page, const Analysis *a, const Analysis *b);
+/* A table if there are lines to spare, else one line. */
+void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, int spare_lines);
+void report_sweep(Page *page, const Trace *trace, const SweepPoint *points, size_t count);

@@ -1,0 +1,335 @@
+#include "view/reports/reports.h"
+
+#include "model/explain.h"
+#include "model/figures.h"
+#include "view/chart.h"
+#include "view/panel.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { FIGURE_COLUMNS = 43, BAR_COLUMNS = 30, MATRIX_MOST_LANES = 32, LIST_MOST_ROWS = 12 };
+
+static const Schedule *schedule_of(const Analysis *analysis) {
+    return analysis->timeline->schedule;
+}
+
+static Word duration_of(const Analysis *analysis, double time) {
+    return format_duration(clock_ns(schedule_of(analysis)->clock, time));
+}
+
+static Word cpu_name(const Analysis *analysis, uint32_t lane) {
+    return format_word("cpu%u", schedule_of(analysis)->lanes[lane].cpu);
+}
+
+static bool has_lane(const Analysis *analysis, uint32_t lane) {
+    return scope_has_cpu(&analysis->scope, schedule_of(analysis)->lanes[lane].cpu);
+}
+
+void describe_scope(const Analysis *analysis, Text *text) {
+    explain_schedule(schedule_of(analysis), text);
+    if (range_length(analysis->scope.range) < schedule_of(analysis)->length)
+        text_append(text, ", %s", range_text(schedule_of(analysis)->clock, analysis->scope.range).text);
+    if (analysis->scope.cpus)
+        text_append(text, ", chosen CPUs only");
+    if (analysis->scope.threads)
+        text_append(text, ", chosen threads only (idle is with all threads)");
+}
+
+static void report_totals(Page *page, const Analysis *analysis) {
+    const Stats *stats = analysis->stats;
+    Text excerpt = {0};
+    describe_scope(analysis, &excerpt);
+    if (stats->estimated)
+        text_append(&excerpt, "; ≈ marks counts estimated inside cut spans");
+    page_heading(page, schedule_of(analysis)->trace->name, excerpt.at);
+    ARRAY_FREE(&excerpt);
+
+    /* Columns break where a group of figures starts. */
+    const int top = page->height, columns = CLAMP((page->width + 8) / FIGURE_COLUMNS, 1, 2),
+              width = MIN(page->width / columns, FIGURE_COLUMNS + 4);
+    for (int id = 0, x = 1, y = top; id < FIGURE_COUNT; id++) {
+        if (id == FIGURE_SWITCHES && columns > 1) {
+            x += width;
+            y = top;
+        }
+        if (!figure_applies((FigureId)id, analysis->timeline))
+            continue;
+        grid_grow(page, y + 1);
+        Pen pen = pen_at(page, x, y++);
+        pen_print(&pen, ROLE_SOFT, "%s ", FIGURES[id].label);
+        pen_right(&pen, ROLE_STRONG, x + width - 3 - pen.x,
+                  figure_text((FigureId)id, figure_value((FigureId)id, &stats->total),
+                              schedule_of(analysis)->clock, stats->estimated)
+                      .text);
+    }
+}
+
+void report_finding(Pen pen, const Finding *finding, const Timeline *timeline) {
+    Text text = {0};
+    finding_describe(finding, timeline, &text);
+    pen_print(&pen, ROLE_STRONG, "%-19s", finding_title(finding->kind));
+    pen.x++;
+    text_append(&text, " (%s)", range_text(timeline->schedule->clock, finding->time).text);
+    page_wrap(pen, ROLE_TEXT, text.at);
+    ARRAY_FREE(&text);
+}
+
+static void report_cores(Page *page, const Analysis *analysis) {
+    const Schedule *schedule = schedule_of(analysis);
+    page_heading(page, "Cores", "");
+    Table table = {.page = page};
+    table_headings(&table, "");
+    for (FigureId id = 0; id < FIGURE_COUNT; id++)
+        if (!FIGURES[id].total_only && figure_applies(id, analysis->timeline))
+            table_headings(&table, FIGURES[id].heading);
+    table_end_headings(&table);
+    for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
+        if (!has_lane(analysis, lane))
+            continue;
+        table_add(&table, ROLE_TEXT, cpu_name(analysis, lane));
+        for (FigureId id = 0; id < FIGURE_COUNT; id++) {
+            const double value = figure_value(id, &analysis->stats->cores[lane]);
+            if (!FIGURES[id].total_only && figure_applies(id, analysis->timeline))
+                table_add(&table, value > 0 ? ROLE_TEXT : ROLE_FAINT,
+                          figure_text(id, value, schedule->clock, analysis->stats->estimated));
+        }
+    }
+    table_finish(&table);
+
+    page_heading(page, "Thread sequences", "_ is idle");
+    const Range window = window_of(schedule, analysis->scope.range);
+    for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
+        const SliceList *list = &analysis->timeline->lanes[lane];
+        if (!has_lane(analysis, lane))
+            continue;
+        Pen pen = page_line(page);
+        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(analysis, lane).text);
+        paint_sequence(&pen, list, slices_first_from(list, window.start),
+                       slices_starting_before(list, window.end), NULL);
+    }
+}
+
+static void report_threads(Page *page, const Analysis *analysis) {
+    const Trace *trace = schedule_of(analysis)->trace;
+    page_heading(page, "Threads", "");
+    Table table = {.page = page};
+    table_headings(&table, "|instrs|CPU time|blocked|queue wait|switches|migrations|cores|longest wait");
+    table_end_headings(&table);
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        const ThreadUsage *usage = &analysis->stats->threads[id];
+        if (!usage->present && !usage->blocked && !usage->queued)
+            continue;
+        table_add_styled(&table, theme_ink(&page->theme, id), thread_name(&trace->threads.at[id]));
+        const Word words[] = {
+            format_word("%s%s", analysis->stats->estimated ? "≈" : "", format_count(usage->instrs).text),
+            duration_of(analysis, (double)(usage->run + usage->stall)),
+            duration_of(analysis, (double)usage->blocked),
+            duration_of(analysis, (double)usage->queued),
+            format_count(usage->switches),
+            format_count(usage->migrations),
+            format_count(usage->cores_used),
+            duration_of(analysis, (double)usage->longest_wait)};
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            table_add(&table, ROLE_TEXT, words[i]);
+    }
+    table_finish(&table);
+}
+
+static void report_bar(Page *page, const char *label, int label_columns, Word value, double share) {
+    Pen pen = page_line(page);
+    pen_print(&pen, ROLE_SOFT, "%s", label);
+    pen.x = 1 + label_columns;
+    pen_right(&pen, ROLE_TEXT, 10, value.text);
+    pen.x++;
+    pen_bar(&pen, ROLE_CHART, BAR_COLUMNS, share);
+}
+
+static void report_idle_causes(Page *page, const Occupancy *occupancy) {
+    const double parts[] = {occupancy->idle_blocked, occupancy->idle_waiting_elsewhere,
+                            occupancy->idle_too_few};
+    static const char *const LABELS[] = {"Other threads all blocked", "Threads waiting on other cores",
+                                         "Too few threads alive"};
+    page_heading(page, "Why cores were idle", "all cores and threads");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const double percent = percent_of(parts[i], parts[0] + parts[1] + parts[2]);
+        report_bar(page, LABELS[i], 30, format_word("%.1f%%", percent), percent / 100);
+    }
+}
+
+static void report_runnable(Page *page, const Analysis *analysis) {
+    enum { CHART_LINES = 4 };
+    const Occupancy *occupancy = &analysis->occupancy;
+    const size_t counts = occupancy->time_by_runnable.count, group = counts / (LIST_MOST_ROWS + 1) + 1;
+    int bins_per_column = 1;
+    while (RUNNABLE_BINS % bins_per_column || RUNNABLE_BINS / bins_per_column > page->width - 8)
+        bins_per_column++;
+    double means[RUNNABLE_BINS] = {0}, peak = 1;
+    for (int bin = 0; bin < RUNNABLE_BINS; bin++) {
+        means[bin / bins_per_column] += occupancy->mean_runnable[bin] / bins_per_column;
+        peak = MAX(peak, ceil(means[bin / bins_per_column] - 1e-6));
+    }
+    page_heading(page, "Runnable threads", "over time, and the share of time with each number; stalls aside");
+    for (int level = CHART_LINES - 1; level >= 0; level--) {
+        Pen pen = page_line(page);
+        pen_right(&pen, ROLE_FAINT, 5,
+                  level == 0                 ? "0"
+                  : level == CHART_LINES - 1 ? format_word("%.0f", peak).text
+                                             : "");
+        for (int x = 0; x < RUNNABLE_BINS / bins_per_column; x++)
+            grid_put(page, pen.x + 1 + x, pen.y,
+                     theme_bar(&page->theme, bar_eighths(means[x] / peak, CHART_LINES, level)),
+                     theme_style(&page->theme, ROLE_CHART));
+    }
+    page_line(page);
+    for (size_t first = 0; first < counts; first += group) {
+        Time time = 0;
+        for (size_t n = first; n < MIN(first + group, counts); n++)
+            time += occupancy->time_by_runnable.at[n];
+        const double percent = percent_of((double)time, (double)range_length(analysis->scope.range));
+        report_bar(page,
+                   (group > 1 ? format_word("%zu–%zu threads", first, first + group - 1)
+                              : format_plural(first, "thread"))
+                       .text,
+                   20, format_word("%.1f%%", percent), percent / 100);
+    }
+}
+
+static void report_switch_histogram(Page *page, const Stats *stats) {
+    uint64_t most = 0;
+    size_t first = SWITCH_BUCKETS, last = 0;
+    for (size_t bucket = 0; bucket < SWITCH_BUCKETS; bucket++) {
+        most = MAX(most, stats->instrs_per_switch[bucket]);
+        first = stats->instrs_per_switch[bucket] ? MIN(first, bucket) : first;
+        last = stats->instrs_per_switch[bucket] ? bucket : last;
+    }
+    if (most)
+        page_heading(page, "Instructions per switch", "");
+    for (size_t bucket = first; bucket <= last; bucket++) {
+        const Word label =
+            bucket ? format_word("from %s", format_count((uint64_t)pow(10, (double)bucket - 1)).text)
+                   : format_word("none");
+        report_bar(page, label.text, 20, format_count(stats->instrs_per_switch[bucket]),
+                   (double)stats->instrs_per_switch[bucket] / (double)most);
+    }
+}
+
+static void add_call_tally(Table *table, CallTally tally) {
+    table_add(table, tally.count ? ROLE_TEXT : ROLE_FAINT, format_count(tally.count));
+    table_add(table, tally.timed ? ROLE_TEXT : ROLE_FAINT,
+              tally.timed ? format_duration((double)tally.latency_us * NS_PER_US / (double)tally.timed)
+                          : format_word("–"));
+}
+
+static void report_calls(Page *page, const Analysis *analysis) {
+    if (analysis->stats->calls.count == 0)
+        return;
+    page_heading(page, "System calls",
+                 schedule_of(analysis)->trace->syscalls
+                     ? "latencies are as recorded"
+                     : "only those that may block: this trace leaves the others out");
+    Table table = {.page = page};
+    table_headings(&table, "|count|switched|mean latency|stayed|mean latency|longest");
+    table_end_headings(&table);
+    ARRAY_EACH (call, &analysis->stats->calls) {
+        table_add(&table, ROLE_TEXT, syscall_name(schedule_of(analysis)->trace->architecture, call->number));
+        table_add(&table, ROLE_STRONG, format_count(call->switched.count + call->stayed.count));
+        add_call_tally(&table, call->switched);
+        add_call_tally(&table, call->stayed);
+        table_add(&table, ROLE_TEXT,
+                  call->switched.timed + call->stayed.timed
+                      ? format_duration((double)call->longest_us * NS_PER_US)
+                      : format_word("–"));
+    }
+    table_finish(&table);
+}
+
+static void report_futexes(Page *page, const Analysis *analysis) {
+    const Stats *stats = analysis->stats;
+    if (stats->futexes.count == 0)
+        return;
+    page_heading(page, "Blocked time by futex",
+                 stats->futexes.count > LIST_MOST_ROWS
+                     ? format_word("the longest of %zu", stats->futexes.count).text
+                     : "");
+    Table table = {.page = page};
+    table_headings(&table, "address|pid|waits|blocked");
+    table_end_headings(&table);
+    for (const FutexUsage *futex = stats->futexes.at;
+         futex < stats->futexes.at + MIN(stats->futexes.count, LIST_MOST_ROWS); futex++) {
+        table_add(&table, ROLE_TEXT, format_word("0x%" PRIx64, futex->address));
+        table_add(&table, ROLE_SOFT, format_word("%" PRIu64, futex->pid));
+        table_add(&table, ROLE_TEXT, format_count(futex->waits));
+        table_add(&table, ROLE_STRONG, duration_of(analysis, (double)futex->blocked));
+    }
+    table_finish(&table);
+}
+
+static void report_migration_matrix(Page *page, const Analysis *analysis) {
+    const Schedule *schedule = schedule_of(analysis);
+    Table table = {.page = page};
+    table_headings(&table, "from \\ to");
+    for (uint32_t to = 0; to < schedule->lane_count; to++)
+        table_add(&table, ROLE_SOFT, format_word("%u", schedule->lanes[to].cpu));
+    table_end_headings(&table);
+    for (uint32_t from = 0; from < schedule->lane_count; from++) {
+        table_add(&table, ROLE_TEXT, cpu_name(analysis, from));
+        for (uint32_t to = 0; to < schedule->lane_count; to++) {
+            const uint64_t count = map_get(&analysis->stats->migrations, migration_key(from, to));
+            table_add(&table, count ? ROLE_STRONG : ROLE_FAINT,
+                      count ? format_count(count) : format_word("·"));
+        }
+    }
+    table_finish(&table);
+}
+
+/* For many CPUs: a character for each pair, or for each block of pairs. */
+static void report_migration_map(Page *page, const Analysis *analysis) {
+    const uint32_t lanes = schedule_of(analysis)->lane_count,
+                   most_cells = (uint32_t)MIN(page->width - 10, 128);
+    const uint32_t block = (lanes + most_cells - 1) / most_cells, cells = (lanes + block - 1) / block;
+    const Map *migrations = &analysis->stats->migrations;
+    uint64_t *counts = NEW(uint64_t, (size_t)cells * cells), most = 1;
+    for (const MapSlot *slot = migrations->slots; slot < migrations->slots + migrations->capacity; slot++) {
+        uint64_t *count = &counts[(slot->key >> 32) / block * cells + (uint32_t)slot->key / block];
+        *count += slot->value;
+        most = MAX(most, *count);
+    }
+    Pen pen = page_line(page);
+    pen_print(&pen, ROLE_SOFT, "From a row's CPU to a column's, %s to a cell. A full cell is %s.",
+              format_plural(block, "CPU").text, format_count(most).text);
+    for (uint32_t from = 0; from < cells; from++) {
+        pen = page_line(page);
+        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(analysis, from * block).text);
+        for (uint32_t to = 0; to < cells; to++) {
+            const int eighths = bar_eighths((double)counts[from * cells + to] / (double)most, 1, 0);
+            pen_print(&pen, eighths ? ROLE_CHART : ROLE_FAINT, "%lc",
+                      (wint_t)(eighths ? theme_bar(&page->theme, eighths) : L'·'));
+        }
+    }
+    free(counts);
+}
+
+void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
+    report_totals(page, analysis);
+    if (most_findings && analysis->findings.count)
+        page_heading(page, "Findings", "");
+    for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)
+        report_finding(page_line(page), &analysis->findings.at[i], analysis->timeline);
+    report_idle_causes(page, &analysis->occupancy);
+    report_runnable(page, analysis);
+    report_cores(page, analysis);
+    report_switch_histogram(page, analysis->stats);
+    report_calls(page, analysis);
+    report_futexes(page, analysis);
+    if (analysis->stats->migrations.count) {
+        page_heading(page, "Migrations", "");
+        (schedule_of(analysis)->lane_count <= MATRIX_MOST_LANES ? report_migration_matrix
+                                                                : report_migration_map)(page, analysis);
+    }
+    report_threads(page, analysis);
+    if (range_length(analysis->scope.range) < schedule_of(analysis)->length) {
+        page_heading(page, "To simulate this stretch", "");
+        report_simulation(page, analysis->timeline, &analysis->scope, SIZE_MAX);
+    }
+}

@@ -1,0 +1,122 @@
+#include "view/reports/reports.h"
+
+#include "trace/containers/stream.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+Word trace_date(const Trace *trace) {
+    Word date = {""};
+    struct tm parts;
+    const time_t seconds = (time_t)((trace->first_timestamp_us - UNIX_EPOCH_TIMESTAMP_US) / 1000000);
+    if (trace->first_timestamp_us > UNIX_EPOCH_TIMESTAMP_US && !trace->core_sharded &&
+        gmtime_r(&seconds, &parts))
+        strftime(date.text, sizeof date.text, "%Y-%m-%d %H:%M:%S UTC", &parts);
+    return date;
+}
+
+static void report_format(Page *page, const Trace *trace) {
+    static const struct {
+        uint64_t bits;
+        const char *words;
+    } TRAITS[] = {{FILE_TYPE_CORE_SHARDED, "core-sharded"},
+                  {FILE_TYPE_FILTERED, "filtered"},
+                  {FILE_TYPE_NO_DATA, "no loads or stores"},
+                  {FILE_TYPE_KERNEL, "with kernel code"},
+                  {FILE_TYPE_SYNTHETIC_ISA, "synthetic instruction set"},
+                  {FILE_TYPE_WHOLE_SYSTEM, "whole system"}};
+    uint64_t bytes = 0, containers = 0;
+    ARRAY_EACH (file, &trace->files) {
+        bytes += file->stamp.bytes;
+        containers |= file->index.chunks.count ? BIT(file->index.facts.container) : 0;
+    }
+    Text text = {0};
+    for (Container container = CONTAINER_NONE; container <= CONTAINER_SNAPPY; container++)
+        if (containers & BIT(container))
+            text_append(&text, ", %s", container_name(container));
+    page_fact(page, "Files", "%s, %s%s", format_count(trace->files.count).text,
+              format_bytes((double)bytes).text, text_string(&text));
+    text.count = 0;
+    if (trace->architecture != ARCH_UNKNOWN)
+        text_append(&text, ", %s", architecture_name(trace->architecture));
+    for (size_t i = 0; i < COUNT_OF(TRAITS); i++)
+        if (trace->type_bits & TRAITS[i].bits)
+            text_append(&text, ", %s", TRAITS[i].words);
+    page_fact(page, "Format", "version %" PRIu32 "%s%s", trace->version, text_string(&text),
+              trace->version < VERSION_BOTH_TIMESTAMPS
+                  ? "; one timestamp per buffer, so recorded times are estimated"
+                  : "");
+    ARRAY_FREE(&text);
+}
+
+static void report_cpus(Page *page, const Trace *trace) {
+    if (trace->core_sharded) {
+        page_fact(page, "CPUs", "%s, a file each", format_plural(trace->files.count, "simulated core").text);
+        return;
+    }
+    if (!trace->cpus_known) {
+        page_fact(page, "CPUs", "unknown%s",
+                  trace->peak_live_cores
+                      ? format_word("; at most %u were in use at once", trace->peak_live_cores).text
+                      : "");
+        return;
+    }
+    Text text = {0};
+    const CpuPlace *cpus = trace->cpus.at;
+    for (size_t first = 0, last; first < trace->cpus.count; first = last + 1) {
+        for (last = first; last + 1 < trace->cpus.count && cpus[last + 1].cpu == cpus[last].cpu + 1 &&
+                           cpus[last + 1].node == cpus[first].node;)
+            last++;
+        text_append(&text, "%s%u", first ? ", " : "", cpus[first].cpu);
+        if (last > first)
+            text_append(&text, "-%u", cpus[last].cpu);
+        if (last + 1 == trace->cpus.count || cpus[last + 1].node != cpus[last].node)
+            text_append(&text, " on node %u", cpus[first].node);
+    }
+    page_fact(page, "CPUs", "%zu: %s", trace->cpus.count, text.at);
+    ARRAY_FREE(&text);
+}
+
+static void report_thread_counts(Page *page, const Trace *trace) {
+    page_heading(page, "Threads", "");
+    Table table = {.page = page};
+    table_headings(&table, "thread|pid|instructions|loads|stores|syscalls|may block");
+    table_end_headings(&table);
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        const HistoryFacts *facts = &trace->threads.at[id].history.facts;
+        const uint64_t counts[] = {facts->total.instrs, facts->total.loads, facts->total.stores,
+                                   facts->syscalls, facts->maybe_blocking};
+        table_add_styled(&table, theme_ink(&page->theme, id), thread_name(&trace->threads.at[id]));
+        table_add(&table, ROLE_SOFT, format_word("%" PRIu64, facts->pid));
+        for (size_t i = 0; i < COUNT_OF(counts); i++)
+            table_add(&table, ROLE_TEXT, format_count(counts[i]));
+    }
+    table_finish(&table);
+}
+
+void report_trace(Page *page, const Trace *trace, bool with_warnings) {
+    page_heading(page, trace->name, trace_date(trace).text);
+    report_format(page, trace);
+    report_cpus(page, trace);
+    page_fact(page, "Threads", "%s%s", format_count(trace->threads.count).text,
+              trace->workload_count > 1 ? format_word(" in %u workloads", trace->workload_count).text : "");
+    if (!trace->core_sharded)
+        page_fact(page, "Duration", "%s, with tracing overhead",
+                  format_duration((double)trace->duration_us * NS_PER_US).text);
+    page_fact(page, "Instructions", "%s%s", format_count(trace->total.instrs).text,
+              trace->kernel_instrs
+                  ? format_word(", %s in the kernel", format_count(trace->kernel_instrs).text).text
+                  : "");
+    page_fact(page, "Loads, stores", "%s and %s", format_count(trace->total.loads).text,
+              format_count(trace->total.stores).text);
+    page_fact(page, "System calls", "%s; %s may block", format_count(trace->syscalls).text,
+              format_count(trace->maybe_blocking).text);
+    page_fact(page, "Timestamps", "%s, from %" PRIu64, format_count(trace->timestamps).text,
+              trace->first_timestamp_us);
+    if (with_warnings && trace->warnings.count) {
+        page_heading(page, "Warnings", trace->damaged ? "part of the trace was unreadable" : "");
+        ARRAY_EACH (warning, &trace->warnings)
+            page_paragraph(page, warning->damage ? ROLE_WARNING : ROLE_TEXT, warning->message);
+    }
+    report_thread_counts(page, trace);
+}
