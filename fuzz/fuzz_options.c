@@ -2,8 +2,8 @@
 #include "exercise.h"
 
 #include "base/limits.h"
+#include "model/choices.h"
 #include "model/search.h"
-#include "view/choices.h"
 
 #include <math.h>
 #include <string.h>

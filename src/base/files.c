@@ -30,6 +30,21 @@ void path_ascend(char **path) {
     *path = folder;
 }
 
+char *path_nearest_existing(const char *path) {
+    char *nearest = memory_format("%s", path);
+    while (access(nearest, F_OK) != 0 && strcmp(nearest, ".") != 0 && strcmp(nearest, "/") != 0)
+        path_ascend(&nearest);
+    return nearest;
+}
+
+bool path_may_replace(const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    return (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH) && access(path, W_OK) == 0) ||
+           FAIL(error, "%s: it is read-only; make it writable, or choose another name", path);
+}
+
 bool path_make_folders(const char *path, Error *error) {
     char *partial = memory_format("%s/", path);
     bool made = true;

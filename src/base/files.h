@@ -13,6 +13,10 @@ char *path_folder(const char *path);
 bool paths_share_folder(const char *a, const char *b);
 /* Replaces an allocated path with its folder. */
 void path_ascend(char **path);
+/* The path itself, or the folder in which it would be created. The caller frees it. */
+char *path_nearest_existing(const char *path);
+/* Refuses an existing file that is read-only. Renaming over it would succeed, but its owner said no. */
+bool path_may_replace(const char *path, Error *error);
 /* Like `mkdir -p`. */
 bool path_make_folders(const char *path, Error *error);
 

@@ -27,13 +27,17 @@ void *memory_zeroed(size_t count, size_t item_bytes) {
     return memory_require(calloc(MAX(count, 1), item_bytes));
 }
 
+char *memory_format_list(const char *format, va_list arguments) {
+    char *text;
+    return memory_require(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *memory_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    const int length = vasprintf(&text, format, arguments);
+    char *text = memory_format_list(format, arguments);
     va_end(arguments);
-    return memory_require(length < 0 ? NULL : text);
+    return text;
 }
 
 void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_bytes) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -22,6 +23,9 @@ void *memory_require(void *block) __attribute__((returns_nonnull));
 
 void *memory_zeroed(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *memory_format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
 #define NEW(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
 /* Empty when zeroed. With a capacity of 0 the items are borrowed: never freed, and not to be grown. */

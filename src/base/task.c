@@ -35,14 +35,24 @@ bool task_check(const Task *task, Error *error) {
     return false;
 }
 
+/* How many workers the limit on open files has room for. */
+static rlim_t most_workers(void) {
+    struct rlimit open_files = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    return MAX(open_files.rlim_cur / DESCRIPTORS_PER_WORKER, 1);
+}
+
 uint32_t task_worker_count(const Task *task) {
     cpu_set_t allowed;
     uint32_t workers = task->workers;
     if (!workers)
         workers = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
-    struct rlimit open_files = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &open_files);
-    return (uint32_t)CLAMP(open_files.rlim_cur / DESCRIPTORS_PER_WORKER, 1, workers);
+    const rlim_t most = most_workers();
+    return (uint32_t)MIN(most, workers);
+}
+
+size_t task_files_per_worker(const Task *task) {
+    return most_workers() / task_worker_count(task);
 }
 
 typedef struct {

@@ -38,6 +38,9 @@ bool task_check(const Task *task, Error *error);
 /* Fewer than asked for if the limit on open files leaves no room for them. */
 uint32_t task_worker_count(const Task *task);
 
+/* How many files each worker may have open for reading; at least 1. */
+size_t task_files_per_worker(const Task *task);
+
 /* Calls `body` for the items 0 to count - 1, handed out in that order, and returns when all are done
  * or the task is cancelled. `worker` is below task_worker_count() and no two calls share one at once. */
 typedef void TaskBody(void *context, size_t item, uint32_t worker);

@@ -146,7 +146,8 @@ static size_t edit_distance(const char *word, const char *candidate) {
 void spelling_offer(Spelling *spelling, const char *candidate) {
     const bool abbreviates = *spelling->word && text_starts_with(candidate, spelling->word);
     const size_t distance = abbreviates ? 0 : edit_distance(spelling->word, candidate);
-    if (!spelling->nearest || distance < spelling->distance) {
+    const size_t length = strlen(spelling->word), close = length < 4 ? 1 : MAX(length / 3, 2);
+    if (distance <= close && distance < length && (!spelling->nearest || distance < spelling->distance)) {
         spelling->nearest = candidate;
         spelling->distance = distance;
     }

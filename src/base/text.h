@@ -35,7 +35,8 @@ bool text_ends_with(const char *text, const char *end);
 /* Cuts the white space from both ends, in place. */
 char *text_trim(char *text);
 
-/* Finds the nearest spelling: zero it, set `word`, and offer every candidate. */
+/* Finds the nearest spelling: zero it, set `word`, and offer every candidate. `nearest` stays NULL unless one
+ * is close enough to be what was meant. */
 typedef struct {
     const char *word, *nearest;
     size_t distance;

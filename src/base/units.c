@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -94,8 +95,34 @@ Word format_instant(double ns, double scale_ns, double precision_ns) {
     return format_word("%.*f %s", decimals, ns / unit->factor, unit->name);
 }
 
+bool comma_groups_digits(const char *text, const char *comma) {
+    const char *group = comma;
+    while (group > text && isdigit((unsigned char)group[-1]))
+        group--;
+    const bool is_first = group == text || group[-1] != ',';
+    if (group > text && (group[-1] == '.' || group[-1] == '_'))
+        return false;
+    return (is_first ? group < comma && comma - group <= 3 && *group != '0' : comma - group == 3) &&
+           strspn(comma + 1, "0123456789") == 3;
+}
+
+/* Empty if it is too long to be a number. */
+static Word ungrouped(const char *text) {
+    Word plain = {""};
+    size_t length = 0;
+    for (const char *at = text; *at && strlen(text) < sizeof plain.text; at++) {
+        const bool between_digits =
+            at > text && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]);
+        if (!(*at == '_' && between_digits) && !(*at == ',' && comma_groups_digits(text, at)))
+            plain.text[length++] = *at;
+    }
+    return plain;
+}
+
 /* Reads a plain decimal number and then exactly one of the units. */
-static bool parse_with_unit(const char *text, const Unit *units, size_t count, double *value) {
+static bool parse_with_unit(const char *written, const Unit *units, size_t count, double *value) {
+    const Word plain = ungrouped(written);
+    const char *text = plain.text;
     char *end;
     const double number = strtod(text, &end);
     const size_t length = (size_t)(end - text);
@@ -115,7 +142,9 @@ bool parse_number(const char *text, double *number) {
     return parse_with_unit(text, COUNT_UNITS, COUNT_OF(COUNT_UNITS), number);
 }
 
-bool parse_count(const char *text, uint64_t *count) {
+bool parse_count(const char *written, uint64_t *count) {
+    const Word plain = ungrouped(written);
+    const char *text = plain.text;
     if (*text && text[strspn(text, "0123456789")] == '\0') {
         errno = 0;
         *count = strtoull(text, NULL, 10);
@@ -132,6 +161,13 @@ bool parse_duration(const char *text, double *ns) {
     static const Unit ASCII_MICROSECONDS = {"us", 1e3};
     return parse_with_unit(text, TIME_UNITS, COUNT_OF(TIME_UNITS), ns) ||
            parse_with_unit(text, &ASCII_MICROSECONDS, 1, ns);
+}
+
+bool parse_ticks(const char *text, uint64_t *ticks) {
+    const char *unit = strcasestr(text, "tick");
+    if (!unit || (strcasecmp(unit, "tick") != 0 && strcasecmp(unit, "ticks") != 0))
+        return false;
+    return parse_count(format_word("%.*s", (int)(unit - text), text).text, ticks);
 }
 
 bool parse_percent(const char *text, double *percent) {

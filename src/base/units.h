@@ -32,12 +32,17 @@ static inline uint64_t scale_by(uint64_t value, uint64_t numerator, uint64_t den
     return (uint64_t)((Wide)value * numerator / denominator);
 }
 
-/* A decimal number that is not negative, with an optional K, M or G as powers of 1000. */
+/* A decimal number that is not negative, with an optional K, M or G as powers of 1000. Here and below, digits
+ * may be grouped as in 1,000 or 10_000. */
 bool parse_number(const char *text, double *number);
 /* The same, for whole numbers. Plain digits are exact up to 2^64 - 1. */
-bool parse_count(const char *text, uint64_t *count);
+bool parse_count(const char *written, uint64_t *count);
 /* A number with ns, us, µs, ms or s after it. */
 bool parse_duration(const char *text, double *ns);
+/* A whole number with "tick" or "ticks" after it. */
+bool parse_ticks(const char *text, uint64_t *ticks);
+/* Whether the comma at `comma` within `text` groups digits: it follows one to three, and three follow it. */
+bool comma_groups_digits(const char *text, const char *comma);
 /* A number with % after it. */
 bool parse_percent(const char *text, double *percent);
 

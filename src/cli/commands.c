@@ -2,7 +2,8 @@
 
 const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_BROWSE] = {"", "TRACE...", "Browse the lanes; ? inside lists the keys", run_browse, 8},
-    [COMMAND_INFO] = {"info", "TRACE...", "What is in the trace, and what is wrong with it", run_info, 0},
+    [COMMAND_INFO] = {"info", "TRACE...", "What is in the trace, and what is wrong with it", run_info, 0,
+                      .ignores_times = true},
     [COMMAND_STATS] = {"stats", "TRACE...", "Schedule statistics per core and thread", run_stats, 1},
     [COMMAND_INTERVALS] = {"intervals", "TRACE...", "Counts by --microseconds N or --instr-count N",
                            run_intervals, 1},
@@ -12,7 +13,7 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 2},
-    [COMMAND_INDEX] = {"index", "TRACE...", "Fill the index cache", run_index, 0},
+    [COMMAND_INDEX] = {"index", "TRACE...", "Fill the index cache", run_index, 0, .ignores_times = true},
 };
 
 static void print_usage(const CommandInfo *command) {
@@ -44,15 +45,15 @@ void print_help(const CommandInfo *command) {
     print_options(commands);
     if (commands & BIT(COMMAND_EXPORT)) {
         puts("\nFormats:");
-        for (const FormatInfo *format = FORMATS; format < FORMATS + FORMAT_COUNT; format++)
-            printf("  %-10s%-12s%s\n", format->name, format->ending, format->summary);
+        for (size_t i = 0; i < FORMAT_COUNT; i++)
+            printf("  %-10s%-12s%s\n", FORMATS[i]->name, FORMATS[i]->ending, FORMATS[i]->summary);
     }
     if (commands & OPTIONS[OPTION_SCHEDULE].commands) {
         puts("\nKnobs for --schedule:");
         for (const KnobInfo *knob = KNOBS; knob < KNOBS + KNOB_COUNT; knob++)
             printf("  %-30s%s\n",
                    format_word("%s=%s", knob->name,
-                               knob == &KNOBS[KNOB_CORES] ? "N" : knob_value_text(knob->standard).text)
+                               knob == &KNOBS[KNOB_CORES] ? "N" : knob->type->text(knob->standard).text)
                        .text,
                    knob->meaning);
     }

@@ -10,6 +10,7 @@ typedef struct {
     const char *operands, *summary;
     CommandRun *run;
     size_t most_schedules;
+    bool ignores_times; /* so separate recordings may be opened together */
 } CommandInfo;
 
 extern const CommandInfo COMMANDS[COMMAND_COUNT];

@@ -109,7 +109,9 @@ static bool read_choice(Options *options, OptionId id, const char *text, Error *
 
 /* One time for every schedule, or two with a comma between for the two being compared. */
 static bool read_moments(const char *text, Moment moments[2], Error *error) {
-    const size_t length = strcspn(text, ",");
+    size_t length = strcspn(text, ",");
+    while (text[length] && comma_groups_digits(text, text + length))
+        length += 1 + strcspn(text + length + 1, ",");
     return moment_parse(format_word("%.*s", (int)length, text).text, &moments[0], error) &&
            moment_parse(text[length] ? text + length + 1 : text, &moments[1], error);
 }
@@ -150,7 +152,7 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
     case OPTION_FROM_INSTR: return read_count(text, 0, most, &options->from_instr, error);
     case OPTION_INSTRS_LISTED: return read_count(text, 1, most, &options->instrs_listed, error);
     case OPTION_CORES: return parse_number_list(text, 1, LIMIT_CPUS, &options->cores, error);
-    case OPTION_FORMAT: return format_from_name(text, &options->format, error);
+    case OPTION_FORMAT: options->format = format_from_name(text, error); return options->format != NULL;
     case OPTION_WIDTH:
         ok = read_count(text, 40, LIMIT_WIDTH_COLUMNS, &count, error);
         options->width = ok ? (int)count : 0;
@@ -179,6 +181,27 @@ static OptionId option_of_code(int code) {
     return id;
 }
 
+/* DynamoRIO's tools take options that are something else here. */
+static bool refuse_name(const char *name, Error *error) {
+    if (knob_named(name) != KNOB_COUNT)
+        return FAIL_USAGE(error, "%s is a knob of the schedule; write --schedule %s=VALUE", name,
+                          KNOBS[knob_named(name)].name);
+    if (strcmp(name, "indir") == 0 || strcmp(name, "infile") == 0)
+        return FAIL_USAGE(
+            error, "there is no option %s; name the trace by itself, as in corelanes stats FOLDER", name);
+    Spelling spelling = {.word = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        spelling_offer(&spelling, OPTIONS[i].name);
+    return spelling.nearest
+               ? FAIL_USAGE(error, "unknown option --%s; did you mean --%s?", name, spelling.nearest)
+               : FAIL_USAGE(error, "unknown option --%s; see corelanes --help", name);
+}
+
+static Word name_in(const char *argument) {
+    const char *name = argument + strspn(argument, "-");
+    return format_word("%.*s", (int)strcspn(name, "="), name);
+}
+
 static bool refuse_option(int code, const char *argument, Error *error) {
     const OptionId id = option_of_code(optopt);
     if (id < OPTION_COUNT)
@@ -186,12 +209,30 @@ static bool refuse_option(int code, const char *argument, Error *error) {
                           OPTIONS[id].name);
     if (optopt)
         return FAIL_USAGE(error, "unknown option -%c; see corelanes --help", optopt);
-    const char *name = argument + strspn(argument, "-");
-    const Word word = format_word("%.*s", (int)strcspn(name, "="), name);
-    Spelling spelling = {.word = word.text};
+    return refuse_name(name_in(argument).text, error);
+}
+
+/* Whether an argument with one dash is a word, as DynamoRIO's options are, and not a letter with its value.
+ */
+static bool is_word_option(const char *argument) {
+    const Word name = name_in(argument);
+    if (argument[0] != '-' || argument[1] == '-' || strlen(name.text) < 2)
+        return false;
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        spelling_offer(&spelling, OPTIONS[i].name);
-    return FAIL_USAGE(error, "unknown option --%s; did you mean --%s?", word.text, spelling.nearest);
+        if (strcmp(name.text, OPTIONS[i].name) == 0)
+            return true;
+    return option_of_code(argument[1]) == OPTION_COUNT || knob_named(name.text) != KNOB_COUNT ||
+           text_starts_with(name.text, "sched_");
+}
+
+/* The next option. getopt skips operands on its way to one, so this looks past them too. */
+static int next_code(int argc, char **argv, const struct option *known) {
+    int next = MAX(optind, 1);
+    while (next < argc && (argv[next][0] != '-' || !argv[next][1]))
+        next++;
+    const bool is_word = next < argc && is_word_option(argv[next]);
+    return is_word ? getopt_long_only(argc, argv, ":", known, NULL)
+                   : getopt_long(argc, argv, ":s:o:j:h", known, NULL);
 }
 
 static bool read_options(int argc, char **argv, Options *options, Error *error) {
@@ -203,7 +244,7 @@ static bool read_options(int argc, char **argv, Options *options, Error *error) 
                                                         : no_argument,
                                     NULL, FIRST_OPTION_CODE + id};
     optind = 0; /* starts afresh */
-    for (int code; (code = getopt_long(argc, argv, ":s:o:j:h", known, NULL)) != -1;) {
+    for (int code; (code = next_code(argc, argv, known)) != -1;) {
         const OptionId id = option_of_code(code);
         if (id == OPTION_COUNT)
             return refuse_option(code, argv[optind - 1], error);

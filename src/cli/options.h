@@ -2,7 +2,8 @@
 #pragma once
 
 #include "export/export.h"
-#include "view/choices.h"
+#include "model/choices.h"
+#include "model/moments.h"
 
 typedef enum {
     COMMAND_BROWSE,
@@ -80,7 +81,7 @@ typedef struct {
     const char *cpus, *threads, *thread, *sort, *follow, *output, *cache_folder;
     uint64_t microseconds, instr_count, from_instr, instrs_listed;
     Numbers cores;
-    FormatId format;
+    const ExportFormat *format; /* or NULL */
     PictureKind picture;
     Arrangement arrangement; /* without the followed thread, which takes a trace to find */
     int width;

@@ -64,7 +64,7 @@ static bool check_first_path(Session *session) {
         return true;
     for (CommandId id = COMMAND_INFO; id < COMMAND_COUNT; id++)
         spelling_offer(&spelling, COMMANDS[id].name);
-    return spelling.distance > 2 ||
+    return !spelling.nearest ||
            FAIL_USAGE(&session->error, "'%s' is neither a command nor a trace; did you mean '%s'?",
                       spelling.word, spelling.nearest);
 }
@@ -89,7 +89,8 @@ bool session_source(Session *session, TraceSource *source) {
     if (!option_given(options, OPTION_NO_CACHE))
         session->cache_folder =
             options->cache_folder ? memory_format("%s", options->cache_folder) : cache_default_folder();
-    *source = (TraceSource){options->paths.at, options->paths.count, session->cache_folder};
+    *source = (TraceSource){options->paths.at, options->paths.count, session->cache_folder,
+                            .any_runs = COMMANDS[options->command].ignores_times};
     return true;
 }
 
@@ -118,14 +119,15 @@ static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
     const size_t given = session->options.specs.count;
     if (given == 0 && nth == 1) {
         /* Without a recorded schedule the first is the standard one already. */
-        ScheduleSpec spec = spec_of_kind(SPEC_SYNTHETIC);
-        spec.knobs.value[KNOB_CORES] =
+        ScheduleSpec spec = spec_of(&SYNTHETIC_SOURCE);
+        spec.knobs.value[KNOB_CORES].count =
             why_not_recorded(session->trace) ? MIN(2 * default_core_count(session->trace), LIMIT_CPUS) : 0;
         return spec;
     }
-    if (given == 1 && count == 2 && session->options.specs.at[0].kind == SPEC_RECORDED)
-        return nth == 0 ? session->options.specs.at[0] : spec_of_kind(SPEC_SYNTHETIC);
-    return nth + given < count ? spec_of_kind(SPEC_DEFAULT) : session->options.specs.at[nth + given - count];
+    const ScheduleSource *first = given ? session->options.specs.at[0].source : NULL;
+    if (given == 1 && count == 2 && first && first->in_trace)
+        return nth == 0 ? session->options.specs.at[0] : spec_of(&SYNTHETIC_SOURCE);
+    return nth + given < count ? spec_of(NULL) : session->options.specs.at[nth + given - count];
 }
 
 static bool set_scopes(Session *session) {
@@ -135,8 +137,8 @@ static bool set_scopes(Session *session) {
         Excerpt *excerpt = &session->excerpts[i];
         const Schedule *schedule = excerpt->timeline->schedule;
         excerpt->scope = (Scope){.cpus = session->cpus, .threads = session->threads};
-        if (!choose_range(options->from[i], options->to[i], session->trace, schedule->clock, schedule->length,
-                          &excerpt->scope.range, &session->error)) {
+        const TimeBase base = time_base_of(excerpt->timeline);
+        if (!choose_range(options->from[i], options->to[i], &base, &excerpt->scope.range, &session->error)) {
             /* A shared axis takes the range of either. */
             if (++refused == session->excerpt_count || !options->arrangement.shared_axis)
                 return session->excerpt_count > 1 && error_prefix(&session->error, schedule->name);
@@ -153,7 +155,7 @@ bool session_schedule(Session *session, size_t count) {
         return false;
     for (size_t i = 0; i < count; i++) {
         const ScheduleSpec spec = nth_spec(session, i, count);
-        if (spec.kind == SPEC_DEFAULT && why_not_recorded(session->trace))
+        if (!spec.source && why_not_recorded(session->trace))
             session_say(session, "%s, so this is a synthetic schedule with cores=%u",
                         why_not_recorded(session->trace), default_core_count(session->trace));
         show_progress(session);
@@ -162,6 +164,8 @@ bool session_schedule(Session *session, size_t count) {
         if (!session->timelines[i])
             return false;
         const Schedule *schedule = session->timelines[i]->schedule;
+        ARRAY_EACH (warning, &schedule->warnings)
+            session_say(session, "warning: %s", *warning);
         if (schedule_is_partial(schedule))
             session_say(session, "warning: %s is a partial schedule, with %s of %s instructions",
                         schedule->name, format_count(schedule->instrs).text,

@@ -1,7 +1,7 @@
 /* The dramsys format: a text file of loads, stores and timestamps for each thread. */
 #include "base/files.h"
 #include "export/writer.h"
-#include "trace/reader.h"
+#include "model/instr_ranges.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,31 +13,21 @@
 
 enum { BUFFER_BYTES = 1 << 18, LINE_MOST_BYTES = 64 };
 
-/* The instructions between two positions. */
-typedef struct {
-    uint64_t from, to;
-} Stretch;
-
 typedef struct {
     ThreadId thread;
-    ARRAY(Stretch) stretches;
+    InstrRanges ranges;
     uint64_t cost_bytes;
     char *folder, *path, *draft_path;
+    FILE *out; /* these while it is being written */
+    char *buffer, *at;
+    uint64_t instrs_since_access;
 } Part;
 
 typedef struct {
     const Trace *trace;
     Task *task;
     ARRAY(Part) parts;
-    FirstError failure;
 } Plan;
-
-typedef struct {
-    FILE *out;
-    char *buffer, *at;
-    uint64_t position, instrs_since_access, timestamp_us;
-    bool clock_wraps;
-} Printer;
 
 /* Nearly every count and size has one or two digits. */
 static inline char *put_small(char *at, uint64_t value) {
@@ -68,14 +58,15 @@ static inline char *put_hex(char *at, uint64_t value) {
     return at + sizeof digits - zeros;
 }
 
-static inline char *put_access(char *at, uint64_t instrs_before, const Record *record) {
+static inline char *put_access(char *at, uint64_t instrs_before, const Record *record,
+                               Architecture architecture) {
     at = put_small(at, instrs_before);
     *at++ = ',';
     *at++ = record->type == RECORD_LOAD ? 'r' : 'w';
     *at++ = ',';
     at = put_small(at, record->size);
     *at++ = ',';
-    at = put_hex(at, record_value(record));
+    at = put_hex(at, address_untagged(architecture, record_value(record)));
     *at++ = '\n';
     return at;
 }
@@ -89,108 +80,62 @@ static char *put_timestamp(char *at, uint64_t timestamp_us) {
 }
 
 /* Leaves room for a line. */
-static char *make_room(Printer *printer, char *at) {
-    if (at < printer->buffer + BUFFER_BYTES)
+static char *make_room(const Part *part, char *at) {
+    if (at < part->buffer + BUFFER_BYTES)
         return at;
-    fwrite(printer->buffer, 1, (size_t)(at - printer->buffer), printer->out);
-    return printer->buffer;
-}
-
-static uint64_t next_timestamp(Printer *printer, const Record *marker) {
-    const int32_t step_us = (int32_t)(marker->value_low - (uint32_t)printer->timestamp_us);
-    printer->timestamp_us =
-        printer->clock_wraps ? printer->timestamp_us + (uint64_t)(int64_t)step_us : record_value(marker);
-    return printer->timestamp_us;
-}
-
-/* False once it meets the instruction after position `to`. */
-static bool print_batch(Printer *printer, Batch batch, uint64_t to) {
-    char *at = printer->at;
-    uint64_t position = printer->position, last_access = position - printer->instrs_since_access;
-    for (const Record *record = batch.at; record < batch.at + batch.count && position <= to; record++) {
-        position += record_is_instruction(record);
-        if (record->type <= RECORD_STORE) {
-            const uint64_t instrs = position - last_access;
-            at = put_access(make_room(printer, at), instrs - (instrs > 0), record);
-            last_access = position;
-        } else if (record_is_marker(record, MARKER_TIMESTAMP)) {
-            at = put_timestamp(make_room(printer, at), next_timestamp(printer, record));
-        }
-    }
-    printer->at = at;
-    printer->position = MIN(position, to);
-    printer->instrs_since_access = printer->position - last_access;
-    return position <= to;
-}
-
-static bool print_stretch(Printer *printer, Reader *reader, const Thread *thread, Stretch stretch,
-                          Error *error) {
-    const size_t span = stretch.from ? span_at_position(thread, stretch.from) : 0;
-    printer->position = stretch.from;
-    printer->timestamp_us = column_get(&thread->history.timestamp_us, span);
-    if (stretch.from)
-        printer->at = put_timestamp(make_room(printer, printer->at), printer->timestamp_us);
-    if (!reader_seek(reader, stretch.from, error))
-        return false;
-    Batch batch;
-    do {
-        if (!reader_next(reader, &batch, error))
-            return false;
-    } while (batch.count && print_batch(printer, batch, stretch.to) && !ferror(printer->out));
-    return true;
-}
-
-static bool print_part(const Plan *plan, const Part *part, FILE *out, Error *error) {
-    const Thread *thread = &plan->trace->threads.at[part->thread];
-    Printer printer = {.out = out, .buffer = NEW(char, BUFFER_BYTES + LINE_MOST_BYTES)};
-    printer.at =
-        stpcpy(printer.buffer, "# instruction count,read/write,data size,data address\n# <timestamp>\n");
-    printer.clock_wraps =
-        thread->extents.count && plan->trace->files.at[thread->extents.at[0].file].index.facts.narrow;
-    Reader *reader = reader_new(plan->trace, part->thread, plan->task);
-    bool ok = true;
-    ARRAY_EACH (stretch, &part->stretches)
-        ok = ok && print_stretch(&printer, reader, thread, *stretch, error);
-    fwrite(printer.buffer, 1, (size_t)(printer.at - printer.buffer), out);
-    reader_free(reader);
-    free(printer.buffer);
-    return ok;
+    fwrite(part->buffer, 1, (size_t)(at - part->buffer), part->out);
+    return part->buffer;
 }
 
 static bool cannot_write(const char *path, Error *error) {
     return FAIL(error, "%s: cannot write: %s", path, strerror(errno));
 }
 
-static bool write_draft(const Plan *plan, const Part *part, Error *error) {
-    FILE *out = fopen(part->draft_path, "we");
-    if (!out)
+static bool open_draft(void *context, Error *error) {
+    Part *part = context;
+    part->out = fopen(part->draft_path, "we");
+    if (!part->out)
         return cannot_write(part->path, error);
-    const bool printed = print_part(plan, part, out, error), written = !ferror(out);
-    return (fclose(out) == 0 && written) ? printed : cannot_write(part->path, error);
+    part->buffer = NEW(char, BUFFER_BYTES + LINE_MOST_BYTES);
+    part->at = stpcpy(part->buffer, "# instruction count,read/write,data size,data address\n# <timestamp>\n");
+    return true;
 }
 
-static void write_part(void *context, size_t item, uint32_t worker) {
-    (void)worker;
-    Plan *plan = context;
-    Error error;
-    if (!plan->failure.failed && !write_draft(plan, &plan->parts.at[item], &error))
-        first_error_offer(&plan->failure, &error);
+static void print_range_start(void *context, const PassPlace *place) {
+    Part *part = context;
+    if (place->range->from && place->thread->has_timestamps)
+        part->at = put_timestamp(make_room(part, part->at), place->timestamp_us);
 }
 
-static Part part_of_thread(const Excerpt *excerpt, ThreadId id) {
-    const Trace *trace = excerpt->timeline->schedule->trace;
-    Part part = {.thread = id};
-    for (SliceIterator each = iterator_begin(&excerpt->timeline->threads[id], &excerpt->scope);
-         iterator_next(&each);) {
-        if (part.stretches.count && ARRAY_LAST(&part.stretches)->to == each.part.first_instr)
-            ARRAY_LAST(&part.stretches)->to = slice_end_instr(&each.part);
-        else if (each.part.instrs || thread_instrs(&trace->threads.at[id]) == 0)
-            ARRAY_PUSH(&part.stretches, (Stretch){each.part.first_instr, slice_end_instr(&each.part)});
+static bool print_records(void *context, const PassPlace *place, const Record *records, size_t count) {
+    Part *part = context;
+    const Architecture architecture = place->thread->architecture;
+    char *at = part->at;
+    uint64_t instrs = part->instrs_since_access;
+    if (record_is_marker(records, MARKER_TIMESTAMP))
+        at = put_timestamp(make_room(part, at), place->timestamp_us);
+    for (const Record *record = records; record < records + count; record++) {
+        instrs += record_is_instruction(record);
+        if (record->type <= RECORD_STORE) {
+            at = put_access(make_room(part, at), instrs - (instrs > 0), record, architecture);
+            instrs = 0;
+        }
     }
-    if (part.stretches.count)
-        part.cost_bytes =
-            reader_cost_bytes(trace, id, part.stretches.at[0].from, ARRAY_LAST(&part.stretches)->to);
-    return part;
+    part->at = at;
+    part->instrs_since_access = instrs;
+    return !ferror_unlocked(part->out);
+}
+
+static bool close_draft(void *context, Error *error) {
+    Part *part = context;
+    fwrite(part->buffer, 1, (size_t)(part->at - part->buffer), part->out);
+    free(part->buffer);
+    const bool written = !ferror(part->out);
+    return (fclose(part->out) == 0 && written) || cannot_write(part->path, error);
+}
+
+static Route route_of(Part *part) {
+    return (Route){part->ranges.at, part->ranges.count, part};
 }
 
 static int costliest_first(const void *a, const void *b) {
@@ -206,9 +151,12 @@ static void plan_parts(Plan *plan, const ExportRequest *request) {
         uint64_t *process = map_at(&process_numbers, pid);
         *process = *process ? *process : process_numbers.count;
         const bool recurs = (*map_at(&seen, *process << 48 ^ tid))++ > 0;
-        Part part = part_of_thread(&request->excerpts[0], id);
-        if (part.stretches.count == 0)
+        Part part = {.thread = id};
+        scope_instr_ranges(request->excerpts[0].timeline, &request->excerpts[0].scope, id, &part.ranges);
+        if (part.ranges.count == 0)
             continue;
+        const Route route = route_of(&part);
+        part.cost_bytes = route_cost_bytes(plan->trace, &route);
         part.folder = request->path ? memory_format("%s", request->path)
                                     : memory_format(NAME_PREFIX "%" PRIu64 ".dir", pid);
         part.path = memory_format("%s/" NAME_PREFIX "%" PRIu64 ".%" PRIu64 "%s%s.trace", part.folder, pid,
@@ -220,20 +168,9 @@ static void plan_parts(Plan *plan, const ExportRequest *request) {
     ARRAY_SORT(&plan->parts, costliest_first);
 }
 
-/* The folder itself, or the one in which it will be created. The caller frees it. */
-static char *nearest_existing(const char *path) {
-    char *folder = memory_format("%s", path);
-    while (access(folder, F_OK) != 0 && strcmp(folder, ".") != 0 && strcmp(folder, "/") != 0) {
-        char *parent = path_folder(folder);
-        free(folder);
-        folder = parent;
-    }
-    return folder;
-}
-
 static bool publish(const Plan *plan, Error *error) {
     ARRAY_EACH (part, &plan->parts)
-        if (!path_make_folders(part->folder, error))
+        if (!path_may_replace(part->path, error) || !path_make_folders(part->folder, error))
             return false;
     ARRAY_EACH (part, &plan->parts)
         if (rename(part->draft_path, part->path) != 0)
@@ -246,14 +183,16 @@ static bool write_parts(Plan *plan, const char *near_folder, Error *error) {
     char *drafts = memory_format("%s/" NEW_FILE_DRAFT_PREFIX "XXXXXX", near_folder);
     bool ok = mkdtemp(drafts) || cannot_write(plan->parts.at[0].folder, error);
     if (ok) {
-        uint64_t total_bytes = 0;
+        static const Visitor PRINTER = {open_draft, print_range_start, print_records, close_draft};
+        ARRAY(Route) routes = {0};
         ARRAY_EACH (part, &plan->parts) {
             part->draft_path = memory_format("%s/%" PRIu32, drafts, part->thread);
-            total_bytes += part->cost_bytes;
+            ARRAY_PUSH(&routes, route_of(part));
         }
-        task_begin(plan->task, "Writing memory traces", total_bytes, true);
-        task_for_each(plan->task, plan->parts.count, write_part, plan);
-        ok = first_error_check(&plan->failure, plan->task, error) && publish(plan, error);
+        ok = pass_run(plan->trace, routes.at, routes.count, &PRINTER, "Writing memory traces", plan->task,
+                      error) &&
+             publish(plan, error);
+        ARRAY_FREE(&routes);
         ARRAY_EACH (part, &plan->parts)
             unlink(part->draft_path);
         rmdir(drafts);
@@ -285,11 +224,11 @@ static void describe(const Plan *plan, const ExportRequest *request, Text *note)
         text_append(note, ", chosen by the first of the two schedules");
 }
 
-bool dramsys_write(const Job *job) {
+static bool write_dramsys(const ExportJob *job) {
     const char *path = job->request->path ? job->request->path : ".";
     Plan plan = {.trace = request_trace(job->request), .task = job->task};
     plan_parts(&plan, job->request);
-    char *near_folder = nearest_existing(path);
+    char *near_folder = path_nearest_existing(path);
     const bool ok =
         (plan.parts.count ||
          FAIL(job->error, "the chosen threads run no instructions in that range on those CPUs")) &&
@@ -297,7 +236,7 @@ bool dramsys_write(const Job *job) {
     if (ok)
         describe(&plan, job->request, job->note);
     ARRAY_EACH (part, &plan.parts) {
-        ARRAY_FREE(&part->stretches);
+        ARRAY_FREE(&part->ranges);
         free(part->folder);
         free(part->path);
         free(part->draft_path);
@@ -306,3 +245,7 @@ bool dramsys_write(const Job *job) {
     free(near_folder);
     return ok;
 }
+
+const ExportFormat DRAMSYS_FORMAT = {"dramsys", ".dir",
+                                     "a folder of memory traces for DRAMSys, one per thread",
+                                     .write = write_dramsys, .fills_folder = true};

@@ -4,18 +4,6 @@
 #include "view/arrangement.h"
 #include "view/theme.h"
 
-typedef enum {
-    FORMAT_TEXT,
-    FORMAT_ANSI,
-    FORMAT_SVG,
-    FORMAT_CSV,
-    FORMAT_JSON,
-    FORMAT_PERFETTO,
-    FORMAT_REPLAY,
-    FORMAT_DRAMSYS,
-    FORMAT_COUNT,
-} FormatId;
-
 typedef enum { PICTURE_LANES, PICTURE_THREADS, PICTURE_COMPARE } PictureKind;
 
 /* A schedule, and the part of it to write. */
@@ -27,8 +15,10 @@ typedef struct {
 /* When comparing, it is enough that one of the two has some of the chosen CPUs. */
 bool excerpts_have_lanes(const Excerpt *excerpts, size_t count);
 
+typedef struct ExportFormat ExportFormat;
+
 typedef struct {
-    FormatId format;
+    const ExportFormat *format;
     Excerpt excerpts[2]; /* two when comparing; the picture is then PICTURE_COMPARE, and only then */
     size_t excerpt_count;
     PictureKind picture;
@@ -38,16 +28,33 @@ typedef struct {
     const char *path; /* NULL: standard output, or for dramsys its usual folders */
 } ExportRequest;
 
-typedef struct {
+typedef struct ExportJob ExportJob;
+
+/* A format is one file that defines one of these, and a row of FORMATS in export.c. */
+struct ExportFormat {
     const char *name, *ending, *summary; /* `ending` has its dot */
-    bool binary;                         /* not for a terminal */
-} FormatInfo;
+    const char *other_endings[2];
+    /* Refuses a request that it cannot meet, before any file is touched. May be NULL. */
+    bool (*check)(const ExportRequest *request, Error *error);
+    /* A failed write to the job's stream is not its to report: it only stops early. */
+    bool (*write)(const ExportJob *job);
 
-extern const FormatInfo FORMATS[FORMAT_COUNT];
+    bool binary;       /* not for a terminal */
+    bool fills_folder; /* it makes its own files, and gets no stream */
+    bool is_picture;   /* it follows the view and the arrangement */
+    bool in_cells;     /* a picture of characters: it can be dense, and its width is in columns */
+    bool for_paper;    /* on a light background, unless asked otherwise */
+    bool needs_whole;  /* one schedule, with all of its time, CPUs and threads */
+};
 
-/* Both refuse with a usage error that lists the formats. */
-bool format_from_name(const char *name, FormatId *format, Error *error);
-bool format_from_path(const char *path, FormatId *format, Error *error);
+extern const ExportFormat TEXT_FORMAT, ANSI_FORMAT, SVG_FORMAT, CSV_FORMAT, JSON_FORMAT, PERFETTO_FORMAT,
+    REPLAY_FORMAT, DRAMSYS_FORMAT;
+extern const ExportFormat *const FORMATS[];
+extern const size_t FORMAT_COUNT;
+
+/* Both give NULL with a usage error that lists the formats. */
+const ExportFormat *format_from_name(const char *name, Error *error);
+const ExportFormat *format_from_path(const char *path, Error *error);
 
 /* A file appears whole or not at all, and never in a trace folder. Anything that the user should be told
  * afterwards, such as the command that replays the file, is appended to `note`. */

@@ -67,7 +67,7 @@ typedef struct {
 } Waking;
 
 typedef struct {
-    const Job *job;
+    const ExportJob *job;
     PerfettoIds ids;
     Word *names; /* by ThreadId */
     size_t excerpt;
@@ -221,7 +221,7 @@ static void write_lane(Encoder *encoder) {
         write_packet(encoder, PACKET_FTRACE_EVENTS);
 }
 
-bool perfetto_write(const Job *job) {
+static bool write_perfetto(const ExportJob *job) {
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
     Encoder encoder = {.job = job};
@@ -250,3 +250,10 @@ bool perfetto_write(const Job *job) {
     perfetto_ids_free(&encoder.ids);
     return true;
 }
+
+const ExportFormat PERFETTO_FORMAT = {"perfetto",
+                                      ".pftrace",
+                                      "CPU tracks and thread states for Perfetto",
+                                      .other_endings = {".perfetto-trace", ".pb"},
+                                      .write = write_perfetto,
+                                      .binary = true};

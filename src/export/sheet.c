@@ -36,25 +36,27 @@ json_t *json_printable(const char *text) {
     return string;
 }
 
+/* A knob is not rounded as a figure is: it has to give the same schedule again. */
+static json_t *json_knob(const Knobs *knobs, KnobId id) {
+    if (!KNOBS[id].type->number)
+        return json_printable(knob_text(knobs, id).text);
+    const double value = KNOBS[id].type->number(knobs->value[id]);
+    return value == floor(value) ? json_figure(value) : json_real(value);
+}
+
 json_t *json_schedule(const Schedule *schedule) {
-    static const char *const KINDS[] = {[SCHEDULE_RECORDED] = "recorded",
-                                        [SCHEDULE_ON_DISK] = "core-sharded",
-                                        [SCHEDULE_REPLAY] = "replay",
-                                        [SCHEDULE_SYNTHETIC] = "synthetic"};
+
     const Clock clock = schedule->clock;
     json_t *object = memory_require(
         json_pack("{so ss ss so si sb sb}", "name", json_printable(schedule->name), "kind",
-                  KINDS[schedule->kind], "unit", clock_unit(clock), "ticks_per_us",
+                  schedule->source->name, "unit", clock_unit(clock), "ticks_per_us",
                   json_figure(clock.ticks ? clock.per_us : NAN), "cores", (int)schedule->lane_count,
                   "partial", schedule_is_partial(schedule), "times_estimated", schedule->times_estimated));
-    if (schedule->kind == SCHEDULE_SYNTHETIC) {
+    if (schedule->source->from_knobs) {
         json_t *knobs = memory_require(json_object());
-        for (KnobId id = 0; id < KNOB_COUNT; id++) {
-            /* A knob is not rounded as a figure is: it has to give the same schedule again. */
-            const double value = id == KNOB_CORES ? schedule->lane_count : schedule->knobs.value[id];
-            json_object_set_new(knobs, KNOBS[id].name,
-                                value == floor(value) ? json_figure(value) : json_real(value));
-        }
+        for (KnobId id = 0; id < KNOB_COUNT; id++)
+            if (schedule->source->knobs & BIT(id))
+                json_object_set_new(knobs, KNOBS[id].name, json_knob(&schedule->knobs, id));
         json_object_set_new(object, "knobs", knobs);
     }
     return object;

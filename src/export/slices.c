@@ -43,10 +43,9 @@ static void write_row(Sheet *sheet, const Schedule *schedule, const Slice *slice
     sheet_text(sheet, schedule->name);
 }
 
-bool slices_write(const Job *job) {
+static bool write_slices(const ExportJob *job, SheetKind kind) {
     const ExportRequest *request = job->request;
-    Sheet *sheet = sheet_open(job->out, request->format == FORMAT_JSON ? SHEET_JSON : SHEET_CSV, COLUMNS,
-                              COUNT_OF(COLUMNS), describe(request), "slices");
+    Sheet *sheet = sheet_open(job->out, kind, COLUMNS, COUNT_OF(COLUMNS), describe(request), "slices");
     task_begin(job->task, "Writing slices", request_slice_count(request), false);
     for (size_t i = 0; i < request->excerpt_count; i++) {
         const Timeline *timeline = request->excerpts[i].timeline;
@@ -60,3 +59,15 @@ bool slices_write(const Job *job) {
     sheet_close(sheet);
     return true;
 }
+
+static bool write_csv(const ExportJob *job) {
+    return write_slices(job, SHEET_CSV);
+}
+
+static bool write_json(const ExportJob *job) {
+    return write_slices(job, SHEET_JSON);
+}
+
+const ExportFormat CSV_FORMAT = {"csv", ".csv", "a row for each slice", .write = write_csv};
+const ExportFormat JSON_FORMAT = {"json", ".json", "the slices, with the schedule's knobs",
+                                  .write = write_json};

@@ -30,13 +30,10 @@ static void paint_picture(Grid *grid, const ExportRequest *request, const Pictur
         grid->height = paint_compare(grid, displays, analyses, area, charts);
 }
 
-bool snapshot_write(const Job *job) {
+static bool write_snapshot(const ExportJob *job, ColourDepth colours) {
     const ExportRequest *request = job->request;
     Grid grid = {.theme = request->theme};
-    if (request->format == FORMAT_TEXT)
-        grid.theme.colours = COLOURS_NONE;
-    else if (grid.theme.colours == COLOURS_NONE)
-        grid.theme.colours = COLOURS_256;
+    grid.theme.colours = colours;
     PictureLayout layout;
     const bool ok = layout_set(&layout, request, job->task, job->error);
     if (ok) {
@@ -48,3 +45,20 @@ bool snapshot_write(const Job *job) {
     layout_free(&layout);
     return ok;
 }
+
+static bool write_text(const ExportJob *job) {
+    return write_snapshot(job, COLOURS_NONE);
+}
+
+static bool write_ansi(const ExportJob *job) {
+    return write_snapshot(job, job->request->theme.colours == COLOURS_8 ? COLOURS_8 : COLOURS_256);
+}
+
+const ExportFormat TEXT_FORMAT = {"text",
+                                  ".txt",
+                                  "the view as plain text, with every lane",
+                                  .write = write_text,
+                                  .is_picture = true,
+                                  .in_cells = true};
+const ExportFormat ANSI_FORMAT = {
+    "ansi", ".ans", "the view as text in colour", .write = write_ansi, .is_picture = true, .in_cells = true};

@@ -1,11 +1,11 @@
 #include "export/writer.h"
 
-bool job_advance(const Job *job, uint64_t amount) {
+bool job_advance(const ExportJob *job, uint64_t amount) {
     task_advance(job->task, amount);
     return !task_cancelled(job->task) && !ferror_unlocked(job->out);
 }
 
-bool job_may_write_in(const Job *job, const char *folder, const char *path) {
+bool job_may_write_in(const ExportJob *job, const char *folder, const char *path) {
     return !trace_owns_folder(request_trace(job->request), folder) ||
            FAIL(job->error,
                 "%s: that is inside a trace folder, where any other file breaks DynamoRIO's tools; "

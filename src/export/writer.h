@@ -4,22 +4,18 @@
 #include "export/export.h"
 #include "model/slice_iterator.h"
 
-typedef struct {
+struct ExportJob {
     const ExportRequest *request;
     FILE *out; /* NULL for a format that fills a folder */
     Text *note;
     Task *task;
     Error *error;
-} Job;
-
-/* A failed write to `out` is not theirs to report: they only stop early. */
-typedef bool Writer(const Job *job);
-Writer snapshot_write, slices_write, svg_write, perfetto_write, dramsys_write;
+};
 
 /* Counts work as done. False once there is no point in going on. */
-bool job_advance(const Job *job, uint64_t amount);
+bool job_advance(const ExportJob *job, uint64_t amount);
 /* Refuses a folder that holds a trace. `path` is what the user named. */
-bool job_may_write_in(const Job *job, const char *folder, const char *path);
+bool job_may_write_in(const ExportJob *job, const char *folder, const char *path);
 
 /* An upper bound on the slices in the scopes, for progress. */
 uint64_t request_slice_count(const ExportRequest *request);

@@ -75,8 +75,8 @@ static void measure_point(void *context, size_t item, uint32_t worker) {
     (void)worker;
     CoreSweep *sweep = context;
     SweepPoint *point = &sweep->points[item];
-    ScheduleSpec spec = {.kind = SPEC_SYNTHETIC, .knobs = *sweep->knobs};
-    spec.knobs.value[KNOB_CORES] = point->cores;
+    ScheduleSpec spec = {.source = &SYNTHETIC_SOURCE, .knobs = *sweep->knobs};
+    spec.knobs.value[KNOB_CORES].count = point->cores;
     Task task = {.workers = 1, .parent = sweep->task};
     Error error;
     Timeline *timeline = timeline_build(sweep->trace, &spec, &task, &error);

@@ -45,7 +45,16 @@ static Finding busiest_stretch(const Timeline *timeline, const Scope *scope) {
     return best;
 }
 
-static bool is_in_scope(const Finding *finding, const Timeline *timeline, const Scope *scope) {
+/* A phase without instructions and a stray migration or two are the largest of their kind in a quiet trace.
+ */
+static bool is_worth_a_look(const Finding *finding, const Timeline *timeline, const Scope *scope) {
+    enum { LEAST_MIGRATIONS = 3, SERIAL_LEAST_PART = 1000 };
+    if (finding->size < (finding->kind == FINDING_MIGRATOR ? LEAST_MIGRATIONS : 1))
+        return false;
+    if (finding->kind == FINDING_SERIAL &&
+        (finding->size < range_length(scope->range) / SERIAL_LEAST_PART ||
+         slices_sums(&timeline->threads[finding->thread], finding->time).instrs == 0))
+        return false;
     return !finding->slice || scope_has_slice(scope, timeline->schedule, finding->slice);
 }
 
@@ -67,7 +76,7 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
     for (size_t rank = 0; rank < FINDINGS_PER_KIND; rank++) {
         const size_t first = findings.count;
         for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
-            if (all.best[kind][rank].size > 0 && is_in_scope(&all.best[kind][rank], timeline, scope))
+            if (is_worth_a_look(&all.best[kind][rank], timeline, scope))
                 findings.at[findings.count++] = all.best[kind][rank];
         array_sort(findings.at + first, findings.count - first, sizeof(Finding), by_importance);
     }
@@ -76,7 +85,7 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
 
 static void describe_last_thread(const Finding *finding, const Timeline *timeline, Text *text) {
     const SliceList *list = &timeline->threads[finding->thread];
-    const Range life = {timeline->schedule->kind == SCHEDULE_SYNTHETIC ? 0 : slices_at(list, 0)->time.start,
+    const Range life = {timeline->schedule->source->starts_all_threads ? 0 : slices_at(list, 0)->time.start,
                         finding->time.end};
     const Sums sums = slices_sums(list, life);
     const Time blocked = range_length(life) - sums.run - sums.stall - sums.queued;
@@ -104,7 +113,7 @@ void finding_describe(const Finding *finding, const Timeline *timeline, Text *te
         text_append(text, "for %s a core is idle while a thread waits elsewhere", size.text);
         break;
     case FINDING_BLOCK:
-        text_append(text, " is blocked %s", size.text);
+        text_append(text, " is %s %s", explain_blocking(schedule, finding->slice), size.text);
         explain_call(schedule, finding->slice, text);
         break;
     case FINDING_QUEUE_WAIT: text_append(text, " is runnable %s before it gets cpu%u", size.text, cpu); break;

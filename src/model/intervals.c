@@ -105,7 +105,7 @@ static void count_interval(Series *series, Interval *interval) {
 static Range life_of(const Series *series) {
     const Schedule *schedule = series->timeline->schedule;
     if (!series->request->by_timestamps) {
-        const bool whole = series->thread == NO_THREAD || schedule->kind == SCHEDULE_ON_DISK;
+        const bool whole = series->thread == NO_THREAD || schedule->source->cores_drift;
         return whole ? timeline_whole(series->timeline)
                      : slices_range(&series->timeline->threads[series->thread]);
     }

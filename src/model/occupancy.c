@@ -75,7 +75,7 @@ static Time update_thread(Sweep *sweep, ThreadId id, Time now) {
             state = slice->stall ? STATE_STALLED : STATE_RUNNING;
         else if (now >= ready)
             state = STATE_RUNNABLE;
-        else if (previous || schedule->kind == SCHEDULE_SYNTHETIC)
+        else if (previous || schedule->source->starts_all_threads)
             state = STATE_BLOCKED;
         until = now >= slice->time.start ? slice->time.end : now >= ready ? slice->time.start : ready;
     }
@@ -148,18 +148,26 @@ static Time bin_edge(const Sweep *sweep, size_t bin) {
     return sweep->range.start + (Time)scale_by((uint64_t)range_length(sweep->range), bin, RUNNABLE_BINS);
 }
 
+static uint32_t runnable_threads(const Sweep *sweep) {
+    return sweep->threads_in[STATE_RUNNING] + sweep->threads_in[STATE_STALLED] +
+           sweep->threads_in[STATE_RUNNABLE];
+}
+
 static void count_segment(Sweep *sweep, Range segment) {
     Occupancy *occupancy = sweep->occupancy;
     const uint32_t *in = sweep->threads_in, on_cpu = in[STATE_RUNNING] + in[STATE_STALLED];
     const double length = (double)range_length(segment);
     const uint32_t lanes = sweep->timeline->schedule->lane_count;
     const uint32_t idle = lanes - MIN(on_cpu + sweep->further_lanes + sweep->paused_lanes, lanes);
-    const uint32_t waiting = MIN(in[STATE_RUNNABLE], idle), blocked = MIN(in[STATE_BLOCKED], idle - waiting);
+    /* With one core there is no other to wait on: the core is only between two threads. */
+    const uint32_t spare = lanes > 1 ? in[STATE_RUNNABLE] : 0,
+                   away = in[STATE_BLOCKED] + in[STATE_RUNNABLE] - spare;
+    const uint32_t waiting = MIN(spare, idle), blocked = MIN(away, idle - waiting);
     occupancy->idle_waiting_elsewhere += length * waiting;
     occupancy->idle_blocked += length * blocked;
     occupancy->idle_too_few += length * (idle - waiting - blocked);
 
-    const uint32_t runnable = in[STATE_RUNNING] + in[STATE_RUNNABLE];
+    const uint32_t runnable = runnable_threads(sweep);
     while (occupancy->time_by_runnable.count <= runnable)
         ARRAY_PUSH(&occupancy->time_by_runnable, 0);
     occupancy->time_by_runnable.at[runnable] += range_length(segment);
@@ -199,8 +207,7 @@ bool occupancy_measure(const Timeline *timeline, Range range, Occupancy *occupan
             const Range segment = {now, MIN(tournament_winner(&changes).key, bin.end)};
             count_segment(&sweep, segment);
             occupancy->mean_runnable[sweep.bin] +=
-                (sweep.threads_in[STATE_RUNNING] + sweep.threads_in[STATE_RUNNABLE]) *
-                (double)range_length(segment) / (double)range_length(bin);
+                runnable_threads(&sweep) * (double)range_length(segment) / (double)range_length(bin);
             now = segment.end;
             for (Entrant next; (next = tournament_winner(&changes)).key <= now;)
                 tournament_set(&changes, next.player, update(&sweep, next.player, now));

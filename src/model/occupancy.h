@@ -10,7 +10,7 @@ typedef struct {
     /* Idle time of all cores, by its cause. An idle core is put down to a thread that waits elsewhere if
      * there is one to spare, else to a blocked one, else to a lack of threads. */
     double idle_waiting_elsewhere, idle_blocked, idle_too_few;
-    ARRAY(Time) time_by_runnable;        /* [n]: the time with n threads running or runnable; stalls aside */
+    ARRAY(Time) time_by_runnable;        /* [n]: the time with n threads on a CPU or ready for one */
     double mean_runnable[RUNNABLE_BINS]; /* at even steps over the range */
 } Occupancy;
 

@@ -1,5 +1,8 @@
 #include "model/search.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -36,39 +39,71 @@ static bool find_signal(const char *text, Query *query) {
 }
 
 /* Of the calls that the trace makes, the one named `text`, or else the first whose name holds it. */
+typedef bool MadeCalls[ARCH_COUNT][NO_NUMBER + 1];
+
+/* Of the calls that the trace makes, the one named `text`, or else the first whose name holds it. */
 static bool find_syscall(const Trace *trace, const char *text, bool whole_name, Query *query) {
-    bool *made = NEW(bool, NO_NUMBER + 1);
-    *query = (Query){0};
+    MadeCalls *made = NEW(MadeCalls, 1);
     ARRAY_EACH (thread, &trace->threads)
-        ARRAY_EACH (event, &thread->history.events) {
-            made[event->number] |= event->kind == EVENT_CALL;
-            if (event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE))
-                *query = (Query){QUERY_SYSCALL, event->number, {"futex"}};
+        ARRAY_EACH (event, &thread->history.events)
+            (*made)[thread->architecture][event->number] |= event->kind == EVENT_CALL;
+    *query = (Query){0};
+    for (Architecture architecture = 0; architecture < ARCH_COUNT; architecture++) {
+        for (uint32_t number = 0; number <= NO_NUMBER && !query->call_numbers[architecture]; number++) {
+            if (!(*made)[architecture][number])
+                continue;
+            const Word name = syscall_name(architecture, number);
+            const bool matches = query->kind  ? strcmp(query->name.text, name.text) == 0
+                                 : whole_name ? strcasecmp(text, name.text) == 0
+                                              : strcasestr(name.text, text) != NULL;
+            if (matches) {
+                query->kind = QUERY_SYSCALL;
+                query->name = name;
+                query->call_numbers[architecture] = number + 1;
+            }
         }
-    /* A futex is known by its arguments even where the architecture, and so the names, are not. */
-    bool found = query->kind == QUERY_SYSCALL && strcasecmp(text, "futex") == 0;
-    for (uint32_t number = 0; !found && number <= NO_NUMBER; number++) {
-        if (!made[number])
-            continue;
-        *query = (Query){QUERY_SYSCALL, number, syscall_name(trace->architecture, number)};
-        found =
-            whole_name ? strcasecmp(text, query->name.text) == 0 : strcasestr(query->name.text, text) != NULL;
     }
     free(made);
-    return found;
+    return query->kind == QUERY_SYSCALL;
+}
+
+static bool is_futex_at(const Event *event, uint64_t address) {
+    return event->kind == EVENT_CALL && event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE) &&
+           (event->value == address || address == NO_NUMBER);
+}
+
+/* A futex is known by its arguments even where the architecture, and so the names, are not. */
+static bool find_futex(const Trace *trace, const char *text, Query *query) {
+    char *end;
+    const uint64_t address = strtoull(text, &end, 16);
+    if (strcasecmp(text, "futex") == 0)
+        *query = (Query){QUERY_FUTEX, NO_NUMBER, {"futex"}};
+    else if (isxdigit((unsigned char)*text) && !*end)
+        *query = (Query){QUERY_FUTEX, address, format_word("futex 0x%" PRIx64, address)};
+    else
+        return false;
+    ARRAY_EACH (thread, &trace->threads)
+        ARRAY_EACH (event, &thread->history.events)
+            if (is_futex_at(event, query->number))
+                return true;
+    return false;
+}
+
+static bool find_thread(const Trace *trace, const char *text, Query *query) {
+    const ThreadId thread = trace_find_thread(trace, text, &(Error){0});
+    if (thread != NO_THREAD)
+        *query = (Query){QUERY_THREAD, thread, thread_name(&trace->threads.at[thread])};
+    return thread != NO_THREAD;
 }
 
 bool query_parse(const Trace *trace, const char *text, Query *query, Error *error) {
-    const ThreadId thread = trace_find_thread(trace, text, error);
-    if (thread != NO_THREAD) {
-        *query = (Query){QUERY_THREAD, thread, thread_name(&trace->threads.at[thread])};
-        return true;
-    }
-    if (find_syscall(trace, text, true, query) || find_signal(text, query) ||
+    if ((!islower((unsigned char)*text) && find_thread(trace, text, query)) ||
+        find_syscall(trace, text, true, query) || find_signal(text, query) ||
+        find_thread(trace, text, query) || find_futex(trace, text, query) ||
         find_syscall(trace, text, false, query))
         return true;
     *query = (Query){0};
-    return FAIL_USAGE(error, "no thread, system call or signal '%s' in this trace", text);
+    return FAIL_USAGE(error, "no thread, system call, futex or signal '%s' in this trace", text);
 }
 
 /* A total order, so that stepping visits each of several hits at one time. */
@@ -89,10 +124,12 @@ static Spot nearer(Spot a, Spot b, int direction) {
     return !a.slice || (b.slice && compare_spots(b, a) * direction < 0) ? b : a;
 }
 
-static bool event_matches(const Event *event, const Query *query) {
-    return query->kind == QUERY_SYSCALL ? event->kind == EVENT_CALL && event->number == query->number
-                                        : event->kind == EVENT_SIGNAL &&
-                                              (event->number == query->number || query->number == NO_NUMBER);
+static bool event_matches(const Thread *thread, const Event *event, const Query *query) {
+    if (query->kind == QUERY_SYSCALL)
+        return event->kind == EVENT_CALL && event->number + 1U == query->call_numbers[thread->architecture];
+    if (query->kind == QUERY_FUTEX)
+        return is_futex_at(event, query->number);
+    return event->kind == EVENT_SIGNAL && (event->number == query->number || query->number == NO_NUMBER);
 }
 
 /* Where a thread's slices overlap its events are not in time order, so all of them are looked at. */
@@ -107,7 +144,7 @@ static Spot next_event(const Timeline *timeline, ThreadId id, const Query *query
                              : thread_first_event_from(thread, position + 2) - 1;
     Spot best = {0};
     for (; i < thread->history.events.count && !(in_order && best.slice); i += (size_t)direction) {
-        if (!event_matches(&thread->history.events.at[i], query))
+        if (!event_matches(thread, &thread->history.events.at[i], query))
             continue;
         const Spot spot = spot_of_event(schedule, id, &thread->history.events.at[i]);
         if (compare_spots(spot, from) * direction > 0)
@@ -170,7 +207,9 @@ Waker likely_waker(const Trace *trace, ThreadId waiter_id, const Event *wait) {
         while (i-- > 0 &&
                thread_seen_us(thread, MIN(events[i].sightings, thread_sightings(thread) - 1)) >= began_us) {
             const int64_t time_us = thread_seen_us(thread, event_span(&events[i]));
-            if (events[i].flags & CALL_FUTEX_WAKE && events[i].value == wait->value && time_us > latest_us) {
+            const bool woke =
+                (events[i].flags & (CALL_FUTEX_WAKE | CALL_WOKE_NOBODY | CALL_FAILED)) == CALL_FUTEX_WAKE;
+            if (woke && events[i].value == wait->value && time_us > latest_us) {
                 waker = (Waker){id, &events[i]};
                 latest_us = time_us;
             }

@@ -15,15 +15,17 @@ Spot spot_of_position(const Schedule *schedule, ThreadId thread, uint64_t positi
 /* A call is at the instruction that makes it, and a signal at the first of its handler. */
 Spot spot_of_event(const Schedule *schedule, ThreadId id, const Event *event);
 
-typedef enum { QUERY_NONE, QUERY_THREAD, QUERY_SYSCALL, QUERY_SIGNAL } QueryKind;
+typedef enum { QUERY_NONE, QUERY_THREAD, QUERY_SYSCALL, QUERY_FUTEX, QUERY_SIGNAL } QueryKind;
 
 typedef struct {
     QueryKind kind;
-    uint32_t number; /* a ThreadId, a system call or a signal; NO_NUMBER is any signal */
+    uint64_t number; /* a ThreadId, a futex's address or a signal; NO_NUMBER is any signal, or any futex */
     Word name;
+    uint32_t call_numbers[ARCH_COUNT]; /* plus 1; 0 where the architecture makes no such call */
 } Query;
 
-/* A tid or label, a system call's name or the start of one, "SIGALRM", "alrm" or "signal". */
+/* A tid or label, a system call's name or a part of one, a futex's address, "SIGALRM", "alrm" or "signal".
+ * Labels are capitals, so a word in lower case is a call or a signal if it can be. */
 bool query_parse(const Trace *trace, const char *text, Query *query, Error *error);
 /* The nearest hit after (1) or before (-1) a spot. A thread's hits are its slices. */
 Spot search_next(const Timeline *timeline, const Query *query, Spot from, int direction);

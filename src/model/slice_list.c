@@ -1,3 +1,11 @@
+/* Slices are grouped in blocks of eight. Prefix sums over the blocks give a window's totals from its two
+ * edges.
+ *
+ * The main thread of a column cannot be had by subtraction, so it comes from a majority tree. A vote pairs
+ * off the time of one key against that of others, and keeps the key that is left and its lead. Votes merge in
+ * any order, and a key with over half of the time survives every order. So each node of a binary tree over
+ * the blocks holds the vote of its two children, and any run of blocks is the merge of a logarithmic number
+ * of nodes. */
 #include "model/slice_list.h"
 
 enum { BLOCK_SLICES = 8 };
@@ -78,7 +86,7 @@ static bool any_overlap(const ThreadSlices *slices) {
 SliceList slices_of_thread(const Schedule *schedule, ThreadId thread) {
     const ThreadSlices *slices = &schedule->threads[thread];
     SliceList list = {.schedule = schedule, .thread_slices = slices->at, .count = slices->count};
-    if (schedule->kind == SCHEDULE_ON_DISK && any_overlap(slices)) {
+    if (schedule->source->cores_drift && any_overlap(slices)) {
         list.latest_ends = NEW(Time, list.count);
         for (size_t i = 0; i < list.count; i++)
             list.latest_ends[i] = MAX(i ? list.latest_ends[i - 1] : 0, slices->at[i]->time.end);

@@ -62,6 +62,11 @@ static inline uint32_t slices_key(const SliceList *list, const Slice *slice) {
     return list->thread_slices ? slice->lane : slice->thread;
 }
 
+/* A key's place in any palette. */
+static inline uint32_t slices_colour(const SliceList *list, uint32_t key) {
+    return list->thread_slices ? key : list->schedule->trace->threads.at[key].colour;
+}
+
 /* A window that reaches an end of the schedule also holds the slices without length that lie on it. */
 Range window_of(const Schedule *schedule, Range range);
 

@@ -12,9 +12,10 @@ typedef struct {
 } Counter;
 
 static void count_call(Counter *counter, const Thread *thread, const Event *call, bool switched) {
-    uint64_t *place = map_at(&counter->call_places, call->number);
+    uint64_t *place = map_at(&counter->call_places, (uint64_t)thread->architecture << 16 | call->number);
     if (!*place) {
-        ARRAY_PUSH(&counter->stats->calls, (CallUsage){.number = call->number});
+        ARRAY_PUSH(&counter->stats->calls,
+                   (CallUsage){.architecture = thread->architecture, .number = call->number});
         *place = counter->stats->calls.count;
     }
     CallUsage *usage = &counter->stats->calls.at[*place - 1];
@@ -149,7 +150,8 @@ static void count_thread(Counter *counter, ThreadId id) {
                             (Finding){FINDING_STALL, part.time, range_length(part.time), id, slice});
         if (part.migrated && previous) {
             ++*map_at(&stats->migrations, migration_key(previous->lane, slice->lane));
-            migrator.slice = migrator.size++ ? migrator.slice : slice;
+            migrator.slice = migrator.slice ? migrator.slice : slice;
+            migrator.size++;
             migrator.time = (Range){migrator.slice->time.start, part.time.end};
         }
         unswitched_instrs += part.instrs;
@@ -205,18 +207,20 @@ static void sum_cores(const Counter *counter) {
 static void sum_threads(const Counter *counter) {
     Stats *stats = counter->stats;
     uint64_t cores_used = 0;
-    Time runner_up_end = counter->scope->range.start;
+    Time last_end = counter->scope->range.start, runner_up_end = last_end;
     for (ThreadId id = 0; id < counter->schedule->trace->threads.count; id++) {
         const ThreadUsage *thread = &stats->threads[id];
         if (!thread->present)
             continue;
         stats->total.threads++;
         cores_used += thread->cores_used;
-        const Time last_end =
-            stats->last_thread == NO_THREAD ? runner_up_end : stats->threads[stats->last_thread].end;
-        runner_up_end = MAX(runner_up_end, MIN(last_end, thread->end));
-        stats->last_thread =
-            stats->last_thread == NO_THREAD || thread->end > last_end ? id : stats->last_thread;
+        if (stats->last_thread == NO_THREAD || thread->end > last_end) {
+            runner_up_end = last_end;
+            last_end = thread->end;
+            stats->last_thread = id;
+        } else {
+            runner_up_end = MAX(runner_up_end, thread->end);
+        }
     }
     stats->total.cores_per_thread =
         stats->total.threads ? (double)cores_used / (double)stats->total.threads : 0;
@@ -239,8 +243,12 @@ static Time time_to_instrs(const Timeline *timeline, const Scope *scope, uint64_
         const Time middle = doubt.start + range_length(doubt) / 2;
         const uint64_t instrs =
             scope_use(timeline, &(Scope){{doubt.start, middle}, scope->cpus, scope->threads}).sums.instrs;
-        *(instrs < wanted_instrs ? &doubt.start : &doubt.end) = middle;
-        wanted_instrs -= instrs < wanted_instrs ? instrs : 0;
+        if (instrs < wanted_instrs) {
+            doubt.start = middle;
+            wanted_instrs -= instrs;
+        } else {
+            doubt.end = middle;
+        }
     }
     return wanted_instrs ? doubt.end - scope->range.start : 0;
 }
@@ -249,7 +257,9 @@ static int by_call_count(const void *left, const void *right) {
     const CallUsage *a = left, *b = right;
     const uint64_t a_count = a->switched.count + a->stayed.count,
                    b_count = b->switched.count + b->stayed.count;
-    return a_count != b_count ? COMPARE(b_count, a_count) : COMPARE(a->number, b->number);
+    if (a_count != b_count)
+        return COMPARE(b_count, a_count);
+    return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->architecture, b->architecture);
 }
 
 static int by_blocked_time(const void *left, const void *right) {

@@ -27,6 +27,7 @@ typedef struct {
 } CallTally;
 
 typedef struct {
+    Architecture architecture;
     uint16_t number; /* or NO_NUMBER */
     CallTally switched, stayed;
     uint64_t longest_us;

@@ -11,7 +11,7 @@ typedef struct {
     Task *task;
 } Builder;
 
-static void build_row(void *context, size_t item, uint32_t worker) {
+static void build_list(void *context, size_t item, uint32_t worker) {
     Builder *builder = context;
     Timeline *timeline = builder->timeline;
     const Schedule *schedule = timeline->schedule;
@@ -64,9 +64,9 @@ Timeline *timeline_new(Schedule *schedule, Task *task, Error *error) {
     builder.run_by_worker = memory_zeroed(workers, sizeof *builder.run_by_worker);
     for (size_t i = 0; i <= ACTIVITY_BINS; i++)
         builder.edges[i] = (Time)scale_by((uint64_t)schedule->length, i, ACTIVITY_BINS);
-    const size_t rows = schedule->lane_count + schedule->trace->threads.count;
-    task_begin(task, "Summing up the lanes", rows, false);
-    task_for_each(task, rows, build_row, &builder);
+    const size_t lists = schedule->lane_count + schedule->trace->threads.count;
+    task_begin(task, "Summing up the lanes", lists, false);
+    task_for_each(task, lists, build_list, &builder);
     for (size_t i = 0; i < ACTIVITY_BINS; i++) {
         timeline->run_before[i + 1] = timeline->run_before[i];
         for (uint32_t worker = 0; worker < workers; worker++)
@@ -79,7 +79,7 @@ Timeline *timeline_new(Schedule *schedule, Task *task, Error *error) {
     }
     find_gaps(timeline, builder.edges);
     const LaneUse use = scope_use(timeline, &(Scope){.range = timeline_whole(timeline)});
-    timeline->has_stalls = schedule->kind == SCHEDULE_RECORDED;
+    timeline->has_stalls = schedule->source->measured;
     timeline->has_waits = use.wait > 0;
     return timeline;
 }
@@ -137,7 +137,7 @@ LaneUse lane_use_add(LaneUse a, LaneUse b) {
                      add_saturating(a.idle, b.idle)};
 }
 
-/* Asking each thread's row is quicker than walking the lanes, unless the range holds few slices. */
+/* Asking each thread's list is quicker than walking the lanes, unless the range holds few slices. */
 static Sums sums_of_chosen_threads(const Timeline *timeline, const Scope *scope) {
     const Schedule *schedule = timeline->schedule;
     const size_t thread_count = schedule->trace->threads.count;

@@ -1,15 +1,45 @@
 #include "sched/builder.h"
 
+#include "base/limits.h"
 #include "base/tournament.h"
 
-Schedule *schedule_new(const Trace *trace, ScheduleKind kind, char *name, const Knobs *knobs,
-                       uint32_t lane_count) {
+#include <stdarg.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* As spec_parse() takes it. */
+static char *name_of(const ScheduleSpec *spec) {
+    Text name = {0};
+    knobs_describe(&spec->knobs, &name);
+    if (spec->source != &SYNTHETIC_SOURCE) /* which knobs alone ask for */
+        text_append(&name, "%s%s", name.count ? "," : "", spec->source->word);
+    if (spec->source->takes_path)
+        text_append(&name, "=%s", spec->path);
+    return name.at;
+}
+
+void schedule_warn(Schedule *schedule, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ARRAY_PUSH(&schedule->warnings, memory_format_list(format, arguments));
+    va_end(arguments);
+}
+
+uint64_t slice_limit(void) {
+    enum { BYTES_PER_SLICE = 100 }; /* with room to grow, its place in its thread, and the timeline's sums */
+    struct rlimit address_space = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &address_space);
+    const uint64_t installed_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return MIN(MIN(address_space.rlim_cur, installed_bytes) / BYTES_PER_SLICE, LIMIT_SLICES);
+}
+
+Schedule *schedule_new(const Trace *trace, const ScheduleSpec *spec, uint32_t lane_count) {
     Schedule *schedule = NEW(Schedule, 1);
     schedule->trace = trace;
-    schedule->kind = kind;
-    schedule->name = name;
-    schedule->knobs = knobs ? *knobs : knobs_standard();
-    schedule->clock = (Clock){kind != SCHEDULE_RECORDED, schedule->knobs.value[KNOB_TICKS_PER_US]};
+    schedule->source = spec->source;
+    schedule->name = name_of(spec);
+    schedule->knobs = spec->knobs;
+    schedule->clock = (Clock){spec->source->counts_ticks, spec->knobs.value[KNOB_TICKS_PER_US].ratio};
     schedule->lanes = NEW(Lane, lane_count);
     schedule->lane_count = lane_count;
     schedule->threads = NEW(ThreadSlices, trace->threads.count);
@@ -46,7 +76,7 @@ static void measure(Schedule *schedule) {
         schedule->slice_count += lane->slices.count;
         schedule->length = MAX(schedule->length, lane->end);
     }
-    for (uint32_t i = 0; schedule->kind != SCHEDULE_ON_DISK && i < schedule->lane_count; i++)
+    for (uint32_t i = 0; !schedule->source->cores_drift && i < schedule->lane_count; i++)
         schedule->lanes[i].end = schedule->length;
 }
 
@@ -130,7 +160,7 @@ static void describe_end(const Schedule *schedule, Slice *slice, bool threads_la
 
     slice->switches = next ? !touches || next->thread != slice->thread : slice->time.end < lane->end;
     slice->voluntary = slice->switches && (finished || parting.called || slice->reason == END_BLOCKED);
-    slice->direct = direct && (schedule->kind != SCHEDULE_SYNTHETIC || slice->reason == END_HAND_OFF);
+    slice->direct = direct && (!schedule->source->knows_queues || slice->reason == END_HAND_OFF);
     if (threads_last)
         slice->reason = finished && thread->history.facts.exited ? END_EXIT : END_CUT;
     else if (slice->direct)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "base/units.h"
+#include "sched/knob_types.h"
 
 typedef enum {
     KNOB_CORES,
@@ -22,21 +22,25 @@ typedef enum {
 
 typedef struct {
     const char *name, *dynamorio_flag, *meaning;
-    double standard, least, most;
-    bool fractional;
+    const KnobType *type;
+    KnobValue standard;
+    KnobBounds bounds;
     bool flag_is_opposite;
 } KnobInfo;
 
 extern const KnobInfo KNOBS[KNOB_COUNT];
 
-/* Whole values stay below 2^53, so they are exact. 0 cores means as many as suit the trace. */
+/* Each value is of its knob's type. 0 cores means as many as suit the trace. */
 typedef struct {
-    double value[KNOB_COUNT];
+    KnobValue value[KNOB_COUNT];
 } Knobs;
 
 Knobs knobs_standard(void);
 /* `name` may be DynamoRIO's. A refusal is a usage error with the nearest spelling or the range. */
 bool knobs_set(Knobs *knobs, const char *name, const char *value, Error *error);
-Word knob_value_text(double value);
+/* By our name or DynamoRIO's, with dashes or underscores. KNOB_COUNT if there is none. */
+KnobId knob_named(const char *name);
+Word knob_text(const Knobs *knobs, KnobId id);
+bool knob_is_standard(const Knobs *knobs, KnobId id);
 /* Appends the core count and the knobs that are not standard, as --schedule takes them. */
 void knobs_describe(const Knobs *knobs, Text *text);

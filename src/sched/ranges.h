@@ -16,6 +16,10 @@ static inline Time range_length(Range range) {
     return range.end - range.start;
 }
 
+static inline bool range_equal(Range a, Range b) {
+    return a.start == b.start && a.end == b.end;
+}
+
 /* Empty, never inverted, if they do not meet. */
 static inline Range range_clip(Range range, Range bounds) {
     const Time start = MAX(range.start, bounds.start), end = MIN(range.end, bounds.end);

@@ -1,4 +1,10 @@
-/* The recorded schedule: settles the threads' visits on each CPU. docs/recorded.md has the rule. */
+/* The recorded schedule. docs/recorded.md has the rule.
+ *
+ * Each thread's visits (visits.h) say where it would be if it had the machine to itself. On one CPU they may
+ * overlap, so they are settled in order of their first sightings. A visit in which another thread is seen is
+ * split there, and its rest comes back when its own thread is next seen. What is left can only overlap
+ * between two sightings, where each side gets half. Threads are gathered in parallel, and then CPUs settled.
+ */
 #include "sched/builder.h"
 
 #include "base/limits.h"
@@ -51,7 +57,7 @@ static int by_first_sighting(const void *left, const void *right) {
 static Visit **sorted_visits(const Inference *inference, uint32_t cpu, size_t *count) {
     Time latest = 0;
     *count = 0;
-    EACH_VISIT(visit, inference, cpu) {
+    EACH_VISIT (visit, inference, cpu) {
         latest = MAX(latest, visit->seen.start);
         ++*count;
     }
@@ -60,13 +66,13 @@ static Visit **sorted_visits(const Inference *inference, uint32_t cpu, size_t *c
         shift++;
     const size_t buckets = (size_t)(latest >> shift) + 1;
     size_t *ends = NEW(size_t, buckets + 1);
-    EACH_VISIT(visit, inference, cpu)
-    ends[(visit->seen.start >> shift) + 1]++;
+    EACH_VISIT (visit, inference, cpu)
+        ends[(visit->seen.start >> shift) + 1]++;
     for (size_t i = 1; i <= buckets; i++)
         ends[i] += ends[i - 1];
     Visit **sorted = NEW(Visit *, *count);
-    EACH_VISIT(visit, inference, cpu)
-    sorted[ends[visit->seen.start >> shift]++] = visit;
+    EACH_VISIT (visit, inference, cpu)
+        sorted[ends[visit->seen.start >> shift]++] = visit;
     for (size_t i = 0, first = 0; i < buckets; first = ends[i++])
         array_sort(sorted + first, ends[i] - first, sizeof(Visit *), by_first_sighting);
     free(ends);
@@ -153,29 +159,49 @@ static Time last_activity_before(const Schedule *schedule, Time time) {
     return latest;
 }
 
-/* Untraced time runs from the last slice before a window's first sighting up to that sighting. */
-static void mark_untraced(Schedule *schedule) {
+typedef ARRAY(Time) Times;
+
+static int by_time(const void *a, const void *b) {
+    return COMPARE(*(const Time *)a, *(const Time *)b);
+}
+
+/* When tracing goes on: at the first sighting of each later window, and at each after a hole. */
+static Times list_resumptions(const Trace *trace) {
+    Times times = {0};
     ARRAY(WindowStart) starts = {0};
-    ARRAY_EACH (thread, &schedule->trace->threads) {
-        if (!thread->history.facts.last_window)
+    ARRAY_EACH (thread, &trace->threads) {
+        const bool has_holes =
+            thread->extents.count && trace->files.at[thread->extents.at[0].file].index.facts.holes;
+        if (!thread->history.facts.last_window && !has_holes)
             continue;
-        ARRAY_EACH (event, &thread->history.events)
+        ARRAY_EACH (event, &thread->history.events) {
+            const Time time = thread_seen_us(thread, event_span(event)) * NS_PER_US;
             if (event->kind == EVENT_WINDOW)
-                ARRAY_PUSH(&starts, (WindowStart){event->value,
-                                                  thread_seen_us(thread, event_span(event)) * NS_PER_US});
+                ARRAY_PUSH(&starts, (WindowStart){event->value, time});
+            if (event->kind == EVENT_HOLE)
+                ARRAY_PUSH(&times, time);
+        }
     }
     ARRAY_SORT(&starts, by_window);
     for (size_t i = 1; i < starts.count; i++)
         if (starts.at[i].number != starts.at[i - 1].number)
-            ranges_append(&schedule->untraced,
-                          (Range){last_activity_before(schedule, starts.at[i].start), starts.at[i].start});
+            ARRAY_PUSH(&times, starts.at[i].start);
     ARRAY_FREE(&starts);
+    ARRAY_SORT(&times, by_time);
+    return times;
 }
 
-Schedule *schedule_recorded(const Trace *trace, Task *task, Error *error) {
-    Schedule *schedule =
-        schedule_new(trace, SCHEDULE_RECORDED, memory_format("recorded"), NULL, (uint32_t)trace->cpus.count);
-    schedule->times_estimated = trace->version < VERSION_BOTH_TIMESTAMPS;
+/* Untraced time runs from the last slice before tracing goes on. */
+static void mark_untraced(Schedule *schedule) {
+    Times times = list_resumptions(schedule->trace);
+    ARRAY_EACH (time, &times)
+        ranges_append(&schedule->untraced, (Range){last_activity_before(schedule, *time), *time});
+    ARRAY_FREE(&times);
+}
+
+static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
+    Schedule *schedule = schedule_new(trace, spec, (uint32_t)trace->cpus.count);
+    schedule->times_estimated = trace_times_estimated(trace);
     for (size_t i = 0; i < trace->cpus.count; i++)
         schedule->lanes[i] = (Lane){.cpu = trace->cpus.at[i].cpu, .node = trace->cpus.at[i].node};
 
@@ -195,3 +221,20 @@ Schedule *schedule_recorded(const Trace *trace, Task *task, Error *error) {
     mark_untraced(schedule);
     return schedule_finish(schedule, task, error);
 }
+
+static const char *obstacle(const Trace *trace) {
+    if (ARRAY_LAST(&trace->files)->workload > 0)
+        return "separate workloads have no recorded schedule in common";
+    if (trace->core_sharded)
+        return "a core-sharded trace has only made-up timestamps";
+    return trace->cpus_known ? NULL : "the trace does not say which CPUs its threads ran on";
+}
+
+const ScheduleSource RECORDED_SOURCE = {
+    .name = "recorded",
+    .word = "recorded",
+    .obstacle = obstacle,
+    .build = build,
+    .measured = true,
+    .in_trace = true,
+};

@@ -1,19 +1,31 @@
 #include "sched/replay_file.h"
 
+#include "base/checksum.h"
 #include "base/files.h"
 #include "base/limits.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zip.h>
 
 #define MEMBER_PREFIX "output."
 
+#define FINGERPRINT_PREFIX "corelanes: "
+
+Word trace_fingerprint(const Trace *trace) {
+    uint32_t crc = 0;
+    ARRAY_EACH (thread, &trace->threads)
+        crc = checksum_crc32(crc, &thread->history.facts.total.instrs, sizeof(uint64_t));
+    return format_word("%zu threads, %" PRIu64 " instructions, sum %08" PRIx32, trace->threads.count,
+                       trace->total.instrs, crc);
+}
+
 void replay_free(Replay *replay) {
-    ARRAY_EACH (core, replay)
+    ARRAY_EACH (core, &replay->cores)
         ARRAY_FREE(core);
-    ARRAY_FREE(replay);
+    ARRAY_FREE(&replay->cores);
 }
 
 /* A member's stated size is not trusted: memory grows only with what really arrives. */
@@ -51,12 +63,13 @@ static bool read_members(zip_t *archive, Replay *replay, Error *error) {
             continue;
         if (core >= LIMIT_CPUS)
             return FAIL(error, "%s: there are more than %d cores, which is the limit", name, LIMIT_CPUS);
-        while (replay->count <= core)
-            ARRAY_PUSH(replay, (ReplayCore){0});
-        if (!read_member(archive, i, &replay->at[core], &record_budget, error))
+        while (replay->cores.count <= core)
+            ARRAY_PUSH(&replay->cores, (ReplayCore){0});
+        if (!read_member(archive, i, &replay->cores.at[core], &record_budget, error))
             return error_prefix(error, name);
     }
-    return replay->count > 0 || FAIL(error, "not a replay file: it has no member " MEMBER_PREFIX "0000");
+    return replay->cores.count > 0 ||
+           FAIL(error, "not a replay file: it has no member " MEMBER_PREFIX "0000");
 }
 
 bool replay_read(const char *path, Replay *replay, Error *error) {
@@ -76,6 +89,9 @@ bool replay_read(const char *path, Replay *replay, Error *error) {
         zip_error_fini(&cause);
         return false;
     }
+    const char *comment = zip_get_archive_comment(archive, NULL, 0);
+    if (comment && text_starts_with(comment, FINGERPRINT_PREFIX))
+        replay->made_for = format_word("%s", comment + strlen(FINGERPRINT_PREFIX));
     const bool ok = read_members(archive, replay, error) || error_prefix(error, path);
     zip_discard(archive);
     if (!ok)
@@ -119,7 +135,9 @@ bool replay_write(const Schedule *schedule, FILE *out, Error *error) {
     zip_source_t *buffer = memory_require(zip_source_buffer_create(NULL, 0, 0, NULL));
     zip_t *archive = memory_require(zip_open_from_source(buffer, ZIP_TRUNCATE, NULL));
     zip_source_keep(buffer);
-    bool ok = true;
+    char *comment = memory_format(FINGERPRINT_PREFIX "%s", trace_fingerprint(schedule->trace).text);
+    bool ok = zip_set_archive_comment(archive, comment, (zip_uint16_t)strlen(comment)) == 0;
+    free(comment);
     for (uint32_t i = 0; ok && i < schedule->lane_count; i++)
         ok = add_member(archive, i, records_of_lane(schedule, &schedule->lanes[i]));
     if (!ok || zip_close(archive) != 0) {

@@ -22,13 +22,19 @@ typedef struct {
 } ReplayRecord;
 
 typedef ARRAY(ReplayRecord) ReplayCore;
-typedef ARRAY(ReplayCore) Replay;
+typedef struct {
+    ARRAY(ReplayCore) cores;
+    Word made_for; /* trace_fingerprint(), from the zip's comment; empty in DynamoRIO's files */
+} Replay;
+
+/* Tells traces apart by all that matters to a replay: each thread's ordinal and length. */
+Word trace_fingerprint(const Trace *trace);
 
 bool replay_read(const char *path, Replay *replay, Error *error);
 void replay_free(Replay *replay);
 
-/* Plays the records. Takes `name`. A refusal names the core and record at fault, but not the file. */
-Schedule *replay_play(const Replay *replay, const Trace *trace, char *name, const Knobs *knobs, Task *task,
+/* Plays the records. A refusal names the core and record at fault, but not the file. */
+Schedule *replay_play(const Replay *replay, const Trace *trace, const ScheduleSpec *spec, Task *task,
                       Error *error);
 
 /* For a schedule in ticks. The same schedule always gives the same bytes. */

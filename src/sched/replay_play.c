@@ -35,7 +35,7 @@ static uint64_t position_before(uint64_t instruction) {
 }
 
 static bool add_step(Player *player, uint32_t core, size_t index, Error *error) {
-    const ReplayRecord *record = &player->replay->at[core].at[index];
+    const ReplayRecord *record = &player->replay->cores.at[core].at[index];
     if (record->kind < REPLAY_SEGMENT || record->kind > REPLAY_IDLE_TICKS)
         return FAIL(error, "unknown kind of record %" PRId32, record->kind);
     if (record->kind == REPLAY_VERSION && record->key != 0)
@@ -110,8 +110,8 @@ static bool order_steps(Player *player, Error *error) {
 }
 
 static bool list_steps(Player *player, Error *error) {
-    for (uint32_t core = 0; core < player->replay->count; core++) {
-        const ReplayCore *records = &player->replay->at[core];
+    for (uint32_t core = 0; core < player->replay->cores.count; core++) {
+        const ReplayCore *records = &player->replay->cores.at[core];
         if (records->count == 0 || records->at[0].kind != REPLAY_VERSION)
             return FAIL(error, "not a replay file: core %" PRIu32 " does not start with a version record",
                         core);
@@ -144,7 +144,7 @@ static bool play_segment(Player *player, Schedule *schedule, uint32_t core, Thre
 }
 
 static bool play_core(Player *player, Schedule *schedule, uint32_t core, Error *error) {
-    const ReplayCore *records = &player->replay->at[core];
+    const ReplayCore *records = &player->replay->cores.at[core];
     for (size_t *next = &player->next_record[core]; *next < records->count; ++*next) {
         const ReplayRecord *record = &records->at[*next];
         if (record->kind == REPLAY_SEGMENT && has_instructions(player, record) &&
@@ -167,22 +167,22 @@ static bool play_all(Player *player, Schedule *schedule, Error *error) {
         if (!play_core(player, schedule, player->awake_cores.at[--player->awake_cores.count], error))
             return false;
     for (uint32_t core = 0; core < schedule->lane_count; core++)
-        if (player->next_record[core] < player->replay->at[core].count)
+        if (player->next_record[core] < player->replay->cores.at[core].count)
             return FAIL(error, "it waits for an earlier segment of its thread that can never play") ||
                    blame(core, player->next_record[core], error);
     return true;
 }
 
-Schedule *replay_play(const Replay *replay, const Trace *trace, char *name, const Knobs *knobs, Task *task,
+Schedule *replay_play(const Replay *replay, const Trace *trace, const ScheduleSpec *spec, Task *task,
                       Error *error) {
-    Schedule *schedule = schedule_new(trace, SCHEDULE_REPLAY, name, knobs, (uint32_t)replay->count);
+    Schedule *schedule = schedule_new(trace, spec, (uint32_t)replay->cores.count);
     Player player = {
         .replay = replay,
         .trace = trace,
         .next_step = NEW(size_t, trace->threads.count),
         .thread_free = NEW(Time, trace->threads.count),
-        .next_record = NEW(size_t, replay->count),
-        .core_time = NEW(Time, replay->count),
+        .next_record = NEW(size_t, replay->cores.count),
+        .core_time = NEW(Time, replay->cores.count),
     };
     const bool played = list_steps(&player, error) && play_all(&player, schedule, error);
     ARRAY_FREE(&player.steps);

@@ -33,6 +33,9 @@ void schedule_free(Schedule *schedule) {
     }
     for (size_t i = 0; i < schedule->trace->threads.count; i++)
         free(schedule->threads[i].at);
+    ARRAY_EACH (warning, &schedule->warnings)
+        free(*warning);
+    ARRAY_FREE(&schedule->warnings);
     ARRAY_FREE(&schedule->untraced);
     free(schedule->threads);
     free(schedule->lanes);
@@ -42,7 +45,7 @@ void schedule_free(Schedule *schedule) {
 
 const Event *slice_call(const Schedule *schedule, const Slice *slice) {
     const Thread *thread = slice_thread(schedule, slice);
-    if (schedule->kind != SCHEDULE_RECORDED || slice->reason != END_BLOCKED)
+    if (!schedule->source->measured || slice->reason != END_BLOCKED)
         return thread_call_at(thread, slice_end_instr(slice));
     /* The span that blocked may hold instructions after its call. */
     for (size_t i = thread_first_event_from(thread, slice_end_instr(slice) + 1); i-- > 0;)
@@ -76,7 +79,7 @@ typedef struct {
 } Interpolation;
 
 static bool follows_spans(const Schedule *schedule, const Thread *thread) {
-    return schedule->kind == SCHEDULE_RECORDED && thread->version >= VERSION_BOTH_TIMESTAMPS;
+    return schedule->source->measured && thread->version >= VERSION_BOTH_TIMESTAMPS;
 }
 
 static Interpolation span_within(const Thread *thread, size_t sighting, const Slice *slice) {

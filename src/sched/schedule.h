@@ -1,11 +1,10 @@
-/* A schedule: per-CPU lanes of slices, whichever of the four sources it came from. */
+/* A schedule: per-CPU lanes of slices, whichever source it came from. Each slice is also listed under its
+ * thread, and holds both times and positions, so either can be turned into the other. */
 #pragma once
 
-#include "sched/knobs.h"
 #include "sched/ranges.h"
+#include "sched/source.h"
 #include "trace/trace.h"
-
-typedef enum { SCHEDULE_RECORDED, SCHEDULE_ON_DISK, SCHEDULE_REPLAY, SCHEDULE_SYNTHETIC } ScheduleKind;
 
 typedef enum {
     END_CONTINUES, /* the thread stays, in the other of run and stall */
@@ -35,7 +34,7 @@ const char *arrival_name(Arrival arrival);
 /* One thread on one CPU. It may have no length, and no instructions. */
 typedef struct {
     Range time;
-    Time ready;                   /* synthetic only; slice_ready() answers for every kind */
+    Time ready;                   /* if the source knows queues; slice_ready() answers for all */
     uint64_t first_instr, instrs; /* `first_instr` is a position in the thread */
     ThreadId thread;
     uint16_t lane;
@@ -54,7 +53,7 @@ typedef struct {
     uint32_t cpu, node;
     ARRAY(Slice) slices; /* in time order, never overlapping */
     Ranges waits;        /* the next thread was still running elsewhere */
-    Time end;            /* the schedule's length, except on disk */
+    Time end;            /* the schedule's length, unless cores drift */
 } Lane;
 
 typedef struct {
@@ -84,9 +83,9 @@ static inline Word clock_duration(Clock clock, Time duration) {
 }
 
 /* Read-only once built. Borrows its trace. */
-typedef struct {
+struct Schedule {
     const Trace *trace;
-    ScheduleKind kind;
+    const ScheduleSource *source;
     char *name; /* as --schedule takes it */
     Knobs knobs;
     Clock clock;
@@ -97,7 +96,8 @@ typedef struct {
     Ranges untraced;
     uint64_t slice_count, instrs;
     bool times_estimated;
-} Schedule;
+    ARRAY(char *) warnings;
+};
 
 void schedule_free(Schedule *schedule);
 
@@ -110,10 +110,10 @@ static inline const Thread *slice_thread(const Schedule *schedule, const Slice *
     return &schedule->trace->threads.at[slice->thread];
 }
 
-/* When the thread could have run again after `previous`, its slice before (or NULL). Only the synthetic
- * scheduler knows; elsewhere a preempted or migrating thread is runnable at once, any other when it runs. */
+/* When the thread could have run again after `previous`, its slice before (or NULL). Where the
+ * source knows no queues, a preempted or migrating thread is runnable at once, any other when it runs. */
 static inline Time slice_ready(const Schedule *schedule, const Slice *slice, const Slice *previous) {
-    if (schedule->kind == SCHEDULE_SYNTHETIC)
+    if (schedule->source->knows_queues)
         return slice->ready;
     const bool pushed_off =
         previous && (previous->reason == END_PREEMPTED || previous->reason == END_MIGRATED);

@@ -2,45 +2,59 @@
 
 #include "base/limits.h"
 #include "sched/builder.h"
-#include "sched/replay_file.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#define REPLAY_PREFIX "replay="
+static const ScheduleSource *const SOURCES[] = {&RECORDED_SOURCE, &CORE_SHARDED_SOURCE, &REPLAY_SOURCE,
+                                                &SYNTHETIC_SOURCE};
 
-ScheduleSpec spec_of_kind(SpecKind kind) {
-    return (ScheduleSpec){.kind = kind, .knobs = knobs_standard()};
+ScheduleSpec spec_of(const ScheduleSource *source) {
+    return (ScheduleSpec){.source = source, .knobs = knobs_standard()};
 }
 
-static bool parse_item(char *item, ScheduleSpec *spec, bool alone, Error *error) {
+static const ScheduleSource *source_of_word(const char *word) {
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
+        if (strcmp(word, SOURCES[i]->word) == 0)
+            return SOURCES[i];
+    return NULL;
+}
+
+/* Up to the next comma, unless that groups the digits of a value. */
+static size_t item_length(const char *text) {
+    const char *end = text + strcspn(text, ",");
+    while (*end && comma_groups_digits(text, end))
+        end += 1 + strcspn(end + 1, ",");
+    return (size_t)(end - text);
+}
+
+/* `rest` is the text from the item to the end, since a path may hold commas. */
+static bool parse_item(char *item, const char *rest, ScheduleSpec *spec, bool alone, Error *error) {
     char *value = item;
     const char *name = text_trim(strsep(&value, "="));
-    if (!value && strcmp(name, "recorded") == 0) {
-        spec->kind = SPEC_RECORDED;
-        return alone || FAIL_USAGE(error, "a recorded schedule takes no knobs");
+    const ScheduleSource *source = source_of_word(name);
+    if (source && source->takes_path) {
+        spec->source = source;
+        spec->path = value ? rest + (value - item) : "";
+        return *spec->path || FAIL_USAGE(error, "%s needs a file, as in %s=schedule.zip", name, name);
     }
-    if (strcmp(name, "replay") == 0)
-        return FAIL_USAGE(error, "replay needs a file, as in replay=schedule.zip");
-    if (!value && (strcmp(name, "synthetic") == 0 || (!*name && !alone)))
-        return true;
-    return knobs_set(&spec->knobs, name, value ? text_trim(value) : NULL, error);
+    if (source && !value) {
+        spec->source = source;
+        return source->knobs || alone || FAIL_USAGE(error, "a %s schedule takes no knobs", name);
+    }
+    return (!value && !*name && !alone) ||
+           knobs_set(&spec->knobs, name, value ? text_trim(value) : NULL, error);
 }
 
 bool spec_parse(const char *text, ScheduleSpec *spec, Error *error) {
-    *spec = spec_of_kind(SPEC_SYNTHETIC);
+    *spec = spec_of(&SYNTHETIC_SOURCE);
     if (!*text)
         return FAIL_USAGE(error, "a schedule is 'recorded', 'replay=FILE' or knobs such as 'cores=8'");
     const bool alone = !strchr(text, ',');
-    while (*text) {
-        text += strspn(text, " ");
-        if (text_starts_with(text, REPLAY_PREFIX) && text[strlen(REPLAY_PREFIX)]) {
-            spec->kind = SPEC_REPLAY;
-            spec->replay_path = text + strlen(REPLAY_PREFIX); /* to the end: a path may hold commas */
-            return true;
-        }
-        const size_t length = strcspn(text, ",");
+    while (*text && !spec->path) {
+        const size_t length = item_length(text);
         char *item = memory_require(strndup(text, length));
-        const bool ok = parse_item(item, spec, alone, error);
+        const bool ok = parse_item(item, text, spec, alone, error);
         free(item);
         if (!ok)
             return false;
@@ -49,11 +63,24 @@ bool spec_parse(const char *text, ScheduleSpec *spec, Error *error) {
     return true;
 }
 
+/* The first source with the word that suits the trace. If there is none, `obstacle` is that of the first. */
+static const ScheduleSource *suitable_source(const Trace *trace, const char *word, const char **obstacle) {
+    *obstacle = NULL;
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
+        if (strcmp(word, SOURCES[i]->word) != 0)
+            continue;
+        const char *why_not = SOURCES[i]->obstacle ? SOURCES[i]->obstacle(trace) : NULL;
+        *obstacle = why_not && *obstacle ? *obstacle : why_not;
+        if (!why_not)
+            return SOURCES[i];
+    }
+    return NULL;
+}
+
 const char *why_not_recorded(const Trace *trace) {
-    if (ARRAY_LAST(&trace->files)->workload > 0)
-        return "separate workloads have no recorded schedule in common";
-    return trace->core_sharded || trace->cpus_known ? NULL
-                                                    : "the trace does not say which CPUs its threads ran on";
+    const char *obstacle;
+    suitable_source(trace, RECORDED_SOURCE.word, &obstacle);
+    return obstacle;
 }
 
 uint32_t default_core_count(const Trace *trace) {
@@ -64,35 +91,42 @@ uint32_t default_core_count(const Trace *trace) {
     return trace->cpus.count ? (uint32_t)trace->cpus.count : 4;
 }
 
-static Schedule *build_replay(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
-    Replay replay;
-    task_begin(task, "Playing the replay file", 0, false);
-    if (!replay_read(spec->replay_path, &replay, error))
-        return NULL;
-    Text name = {0};
-    knobs_describe(&spec->knobs, &name);
-    text_append(&name, "%s" REPLAY_PREFIX "%s", name.count ? "," : "", spec->replay_path);
-    Schedule *schedule = replay_play(&replay, trace, name.at, &spec->knobs, task, error);
-    replay_free(&replay);
-    if (!schedule)
-        error_prefix(error, spec->replay_path);
-    return schedule;
+/* A core count that agrees with the schedule's own is no mistake. */
+static void warn_of_unread_knobs(Schedule *schedule, const Knobs *asked) {
+    Knobs unread = knobs_standard();
+    for (KnobId id = 0; id < KNOB_COUNT; id++)
+        if (!(schedule->source->knobs & BIT(id)) &&
+            (id != KNOB_CORES || asked->value[id].count != schedule->lane_count))
+            unread.value[id] = asked->value[id];
+    Text names = {0};
+    knobs_describe(&unread, &names);
+    if (names.count)
+        schedule_warn(schedule,
+                      "%s has no effect on %s, which has %s; leave out '%s' to schedule with those knobs",
+                      names.at, schedule->name, format_plural(schedule->lane_count, "core").text,
+                      schedule->source->word);
+    ARRAY_FREE(&names);
 }
 
 Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
-    const char *obstacle = why_not_recorded(trace);
-    if (spec->kind == SPEC_REPLAY)
-        return build_replay(trace, spec, task, error);
-    if (spec->kind == SPEC_SYNTHETIC || (spec->kind == SPEC_DEFAULT && obstacle)) {
-        Knobs knobs = spec->knobs;
-        if (knobs.value[KNOB_CORES] == 0)
-            knobs.value[KNOB_CORES] = default_core_count(trace);
-        return schedule_synthetic(trace, &knobs, task, error);
-    }
-    if (obstacle) {
+    const ScheduleSource *asked = spec->source              ? spec->source
+                                  : why_not_recorded(trace) ? &SYNTHETIC_SOURCE
+                                                            : &RECORDED_SOURCE;
+    const char *obstacle;
+    ScheduleSpec own = spec_of(suitable_source(trace, asked->word, &obstacle));
+    if (!own.source) {
         error_set(error, ERROR_FAILED, "%s: %s; ask for a synthetic schedule, such as --schedule cores=%u",
                   trace->name, obstacle, default_core_count(trace));
         return NULL;
     }
-    return trace->core_sharded ? schedule_on_disk(trace, task, error) : schedule_recorded(trace, task, error);
+    own.path = spec->path;
+    for (KnobId id = 0; id < KNOB_COUNT; id++)
+        if (own.source->knobs & BIT(id))
+            own.knobs.value[id] = spec->knobs.value[id];
+    if (own.source->knobs & BIT(KNOB_CORES) && own.knobs.value[KNOB_CORES].count == 0)
+        own.knobs.value[KNOB_CORES].count = default_core_count(trace);
+    Schedule *schedule = own.source->build(trace, &own, task, error);
+    if (schedule)
+        warn_of_unread_knobs(schedule, &spec->knobs);
+    return schedule;
 }

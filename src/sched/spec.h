@@ -3,20 +3,9 @@
 
 #include "sched/schedule.h"
 
-typedef enum {
-    SPEC_DEFAULT, /* recorded if the trace has such a schedule, else synthetic */
-    SPEC_RECORDED,
-    SPEC_REPLAY,
-    SPEC_SYNTHETIC,
-} SpecKind;
-
-typedef struct {
-    SpecKind kind;
-    Knobs knobs;
-    const char *replay_path; /* borrowed from the parsed text */
-} ScheduleSpec;
-
-ScheduleSpec spec_of_kind(SpecKind kind);
+/* With the standard knobs. `source` may be NULL: the trace's own schedule if it has one, else a synthetic
+ * one. */
+ScheduleSpec spec_of(const ScheduleSource *source);
 /* "recorded", "synthetic", knobs such as "cores=8,quantum=1M", or "replay=FILE" after any knobs. */
 bool spec_parse(const char *text, ScheduleSpec *spec, Error *error);
 

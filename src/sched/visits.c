@@ -79,7 +79,7 @@ static inline uint32_t point_place(const Thread *thread, size_t point) {
     if (!is_old(thread))
         return thread->history.place.at[point];
     return thread->history.place.at[point / 2] &
-           (PLACE_CPU_MASK | (point % 2 ? PLACE_CALL : PLACE_NEW_WINDOW));
+           (PLACE_CPU_MASK | (point % 2 ? PLACE_CALL : PLACE_AFTER_UNTRACED));
 }
 
 static inline uint64_t point_position(const Thread *thread, size_t point) {
@@ -89,7 +89,7 @@ static inline uint64_t point_position(const Thread *thread, size_t point) {
 /* Why the thread is off CPU after this point; END_CONTINUES if it is not. */
 static inline SliceEnd absence_after(const Thread *thread, size_t point, uint32_t place, uint32_t next_place,
                                      Time span_ns) {
-    if (next_place & PLACE_NEW_WINDOW)
+    if (next_place & PLACE_AFTER_UNTRACED)
         return END_UNTRACED;
     if (span_ns < OFF_CPU_NS)
         return END_CONTINUES;

@@ -1,5 +1,10 @@
 /* The first half of the recorded schedule: where each thread would be if it had the machine to itself.
  *
+ * A thread's spans are taken in order. One with a long system call, or before untraced time, is off CPU, and
+ * ends the visit at hand. One that starts and stops on different CPUs ends it halfway, where the next begins.
+ * A change between running and stalling ends it too. Every other span only makes the visit longer, so there
+ * are far fewer visits than sightings, and each instruction is in exactly one.
+ *
  * It works on points. From version 6 a point is a sighting. Before, each buffer has one timestamp, and gets
  * a second point at the time that the trace's usual instruction rate suggests. */
 #pragma once

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/limits.h"
+#include "trace/runs.h"
 
 #include <string.h>
 
@@ -33,31 +34,75 @@ static const History *history_of(const Trace *trace, const Part *part) {
 
 /* Clocks */
 
-typedef ARRAY(uint64_t) Timestamps;
+static Lives lives_of(const Trace *trace, size_t first_file, size_t end_file) {
+    Lives lives = {0};
+    for (const TraceFile *file = &trace->files.at[first_file]; file < &trace->files.at[end_file]; file++) {
+        ARRAY_EACH (history, &file->index.histories) {
+            const size_t count = history_sightings(history);
+            if (count)
+                ARRAY_PUSH(&lives, (Life){file, history, column_get(&history->timestamp_us, 0),
+                                          column_get(&history->timestamp_us, count - 1)});
+        }
+    }
+    return lives;
+}
 
-static int by_value(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+static int by_start(const void *a, const void *b) {
+    return COMPARE(((const Life *)a)->start_us, ((const Life *)b)->start_us);
+}
+
+/* A 32-bit clock is a circle of 72 minutes, and each life an arc on it. The recording starts where the
+ * longest stretch that no arc covers ends; if all is covered, with the longest life. `lives` are in order of
+ * start. */
+static uint64_t start_on_circle(const Lives *lives) {
+    const int64_t turn_us = (int64_t)BIT(32);
+    const Life *first = lives->at;
+    int64_t covered_us = 0, widest_us = 0;
+    ARRAY_EACH (life, lives) {
+        covered_us = MAX(covered_us, (int64_t)life->end_us);
+        first = life->end_us - life->start_us > first->end_us - first->start_us ? life : first;
+    }
+    covered_us -= turn_us; /* as seen from the next turn */
+    ARRAY_EACH (life, lives) {
+        if ((int64_t)life->start_us - covered_us > widest_us) {
+            widest_us = (int64_t)life->start_us - covered_us;
+            first = life;
+        }
+        covered_us = MAX(covered_us, (int64_t)life->end_us);
+    }
+    return first->start_us;
 }
 
 /* Each 32-bit history was unwrapped alone; this brings them to the same turn of the clock. */
-static Timestamps align_clocks(const Assembly *assembly, size_t first_file, size_t end_file) {
-    Timestamps starts_us = {0};
-    for (size_t file = first_file; file < end_file; file++) {
-        const FileIndex *index = &assembly->trace->files.at[file].index;
-        for (size_t i = 0; i < index->histories.count; i++) {
-            if (history_sightings(&index->histories.at[i]) == 0)
-                continue;
-            const uint64_t start_us = column_get(&index->histories.at[i].timestamp_us, 0);
-            uint64_t *shift_us = &assembly->shifts_us[file][i];
-            if (index->facts.narrow && starts_us.count)
-                *shift_us = starts_us.at[0] + (uint64_t)(int32_t)(start_us - starts_us.at[0]) - start_us;
-            else if (index->facts.narrow)
-                *shift_us = BIT(32);
-            ARRAY_PUSH(&starts_us, start_us + *shift_us);
-        }
+static void align_clocks(const Assembly *assembly, Lives *lives) {
+    ARRAY_SORT(lives, by_start);
+    const bool any_narrow = lives->count && lives->at[0].file->index.facts.narrow;
+    const Life *wide = any_narrow && !ARRAY_LAST(lives)->file->index.facts.narrow ? ARRAY_LAST(lives) : NULL;
+    /* A 32-bit child of a 64-bit program lies within half a turn of it. */
+    const uint64_t first_us = wide         ? wide->start_us - BIT(31)
+                              : any_narrow ? BIT(32) + start_on_circle(lives)
+                                           : 0;
+    ARRAY_EACH (life, lives) {
+        const FileIndex *index = &life->file->index;
+        const uint64_t shift_us =
+            index->facts.narrow ? first_us + (uint32_t)(life->start_us - first_us) - life->start_us : 0;
+        assembly->shifts_us[life->file - assembly->trace->files.at][life->history - index->histories.at] =
+            shift_us;
+        life->start_us += shift_us;
+        life->end_us += shift_us;
     }
-    ARRAY_SORT(&starts_us, by_value);
-    return starts_us;
+    if (any_narrow)
+        ARRAY_SORT(lives, by_start);
+}
+
+static void check_runs(Trace *trace, Lives *lives) {
+    Text message = {0};
+    const RunVerdict verdict = trace->core_sharded ? RUNS_ONE : runs_judge(lives, &message);
+    if (verdict != RUNS_ONE)
+        trace_warn(trace, false, "%s", message.at);
+    if (verdict == RUNS_SEPARATE && !trace->separate_runs)
+        trace->separate_runs = memory_format("%s", message.at);
+    ARRAY_FREE(&message);
 }
 
 static bool is_near(uint64_t a_us, uint64_t b_us) {
@@ -99,7 +144,8 @@ static void list_parts(Assembly *assembly, uint32_t file, uint32_t first_workloa
                             history->facts.tid,
                             history->facts.first_window,
                             NULL};
-        if (!sharded && (i == 0 || assembly->first_extent[file][i]))
+        /* Version 1 opens with a thread record of 0, which only holds a place. */
+        if (!sharded && ((i == 0 && index->extents.count == 0) || assembly->first_extent[file][i]))
             ARRAY_PUSH(&assembly->parts, whole);
         for (size_t in_file = assembly->first_extent[file][i]; sharded && in_file;
              in_file = assembly->next_extent[file][in_file - 1]) {
@@ -157,11 +203,11 @@ static void copy_extent(const Assembly *assembly, History *joined, const ThreadE
     const Counts offset = counts_subtract(extent->before, in_file->history_before);
     for (size_t sighting = in_file->first_sighting; sighting < in_file->end_sighting; sighting++) {
         const bool new_window = sighting == 0 && first_sighting > 0 && !file_index_core_sharded(index);
-        history_add_sighting(joined,
-                             column_get(&source->timestamp_us, sighting) +
-                                 assembly->shifts_us[extent->file][in_file->history],
-                             counts_add(history_counts(source, sighting), offset),
-                             (uint16_t)(source->place.at[sighting] | (new_window ? PLACE_NEW_WINDOW : 0)));
+        history_add_sighting(
+            joined,
+            column_get(&source->timestamp_us, sighting) + assembly->shifts_us[extent->file][in_file->history],
+            counts_add(history_counts(source, sighting), offset),
+            (uint16_t)(source->place.at[sighting] | (new_window ? PLACE_AFTER_UNTRACED : 0)));
     }
     for (size_t i = in_file->first_event; i < in_file->end_event; i++) {
         Event event = source->events.at[i];
@@ -173,17 +219,9 @@ static void copy_extent(const Assembly *assembly, History *joined, const ThreadE
     joined->facts.exited = source->facts.exited;
     joined->facts.first_window = first_sighting ? joined->facts.first_window : source->facts.first_window;
     joined->facts.last_window = source->facts.last_window;
+    joined->facts.unfiltered_instrs = MAX(joined->facts.unfiltered_instrs, source->facts.unfiltered_instrs);
     joined->facts.has_cpu |= source->facts.has_cpu;
     joined->facts.pid = joined->facts.pid ? joined->facts.pid : source->facts.pid;
-}
-
-static History borrow(const History *owner) {
-    History history = *owner;
-    Column *const columns[] = {&history.timestamp_us, &history.instrs, &history.loads, &history.stores};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        columns[i]->low.capacity = columns[i]->carries.capacity = 0;
-    history.place.capacity = history.events.capacity = 0;
-    return history;
 }
 
 /* Version 4 changed the meaning of its timestamps in October 2022 without saying so. */
@@ -199,11 +237,17 @@ static Thread make_thread(const Assembly *assembly, const Group *group, uint64_t
     const Part *first = &group->parts[0];
     const History *source = history_of(assembly->trace, first);
     Thread thread = {.workload = first->workload, .origin_us = origin_us};
-    thread.version = version_of(&assembly->trace->files.at[first->file].index, origin_us);
+    const FileIndex *index = &assembly->trace->files.at[first->file].index;
+    thread.version = version_of(index, origin_us);
+    thread.architecture = architecture_of(index->facts.type_bits);
+    thread.narrow = index->facts.narrow;
+    for (size_t i = 0; i < group->count; i++)
+        thread.has_timestamps |= history_sightings(history_of(assembly->trace, &group->parts[i])) > 0;
+    thread.times_real = thread.has_timestamps && !file_index_core_sharded(index);
     for (size_t i = 0; i < group->count; i++)
         add_extents(assembly, &thread, &group->parts[i]);
     if (group->count == 1 && !first->in_file && history_sightings(source) > 0) {
-        thread.history = borrow(source);
+        thread.history = history_borrow(source);
         thread.origin_us -= assembly->shifts_us[first->file][first->history];
         return thread;
     }
@@ -252,13 +296,15 @@ static bool add_threads(const Assembly *assembly, uint64_t origin_us, Error *err
 
 static bool assemble_workload(Assembly *assembly, uint32_t first_file, uint32_t end_file, Error *error) {
     Trace *trace = assembly->trace;
-    Timestamps starts_us = align_clocks(assembly, first_file, end_file);
-    const uint64_t usual_start_us = starts_us.count ? starts_us.at[starts_us.count / 2] : 0;
+    Lives lives = lives_of(trace, first_file, end_file);
+    align_clocks(assembly, &lives);
+    const uint64_t usual_start_us = lives.count ? lives.at[lives.count / 2].start_us : 0;
     uint64_t origin_us = usual_start_us;
-    ARRAY_EACH (start_us, &starts_us)
-        if (is_near(*start_us, usual_start_us))
-            origin_us = MIN(origin_us, *start_us);
-    ARRAY_FREE(&starts_us);
+    ARRAY_EACH (life, &lives)
+        if (is_near(life->start_us, usual_start_us))
+            origin_us = MIN(origin_us, life->start_us);
+    check_runs(trace, &lives);
+    ARRAY_FREE(&lives);
     if (first_file == 0)
         trace->first_timestamp_us = trace->files.at[0].index.facts.narrow ? (uint32_t)origin_us : origin_us;
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
@@ -22,16 +23,31 @@ bool is_named_like_trace(const char *path) {
     return has_ending(path, ".trace") || has_ending(path, ".memtrace");
 }
 
-bool is_trace_folder(const char *folder) {
+size_t count_trace_files(const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing)
-        return false;
-    bool found = false;
-    for (const struct dirent *entry; !found && (entry = readdir(listing));)
-        found = has_ending(entry->d_name, ".memtrace") ||
-                (has_ending(entry->d_name, ".trace") && text_starts_with(entry->d_name, "drmemtrace."));
+        return 0;
+    size_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        count += strstr(entry->d_name, ".memtrace")
+                     ? has_ending(entry->d_name, ".memtrace")
+                     : text_starts_with(entry->d_name, "drmemtrace.") && strstr(entry->d_name, ".trace") &&
+                           !text_ends_with(entry->d_name, ".dir");
     closedir(listing);
-    return found;
+    return count;
+}
+
+bool lies_in_trace_folder(const char *path) {
+    char *nearest = path_nearest_existing(path);
+    const bool inside = count_trace_files(nearest) > 0;
+    free(nearest);
+    return inside;
+}
+
+uint32_t core_in_name(const char *path) {
+    const char *core = strstr(path_name(path), "core."), *digits = core ? core + strlen("core.") : "";
+    const unsigned long long number = strtoull(digits, NULL, 10);
+    return isdigit((unsigned char)*digits) && number < NO_CORE ? (uint32_t)number : NO_CORE;
 }
 
 bool is_window_folder(const char *folder, uint32_t *window) {
@@ -96,6 +112,11 @@ static bool visit(Finder *finder, const char *path, uint32_t depth) {
         return false;
     struct stat status = {0};
     Word damage = {""};
+    if (depth == 0 && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0))
+        return FAIL(
+            finder->error,
+            "%s: a trace cannot come from standard input, since its files are read more than once; save it, and name the file or folder",
+            path);
     if (stat(path, &status) != 0)
         damage = format_word("cannot read: %s", strerror(errno));
     else if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
@@ -148,20 +169,65 @@ static int by_path(const void *a, const void *b) {
     return strcmp(((const TraceFile *)a)->path, ((const TraceFile *)b)->path);
 }
 
-bool discover(Discovery *found, const char *path, uint32_t workload, const Task *task, Error *error) {
-    const size_t first = found->files.count;
-    if (first > 0 && ARRAY_LAST(&found->files)->workload != workload)
-        map_free(&found->seen);
-    Finder finder = {found, workload, task, error};
+typedef struct {
+    char *key;
+    TraceFile file;
+} KeyedFile;
+
+static int by_key(const void *a, const void *b) {
+    return strcmp(((const KeyedFile *)a)->key, ((const KeyedFile *)b)->key);
+}
+
+/* By the real folder, however it was spelt, and then by the name in it, even if that is a link. */
+static void sort_named_files(TraceFiles *files, size_t first) {
+    ARRAY(KeyedFile) keyed = {0};
+    for (size_t i = first; i < files->count; i++) {
+        char *folder = path_folder(files->at[i].path), *real = realpath(folder, NULL);
+        ARRAY_PUSH(&keyed,
+                   (KeyedFile){memory_format("%s/%s", real ? real : folder, path_name(files->at[i].path)),
+                               files->at[i]});
+        free(folder);
+        free(real);
+    }
+    ARRAY_SORT(&keyed, by_key);
+    ARRAY_EACH (each, &keyed) {
+        files->at[first++] = each->file;
+        free(each->key);
+    }
+    ARRAY_FREE(&keyed);
+}
+
+static bool search(Finder finder, const char *path) {
     bool ok = visit(&finder, path, 0);
     for (size_t i = 0; i < finder.folders.count; i++) {
         ok = ok && visit_folder(&finder, finder.folders.at[i].path, finder.folders.at[i].depth);
         free(finder.folders.at[i].path);
     }
     ARRAY_FREE(&finder.folders);
-    if (found->files.count > first)
-        array_sort(found->files.at + first, found->files.count - first, sizeof(TraceFile), by_path);
     return ok;
+}
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool discover(Discovery *found, const TracePath *paths, size_t count, const Task *task, Error *error) {
+    const Finder finder = {found, paths->workload, task, error};
+    map_free(&found->seen);
+    for (const TracePath *each = paths; each < paths + count; each++) {
+        const size_t first = found->files.count;
+        if (is_folder(each->path) && !search(finder, each->path))
+            return false;
+        if (found->files.count > first)
+            array_sort(found->files.at + first, found->files.count - first, sizeof(TraceFile), by_path);
+    }
+    const size_t first_named = found->files.count;
+    for (const TracePath *each = paths; each < paths + count; each++)
+        if (!is_folder(each->path) && !search(finder, each->path))
+            return false;
+    sort_named_files(&found->files, first_named);
+    return true;
 }
 
 void trace_file_free(TraceFile *file) {

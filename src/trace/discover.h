@@ -6,6 +6,11 @@
 #include "trace/index/cache.h"
 
 typedef struct {
+    const char *path;
+    uint32_t workload; /* from 0, never decreasing along a list */
+} TracePath;
+
+typedef struct {
     char *path; /* as the user would write it */
     FileStamp stamp;
     uint32_t workload;
@@ -29,14 +34,22 @@ typedef struct {
     ARRAY(char *) unreadable; /* a message for each folder that could not be listed */
 } Discovery;
 
-/* Appends the files at or under `path`, in bytewise order of their paths. */
-bool discover(Discovery *found, const char *path, uint32_t workload, const Task *task, Error *error);
+/* Appends one workload's files in the order that gives threads their ordinals: folders as they are given,
+ * each with its files in bytewise order of their paths, and then the files named one by one, in that order
+ * too. */
+bool discover(Discovery *found, const TracePath *paths, size_t count, const Task *task, Error *error);
 void discovery_free(Discovery *found);
 void trace_file_free(TraceFile *file);
 
 /* Whether the folder is named window.NNNN. If so, sets the number. */
 bool is_window_folder(const char *folder, uint32_t *window);
+#define NO_CORE UINT32_MAX
+/* The N of drmemtrace.core.N.trace, or NO_CORE. */
+uint32_t core_in_name(const char *path);
 /* Ends in .trace or .memtrace, and then at most a container's ending. */
 bool is_named_like_trace(const char *path);
-/* Whether DynamoRIO's thread files lie directly in the folder. Any other file there breaks its tools. */
-bool is_trace_folder(const char *folder);
+/* How many files directly in the folder DynamoRIO's tools would take for its threads or cores. */
+size_t count_trace_files(const char *folder);
+/* Whether `path`, or the nearest folder above it that exists, has any. Other files there break those tools.
+ */
+bool lies_in_trace_folder(const char *path);

@@ -2,17 +2,18 @@
 #pragma once
 
 #include "base/text.h"
-#include "trace/reader.h"
+#include "trace/pass.h"
 
 typedef enum { LINE_INSTRUCTION, LINE_MEMORY, LINE_MARKER } LineKind;
 
 typedef struct {
     uint64_t instruction; /* counted from 1; for other records, the one before them */
     LineKind kind;
-    const char *what;   /* "load", "call", "marker", ... */
-    const char *detail; /* may hold names from files */
-    uint64_t address;   /* or a marker's value */
-    uint32_t size;      /* or a marker's kind */
+    const char *what;         /* "load", "call", "marker", ... */
+    const char *detail;       /* may hold names from files */
+    uint64_t address;         /* or a marker's value */
+    uint64_t size;            /* or a marker's kind */
+    const Encoding *encoding; /* of an instruction, if the trace has it */
 } ListingLine;
 
 /* Returns false to stop the listing. The line holds until the sink returns. */

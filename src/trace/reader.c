@@ -13,6 +13,9 @@ struct Reader {
     size_t extent;
     bool placed; /* the stream is within `extent` */
     Counts counts;
+    uint64_t stop;
+    bool keeps_encodings;
+    Encodings encodings;
 
     Stream *stream;
     uint32_t file;
@@ -29,15 +32,29 @@ struct Reader {
 
 Reader *reader_new(const Trace *trace, ThreadId thread, Task *task) {
     Reader *reader = NEW(Reader, 1);
-    *reader = (Reader){
-        .trace = trace, .thread = &trace->threads.at[thread], .task = task, .tally = tally_fastest()};
+    *reader = (Reader){.trace = trace,
+                       .thread = &trace->threads.at[thread],
+                       .task = task,
+                       .tally = tally_fastest(),
+                       .stop = UINT64_MAX};
     return reader;
 }
 
 void reader_free(Reader *reader) {
-    if (reader)
-        stream_free(reader->stream);
+    if (!reader)
+        return;
+    stream_free(reader->stream);
+    encodings_free(&reader->encodings);
     free(reader);
+}
+
+const Encodings *reader_keep_encodings(Reader *reader) {
+    reader->keeps_encodings = true;
+    return &reader->encodings;
+}
+
+void reader_stop_at(Reader *reader, uint64_t position) {
+    reader->stop = position;
 }
 
 Counts reader_counts(const Reader *reader) {
@@ -97,8 +114,12 @@ static bool fill(Reader *reader, Error *error) {
             return false;
         if (reader->chunk_ended && reader->chunk + 1 >= stream_facts(reader->stream).chunk_count)
             return FAIL(error, "it ends before the place that its index gives") || file_fault(reader, error);
-        if (reader->chunk_ended)
+        if (reader->chunk_ended) {
             stream_seek(reader->stream, ++reader->chunk);
+            const FileIndex *index = &reader->trace->files.at[reader->file].index;
+            if (reader->chunk < index->chunks.count && !index->chunks.at[reader->chunk].opens_with_repeats)
+                reader->drop_timestamp = reader->drop_cpu = false; /* after a hole */
+        }
         Batch batch;
         const StreamStatus status = stream_read(reader->stream, &batch, error);
         task_advance(reader->task, batch.file_bytes);
@@ -117,6 +138,8 @@ static void advance(Reader *reader, size_t count) {
         reader->last_instr_address = record_value(fetch);
         reader->next_address = reader->last_instr_address + fetch->size;
     }
+    if (reader->keeps_encodings)
+        encodings_follow(&reader->encodings, reader->at, count);
     reader->at += count;
     reader->file_records += count;
 }
@@ -146,6 +169,7 @@ static bool place(Reader *reader, size_t extent_index, uint64_t position, Error 
         stream_seek(reader->stream, chunk_index);
         reader->chunk = chunk_index;
         reader->chunk_ended = false;
+        reader->encodings.pending = (Encoding){0};
         reader->at = reader->end = NULL;
         reader->file_records = chunk->start.records;
         reader->last_instr_address = chunk->last_instr_address;
@@ -228,14 +252,35 @@ static const Record *take_unusual(Reader *reader) {
     return NULL;
 }
 
+/* How many of the records at hand a tally may take, so as not to pass `position`: none of them is more than
+ * one instruction. 0 if the next instruction comes now. */
+static size_t safe_count(const Reader *reader, size_t available, uint64_t position) {
+    const uint64_t wanted = position - reader->counts.instrs;
+    if (available == 0 || (wanted == 0 && at_instruction(reader)))
+        return 0;
+    return CLAMP(wanted, 1, available);
+}
+
+/* New bytes for an address must not reach the table before the instructions with its old ones are given out.
+ */
+static size_t before_next_encoding(const Record *records, size_t count) {
+    size_t end = 1;
+    while (end < count && records[end].type != RECORD_ENCODING)
+        end++;
+    return end;
+}
+
 bool reader_next(Reader *reader, Batch *batch, Error *error) {
     for (;;) {
         size_t available;
         *batch = (Batch){0};
         if (!ready(reader, &available, error))
             return false;
+        available = safe_count(reader, available, reader->stop);
         if (available == 0)
             return true;
+        if (reader->keeps_encodings)
+            available = before_next_encoding(reader->at, available);
         *batch = (Batch){reader->at, reader->tally(reader->at, available, &reader->counts), 0};
         if (batch->count)
             advance(reader, batch->count);
@@ -260,11 +305,10 @@ bool reader_seek(Reader *reader, uint64_t position, Error *error) {
         size_t available;
         if (!ready(reader, &available, error))
             return false;
-        const uint64_t wanted = position - reader->counts.instrs;
-        if (available == 0 || (wanted == 0 && at_instruction(reader)))
+        available = safe_count(reader, available, position);
+        if (available == 0)
             break;
-        /* No record that a tally takes is more than one instruction, so this cannot overshoot. */
-        const size_t taken = reader->tally(reader->at, CLAMP(wanted, 1, available), &reader->counts);
+        const size_t taken = reader->tally(reader->at, available, &reader->counts);
         if (taken)
             advance(reader, taken);
         else

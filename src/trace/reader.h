@@ -1,7 +1,9 @@
-/* Reads one thread's records again, from any instruction. In a zip, a seek inflates one chunk at most. */
+/* Reads one thread's records again, from any instruction. In a zip, a seek inflates one chunk at most.
+ * This is the engine of pass.h, which is what other code should use. */
 #pragma once
 
 #include "trace/containers/stream.h"
+#include "trace/encodings.h"
 #include "trace/trace.h"
 
 typedef struct Reader Reader;
@@ -9,6 +11,11 @@ typedef struct Reader Reader;
 /* Reports the file bytes that it reads to `task`, and stops when that is cancelled. */
 Reader *reader_new(const Trace *trace, ThreadId thread, Task *task);
 void reader_free(Reader *reader);
+
+/* From now on, follows the encodings. Those of a batch's instructions hold until the next batch. */
+const Encodings *reader_keep_encodings(Reader *reader);
+/* From now on, the thread seems to end just before the instruction that follows `position`. */
+void reader_stop_at(Reader *reader, uint64_t position);
 
 /* Goes to just before the instruction that follows `position`; for position 0, to the first record. */
 bool reader_seek(Reader *reader, uint64_t position, Error *error);

@@ -20,7 +20,17 @@ typedef enum {
     RECORD_LOAD = 0,
     RECORD_STORE = 1,
     RECORD_INSTR = 10,
+    RECORD_JUMP = 11,
+    RECORD_INDIRECT_JUMP = 12,
+    RECORD_BRANCH = 13,
+    RECORD_CALL = 14,
+    RECORD_INDIRECT_CALL = 15,
+    RECORD_RETURN = 16,
     RECORD_BUNDLE = 17,
+    RECORD_INSTR_FLUSH = 18, /* with size 0, the record of the next type follows and holds the end */
+    RECORD_INSTR_FLUSH_END = 19,
+    RECORD_DATA_FLUSH = 20,
+    RECORD_DATA_FLUSH_END = 21,
     RECORD_THREAD = 22,
     RECORD_THREAD_EXIT = 23,
     RECORD_PID = 24,
@@ -29,7 +39,10 @@ typedef enum {
     RECORD_MARKER = 28,
     RECORD_REPEAT = 29,
     RECORD_MAYBE_INSTR = 30, /* an instruction, unless it has the address of the one before */
+    RECORD_SYSENTER = 31,
     RECORD_ENCODING = 47,
+    RECORD_BRANCH_TAKEN = 48,
+    RECORD_BRANCH_NOT_TAKEN = 49,
     RECORD_LAST_KNOWN = 49,
 } RecordType;
 
@@ -44,6 +57,7 @@ typedef enum {
     MARKER_ARGUMENT = 6,
     MARKER_RETURN_VALUE = 7,
     MARKER_FILE_TYPE = 9,
+    MARKER_UNFILTERED_INSTRS = 11,
     MARKER_VERSION = 12,
     MARKER_RSEQ_ABORT = 13,
     MARKER_WINDOW = 14,
@@ -63,6 +77,8 @@ typedef enum {
     MARKER_UNPARK = 38,
     MARKER_TIMEOUT = 39,
     MARKER_SIGNAL_NUMBER = 40,
+    MARKER_INTERRUPT_START = 43,
+    MARKER_INTERRUPT_END = 44,
 } MarkerKind;
 
 typedef enum {
@@ -72,6 +88,8 @@ typedef enum {
     FILE_TYPE_X86 = 0x20,
     FILE_TYPE_X86_64 = 0x40,
     FILE_TYPE_FILTERED = 0x1 | 0x80 | 0x100,
+    FILE_TYPE_INSTRS_FILTERED = 0x1 | 0x80,
+    FILE_TYPE_ENCODINGS = 0x200,
     FILE_TYPE_KERNEL = 0x1000 | 0x8000,
     FILE_TYPE_CORE_SHARDED = 0x10000,
     FILE_TYPE_SYNTHETIC_ISA = 0x20000,
@@ -106,14 +124,11 @@ static inline uint64_t syscall_function_base(bool narrow) {
     return narrow ? BIT(16) : BIT(32);
 }
 
-typedef struct {
-    uint64_t instrs, loads, stores;
-} Counts;
-
-static inline Counts counts_add(Counts a, Counts b) {
-    return (Counts){a.instrs + b.instrs, a.loads + b.loads, a.stores + b.stores};
-}
-
-static inline Counts counts_subtract(Counts a, Counts b) {
-    return (Counts){a.instrs - b.instrs, a.loads - b.loads, a.stores - b.stores};
+/* The full value of a timestamp, given the one before it. A 32-bit tracer keeps only the low half, which
+ * wraps: a small step back is a step back, and anything else is time moving on. */
+static inline uint64_t timestamp_unwrapped(uint64_t value, uint64_t previous_us, bool narrow) {
+    const uint32_t back_us = (uint32_t)previous_us - (uint32_t)value;
+    if (!narrow)
+        return value;
+    return back_us < BIT(28) ? previous_us - back_us : previous_us + (uint32_t)-back_us;
 }

@@ -4,6 +4,10 @@
 #include "trace/syscall_names.h"
 
 #include <inttypes.h>
+#include <linux/futex.h>
+#include <string.h>
+
+enum { FUTEX_TIME64 = 422 };
 
 static const struct {
     const char *name;
@@ -14,7 +18,7 @@ static const struct {
     [ARCH_X86_64] = {"x86-64", FILE_TYPE_X86_64, 202, SYSCALL_NAMES_X86_64},
     [ARCH_X86] = {"x86", FILE_TYPE_X86, 240, SYSCALL_NAMES_X86},
     [ARCH_AARCH64] = {"AArch64", FILE_TYPE_AARCH64, 98, SYSCALL_NAMES_AARCH64},
-    [ARCH_ARM] = {"ARM", FILE_TYPE_ARM, 240, NULL},
+    [ARCH_ARM] = {"ARM", FILE_TYPE_ARM, 240, SYSCALL_NAMES_ARM},
 };
 
 Architecture architecture_of(uint64_t file_type_bits) {
@@ -51,12 +55,34 @@ bool syscall_is_futex(Architecture architecture, uint64_t number) {
     /* Public traces hide the architecture, but futex is the only call whose arguments they keep. */
     if (architecture == ARCH_UNKNOWN)
         return number == ARCHITECTURES[ARCH_X86_64].futex || number == ARCHITECTURES[ARCH_AARCH64].futex;
-    return number == ARCHITECTURES[architecture].futex;
+    const bool is_32_bit = architecture == ARCH_X86 || architecture == ARCH_ARM;
+    return number == ARCHITECTURES[architecture].futex || (is_32_bit && number == FUTEX_TIME64);
 }
 
-bool futex_operation_waits(uint64_t operation) {
-    enum { WAIT = 0, LOCK_PI = 6, TRYLOCK_PI = 8, WAIT_BITSET = 9, WAIT_REQUEUE_PI = 11, LOCK_PI2 = 13 };
-    const uint64_t waits =
-        BIT(WAIT) | BIT(LOCK_PI) | BIT(TRYLOCK_PI) | BIT(WAIT_BITSET) | BIT(WAIT_REQUEUE_PI) | BIT(LOCK_PI2);
-    return waits >> (operation & 0x3f) & 1;
+bool syscall_creates(Architecture architecture, uint64_t number) {
+    static const char *const CREATORS[] = {"clone", "clone3", "fork", "vfork", "execve", "execveat"};
+    const char *const *names = ARCHITECTURES[architecture].syscall_names;
+    const char *name = names && number < SYSCALL_NAME_COUNT ? names[number] : NULL;
+    for (size_t i = 0; name && i < COUNT_OF(CREATORS); i++)
+        if (strcmp(name, CREATORS[i]) == 0)
+            return true;
+    return false;
+}
+
+FutexEffect futex_effect(uint64_t operation) {
+    switch (operation & (uint32_t)FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+    case FUTEX_WAIT_REQUEUE_PI:
+    case FUTEX_LOCK_PI:
+    case FUTEX_LOCK_PI2: return FUTEX_WAITS;
+    case FUTEX_WAKE:
+    case FUTEX_WAKE_BITSET:
+    case FUTEX_WAKE_OP:
+    case FUTEX_REQUEUE:
+    case FUTEX_CMP_REQUEUE:
+    case FUTEX_CMP_REQUEUE_PI: return FUTEX_WAKES;
+    case FUTEX_UNLOCK_PI: return FUTEX_HANDS_OVER;
+    default: return FUTEX_DOES_NEITHER;
+    }
 }

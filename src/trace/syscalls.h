@@ -1,12 +1,19 @@
-/* Linux system calls and signals by number. */
+/* What differs between architectures, and Linux's system calls and signals by number. */
 #pragma once
 
 #include "base/units.h"
 
-typedef enum { ARCH_UNKNOWN, ARCH_X86_64, ARCH_X86, ARCH_AARCH64, ARCH_ARM } Architecture;
+typedef enum { ARCH_UNKNOWN, ARCH_X86_64, ARCH_X86, ARCH_AARCH64, ARCH_ARM, ARCH_COUNT } Architecture;
 
 Architecture architecture_of(uint64_t file_type_bits);
 const char *architecture_name(Architecture architecture);
+
+/* Without the tag that an address may carry in its top 16 bits, as DynamoRIO's tools give it. */
+static inline uint64_t address_untagged(Architecture architecture, uint64_t address) {
+    const uint64_t top_bits = UINT64_C(0xffff) << 48;
+    const bool in_upper_half = address >> (architecture == ARCH_AARCH64 ? 55 : 47) & 1;
+    return in_upper_half ? address | top_bits : address & ~top_bits;
+}
 
 /* "futex"; "syscall 451" where the name is not known; "system call" for NO_NUMBER. */
 Word syscall_name(Architecture architecture, uint64_t number);
@@ -14,5 +21,15 @@ Word syscall_name(Architecture architecture, uint64_t number);
 Word signal_name(uint64_t number);
 
 bool syscall_is_futex(Architecture architecture, uint64_t number);
-/* Every other operation wakes. */
-bool futex_operation_waits(uint64_t operation);
+/* Whether the call, if it succeeds, starts a thread, a process or another program. */
+bool syscall_creates(Architecture architecture, uint64_t number);
+
+typedef enum {
+    FUTEX_DOES_NEITHER,
+    FUTEX_WAITS,
+    FUTEX_WAKES,     /* and returns how many it woke */
+    FUTEX_HANDS_OVER /* wakes one, and returns 0 */
+} FutexEffect;
+
+/* `operation` is the call's second argument. */
+FutexEffect futex_effect(uint64_t operation);

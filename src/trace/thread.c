@@ -20,6 +20,8 @@ size_t span_at_time(const Thread *thread, int64_t time_us) {
     return after - 1;
 }
 
+#define SHARE_OF_SPAN(name, types, sizeless, unused) scale_by(span.name, into, span.instrs),
+
 Counts thread_estimate_counts(const Thread *thread, uint64_t position, bool *estimated) {
     if (position == 0 || position >= thread_instrs(thread))
         return position ? thread->history.facts.total : (Counts){0};
@@ -28,8 +30,7 @@ Counts thread_estimate_counts(const Thread *thread, uint64_t position, bool *est
     const Counts span = counts_subtract(span_counts_before(thread, sighting + 1), before);
     const uint64_t into = position - before.instrs;
     *estimated |= into > 0;
-    return counts_add(before, (Counts){into, scale_by(span.loads, into, span.instrs),
-                                       scale_by(span.stores, into, span.instrs)});
+    return counts_add(before, (Counts){COUNTERS(SHARE_OF_SPAN, )});
 }
 
 size_t thread_first_event_from(const Thread *thread, uint64_t position) {
@@ -44,9 +45,9 @@ uint64_t thread_kernel_instrs_before(const Thread *thread, uint64_t position) {
     for (size_t i = thread_first_event_from(thread, position); i-- > 0;) {
         const Event *event = &thread->history.events.at[i];
         if (event->kind == EVENT_KERNEL_ENTER || event->kind == EVENT_KERNEL_LEAVE)
-            return event->value + (event->kind == EVENT_KERNEL_ENTER ? position - event->instrs : 0);
+            return event->value + (event->flags & KERNEL_FOLLOWS ? position - event->instrs : 0);
     }
-    return 0;
+    return thread->history.facts.starts_in_kernel ? position : 0;
 }
 
 const Event *thread_call_at(const Thread *thread, uint64_t position) {
@@ -63,12 +64,19 @@ const Event *thread_call_at(const Thread *thread, uint64_t position) {
 }
 
 int64_t call_latency_us(const Thread *thread, const Event *call) {
-    if (thread->version < VERSION_BOTH_TIMESTAMPS || call->sightings == 0 ||
+    if (!thread->times_real || thread->version < VERSION_BOTH_TIMESTAMPS || call->sightings == 0 ||
         call->sightings == thread_sightings(thread))
         return -1;
     const int64_t latency_us =
         thread_time_us(thread, call->sightings) - thread_time_us(thread, call->sightings - 1);
     return MAX(latency_us, 0);
+}
+
+Word call_name(const Thread *thread, const Event *call) {
+    /* A futex is known by its arguments even where the architecture, and so the names, are not. */
+    return thread->architecture == ARCH_UNKNOWN && call->value
+               ? format_word("futex")
+               : syscall_name(thread->architecture, call->number);
 }
 
 Word thread_tid_text(const Thread *thread) {

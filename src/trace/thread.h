@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "trace/index/file_index.h"
+#include "trace/syscalls.h"
 
 /* A thread's place in the trace's list. A tid is no identity: tids recur. */
 typedef uint32_t ThreadId;
@@ -22,6 +23,11 @@ typedef struct {
     History history;    /* has at least one sighting; borrowed from the file's index if it lies in one file */
     uint64_t origin_us; /* subtracted from the history's timestamps */
     uint32_t workload, version;
+    uint32_t colour; /* its place in any palette; no two workloads share one */
+    Architecture architecture;
+    bool narrow;         /* from a 32-bit tracer */
+    bool has_timestamps; /* if not, its one sighting is a stand-in */
+    bool times_real;     /* it has timestamps, and they were not made up for a core-sharded file */
     ARRAY(ThreadExtent) extents;
     char label[8]; /* A to Z, AA, ... */
 } Thread;
@@ -39,6 +45,12 @@ static inline int64_t thread_time_us(const Thread *thread, size_t sighting) {
     return (int64_t)(column_get(&thread->history.timestamp_us, sighting) - thread->origin_us);
 }
 
+/* As the tracer would have written it with no wrapping: all threads of a workload agree on this clock. */
+static inline uint64_t thread_timestamp_us(const Thread *thread, size_t sighting) {
+    const uint64_t origin_us = thread->narrow ? (uint32_t)thread->origin_us : thread->origin_us;
+    return origin_us + (uint64_t)thread_time_us(thread, sighting);
+}
+
 /* When the thread was really seen. The tracer gives a buffer that it writes out after a later window has
  * opened that window's start for its own, which is then ahead of the timestamps that follow. */
 static inline int64_t thread_seen_us(const Thread *thread, size_t sighting) {
@@ -48,7 +60,7 @@ static inline int64_t thread_seen_us(const Thread *thread, size_t sighting) {
     const int64_t next_us = thread_time_us(thread, sighting + 1);
     if (written_us <= next_us)
         return written_us;
-    const bool opens_window = sighting == 0 || thread->history.place.at[sighting] & PLACE_NEW_WINDOW;
+    const bool opens_window = sighting == 0 || thread->history.place.at[sighting] & PLACE_AFTER_UNTRACED;
     return opens_window ? next_us : MIN(thread_time_us(thread, sighting - 1), next_us);
 }
 
@@ -80,6 +92,8 @@ static inline size_t event_span(const Event *event) {
 /* -1 if the trace does not have the timestamps around the call. */
 int64_t call_latency_us(const Thread *thread, const Event *call);
 
+/* "futex", by the thread's own architecture. */
+Word call_name(const Thread *thread, const Event *call);
 /* "145", or "W1.T145" in a further workload. */
 Word thread_tid_text(const Thread *thread);
 /* The label and then the tid: "F 145". */

@@ -3,7 +3,9 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "trace/advice.h"
 #include "trace/assemble.h"
+#include "trace/copies.h"
 #include "trace/index/indexer.h"
 #include "trace/sidecars.h"
 
@@ -16,10 +18,8 @@
 void trace_warn(Trace *trace, bool damage, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message;
-    const int length = vasprintf(&message, format, arguments);
+    ARRAY_PUSH(&trace->warnings, (Warning){memory_format_list(format, arguments), damage});
     va_end(arguments);
-    ARRAY_PUSH(&trace->warnings, (Warning){memory_require(length < 0 ? NULL : message), damage});
     trace->damaged |= damage;
 }
 
@@ -43,21 +43,41 @@ static void warn_of_quirk(Trace *trace, const Quirk *quirk, const char *what, co
                    what, consequence);
 }
 
+static void warn_of_holes(Trace *trace, const Quirk *holes) {
+    if (!holes->files)
+        return;
+    const FileIndex *index = &holes->first->index;
+    const FileFacts *facts = &index->facts;
+    char *what =
+        memory_format("%s in the chunk numbers, leaving out %s from chunk %" PRIu64,
+                      format_plural(facts->holes, "hole").text,
+                      format_plural(facts->missing_chunks, "chunk").text, facts->first_missing_chunk);
+    warn_of_quirk(trace, holes, what,
+                  file_index_core_sharded(index) || index->histories.count > 1
+                      ? "the other chunks are read, but may be given to the wrong thread after a hole"
+                  : facts->first_missing_chunk == 0
+                      ? "the other chunks are read as version 7, with the tid from the file's name"
+                      : "the other chunks are read, and instructions are numbered without the missing ones");
+    free(what);
+}
+
 static void warn_of_files(Trace *trace) {
-    Quirk no_footer = {0}, steps_back = {0}, too_new = {0};
+    Quirk holes = {0}, no_footer = {0}, steps_back = {0}, too_new = {0};
     uint64_t longest_step_us = 0;
     ARRAY_EACH (file, &trace->files) {
         const FileFacts *facts = &file->index.facts;
+        note_quirk(&holes, file, facts->holes);
         if (*facts->damage) {
             trace_warn(trace, true, "%s: %s", file->path, facts->damage);
             continue;
         }
         const bool sharded = file_index_core_sharded(&file->index);
-        note_quirk(&no_footer, file, !facts->has_footer && !sharded);
+        note_quirk(&no_footer, file, !facts->has_footer && !sharded && !facts->holes);
         note_quirk(&steps_back, file, facts->steps_back && !sharded);
         note_quirk(&too_new, file, facts->version > VERSION_NEWEST_KNOWN);
         longest_step_us = MAX(longest_step_us, facts->longest_step_back_us);
     }
+    warn_of_holes(trace, &holes);
     warn_of_quirk(trace, &no_footer, "no footer", "tracing may have been cut off");
     warn_of_quirk(
         trace, &steps_back,
@@ -82,18 +102,34 @@ static void list_cpus(Trace *trace) {
 static void sum_threads(Trace *trace) {
     trace->cpus_known = trace->cpus.count > 0;
     trace->version = UINT32_MAX;
+    bool all_say_unfiltered = true;
     ARRAY_EACH (thread, &trace->threads) {
         const HistoryFacts *facts = &thread->history.facts;
         trace->total = counts_add(trace->total, facts->total);
         trace->syscalls += facts->syscalls;
         trace->maybe_blocking += facts->maybe_blocking;
         trace->kernel_instrs += facts->kernel_instrs;
-        trace->timestamps += thread_sightings(thread);
+        trace->timestamps += thread->has_timestamps ? thread_sightings(thread) : 0;
+        trace->times_real |= thread->times_real;
+        trace->unfiltered_instrs += facts->unfiltered_instrs;
+        all_say_unfiltered &= facts->unfiltered_instrs > 0 || facts->total.instrs == 0;
         trace->cpus_known &= facts->has_cpu || facts->total.instrs == 0;
         trace->version = MIN(trace->version, thread->version);
         trace->workload_count = MAX(trace->workload_count, thread->workload + 1);
         trace->duration_us = MAX(trace->duration_us, thread_time_us(thread, thread_sightings(thread) - 1));
     }
+    trace->unfiltered_instrs = all_say_unfiltered ? trace->unfiltered_instrs : 0;
+}
+
+/* Palettes have 6, 12 or 24 colours, and each workload gets every second, third or sixth of them. */
+static void choose_colours(Trace *trace) {
+    uint32_t stride = trace->workload_count;
+    if (stride > 3)
+        stride = stride <= 6 ? 6 : stride <= 12 ? 12 : 24;
+    uint32_t *counts = NEW(uint32_t, trace->workload_count);
+    ARRAY_EACH (thread, &trace->threads)
+        thread->colour = counts[thread->workload]++ * stride + thread->workload;
+    free(counts);
 }
 
 /* The program in drmemtrace.<program>.<tid>.<n>.trace, or else the folder's name. */
@@ -116,6 +152,46 @@ static char *name_of(const TraceFile *file) {
     return folder_name;
 }
 
+/* After the first thread of each workload, and each name once. */
+static char *title_of(const Trace *trace) {
+    enum { MOST_NAMES = 4 };
+    char *names[MOST_NAMES + 1];
+    size_t count = 0;
+    uint32_t named_workloads = 0;
+    ARRAY_EACH (thread, &trace->threads) {
+        const TraceFile *file = &trace->files.at[thread->extents.count ? thread->extents.at[0].file : 0];
+        if (count > MOST_NAMES || (count > 0 && file->workload < named_workloads))
+            continue;
+        named_workloads = file->workload + 1;
+        names[count] = name_of(file);
+        size_t same = 0;
+        while (strcmp(names[same], names[count]) != 0)
+            same++;
+        if (same < count)
+            free(names[count]);
+        else
+            count++;
+    }
+    Text title = {0};
+    for (size_t i = 0; i < count; i++) {
+        text_append(&title, "%s%s", i ? " + " : "", i < MOST_NAMES ? names[i] : "others");
+        free(names[i]);
+    }
+    return title.at;
+}
+
+Word trace_architectures(const Trace *trace) {
+    uint64_t listed = 0;
+    Word names = {""};
+    ARRAY_EACH (thread, &trace->threads) {
+        if (!(listed & BIT(thread->architecture)))
+            names = format_word("%s%s%s", names.text, listed ? ", " : "",
+                                architecture_name(thread->architecture));
+        listed |= BIT(thread->architecture);
+    }
+    return names;
+}
+
 static bool check_layout(Trace *trace, Error *error) {
     const TraceFile *kinds[2] = {NULL, NULL};
     ARRAY_EACH (file, &trace->files) {
@@ -124,22 +200,39 @@ static bool check_layout(Trace *trace, Error *error) {
             kinds[file_index_core_sharded(&file->index)] = file;
     }
     trace->core_sharded = kinds[true] != NULL;
-    trace->architecture = architecture_of(trace->type_bits);
+
     if (kinds[false] && kinds[true] && kinds[false]->workload == kinds[true]->workload)
         return FAIL(error, "%s is core-sharded and %s is not; open them one at a time", kinds[true]->path,
                     kinds[false]->path);
     return true;
 }
 
-Trace *trace_from_files(Discovery *found, Error *error) {
-    Trace *trace = NEW(Trace, 1);
-    ARRAY_EACH (file, &found->files) {
-        if (file->foreign)
-            trace_file_free(file);
+/* All but those that hold something else, and second copies. */
+static void take_files(Trace *trace, Discovery *found) {
+    const TraceFile **originals = copies_find(&found->files);
+    Quirk copies = {0};
+    for (size_t i = 0; i < found->files.count; i++)
+        note_quirk(&copies, &found->files.at[i], originals[i] != NULL);
+    if (copies.files) {
+        char *what = memory_format("a second copy, whole or in part, of %s%s",
+                                   originals[copies.first - found->files.at]->path,
+                                   copies.files > 1 ? " and others" : "");
+        warn_of_quirk(trace, &copies, what, "each thread is counted once");
+        free(what);
+    }
+    for (size_t i = 0; i < found->files.count; i++) {
+        if (found->files.at[i].foreign || originals[i])
+            trace_file_free(&found->files.at[i]);
         else
-            ARRAY_PUSH(&trace->files, *file);
+            ARRAY_PUSH(&trace->files, found->files.at[i]);
     }
     found->files.count = 0;
+    free(originals);
+}
+
+Trace *trace_from_files(Discovery *found, Error *error) {
+    Trace *trace = NEW(Trace, 1);
+    take_files(trace, found);
     ARRAY_EACH (message, &found->unreadable)
         trace_warn(trace, true, "%s", *message);
     warn_of_files(trace);
@@ -155,105 +248,38 @@ Trace *trace_from_files(Discovery *found, Error *error) {
     }
     list_cpus(trace);
     sum_threads(trace);
-    trace->name = name_of(&trace->files.at[0]);
+    choose_colours(trace);
+    trace->name = title_of(trace);
     return trace;
 }
 
-/* What one named path led to: where its entries in the discovery end. */
 typedef struct {
-    size_t end_file, end_recording;
-} PathYield;
+    const char *path; /* the first that was named */
+    DiscoveryMark first, end;
+} Workload;
 
-/* Given a recording with windows, drraw2trace converts only the first. */
-static char *conversion_advice(const Recording *recording) {
-    const bool windows = recording->windows > 1;
-    Text advice = {0};
-    text_append(&advice, "convert them first with: %s", windows ? "for window in" : "drraw2trace -indir");
-    text_append_argument(&advice, recording->folder);
-    text_append(&advice, "%s", windows ? "/raw/window.*; do drraw2trace -indir \"$window\"; done" : "");
-    return advice.at;
-}
+typedef ARRAY(Workload) Workloads;
 
-static bool explain_no_traces(const char *path, const Discovery *found, PathYield first, PathYield end,
-                              Error *error) {
-    if (first.end_recording < end.end_recording) {
-        char *advice = conversion_advice(&found->recordings.at[first.end_recording]);
-        error_set(error, ERROR_FAILED, "%s: only raw files here; %s", path, advice);
-        free(advice);
-        return false;
-    }
-    const TraceFile *file = first.end_file < end.end_file ? &found->files.at[first.end_file] : NULL;
-    if (file && strcmp(file->path, path) == 0)
-        return FAIL(error, "%s: not a drmemtrace trace: %s", path, file->index.facts.damage);
-    return FAIL(error, "%s: no drmemtrace trace files here", path);
-}
-
-/* A shell pattern may name strays too, but a workload without a trace is a mistake. */
-static bool check_yields(const TraceSource *source, const PathYield *yields, const Discovery *found,
-                         Error *error) {
-    size_t file = 0;
+static bool discover_workloads(const TraceSource *source, Discovery *found, Workloads *workloads, Task *task,
+                               Error *error) {
+    task_begin(task, "Looking for trace files", 0, false);
     for (size_t first = 0, end = 0; first < source->path_count; first = end) {
         while (end < source->path_count && source->paths[end].workload == source->paths[first].workload)
             end++;
-        bool has_trace = false;
-        for (; file < yields[end].end_file; file++)
-            has_trace |= !found->files.at[file].foreign;
-        if (!has_trace)
-            return explain_no_traces(source->paths[first].path, found, yields[first], yields[first + 1],
-                                     error);
+        const DiscoveryMark before = {found->files.count, found->recordings.count};
+        if (!discover(found, source->paths + first, end - first, task, error))
+            return false;
+        ARRAY_PUSH(
+            workloads,
+            (Workload){source->paths[first].path, before, {found->files.count, found->recordings.count}});
     }
     return true;
 }
 
-/* Up to the number of its windows. */
-static uint32_t count_converted_folders(const Trace *trace, const Recording *recording) {
-    uint32_t folders = 0;
-    const char *counted = "";
-    for (size_t i = 0; i < trace->files.count && folders < recording->windows; i++) {
-        const char *path = trace->files.at[i].path;
-        if (text_starts_with(path, recording->folder) && !paths_share_folder(path, counted)) {
-            counted = path;
-            folders++;
-        }
-    }
-    return folders;
-}
-
-/* Each process of a recording, and each window, is converted by itself, so one is easily forgotten. */
-static void warn_of_unconverted(Trace *trace, const Discovery *found) {
-    ARRAY_EACH (recording, &found->recordings) {
-        const uint32_t converted = count_converted_folders(trace, recording);
-        if (!text_ends_with(recording->folder, ".dir") || converted >= recording->windows)
-            continue;
-        const Word loss = converted ? format_word("%u of its %u windows left out, as they have",
-                                                  recording->windows - converted, recording->windows)
-                                    : format_word("left out, as it has");
-        char *advice = conversion_advice(recording);
-        trace_warn(trace, false, "%s: %s only raw files; %s", recording->folder, loss.text, advice);
-        free(advice);
-    }
-}
-
-/* The nearest folder that exists decides, since the cache's folder is made inside it. */
-static bool lies_in_trace_folder(const char *path) {
-    char *nearest = memory_format("%s", path);
-    while (access(nearest, F_OK) != 0 && strcmp(nearest, ".") != 0 && strcmp(nearest, "/") != 0)
-        path_ascend(&nearest);
-    const bool inside = is_trace_folder(nearest);
-    free(nearest);
-    return inside;
-}
-
 Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     Discovery found = {0};
-    PathYield *yields = NEW(PathYield, source->path_count + 1); /* path i has from i to i + 1 */
-    bool ok = true;
-    task_begin(task, "Looking for trace files", 0, false);
-    for (size_t i = 0; ok && i < source->path_count; i++) {
-        ok = discover(&found, source->paths[i].path, source->paths[i].workload, task, error);
-        yields[i + 1] = (PathYield){found.files.count, found.recordings.count};
-    }
-
+    Workloads workloads = {0};
+    bool ok = discover_workloads(source, &found, &workloads, task, error);
     FirstError cache = {0};
     const char *cache_folder = source->cache_folder;
     if (cache_folder && lies_in_trace_folder(cache_folder)) {
@@ -262,19 +288,25 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
                   "%s: it is in a trace folder, where other files break DynamoRIO's tools", cache_folder);
         cache_folder = NULL;
     }
-    ok = ok && index_files(&found.files, cache_folder, &cache, task, error) &&
-         check_yields(source, yields, &found, error);
+    ok = ok && index_files(&found.files, cache_folder, &cache, task, error);
+    ARRAY_EACH (workload, &workloads)
+        ok = ok && advice_require_trace(&found, workload->first, workload->end, workload->path, error);
     Trace *trace = ok ? trace_from_files(&found, error) : NULL;
+    if (trace && trace->separate_runs && !source->any_runs) {
+        error_set(error, ERROR_USAGE, "%s", trace->separate_runs);
+        trace_free(trace);
+        trace = NULL;
+    }
     if (trace) {
         trace->peak_live_cores = sidecar_peak_live_cores(trace);
-        warn_of_unconverted(trace, &found);
+        advice_warn_of_unconverted(trace, &found);
         if (cache.failed) {
             trace->cache_failure = memory_format("%s", cache.error.message);
             trace_warn(trace, false, "the index is not cached, so the next open will be as slow: %s",
                        cache.error.message);
         }
     }
-    free(yields);
+    ARRAY_FREE(&workloads);
     discovery_free(&found);
     return trace;
 }
@@ -295,6 +327,7 @@ void trace_free(Trace *trace) {
     ARRAY_FREE(&trace->warnings);
     ARRAY_FREE(&trace->cpus);
     free(trace->cache_failure);
+    free(trace->separate_runs);
     free(trace->name);
     free(trace);
 }
@@ -305,7 +338,8 @@ bool thread_matches(const Thread *thread, const char *text) {
     uint64_t number;
     if (text[strspn(text, "0123456789")] == '\0' && parse_count(text, &number))
         return number == tid && thread->workload == 0;
-    return strcasecmp(text, thread->label) == 0 || strcasecmp(text, full.text) == 0 ||
+    return strcasecmp(text, thread->label) == 0 || strcasecmp(text, thread_name(thread).text) == 0 ||
+           strcasecmp(text, full.text) == 0 ||
            (thread->workload == 0 && strcasecmp(text, strchr(full.text, 'T')) == 0);
 }
 

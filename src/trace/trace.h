@@ -7,14 +7,11 @@
 #include "trace/thread.h"
 
 typedef struct {
-    const char *path;
-    uint32_t workload; /* from 0, never decreasing along a list */
-} TracePath;
-
-typedef struct {
     const TracePath *paths;
     size_t path_count;
     const char *cache_folder; /* NULL for no cache */
+    bool any_runs; /* separate recordings in one workload only get a warning, as their times will not be used
+                    */
 } TraceSource;
 
 typedef struct {
@@ -23,7 +20,7 @@ typedef struct {
 } Warning;
 
 typedef struct {
-    char *name; /* of the traced program, or else of the folder */
+    char *name; /* of each workload's program, or else of its folder */
     TraceFiles files;
     ARRAY(Thread) threads; /* in ordinal order */
     ARRAY(CpuPlace) cpus;  /* those seen, by number */
@@ -32,13 +29,15 @@ typedef struct {
 
     Counts total;
     uint64_t syscalls, maybe_blocking, kernel_instrs, timestamps;
+    uint64_t unfiltered_instrs;  /* what a filtered trace's threads really ran; 0 unless all of them say */
     uint64_t first_timestamp_us; /* of the first workload */
     int64_t duration_us;         /* of the longest workload */
     uint64_t type_bits;
     uint32_t version, workload_count;
     uint32_t peak_live_cores; /* as stated beside a public trace, or 0 */
-    Architecture architecture;
     bool core_sharded, cpus_known, damaged;
+    bool times_real;     /* some thread's are */
+    char *separate_runs; /* why the files of some workload cannot be one run, or NULL */
 } Trace;
 
 /* NULL if there is no thread to show. A damaged file only adds a warning. */
@@ -49,7 +48,15 @@ void trace_free(Trace *trace);
 
 void trace_warn(Trace *trace, bool damage, const char *format, ...) PRINTF_LIKE(3);
 
-/* Whether `text` is the thread's tid, its label, or its tid after a workload, as in "W1.T145". */
+/* Whether recorded times rest on a guess, because each buffer has only one timestamp. */
+static inline bool trace_times_estimated(const Trace *trace) {
+    return trace->times_real && trace->version < VERSION_BOTH_TIMESTAMPS;
+}
+
+/* "x86-64", or with several "x86-64, AArch64". */
+Word trace_architectures(const Trace *trace);
+
+/* Whether `text` is the thread's tid, its label, both, or its tid after a workload, as in "W1.T145". */
 bool thread_matches(const Thread *thread, const char *text);
 /* The first thread that matches, or NO_THREAD with a usage error. */
 ThreadId trace_find_thread(const Trace *trace, const char *text, Error *error);

@@ -36,27 +36,13 @@ const ActionInfo ACTIONS[ACTION_COUNT] = {
 
     [ACTION_FEWER_CORES] = {"(", "Reschedule on fewer cores", "Schedules"},
     [ACTION_MORE_CORES] = {")", "Reschedule on more cores"},
-    [ACTION_KNOBS] = {"o", "Edit the scheduler's knobs"},
     [ACTION_NEXT_SCHEDULE] = {"Tab", "Next loaded schedule"},
     [ACTION_KEEP_SCHEDULE] = {"p", "Keep the synthetic schedule"},
-    [ACTION_AXIS] = {"x", "Change Compare's axis"},
-
-    [ACTION_VIEW_LANES] = {"1", "Lanes: a row per CPU", "Views"},
-    [ACTION_VIEW_THREADS] = {"2", "Threads: a row per thread"},
-    [ACTION_VIEW_COMPARE] = {"3", "Compare two schedules"},
-    [ACTION_VIEW_STATS] = {"4", "Stats of what is visible"},
-    [ACTION_VIEW_INTERVALS] = {"5", "Intervals: charts and table"},
-    [ACTION_VIEW_FINDINGS] = {"6", "Findings: where to look"},
-    [ACTION_VIEW_TRACE] = {"7", "Trace: facts and warnings"},
 
     [ACTION_SORT] = {"S", "Sort the rows another way", "Other"},
     [ACTION_FILTER] = {"F", "Filter CPUs or threads"},
     [ACTION_DENSE] = {"D", "Dense: two lanes to a line"},
     [ACTION_COLLAPSE] = {"c", "Collapse long gaps"},
-    [ACTION_INTERVAL_KIND] = {"i", "Change the kind of interval"},
-    [ACTION_INTERVAL_SIZE] = {"I", "Set the interval's size"},
-    [ACTION_EXPORT] = {"e", "Export what you see"},
-    [ACTION_HELP] = {"?", "This help"},
     [ACTION_BACK] = {"Esc", "Cancel, clear or go back"},
     [ACTION_QUIT] = {"q", "Quit"},
 };
@@ -71,14 +57,19 @@ int32_t key_from_name(const char *name, size_t length) {
     return length == 1 ? (unsigned char)*name : 0;
 }
 
-ActionId action_for_key(int32_t key) {
-    for (ActionId id = 0; id < ACTION_COUNT; id++) {
-        for (const char *name = ACTIONS[id].keys; *name; name += strspn(name, " ")) {
-            const size_t length = strcspn(name, " ");
-            if (key_from_name(name, length) == key)
-                return id;
-            name += length;
-        }
+bool keys_include(const char *keys, int32_t key) {
+    for (const char *name = keys; *name; name += strspn(name, " ")) {
+        const size_t length = strcspn(name, " ");
+        if (key_from_name(name, length) == key)
+            return true;
+        name += length;
     }
-    return ACTION_COUNT;
+    return false;
+}
+
+ActionId action_for_key(int32_t key) {
+    ActionId id = 0;
+    while (id < ACTION_COUNT && !keys_include(ACTIONS[id].keys, key))
+        id++;
+    return id;
 }

@@ -1,6 +1,8 @@
-/* One table feeds key dispatch, the help screen, the hint line and the check of the manual. */
+/* The keys that several views share. One table feeds key dispatch, the help screen, the hint line and the
+ * check of the manual. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,27 +37,13 @@ typedef enum {
 
     ACTION_FEWER_CORES,
     ACTION_MORE_CORES,
-    ACTION_KNOBS,
     ACTION_NEXT_SCHEDULE,
     ACTION_KEEP_SCHEDULE,
-    ACTION_AXIS,
-
-    ACTION_VIEW_LANES,
-    ACTION_VIEW_THREADS,
-    ACTION_VIEW_COMPARE,
-    ACTION_VIEW_STATS,
-    ACTION_VIEW_INTERVALS,
-    ACTION_VIEW_FINDINGS,
-    ACTION_VIEW_TRACE,
 
     ACTION_SORT,
     ACTION_FILTER,
     ACTION_DENSE,
     ACTION_COLLAPSE,
-    ACTION_INTERVAL_KIND,
-    ACTION_INTERVAL_SIZE,
-    ACTION_EXPORT,
-    ACTION_HELP,
     ACTION_BACK,
     ACTION_QUIT,
     ACTION_COUNT,
@@ -68,6 +56,9 @@ typedef struct {
 } ActionInfo;
 
 extern const ActionInfo ACTIONS[ACTION_COUNT];
+
+/* `keys` is as in an ActionInfo. */
+bool keys_include(const char *keys, int32_t key);
 
 /* ACTION_COUNT if the key does nothing. */
 ActionId action_for_key(int32_t key);

@@ -13,10 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-const View *const VIEWS[VIEW_COUNT] = {&LANES_VIEW,     &THREADS_VIEW,  &COMPARE_VIEW, &STATS_VIEW,
-                                       &INTERVALS_VIEW, &FINDINGS_VIEW, &TRACE_VIEW,   &HELP_VIEW,
-                                       &KNOBS_VIEW,     &EXPORT_VIEW,   &RECORDS_VIEW};
-
 App *app_new(const BrowseRequest *request, Theme theme, Error *error) {
     App *app = NEW(App, 1);
     if (pipe2(app->wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0) {
@@ -26,7 +22,8 @@ App *app_new(const BrowseRequest *request, Theme theme, Error *error) {
     }
     app->request = request;
     app->grid.theme = theme;
-    app->page_view = VIEW_COUNT;
+    app->slots = NEW(ViewSlot, VIEW_COUNT);
+    app->view = app->tab = app->pictured = VIEWS[0];
     loading_start(app);
     return app;
 }
@@ -35,16 +32,15 @@ void app_free(App *app) {
     if (!app)
         return;
     job_cancel(app, &app->work);
-    job_cancel(app, &app->counting);
-    intervals_free(app);
-    records_free(app);
-    for (size_t i = 0; i < app->schedule_count; i++)
-        loaded_free(&app->schedules[i]);
+    memos_forget(app, NULL);
+    ARRAY_FREE(&app->memos);
+    view_slots_free(app);
+    ARRAY_EACH (loaded, &app->schedules)
+        loaded_free(loaded);
+    ARRAY_FREE(&app->schedules);
     for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
         filter_free(&app->filters[kind]);
     trace_free(app->trace);
-    ARRAY_FREE(&app->export_report);
-    free(app->export_path);
     grid_free(&app->grid);
     grid_free(&app->page);
     close(app->wake_pipe[0]);
@@ -57,20 +53,18 @@ void app_report(App *app, const Error *error) {
         app->message = *error;
 }
 
-void app_show(App *app, ViewId view) {
-    if (view == VIEW_COMPARE && !schedules_prepare_comparison(app))
+void app_show(App *app, const View *view) {
+    if (view->prepare && !view->prepare(app))
         return;
     Range *selection = &app_display(app)->selection;
-    if ((view == VIEW_FINDINGS || view == VIEW_INTERVALS) &&
-        memcmp(selection, &app->listed_selection, sizeof *selection) == 0)
+    if (view->lists_places && range_equal(*selection, app->listed_selection))
         *selection = (Range){0};
     if (view != app->view)
-        job_cancel(app, &app->counting);
+        memos_cancel(app);
     app->view = view;
-    app->tab = (int)view < TAB_COUNT ? view : app->tab;
-    app->pictured = view <= VIEW_COMPARE ? view : app->pictured;
-    if (view != VIEW_RECORDS)
-        cursor_settle(app);
+    app->tab = view->has_tab ? view : app->tab;
+    app->pictured = view->is_picture ? view : app->pictured;
+    cursor_settle(app);
 }
 
 /* Undoes one thing, the most recent kind first. */
@@ -81,7 +75,7 @@ static void go_back(App *app) {
         app_tell(app, "Cancelled");
     } else if (app->view != app->tab) {
         app_show(app, app->tab);
-    } else if (!VIEWS[app->view]->has_chart) {
+    } else if (!app->view->has_chart) {
         app_show(app, app->pictured);
     } else if (app->marking || range_length(display->selection)) {
         app->marking = false;
@@ -89,44 +83,37 @@ static void go_back(App *app) {
     } else if (display->followed != NO_THREAD) {
         display->followed = NO_THREAD;
     } else {
-        app_show(app, app->view == VIEW_INTERVALS ? app->pictured : VIEW_LANES);
+        app_show(app, app->view->is_picture ? VIEWS[0] : app->pictured);
     }
 }
 
 static void act(App *app, ActionId action) {
-    const View *view = VIEWS[app->view];
+    const View *view = app->view;
     if ((view->act && view->act(app, action)) || navigation_act(app, action) || seeking_act(app, action) ||
         schedules_act(app, action) || filters_act(app, action))
         return;
     switch (action) {
     case ACTION_OPEN: records_open(app); break;
-    case ACTION_KNOBS: app_show(app, app->view == VIEW_KNOBS ? app->tab : VIEW_KNOBS); break;
-    case ACTION_EXPORT: app_show(app, app->view == VIEW_EXPORT ? app->tab : VIEW_EXPORT); break;
-    case ACTION_HELP: app_show(app, app->view == VIEW_HELP ? app->tab : VIEW_HELP); break;
-    case ACTION_AXIS: app_tell(app, "That key is for the Compare view, on 3"); break;
-    case ACTION_INTERVAL_KIND:
-    case ACTION_INTERVAL_SIZE: app_tell(app, "That key is for the Intervals view, on 5"); break;
     case ACTION_BACK: go_back(app); break;
     case ACTION_QUIT: app->quitting = true; break;
-    default:
-        if (action >= ACTION_VIEW_LANES && action <= ACTION_VIEW_TRACE)
-            app_show(app, (ViewId)(action - ACTION_VIEW_LANES));
+    default: break;
     }
 }
 
 static void point(App *app, Input input) {
     const bool on_list = input.y >= app->list.y && input.y < app->list.y + app->list.height;
-    if (input.key == INPUT_PRESS && input.y == 0) {
-        for (int tab = 0; tab < TAB_COUNT; tab++)
-            if (input.x >= app->tab_edges[tab] && input.x < app->tab_edges[tab + 1])
-                app_show(app, (ViewId)tab);
-    } else if (VIEWS[app->view]->has_chart && (!on_list || app->dragging)) {
+    if (input.key == INPUT_PRESS && input.y == app->tabs_y) {
+        for (size_t i = 0; i < VIEW_COUNT; i++)
+            if (input.x >= app->slots[i].tab_x && input.x < app->slots[i].tab_end)
+                app_show(app, VIEWS[i]);
+    } else if (app->view->has_chart && (!on_list || app->dragging)) {
         navigation_point(app, input);
     } else if (input.key == INPUT_WHEEL_UP || input.key == INPUT_WHEEL_DOWN) {
         for (int line = 0; line < 3; line++)
             act(app, input.key == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
     } else if (input.key == INPUT_PRESS && on_list) {
-        app->selected[app->view] = app->scroll[app->view] + input.y - app->list.y;
+        ViewSlot *slot = view_slot(app, app->view);
+        slot->selected = slot->scroll + input.y - app->list.y;
     }
 }
 
@@ -142,17 +129,17 @@ void app_input(App *app, Input input) {
         prompt_input(app, &app->prompt, input);
     else if (input.key >= INPUT_PRESS)
         point(app, input);
-    else if (action != ACTION_COUNT)
+    else if (!views_take_key(app, input.key) && action != ACTION_COUNT)
         act(app, action);
     selection_follow_cursor(app);
 }
 
-static bool collect_jobs(App *app) {
+static void collect_jobs(App *app) {
     char bytes[64];
     while (read(app->wake_pipe[0], bytes, sizeof bytes) > 0)
         continue;
-    const bool worked = job_collect(app, &app->work);
-    return job_collect(app, &app->counting) || worked;
+    job_collect(app, &app->work);
+    memos_collect(app);
 }
 
 void app_frame(App *app, int width, int height, int patience_ms) {

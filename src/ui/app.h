@@ -5,33 +5,25 @@
 #include "ui/actions.h"
 #include "ui/browse.h"
 #include "ui/job.h"
+#include "ui/memo.h"
 #include "ui/prompt.h"
 #include "view/page.h"
 #include "view/pictures.h"
 
-typedef enum {
-    VIEW_LANES,
-    VIEW_THREADS,
-    VIEW_COMPARE,
-    VIEW_STATS,
-    VIEW_INTERVALS,
-    VIEW_FINDINGS,
-    VIEW_TRACE,
-    VIEW_HELP, /* from here on they open over another view, which Esc returns to */
-    VIEW_KNOBS,
-    VIEW_EXPORT,
-    VIEW_RECORDS,
-    VIEW_COUNT,
-} ViewId;
+typedef struct View View;
 
-enum { TAB_COUNT = VIEW_HELP, SCHEDULES_MAX = 12 };
+/* What the app keeps for each view. */
+typedef struct {
+    int scroll, selected;
+    int tab_x, tab_end; /* where its tab was in the last frame */
+    void *own;          /* the view's own state; see view_state() */
+} ViewSlot;
 
 /* A schedule that Tab can reach. */
 typedef struct {
     Timeline *timeline;
     Display display;
-    Analysis *analysis; /* the latest, which may be of an earlier scope; or NULL */
-    bool kept;          /* a change of knobs leaves it alone */
+    bool kept; /* a change of knobs leaves it alone */
 } Loaded;
 
 typedef enum { AXIS_WORK, AXIS_SCALED, AXIS_ABSOLUTE, AXIS_COUNT } CompareAxis;
@@ -43,20 +35,16 @@ typedef struct {
     char *list;   /* as the user gave it */
 } Filter;
 
-typedef struct IntervalsState IntervalsState;
-typedef struct RecordsState RecordsState;
-
 struct App {
     const BrowseRequest *request;
     Trace *trace; /* NULL while loading */
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
-    JobSlot work;     /* what the user asked for and waits for */
-    JobSlot counting; /* what a view needs */
+    JobSlot work; /* what the user asked for and waits for */
+    Memos memos;  /* what the views need */
 
-    Loaded schedules[SCHEDULES_MAX];
-    size_t schedule_count;
+    ARRAY(Loaded) schedules;
     size_t current, other; /* the second is for Compare; they are equal while there is only one */
     bool current_on_top;
     CompareAxis axis;
@@ -72,23 +60,19 @@ struct App {
     Query query;
     Spot hit; /* where the cursor was last sent; its event orders hits at one time */
 
-    ViewId view;
-    ViewId tab;      /* the last view that has a tab */
-    ViewId pictured; /* the last of Lanes, Threads and Compare */
-    int scroll[VIEW_COUNT], selected[VIEW_COUNT];
+    const View *view;
+    const View *tab;      /* the last view that has a tab */
+    const View *pictured; /* the last that is a picture */
+    ViewSlot *slots;      /* in the order of VIEWS */
     Prompt prompt;
     Error message; /* on the bottom line until the next key; its kind is ERROR_NONE for good news */
-    IntervalsState *intervals;
-    RecordsState *records;
-    Text export_report;
-    char *export_path;
 
     Grid grid;
     Chart charts[2]; /* of the last frame: the current schedule's, and in Compare the other's */
     Area list;       /* of the last frame: what scrolls */
-    int tab_edges[TAB_COUNT + 1];
-    Page page;        /* a long report, kept between frames */
-    ViewId page_view; /* VIEW_COUNT when it is out of date */
+    int tabs_y;
+    Page page;             /* a long report, kept between frames */
+    const View *page_view; /* whose it is; NULL when it is out of date */
 };
 
 /* Starts loading at once. NULL if the system gives no pipe. */
@@ -100,18 +84,18 @@ void app_input(App *app, Input input);
 void app_frame(App *app, int width, int height, int patience_ms);
 
 static inline bool app_is_busy(const App *app) {
-    return app->work.kind || app->counting.kind;
+    return app->work.kind || memos_task(app);
 }
 
 static inline Loaded *app_loaded(App *app) {
-    return &app->schedules[app->current];
+    return &app->schedules.at[app->current];
 }
 
 static inline Display *app_display(App *app) {
     return &app_loaded(app)->display;
 }
 
-void app_show(App *app, ViewId view);
+void app_show(App *app, const View *view);
 /* A message on the bottom line. */
 #define app_tell(app, ...) error_set(&(app)->message, ERROR_NONE, __VA_ARGS__)
 #define app_warn(app, ...) error_set(&(app)->message, ERROR_FAILED, __VA_ARGS__)

@@ -3,6 +3,7 @@
 
 #include "export/export.h"
 #include "model/explain.h"
+#include "model/moments.h"
 
 typedef struct {
     TraceSource source;

@@ -3,28 +3,45 @@
 
 #include <string.h>
 
-enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, ALL_TABS_FROM_COLUMNS = 132, MORE_TABS_FROM_COLUMNS = 106 };
+enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, TITLE_LEAST_COLUMNS = 64, TAB_LINE_FROM_HEIGHT = 16 };
 
-static Word tab_text(const App *app, int tab) {
-    const int width = app->grid.width, named = width >= ALL_TABS_FROM_COLUMNS    ? TAB_COUNT
-                                               : width >= MORE_TABS_FROM_COLUMNS ? 4
-                                                                                 : 0;
-    if (tab < named || tab == (int)app->tab)
-        return format_word(" %d %s ", tab + 1, VIEWS[tab]->name);
-    return format_word(tab + 1 == TAB_COUNT || tab + 1 == (int)app->tab ? " %d " : " %d", tab + 1);
+typedef enum { TABS_ROOMY, TABS_TIGHT, TABS_KEYS_ONLY } TabStyle;
+
+static Word tab_text(const App *app, const View *view, TabStyle style) {
+    if (!view->has_tab)
+        return (Word){""};
+    if (style == TABS_ROOMY || view == app->tab)
+        return format_word(" %s %s ", view->key, view->name);
+    return format_word(" %s%s", view->key, style == TABS_TIGHT ? view->name : "");
+}
+
+static int tabs_width(const App *app, TabStyle style) {
+    int width = style != TABS_ROOMY;
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        width += (int)strlen(tab_text(app, VIEWS[i], style).text);
+    return width;
+}
+
+/* Beside the title if there is room, else on a line of their own. */
+static int tabs_line(const App *app) {
+    return app->grid.width < TITLE_LEAST_COLUMNS + tabs_width(app, TABS_ROOMY) &&
+           app->grid.height >= TAB_LINE_FROM_HEIGHT;
 }
 
 static void paint_header(App *app) {
-    int x = app->grid.width;
-    for (int tab = 0; tab < TAB_COUNT; tab++)
-        x -= (int)strlen(tab_text(app, tab).text);
-    paint_title(&app->grid, app_display(app), 0, x - 1);
-    Pen pen = pen_at(&app->grid, x, 0);
-    for (int tab = 0; tab < TAB_COUNT; tab++) {
-        app->tab_edges[tab] = pen.x;
-        pen_print(&pen, tab == (int)app->tab ? ROLE_BAR_TITLE : ROLE_BAR_SOFT, "%s", tab_text(app, tab).text);
+    const int width = app->grid.width, room = app->tabs_y ? width : width - TITLE_LEAST_COLUMNS;
+    TabStyle style = TABS_ROOMY;
+    while (style < TABS_KEYS_ONLY && tabs_width(app, style) > room)
+        style++;
+    Pen pen = pen_at(&app->grid, app->tabs_y ? 0 : width - tabs_width(app, style), app->tabs_y);
+    paint_title(&app->grid, app_display(app), 0, app->tabs_y ? width : pen.x - 1);
+    const Role quiet = app->tabs_y ? ROLE_SOFT : ROLE_BAR_SOFT,
+               current = app->tabs_y ? ROLE_SELECTED : ROLE_BAR_TITLE;
+    for (size_t i = 0; i < VIEW_COUNT; i++) {
+        app->slots[i].tab_x = pen.x;
+        pen_print(&pen, VIEWS[i] == app->tab ? current : quiet, "%s", tab_text(app, VIEWS[i], style).text);
+        app->slots[i].tab_end = pen.x;
     }
-    app->tab_edges[TAB_COUNT] = pen.x;
 }
 
 static Word first_key(ActionId action) {
@@ -34,21 +51,30 @@ static Word first_key(ActionId action) {
     return format_word("%.*s", (int)strcspn(ACTIONS[action].keys, " "), ACTIONS[action].keys);
 }
 
-static void paint_hint(Pen *pen, const Hint *hint) {
-    const Word keys = hint->second == ACTION_COUNT
-                          ? first_key(hint->first)
-                          : format_word("%s/%s", first_key(hint->first).text, first_key(hint->second).text);
-    if (!pen_fits(pen, format_word("%s %s", keys.text, hint->what).text))
+static void paint_key(Pen *pen, const char *keys, const char *what) {
+    if (!pen_fits(pen, format_word("%s %s", keys, what).text))
         return;
-    pen_print(pen, ROLE_ACCENT, "%s", keys.text);
-    pen_print(pen, ROLE_SOFT, " %s", hint->what);
+    pen_print(pen, ROLE_ACCENT, "%s", keys);
+    pen_print(pen, ROLE_SOFT, " %s", what);
     pen->x += 2;
 }
 
+static void paint_hint(Pen *pen, const Hint *hint) {
+    if (hint->opens)
+        paint_key(pen, hint->opens->key, hint->what);
+    else if (hint->second == ACTION_COUNT)
+        paint_key(pen, first_key(hint->first).text, hint->what);
+    else
+        paint_key(pen, format_word("%s/%s", first_key(hint->first).text, first_key(hint->second).text).text,
+                  hint->what);
+}
+
 static void paint_hints(App *app, int y) {
-    static const Hint ALWAYS[] = {HINT(ACTION_HELP, "help"), HINT(ACTION_QUIT, "quit")};
+    static const Hint ALWAYS[] = {{.what = "help", .opens = &HELP_VIEW}, HINT(ACTION_QUIT, "quit")};
     Pen pen = {&app->grid, 1, y, app->grid.width - (int)strlen("  ? help  q quit")};
-    for (const Hint *hint = VIEWS[app->view]->hints; hint->what; hint++)
+    for (const ViewKey *own = app->view->keys; own && own->key; own++)
+        paint_key(&pen, own->key, own->hint);
+    for (const Hint *hint = app->view->hints; hint->what; hint++)
         paint_hint(&pen, hint);
     pen.end = app->grid.width;
     for (size_t i = 0; i < COUNT_OF(ALWAYS); i++)
@@ -92,8 +118,8 @@ static void paint_bottom_line(App *app, int y) {
                        app->message.message);
         grid_copy(&app->grid, (Area){0, y + 1 - page.height, app->grid.width, page.height}, &page, 0);
         grid_free(&page);
-    } else if (app->counting.kind) {
-        paint_progress(&pen, &app->counting.task, 12);
+    } else if (memos_task(app)) {
+        paint_progress(&pen, memos_task(app), 12);
     } else {
         paint_hints(app, y);
     }
@@ -108,9 +134,10 @@ void paint_screen(App *app) {
         paint_loading(app);
     } else {
         app->list = (Area){0};
-        if (app->view != VIEW_COMPARE && app->view != VIEW_EXPORT) /* Compare may have stretched the axis */
+        if (!app->view->keeps_axis)
             viewport_set_extent(&app_display(app)->viewport, app_loaded(app)->timeline->schedule->length);
-        VIEWS[app->view]->paint(app, (Area){0, 1, grid->width, grid->height - 2});
+        app->tabs_y = tabs_line(app);
+        app->view->paint(app, (Area){0, 1 + app->tabs_y, grid->width, grid->height - 2 - app->tabs_y});
         paint_header(app);
         paint_bottom_line(app, grid->height - 1);
     }

@@ -1,60 +1,39 @@
 #include "ui/counting.h"
 
-#include "ui/views.h"
-
-#include <string.h>
-
 typedef struct {
-    Loaded *loaded;
-    const Timeline *timeline;
     Scope scope;
     bool in_depth;
-    Analysis *analysis;
-} Counting;
+} Question;
 
-static bool count(void *payload, Task *task, Error *error) {
-    Counting *counting = payload;
-    counting->analysis = analysis_new(counting->timeline, &counting->scope, counting->in_depth, task, error);
-    return counting->analysis != NULL;
+static bool answers(const void *key, const void *wanted) {
+    const Question *had = key, *asked = wanted;
+    return range_equal(had->scope.range, asked->scope.range) && had->in_depth >= asked->in_depth;
 }
 
-static void finish_counting(App *app, void *payload, const Error *error) {
-    const Counting *counting = payload;
-    analysis_free(error ? counting->analysis : counting->loaded->analysis);
-    if (error)
-        return;
-    counting->loaded->analysis = counting->analysis;
-    display_order_threads(&counting->loaded->display, app->thread_order, counting->analysis->stats);
-    app->page_view = VIEW_COUNT;
+static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    const Question *question = key;
+    return analysis_new(timeline, &question->scope, question->in_depth, task, error);
 }
 
-const Analysis *counting_analysis(App *app, Loaded *loaded, bool in_depth) {
-    static const JobKind COUNT = {count, finish_counting};
-    const Scope scope = display_scope(&loaded->display);
+static void release(void *analysis) {
+    analysis_free(analysis);
+}
+
+static void order_threads(App *app, const Timeline *timeline, const void *result) {
+    const Analysis *analysis = result;
+    ARRAY_EACH (loaded, &app->schedules)
+        if (loaded->timeline == timeline)
+            display_order_threads(&loaded->display, app->thread_order, analysis->stats);
+}
+
+static const MemoKind ANALYSIS = {sizeof(Question), answers, count, release, order_threads};
+
+const Analysis *counting_analysis(App *app, const Display *display, bool in_depth) {
     const Analysis *latest =
-        loaded->analysis && (loaded->analysis->in_depth || !in_depth) ? loaded->analysis : NULL;
-    if (latest && memcmp(&latest->scope.range, &scope.range, sizeof scope.range) == 0)
-        return latest;
-    /* A count for the other half of Compare is left to finish, so that the two do not cancel each other. */
-    const Counting *running = app->counting.kind == &COUNT ? app->counting.payload : NULL;
-    const bool wait = running && (running->loaded != loaded ? app->view == VIEW_COMPARE
-                                                            : running->in_depth >= in_depth &&
-                                                                  memcmp(&running->scope.range, &scope.range,
-                                                                         sizeof scope.range) == 0);
-    if (!wait) {
-        Counting *counting = NEW(Counting, 1);
-        *counting = (Counting){loaded, loaded->timeline, scope, in_depth, NULL};
-        job_start(app, &app->counting, &COUNT, counting);
-    }
-    return latest;
+        memo_get(app, &ANALYSIS, display->timeline, &(Question){display_scope(display), in_depth});
+    return latest && latest->in_depth >= in_depth ? latest : NULL;
 }
 
-void counting_forget(App *app) {
-    job_cancel(app, &app->counting);
-    intervals_forget(app);
-    for (size_t i = 0; i < app->schedule_count; i++) {
-        analysis_free(app->schedules[i].analysis);
-        app->schedules[i].analysis = NULL;
-    }
-    app->page_view = VIEW_COUNT;
+const Analysis *counting_latest(const App *app, const Display *display) {
+    return memo_peek(app, &ANALYSIS, display->timeline);
 }

@@ -3,7 +3,7 @@
 
 #include "ui/app.h"
 
-/* The analysis of the display's scope, or an earlier one, or NULL, while it is being counted. */
-const Analysis *counting_analysis(App *app, Loaded *loaded, bool in_depth);
-/* Drops all that was counted, as when the sets that it borrows are about to change. */
-void counting_forget(App *app);
+/* The analysis of the display's scope; while that is being counted, an earlier one or NULL. */
+const Analysis *counting_analysis(App *app, const Display *display, bool in_depth);
+/* The one last counted, or NULL. */
+const Analysis *counting_latest(const App *app, const Display *display);

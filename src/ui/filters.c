@@ -1,8 +1,8 @@
 #include "ui/filters.h"
 
+#include "model/choices.h"
 #include "ui/counting.h"
 #include "ui/navigation.h"
-#include "view/choices.h"
 
 void filter_free(Filter *filter) {
     free(filter->chosen);
@@ -24,11 +24,11 @@ static bool answer_filter(App *app, const char *answer, Error *error) {
     const RowsKind kind = app_rows_kind(app);
     if (app->work.kind)
         return FAIL(error, "Still busy; try again in a moment");
-    counting_forget(app);
+    memos_forget(app, NULL);
     if (!filter_set(&app->filters[kind], kind, app->trace, answer, error))
         return false;
-    for (size_t i = 0; i < app->schedule_count; i++) {
-        Display *display = &app->schedules[i].display;
+    for (size_t i = 0; i < app->schedules.count; i++) {
+        Display *display = &app->schedules.at[i].display;
         display->cpus = app->filters[ROWS_LANES].chosen;
         display->threads = app->filters[ROWS_THREADS].chosen;
         display_order_lanes(display, app->lane_order);
@@ -42,15 +42,17 @@ static void sort_next_way(App *app) {
     Loaded *loaded = app_loaded(app);
     if (app_rows_kind(app) == ROWS_LANES) {
         app->lane_order = (LaneOrder)((app->lane_order + 1) % LANE_ORDER_COUNT);
-        for (size_t i = 0; i < app->schedule_count; i++)
-            display_order_lanes(&app->schedules[i].display, app->lane_order);
+        for (size_t i = 0; i < app->schedules.count; i++)
+            display_order_lanes(&app->schedules.at[i].display, app->lane_order);
         app_tell(app, "Sorted by %s", lane_order_name(app->lane_order));
         return;
     }
     app->thread_order = (ThreadOrder)((app->thread_order + 1) % THREAD_ORDER_COUNT);
-    for (Loaded *each = app->schedules; each < app->schedules + app->schedule_count; each++)
-        if (each->analysis)
-            display_order_threads(&each->display, app->thread_order, each->analysis->stats);
+    ARRAY_EACH (each, &app->schedules) {
+        const Analysis *analysis = counting_latest(app, &each->display);
+        if (analysis)
+            display_order_threads(&each->display, app->thread_order, analysis->stats);
+    }
     RowList *rows = &loaded->display.rows[ROWS_THREADS];
     rows->cursor_id = rows->ids.at[0];
     cursor_find_slice(app);
@@ -59,8 +61,8 @@ static void sort_next_way(App *app) {
 
 static void toggle_density(App *app) {
     app->density = app_display(app)->dense ? DENSITY_SPARSE : DENSITY_DENSE;
-    for (size_t i = 0; i < app->schedule_count; i++)
-        app->schedules[i].display.dense = app->density == DENSITY_DENSE;
+    for (size_t i = 0; i < app->schedules.count; i++)
+        app->schedules.at[i].display.dense = app->density == DENSITY_DENSE;
 }
 
 bool filters_act(App *app, ActionId action) {

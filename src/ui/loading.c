@@ -1,17 +1,18 @@
 #include "ui/loading.h"
 
+#include "model/choices.h"
 #include "ui/filters.h"
 #include "ui/navigation.h"
 #include "ui/schedules.h"
-#include "view/choices.h"
+#include "ui/views.h"
 
 #include <string.h>
 
 typedef struct {
     const BrowseRequest *request;
     Trace *trace;
-    Timeline *timelines[SCHEDULES_MAX];
-    size_t count, shown;
+    ARRAY(Timeline *) timelines;
+    size_t shown;
     Range range;
     Arrangement arrangement;
     Filter filters[ROWS_KIND_COUNT];
@@ -20,7 +21,7 @@ typedef struct {
 static bool add_timeline(Loading *loading, const ScheduleSpec *spec, Task *task, Error *error) {
     Timeline *timeline = timeline_build(loading->trace, spec, task, error);
     if (timeline)
-        loading->timelines[loading->count++] = timeline;
+        ARRAY_PUSH(&loading->timelines, timeline);
     return timeline != NULL;
 }
 
@@ -36,22 +37,24 @@ static bool load(void *payload, Task *task, Error *error) {
     /* The recorded schedule is always within reach. */
     bool needs_default = request->spec_count == 0 || !why_not_recorded(trace);
     for (size_t i = 0; i < request->spec_count; i++)
-        needs_default &= request->specs[i].kind != SPEC_RECORDED;
-    const ScheduleSpec standard = spec_of_kind(SPEC_DEFAULT);
+        needs_default &= !request->specs[i].source || !request->specs[i].source->in_trace;
+    const ScheduleSpec standard = spec_of(NULL);
     if (needs_default && !add_timeline(loading, &standard, task, error))
         return false;
-    loading->shown = request->spec_count ? loading->count : 0;
+    loading->shown = request->spec_count ? loading->timelines.count : 0;
     for (size_t i = 0; i < request->spec_count; i++)
         if (!add_timeline(loading, &request->specs[i], task, error))
             return false;
-    const Schedule *shown = loading->timelines[loading->shown]->schedule;
-    return choose_range(request->from, request->to, trace, shown->clock, shown->length, &loading->range,
-                        error);
+    const TimeBase base = time_base_of(loading->timelines.at[loading->shown]);
+    return choose_range(request->from, request->to, &base, &loading->range, error);
 }
 
 static void greet(App *app) {
     const Trace *trace = app->trace;
-    if (trace->warnings.count)
+    const Schedule *schedule = app_loaded(app)->timeline->schedule;
+    if (schedule->warnings.count && !trace->damaged)
+        app_warn(app, "%s", schedule->warnings.at[0]);
+    else if (trace->warnings.count)
         app_warn(app, "%s; 7 shows %s",
                  trace->damaged ? "Part of the trace was unreadable"
                                 : format_plural(trace->warnings.count, "warning").text,
@@ -65,10 +68,11 @@ static void greet(App *app) {
 static void finish_loading(App *app, void *payload, const Error *error) {
     Loading *loading = payload;
     if (error) {
-        for (size_t i = 0; i < loading->count; i++)
-            timeline_free(loading->timelines[i]);
+        for (size_t i = 0; i < loading->timelines.count; i++)
+            timeline_free(loading->timelines.at[i]);
         for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
             filter_free(&loading->filters[kind]);
+        ARRAY_FREE(&loading->timelines);
         trace_free(loading->trace);
         app->failure = error->kind == ERROR_CANCELLED ? (Error){0} : *error;
         app->quitting = true;
@@ -80,21 +84,21 @@ static void finish_loading(App *app, void *payload, const Error *error) {
     app->thread_order = loading->arrangement.thread_order;
     app->density = loading->arrangement.dense ? DENSITY_DENSE : DENSITY_TO_FIT;
     app->axis = loading->arrangement.shared_axis ? AXIS_ABSOLUTE : AXIS_WORK;
-    for (size_t i = 0; i < loading->count; i++) {
-        app->schedules[i] =
-            loaded_new(app, loading->timelines[i],
-                       i == loading->shown ? loading->range : timeline_whole(loading->timelines[i]),
-                       app->request->spec_count > 1);
-        display_arrange(&app->schedules[i].display, &loading->arrangement, NULL);
+    for (size_t i = 0; i < loading->timelines.count; i++) {
+        ARRAY_PUSH(&app->schedules,
+                   loaded_new(app, loading->timelines.at[i],
+                              i == loading->shown ? loading->range : timeline_whole(loading->timelines.at[i]),
+                              app->request->spec_count > 1));
+        display_arrange(&app->schedules.at[i].display, &loading->arrangement, NULL);
     }
-    app->schedule_count = loading->count;
+    ARRAY_FREE(&loading->timelines);
     app->current = loading->shown;
     app->other = app->request->spec_count > 1 ? app->current + 1 : 0;
     app->current_on_top = app->current <= app->other;
     app->knobs = knobs_of(app_loaded(app)->timeline->schedule);
     cursor_to_activity(app_display(app));
     greet(app);
-    app_show(app, (ViewId)app->request->picture);
+    app_show(app, view_of_picture(app->request->picture));
 }
 
 void loading_start(App *app) {

@@ -6,9 +6,7 @@
 #define PAN_SCREENS 0.25
 
 RowsKind app_rows_kind(const App *app) {
-    return app->pictured == VIEW_THREADS && app->view != VIEW_INTERVALS && app->view != VIEW_KNOBS
-               ? ROWS_THREADS
-               : ROWS_LANES;
+    return app->pictured->picture == PICTURE_THREADS && !app->view->shows_lanes ? ROWS_THREADS : ROWS_LANES;
 }
 
 static int columns_of(const App *app) {
@@ -212,7 +210,7 @@ static void zoom(Display *display, double factor) {
 static void show_all(App *app) {
     Display *display = app_display(app);
     viewport_show(&display->viewport, (Range){0, display->viewport.extent});
-    if (app->view > VIEW_COMPARE) {
+    if (!app->view->is_picture) {
         display->selection = (Range){0};
         app->marking = false;
     }
@@ -311,7 +309,7 @@ static void press(App *app, Input input) {
 }
 
 void navigation_point(App *app, Input input) {
-    if (app->view == VIEW_COMPARE && !app->dragging && input.key != INPUT_RELEASE &&
+    if (app->view->shows_pair && !app->dragging && input.key != INPUT_RELEASE &&
         is_over(&app->charts[1], input.y)) {
         schedules_make_current(app, app->other);
         app->charts[0] = app->charts[1];

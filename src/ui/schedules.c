@@ -5,15 +5,14 @@
 #include "ui/views.h"
 
 void loaded_free(Loaded *loaded) {
-    analysis_free(loaded->analysis);
     display_free(&loaded->display);
     timeline_free(loaded->timeline);
 }
 
 Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept) {
     const Scope scope = {range, app->filters[ROWS_LANES].chosen, app->filters[ROWS_THREADS].chosen};
-    Loaded loaded = {timeline, display_new(timeline, &scope), NULL,
-                     kept || timeline->schedule->kind != SCHEDULE_SYNTHETIC};
+    Loaded loaded = {timeline, display_new(timeline, &scope),
+                     kept || !timeline->schedule->source->from_knobs};
     loaded.display.has_cursor = true;
     const bool many = (int)loaded.display.rows[ROWS_LANES].ids.count > MAX(app->grid.height - 10, 16);
     loaded.display.dense = app->density == DENSITY_TO_FIT ? many : app->density == DENSITY_DENSE;
@@ -23,26 +22,26 @@ Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept) {
 
 Knobs knobs_of(const Schedule *schedule) {
     Knobs knobs = schedule->knobs;
-    knobs.value[KNOB_CORES] = schedule->lane_count;
+    knobs.value[KNOB_CORES].count = schedule->lane_count;
     return knobs;
 }
 
 void schedules_make_current(App *app, size_t index) {
     if (index == app->current)
         return;
-    const bool moves_focus = app->view == VIEW_COMPARE && index == app->other;
+    const bool moves_focus = app->view->shows_pair && index == app->other;
     if (!moves_focus)
-        display_take_place(&app->schedules[index].display, app_display(app), app_rows_kind(app));
-    if (app->view != VIEW_COMPARE || moves_focus) {
+        display_take_place(&app->schedules.at[index].display, app_display(app), app_rows_kind(app));
+    if (!app->view->shows_pair || moves_focus) {
         app->current_on_top = moves_focus ? !app->current_on_top : index < app->current;
         app->other = app->current;
     }
     app->current = index;
     app->marking = false;
     app->hit = (Spot){0};
-    app->page_view = VIEW_COUNT;
+    app->page_view = NULL;
     app_display(app)->has_cursor = true;
-    if (!app->work.kind && app_loaded(app)->timeline->schedule->kind == SCHEDULE_SYNTHETIC)
+    if (!app->work.kind && app_loaded(app)->timeline->schedule->source->from_knobs)
         app->knobs = app_loaded(app)->timeline->schedule->knobs;
 }
 
@@ -59,12 +58,12 @@ static bool reschedule(void *payload, Task *task, Error *error) {
     return scheduling->timeline != NULL;
 }
 
-/* The one that is not kept, else a new place; the last if they are all taken. */
+/* The one that is not kept, else a new place. */
 static size_t place_for_synthetic(const App *app) {
     size_t place = 0;
-    while (place < app->schedule_count && app->schedules[place].kept)
+    while (place < app->schedules.count && app->schedules.at[place].kept)
         place++;
-    return MIN(place, SCHEDULES_MAX - 1);
+    return place;
 }
 
 static void finish_rescheduling(App *app, void *payload, const Error *error) {
@@ -72,28 +71,28 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
     const size_t place = place_for_synthetic(app);
     if (error) {
         timeline_free(scheduling->timeline);
-        app->knobs =
-            knobs_of(app->schedules[place < app->schedule_count ? place : app->current].timeline->schedule);
+        app->knobs = knobs_of(
+            app->schedules.at[place < app->schedules.count ? place : app->current].timeline->schedule);
         app_report(app, error);
         return;
     }
-    job_cancel(app, &app->counting);
-    intervals_forget(app);
     Loaded loaded = loaded_new(app, scheduling->timeline, timeline_whole(scheduling->timeline), false);
     display_take_place(&loaded.display, app_display(app), app_rows_kind(app));
-    if (place < app->schedule_count)
-        loaded_free(&app->schedules[place]);
-    app->schedules[place] = loaded;
-    app->schedule_count = MAX(app->schedule_count, place + 1);
+    if (place < app->schedules.count) {
+        memos_forget(app, app->schedules.at[place].timeline);
+        loaded_free(&app->schedules.at[place]);
+        app->schedules.at[place] = loaded;
+    } else {
+        ARRAY_PUSH(&app->schedules, loaded);
+    }
     app->hit = (Spot){0};
     app->marking = false;
-    app->page_view = VIEW_COUNT;
+    app->page_view = NULL;
     if (scheduling->for_comparison) {
         app->other = place;
         app->current_on_top = true;
-        app_show(app, VIEW_COMPARE);
-    } else if (app->view == VIEW_COMPARE && place != app->current && place != app->other &&
-               app->current_on_top) {
+        app_show(app, &COMPARE_VIEW);
+    } else if (app->view->shows_pair && place != app->current && place != app->other && app->current_on_top) {
         app->other = place; /* the lower half is the one that changes */
     } else {
         schedules_make_current(app, place);
@@ -107,7 +106,8 @@ static void start_rescheduling(App *app, Knobs knobs, bool for_comparison) {
         return;
     }
     Scheduling *scheduling = NEW(Scheduling, 1);
-    *scheduling = (Scheduling){app->trace, {.kind = SPEC_SYNTHETIC, .knobs = knobs}, NULL, for_comparison};
+    *scheduling =
+        (Scheduling){app->trace, {.source = &SYNTHETIC_SOURCE, .knobs = knobs}, NULL, for_comparison};
     job_start(app, &app->work, &RESCHEDULE, scheduling);
     app->knobs = knobs;
 }
@@ -117,13 +117,13 @@ void schedules_change_knobs(App *app, const Knobs *knobs) {
 }
 
 bool schedules_prepare_comparison(App *app) {
-    if (app->schedule_count > 1) {
-        app->other = app->other == app->current ? (app->current + 1) % app->schedule_count : app->other;
+    if (app->schedules.count > 1) {
+        app->other = app->other == app->current ? (app->current + 1) % app->schedules.count : app->other;
         return true;
     }
     Knobs knobs = app->knobs;
-    if (app_loaded(app)->timeline->schedule->kind == SCHEDULE_SYNTHETIC)
-        knobs.value[KNOB_CORES] = MIN(2 * knobs.value[KNOB_CORES], LIMIT_CPUS);
+    if (app_loaded(app)->timeline->schedule->source->from_knobs)
+        knobs.value[KNOB_CORES].count = MIN(2 * knobs.value[KNOB_CORES].count, LIMIT_CPUS);
     app_loaded(app)->kept = true;
     start_rescheduling(app, knobs, true);
     return false;
@@ -131,36 +131,36 @@ bool schedules_prepare_comparison(App *app) {
 
 static void change_cores(App *app, int change) {
     Knobs knobs = app->knobs;
-    knobs.value[KNOB_CORES] += change;
-    if (knobs.value[KNOB_CORES] < 1 || knobs.value[KNOB_CORES] > LIMIT_CPUS)
+    knobs.value[KNOB_CORES].count += (uint64_t)change;
+    if (knobs.value[KNOB_CORES].count < 1 || knobs.value[KNOB_CORES].count > LIMIT_CPUS)
         app_warn(app, "There can be 1 to %d cores", LIMIT_CPUS);
     else
         schedules_change_knobs(app, &knobs);
 }
 
 static void next_schedule(App *app) {
-    size_t next = (app->current + 1) % app->schedule_count;
-    if (app->view == VIEW_COMPARE && next == app->other && app->schedule_count > 2)
-        next = (next + 1) % app->schedule_count;
+    size_t next = (app->current + 1) % app->schedules.count;
+    if (app->view->shows_pair && next == app->other && app->schedules.count > 2)
+        next = (next + 1) % app->schedules.count;
     schedules_make_current(app, next);
     cursor_settle(app);
-    if (app->schedule_count == 1)
+    if (app->schedules.count == 1)
         app_tell(app, "There is one schedule so far; ( ) or o makes another");
     else
-        app_tell(app, "Schedule %zu of %zu: %s", next + 1, app->schedule_count,
+        app_tell(app, "Schedule %zu of %zu: %s", next + 1, app->schedules.count,
                  app_loaded(app)->timeline->schedule->name);
 }
 
 /* At most one schedule is not kept: the one that the next change would replace. */
 static void keep_schedule(App *app) {
     const size_t place = place_for_synthetic(app);
-    if (place >= app->schedule_count) {
+    if (place >= app->schedules.count) {
         app_tell(app, "Every schedule is kept; the next change of knobs makes another");
         return;
     }
-    app->schedules[place].kept = true;
+    app->schedules.at[place].kept = true;
     app_tell(app, "Kept %s; the next change of knobs makes another schedule",
-             app->schedules[place].timeline->schedule->name);
+             app->schedules.at[place].timeline->schedule->name);
 }
 
 bool schedules_act(App *app, ActionId action) {

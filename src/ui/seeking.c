@@ -1,8 +1,8 @@
 #include "ui/seeking.h"
 
+#include "model/choices.h"
 #include "ui/navigation.h"
 #include "ui/views.h"
-#include "view/choices.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static bool go_to(App *app, Spot spot) {
     }
     display_go_to(app_display(app), spot);
     app->hit = spot;
-    if (!VIEWS[app->view]->has_chart)
+    if (!app->view->has_chart)
         app_show(app, app->pictured);
     return true;
 }
@@ -101,12 +101,13 @@ static bool go_to_instruction(App *app, const char *answer, Error *error) {
 
 static bool answer_go_to(App *app, const char *answer, Error *error) {
     const Schedule *schedule = display_schedule(app_display(app));
+    const TimeBase base = time_base_of(app_display(app)->timeline);
     Moment moment;
+    Time time;
     if (!*answer || strchr(answer, ':'))
         return !*answer || go_to_instruction(app, answer, error);
-    if (!moment_parse(answer, &moment, error) || !moment_check(moment, app->trace, schedule->clock, error))
+    if (!moment_parse(answer, &moment, error) || !moment_resolve(moment, &base, &time, error))
         return false;
-    const Time time = moment_time(moment, app->trace, schedule->clock, schedule->length);
     if (time > schedule->length)
         return FAIL_USAGE(error, "that is past the end, at %s",
                           clock_duration(schedule->clock, schedule->length).text);
@@ -154,8 +155,9 @@ static void step_hit(App *app, int direction) {
 
 static bool answer_search(App *app, const char *answer, Error *error) {
     if (*answer && !query_parse(app->trace, answer, &app->query, error))
-        return false;
-    step_hit(app, 1);
+        app_report(app, error);
+    else
+        step_hit(app, 1);
     return true;
 }
 
@@ -222,7 +224,8 @@ bool seeking_act(App *app, ActionId action) {
         prompt_open(&app->prompt, answer_go_to, "Go to:", "", "1.5ms, 40%, a timestamp, or tid:instruction");
         break;
     case ACTION_SEARCH:
-        prompt_open(&app->prompt, answer_search, "Find:", "", "a tid, a label, futex, SIGALRM or signal");
+        prompt_open(&app->prompt, answer_search, "Find:", "",
+                    "a tid, a label, futex, an address, SIGALRM or signal");
         break;
     case ACTION_NEXT_HIT: step_hit(app, 1); break;
     case ACTION_PREVIOUS_HIT: step_hit(app, -1); break;

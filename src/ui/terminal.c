@@ -14,9 +14,10 @@
 #define MOUSE_ON "\033[?1002h\033[?1006h"
 #define MOUSE_OFF "\033[?1002l\033[?1006l"
 #define MOUSE_REPORT "\033[<"
+#define OLD_MOUSE_REPORT "\033[M"
 #define EVERYTHING_OFF MOUSE_OFF "\033[?1l\033>\033[0m\033[?25h\033[?1049l"
 
-enum { ESCAPE_DELAY_MS = 25, REPORT_DELAY_MS = 200, KEY_MOUSE_REPORT = KEY_MAX + 1000 };
+enum { ESCAPE_DELAY_MS = 25, REPORT_DELAY_MS = 200, KEY_MOUSE_REPORT = KEY_MAX + 1000, KEY_OLD_MOUSE_REPORT };
 enum { CONTROL_L = 12, CONTROL_U = 21, ESCAPE = 27, DELETE = 127 };
 
 static SCREEN *screen;
@@ -55,6 +56,7 @@ bool terminal_open(Error *error) {
         use_default_colors();
     }
     define_key(MOUSE_REPORT, KEY_MOUSE_REPORT);
+    define_key(OLD_MOUSE_REPORT, KEY_OLD_MOUSE_REPORT);
     refresh();
     report_mouse(true);
     return true;
@@ -121,9 +123,20 @@ void terminal_show(const Grid *grid) {
     refresh();
 }
 
+/* Columns and lines count from 1. */
+static Input mouse_input(int code, int column, int line, bool released) {
+    enum { BUTTON_BITS = 0xc3, MOVING = 32, WHEEL_UP = 64, WHEEL_DOWN = 65 };
+    const int button = code & BUTTON_BITS;
+    Input input = {0, column - 1, line - 1};
+    if (!released && (button == WHEEL_UP || button == WHEEL_DOWN))
+        input.key = button == WHEEL_UP ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
+    else if (button == 0)
+        input.key = released ? INPUT_RELEASE : code & MOVING ? INPUT_DRAG : INPUT_PRESS;
+    return input;
+}
+
 /* The rest of a report: "button;x;y" and then M, or m for a release. */
 static Input read_mouse(void) {
-    enum { BUTTON_BITS = 0xc3, MOVING = 32, WHEEL_UP = 64, WHEEL_DOWN = 65 };
     int numbers[3] = {0}, last;
     timeout(REPORT_DELAY_MS);
     for (size_t field = 0; ((last = getch()) >= '0' && last <= '9') || (last == ';' && field < 2);) {
@@ -133,13 +146,24 @@ static Input read_mouse(void) {
             numbers[field] = numbers[field] % 100000 * 10 + (last - '0');
     }
     nodelay(stdscr, TRUE);
-    const int button = numbers[0] & BUTTON_BITS;
-    Input input = {0, numbers[1] - 1, numbers[2] - 1};
-    if (last == 'M' && (button == WHEEL_UP || button == WHEEL_DOWN))
-        input.key = button == WHEEL_UP ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
-    else if (button == 0 && (last == 'M' || last == 'm'))
-        input.key = last == 'm' ? INPUT_RELEASE : numbers[0] & MOVING ? INPUT_DRAG : INPUT_PRESS;
-    return input;
+    return last == 'M' || last == 'm' ? mouse_input(numbers[0], numbers[1], numbers[2], last == 'm')
+                                      : (Input){0};
+}
+
+/* The rest of an old report: three bytes, each 32 more than its number. Any release is button 3. */
+static Input read_old_mouse(void) {
+    enum { OFFSET = 32, RELEASE = 3 };
+    int numbers[3];
+    keypad(stdscr, FALSE); /* or a byte of 127 would be a Backspace */
+    timeout(REPORT_DELAY_MS);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = getch() - OFFSET;
+    nodelay(stdscr, TRUE);
+    keypad(stdscr, TRUE);
+    if (numbers[0] < 0 || numbers[1] <= 0 || numbers[2] <= 0)
+        return (Input){0};
+    const bool released = (numbers[0] & RELEASE) == RELEASE;
+    return mouse_input(released ? numbers[0] - RELEASE : numbers[0], numbers[1], numbers[2], released);
 }
 
 bool terminal_read(Input *input) {
@@ -165,6 +189,8 @@ bool terminal_read(Input *input) {
     const bool function_key = status == KEY_CODE_YES;
     *input = function_key && code == KEY_MOUSE_REPORT ? read_mouse()
                                                       : (Input){.key = function_key ? 0 : (int32_t)code};
+    if (function_key && code == KEY_OLD_MOUSE_REPORT)
+        *input = read_old_mouse();
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         if (KEYS[i].function_key == function_key && KEYS[i].code == code)
             input->key = (int32_t)KEYS[i].key;

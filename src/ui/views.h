@@ -1,4 +1,5 @@
-/* A view is one file with a small struct of operations. */
+/* A view is one file that defines a View, and a row of VIEWS in views.c. It owns its keys and its state. No
+ * other code asks which view is up: it asks for the trait that matters. */
 #pragma once
 
 #include "ui/app.h"
@@ -6,23 +7,59 @@
 typedef struct {
     ActionId first, second; /* shown as "w/s"; `second` is ACTION_COUNT if there is only one */
     const char *what;       /* NULL ends a list */
+    const View *opens;      /* if set, the key is the one that opens this view */
 } Hint;
 
 #define HINT(action, what)                                                                                   \
     { action, ACTION_COUNT, what }
 
+/* A key that only one view has. */
 typedef struct {
+    const char *key, *help, *hint; /* a NULL key ends a list */
+    void (*press)(App *app);
+} ViewKey;
+
+struct View {
     const char *name;
+    const char *key, *help; /* that opens it; NULL if only other views lead to it */
     void (*paint)(App *app, Area area);
     /* Gets each action first, and returns whether it dealt with it. May be NULL. */
     bool (*act)(App *app, ActionId action);
-    const Hint *hints; /* the most useful first */
-    bool has_chart;    /* the mouse and the cursor keys work on time */
-} View;
+    const Hint *hints;   /* the most useful first */
+    const ViewKey *keys; /* may be NULL */
+    /* False if the view cannot be shown yet. May be NULL. */
+    bool (*prepare)(App *app);
+
+    size_t state_bytes;           /* its state starts zeroed, and lasts as long as the app */
+    void (*release)(void *state); /* what the state owns; may be NULL */
+
+    bool has_tab;    /* otherwise it opens over another view, which Esc returns to */
+    bool has_chart;  /* the mouse and the cursor keys work on time */
+    bool is_picture; /* it can be exported, and lists lead back to it */
+    PictureKind picture;
+    bool shows_lanes;  /* whichever picture came before */
+    bool shows_pair;   /* the current schedule and the other */
+    bool keeps_axis;   /* time may go on past the schedule's end */
+    bool lists_places; /* its rows select ranges, which are then not what it should be about */
+};
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
     TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW;
-extern const View *const VIEWS[VIEW_COUNT];
+extern const View *const VIEWS[];
+extern const size_t VIEW_COUNT;
+
+ViewSlot *view_slot(const App *app, const View *view);
+void *view_state(const App *app, const View *view);
+void view_slots_free(App *app);
+const View *view_of_picture(PictureKind picture);
+
+/* Every key: the actions, those that open views, and the views' own. For the help and the check of the
+ * manual. */
+typedef ARRAY(ActionInfo) Bindings;
+Bindings all_bindings(void);
+
+/* Opens the key's view, or presses the current view's own key. False if it is neither. */
+bool views_take_key(App *app, int32_t key);
 
 /* chrome.c: the whole screen around the view. */
 void paint_screen(App *app);
@@ -44,8 +81,5 @@ int list_step(const App *app, ActionId action);
 bool act_by_scrolling(App *app, ActionId action);
 bool act_by_selecting(App *app, ActionId action);
 
-/* What some views keep. */
-void intervals_forget(App *app);
-void intervals_free(App *app);
+/* records.c: reads the records at the cursor, and then shows them. */
 void records_open(App *app);
-void records_free(App *app);

@@ -38,7 +38,7 @@ static void paint_scroll_bar(App *app, int first, int count, Area area) {
 }
 
 void paint_scrolled(App *app, const Page *page, Area area) {
-    int *scroll = &app->scroll[app->view];
+    int *scroll = &view_slot(app, app->view)->scroll;
     *scroll = CLAMP(*scroll, 0, MAX(page->height - area.height, 0));
     app->list = area;
     grid_copy(&app->grid, area, page, *scroll);
@@ -56,7 +56,7 @@ void paint_report(App *app, Area area, void (*fill)(App *app, Page *page)) {
 }
 
 int list_first_row(App *app, int count, Area area) {
-    int *selected = &app->selected[app->view], *scroll = &app->scroll[app->view];
+    int *selected = &view_slot(app, app->view)->selected, *scroll = &view_slot(app, app->view)->scroll;
     *selected = CLAMP(*selected, 0, MAX(count - 1, 0));
     *scroll = CLAMP(*scroll, *selected - MAX(area.height, 1) + 1, *selected);
     *scroll = CLAMP(*scroll, 0, MAX(count - area.height, 0));
@@ -84,9 +84,9 @@ static bool move_row(int *row, int step) {
 }
 
 bool act_by_scrolling(App *app, ActionId action) {
-    return move_row(&app->scroll[app->view], list_step(app, action));
+    return move_row(&view_slot(app, app->view)->scroll, list_step(app, action));
 }
 
 bool act_by_selecting(App *app, ActionId action) {
-    return move_row(&app->selected[app->view], list_step(app, action));
+    return move_row(&view_slot(app, app->view)->selected, list_step(app, action));
 }

@@ -130,12 +130,12 @@ void paint_title(Grid *grid, const Display *display, int y, int end) {
     explain_schedule(schedule, &kind);
     pen_print(&pen, ROLE_BAR, " %s", kind.at);
     ARRAY_FREE(&kind);
+    const size_t warnings = trace->warnings.count + schedule->warnings.count;
     const Word facts[] = {
-        trace->warnings.count ? format_word("%s%s", trace->damaged ? "DAMAGED: " : "",
-                                            format_plural(trace->warnings.count, "warning").text)
-                              : format_word("%s", ""),
-        schedule->kind == SCHEDULE_SYNTHETIC ? format_word("%s", "")
-                                             : format_plural(schedule->lane_count, "CPU"),
+        warnings
+            ? format_word("%s%s", trace->damaged ? "DAMAGED: " : "", format_plural(warnings, "warning").text)
+            : format_word("%s", ""),
+        schedule->source->from_knobs ? format_word("%s", "") : format_plural(schedule->lane_count, "CPU"),
         display->threads
             ? format_word("%zu of %zu threads", display->rows[ROWS_THREADS].ids.count, trace->threads.count)
             : format_plural(trace->threads.count, "thread"),

@@ -1,6 +1,8 @@
 #include "view/panel.h"
 
+#include "model/dynamorio.h"
 #include "model/explain.h"
+#include "model/instr_ranges.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,8 +23,8 @@ void paint_sequence(Pen *pen, const SliceList *list, size_t first, size_t end, c
             pen_print(pen, ROLE_FAINT, "…");
             return;
         }
-        pen_write(pen, is_marked ? theme_badge(theme, slice->thread) : theme_ink(theme, slice->thread),
-                  label.text);
+        const uint32_t colour = slice_thread(list->schedule, slice)->colour;
+        pen_write(pen, is_marked ? theme_badge(theme, colour) : theme_ink(theme, colour), label.text);
         const Time next_start =
             i + 1 < list->count ? slices_at(list, i + 1)->time.start : list->schedule->lanes[slice->lane].end;
         pen_print(pen, ROLE_FAINT, next_start > slices_at(list, i)->time.end ? " _ " : " ");
@@ -58,7 +60,7 @@ static void report_slice(Page *page, const Display *display, const Slice *slice)
     const Thread *thread = slice_thread(schedule, slice);
     Text text = {0};
     Pen pen = page_line(page);
-    pen_write(&pen, theme_badge(&page->theme, slice->thread), format_word(" %s ", thread->label).text);
+    pen_write(&pen, theme_badge(&page->theme, thread->colour), format_word(" %s ", thread->label).text);
     pen_print(&pen, ROLE_STRONG, " tid %s %s cpu%u", thread_tid_text(thread).text,
               slice->stall ? "stalled on" : "on", schedule->lanes[slice->lane].cpu);
     pen_print(&pen, ROLE_TEXT, "  %s  %s instrs",
@@ -97,7 +99,7 @@ static const char *gap_state(const Display *display, RowsKind kind, uint32_t id,
                    : "idle";
     if (after && display->cursor_time >= slice_ready(schedule, after, before))
         return "runnable";
-    return !after ? "ended" : !before && schedule->kind != SCHEDULE_SYNTHETIC ? "not started" : "blocked";
+    return !after ? "ended" : !before && !schedule->source->starts_all_threads ? "not started" : "blocked";
 }
 
 static void report_gap(Page *page, const Display *display, RowsKind kind) {
@@ -124,26 +126,38 @@ static void report_gap(Page *page, const Display *display, RowsKind kind) {
     ARRAY_FREE(&text);
 }
 
-void report_simulation(Page *page, const Timeline *timeline, const Scope *scope, size_t most_threads) {
-    const Schedule *schedule = timeline->schedule;
+static void report_instr_ranges(Page *page, const Timeline *timeline, const Scope *scope,
+                                size_t most_ranges) {
+    const Trace *trace = timeline->schedule->trace;
+    InstrRanges ranges = {0};
     Text text = {0};
-    if (trim_command(schedule, scope->range, &text)) {
-        page_command(page, ROLE_SOFT, text.at);
-    } else {
-        size_t listed = 0;
-        text_append(&text, "instructions by tid:");
-        for (ThreadId id = 0; id < schedule->trace->threads.count; id++) {
-            const uint64_t from = schedule_position_at(schedule, id, scope->range.start),
-                           to = schedule_position_at(schedule, id, scope->range.end);
-            if (from < to && scope_has_thread(scope, id) && listed++ < most_threads)
-                text_append(&text, " %s:%" PRIu64 "-%" PRIu64,
-                            thread_tid_text(&schedule->trace->threads.at[id]).text, from + 1, to);
-        }
-        if (listed > most_threads)
-            text_append(&text, " and %zu more, in Stats", listed - most_threads);
-        page_paragraph(page, ROLE_SOFT, text.at);
-    }
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        scope_instr_ranges(timeline, scope, id, &ranges);
+    text_append(&text, "instructions by tid:");
+    for (size_t i = 0; i < MIN(ranges.count, most_ranges); i++)
+        text_append(&text, " %s:%" PRIu64 "-%" PRIu64,
+                    thread_tid_text(&trace->threads.at[ranges.at[i].thread]).text, ranges.at[i].from + 1,
+                    ranges.at[i].to);
+    if (ranges.count > most_ranges)
+        text_append(&text, " and %zu more, in stats --json", ranges.count - most_ranges);
+    page_paragraph(page, ROLE_SOFT, text.at);
     ARRAY_FREE(&text);
+    ARRAY_FREE(&ranges);
+}
+
+void report_simulation(Page *page, const Timeline *timeline, const Scope *scope, size_t most_ranges) {
+    Text command = {0};
+    const bool trims = trim_command(timeline->schedule, scope->range, &command);
+    const bool keeps_more =
+        scope->cpus || scope->threads || !commands_read_same_files(timeline->schedule->trace);
+    if (trims)
+        page_command(page, ROLE_SOFT, command.at);
+    if (trims && keeps_more)
+        page_paragraph(page, ROLE_WARNING,
+                       "That keeps every thread and CPU in the folder. The chosen ones are these");
+    if (!trims || keeps_more)
+        report_instr_ranges(page, timeline, scope, most_ranges);
+    ARRAY_FREE(&command);
 }
 
 static void report_selection(Page *page, const Display *display, int most_lines) {

@@ -1,15 +1,11 @@
 #include "view/strip.h"
 
-#include "model/calls.h"
+#include "view/classify.h"
 
 #include <string.h>
 
-typedef enum { LOOK_NOTHING, LOOK_IDLE, LOOK_WAIT, LOOK_UNTRACED, LOOK_STALL, LOOK_CALL, LOOK_RUN } Look;
-
 enum {
-    COLUMNS_PER_MARK = 8,  /* migration marks cover slices only while they are this far apart on average */
-    MIXED_FROM_SLICES = 5, /* fewer are only the edge between two stretches */
-    CROWDED_FROM_SLICES = 16,
+    COLUMNS_PER_MARK = 8, /* migration marks cover slices only while they are this far apart on average */
     LABEL_ROOM_ENOUGH = 16,
     LABEL_REPEAT_COLUMNS = 20, /* a label in a gap is not repeated sooner */
 };
@@ -26,59 +22,10 @@ typedef struct {
     uint32_t id;
     Area area;
     const Time *edges;
-    ColumnSummary *columns;
-    Look *looks;
+    ColumnLook *columns;
     bool *written; /* by column: holds a label or a mark */
     Labelled labelled;
 } Strip;
-
-static Range column_range(const Strip *strip, int column) {
-    return (Range){strip->edges[column], MAX(strip->edges[column + 1], strip->edges[column] + 1)};
-}
-
-static double share_of(const Strip *strip, int column, Time time) {
-    return (double)time / (double)range_length(column_range(strip, column));
-}
-
-static Look look_of_gap(const Strip *strip, int column) {
-    const Schedule *schedule = display_schedule(strip->display);
-    const Range time = column_range(strip, column);
-    const SliceList *list = display_slices(strip->display, strip->kind, strip->id);
-    const Time half = (range_length(time) + 1) / 2;
-    if (ranges_covered(&schedule->untraced, time) >= half)
-        return LOOK_UNTRACED;
-    if (strip->kind == ROWS_LANES) {
-        const Lane *lane = &schedule->lanes[strip->id];
-        return time.start >= lane->end                      ? LOOK_NOTHING
-               : ranges_covered(&lane->waits, time) >= half ? LOOK_WAIT
-                                                            : LOOK_IDLE;
-    }
-    if (strip->columns[column].sums.queued >= half)
-        return LOOK_WAIT;
-    const Range life = slices_range(list);
-    const bool alive =
-        time.start < life.end && (time.start >= life.start || schedule->kind == SCHEDULE_SYNTHETIC);
-    return alive ? LOOK_IDLE : LOOK_NOTHING;
-}
-
-static void summarise(Strip *strip) {
-    slices_columns(display_slices(strip->display, strip->kind, strip->id), strip->edges,
-                   (size_t)strip->area.width, strip->columns);
-    for (int x = 0; x < strip->area.width; x++) {
-        const ColumnSummary *column = &strip->columns[x];
-        strip->written[x] = false;
-        if (column->slices == 0)
-            strip->looks[x] = look_of_gap(strip, x);
-        else if (column->sums.stall > 3 * column->sums.run)
-            strip->looks[x] = LOOK_STALL;
-        else
-            strip->looks[x] =
-                strip->kind == ROWS_THREADS &&
-                        is_mostly_in_call(display_schedule(strip->display), strip->id, column_range(strip, x))
-                    ? LOOK_CALL
-                    : LOOK_RUN;
-    }
-}
 
 static bool is_dimmed(const Strip *strip, uint32_t key) {
     const Display *display = strip->display;
@@ -88,9 +35,13 @@ static bool is_dimmed(const Strip *strip, uint32_t key) {
            (display->threads && !display->threads[thread]) || (display->cpus && !display->cpus[cpu]);
 }
 
-static Style ink_of(const Strip *strip, uint32_t key) {
-    return is_dimmed(strip, key) ? theme_style(&strip->grid->theme, ROLE_DIMMED)
-                                 : theme_ink(&strip->grid->theme, key);
+static const SliceList *list_of(const Strip *strip) {
+    return display_slices(strip->display, strip->kind, strip->id);
+}
+
+static Style ink_of(const Strip *strip, const ColumnLook *column) {
+    return is_dimmed(strip, column->summary.main) ? theme_style(&strip->grid->theme, ROLE_DIMMED)
+                                                  : theme_ink(&strip->grid->theme, column->colour);
 }
 
 /* However briefly the followed thread runs in a column, it is the one shown. */
@@ -102,9 +53,22 @@ static void favour_followed(const Strip *strip) {
     slices_columns(&display->timeline->threads[display->followed], strip->edges, (size_t)strip->area.width,
                    followed);
     for (int x = 0; x < strip->area.width; x++)
-        if (followed[x].slices && followed[x].main == strip->id)
-            strip->columns[x].main = display->followed;
+        if (followed[x].slices && followed[x].main == strip->id) {
+            strip->columns[x].summary.main = display->followed;
+            classify_column(list_of(strip), strip->id, &strip->columns[x]);
+        }
     free(followed);
+}
+
+static void summarise(const Strip *strip) {
+    classify_columns(list_of(strip), strip->id, strip->edges, (size_t)strip->area.width, strip->columns);
+    favour_followed(strip);
+    /* A user who asked for some threads wants to see them, however many others there are. */
+    const bool any_favoured = strip->display->followed != NO_THREAD || strip->display->threads;
+    for (int x = 0; x < strip->area.width; x++) {
+        strip->written[x] = false;
+        strip->columns[x].crowded &= !any_favoured;
+    }
 }
 
 static Cell gap_cell(const Strip *strip, Look look) {
@@ -114,39 +78,34 @@ static Cell gap_cell(const Strip *strip, Look look) {
                   theme_style(theme, look == LOOK_WAIT ? ROLE_WARNING : ROLE_FAINT)};
 }
 
-/* With this many threads the main one's colour would be noise, unless the user asked for some of them. */
-static bool is_crowded(const Strip *strip, const ColumnSummary *column) {
-    return column->mixed && column->slices >= CROWDED_FROM_SLICES && strip->display->followed == NO_THREAD &&
-           !strip->display->threads;
-}
-
 static int run_eighths(const Strip *strip, int x, int level) {
-    const double run = share_of(strip, x, strip->columns[x].sums.run);
-    return bar_eighths(strip->looks[x] == LOOK_STALL ? run : MAX(run, 1e-9), strip->area.height, level);
+    const double run = column_share(&strip->columns[x], strip->columns[x].summary.sums.run);
+    return bar_eighths(strip->columns[x].look == LOOK_STALL ? run : MAX(run, 1e-9), strip->area.height,
+                       level);
 }
 
 static bool is_shaded(const Strip *strip, int x, int level) {
-    const Sums *sums = &strip->columns[x].sums;
+    const Sums *sums = &strip->columns[x].summary.sums;
     const int busy_eighths =
-        bar_eighths(share_of(strip, x, sums->run + sums->stall), strip->area.height, level);
-    return sums->stall > 0 && ((level == 0 && strip->looks[x] == LOOK_STALL) || busy_eighths >= 4);
+        bar_eighths(column_share(&strip->columns[x], sums->run + sums->stall), strip->area.height, level);
+    return sums->stall > 0 && ((level == 0 && strip->columns[x].look == LOOK_STALL) || busy_eighths >= 4);
 }
 
 /* Running time is a bar from the bottom, and stalled time is shaded above it. */
 static Cell cell_at(const Strip *strip, int x, int level) {
     const Theme *theme = &strip->grid->theme;
-    const ColumnSummary *column = &strip->columns[x];
-    const Look look = strip->looks[x];
+    const ColumnLook *column = &strip->columns[x];
+    const Look look = strip->columns[x].look;
     if (look < LOOK_STALL)
         return gap_cell(strip, level == 0 || look == LOOK_UNTRACED ? look : LOOK_NOTHING);
 
-    if (theme->colours == COLOURS_NONE && is_dimmed(strip, column->main))
+    if (theme->colours == COLOURS_NONE && is_dimmed(strip, column->summary.main))
         return (Cell){level == 0 ? theme_glyph(theme, GLYPH_OTHER) : ' ', theme_style(theme, ROLE_DIMMED)};
     const int eighths = run_eighths(strip, x, level);
     const bool shaded = is_shaded(strip, x, level) && eighths < 8;
-    Style ink = shaded && !is_dimmed(strip, column->main) ? theme_on_tint(theme, column->main)
-                                                          : ink_of(strip, column->main);
-    if (is_crowded(strip, column) && look == LOOK_RUN)
+    Style ink = shaded && !is_dimmed(strip, column->summary.main) ? theme_on_tint(theme, column->colour)
+                                                                  : ink_of(strip, column);
+    if (column->crowded && look == LOOK_RUN)
         ink = theme_crowd(theme, 0.7);
     const bool tinted = ink.background != COLOUR_DEFAULT;
     if (look == LOOK_CALL && level == 0)
@@ -159,7 +118,7 @@ static Cell cell_at(const Strip *strip, int x, int level) {
     }
     if (shaded && !tinted && look == LOOK_STALL && eighths < 4)
         return (Cell){theme_glyph(theme, GLYPH_STALL_AND_RUN), ink};
-    if (column->mixed && column->slices >= MIXED_FROM_SLICES && eighths >= 6)
+    if (column->mixed && eighths >= 6)
         return (Cell){theme_glyph(theme, GLYPH_MIXED), ink};
     return (Cell){theme_bar(theme, eighths), ink};
 }
@@ -168,19 +127,19 @@ static Cell cell_at(const Strip *strip, int x, int level) {
 typedef enum { GROUND_NONE, GROUND_SHADED, GROUND_SOLID } Ground;
 
 static Ground ground_at(const Strip *strip, int x) {
-    if (strip->written[x] || strip->looks[x] < LOOK_STALL || strip->looks[x] == LOOK_CALL ||
-        is_crowded(strip, &strip->columns[x]))
+    if (strip->written[x] || strip->columns[x].look < LOOK_STALL || strip->columns[x].look == LOOK_CALL ||
+        strip->columns[x].crowded)
         return GROUND_NONE;
     return run_eighths(strip, x, 0) >= 5 ? GROUND_SOLID
            : is_shaded(strip, x, 0)      ? GROUND_SHADED
                                          : GROUND_NONE;
 }
 
-static Style style_on(const Strip *strip, Ground ground, uint32_t key) {
+static Style style_on(const Strip *strip, Ground ground, uint32_t colour) {
     const Theme *theme = &strip->grid->theme;
-    Style style = ground == GROUND_SOLID    ? theme_badge(theme, key)
-                  : ground == GROUND_SHADED ? theme_on_tint(theme, key)
-                                            : theme_ink(theme, key);
+    Style style = ground == GROUND_SOLID    ? theme_badge(theme, colour)
+                  : ground == GROUND_SHADED ? theme_on_tint(theme, colour)
+                                            : theme_ink(theme, colour);
     if (ground == GROUND_SHADED && theme->colours == COLOURS_256)
         style.foreground = theme_style(theme, ROLE_CURSOR).foreground;
     return style;
@@ -202,7 +161,7 @@ static void put_mark(const Strip *strip, int x, Style style, Glyph mark) {
 
 static bool is_free_gap(const Strip *strip, int first, int end) {
     for (int x = first; x < end; x++)
-        if (x < 0 || x >= strip->area.width || strip->looks[x] > LOOK_IDLE || strip->written[x])
+        if (x < 0 || x >= strip->area.width || strip->columns[x].look > LOOK_IDLE || strip->written[x])
             return false;
     return true;
 }
@@ -210,24 +169,24 @@ static bool is_free_gap(const Strip *strip, int first, int end) {
 static void paint_migrations(const Strip *strip) {
     int marks = 0;
     for (int x = 0; x < strip->area.width; x++)
-        marks += strip->columns[x].sums.arrivals > 0;
+        marks += strip->columns[x].summary.sums.arrivals > 0;
     for (int x = 0; x < strip->area.width; x++) {
-        const ColumnSummary *column = &strip->columns[x];
-        if (column->slices == 0 || is_dimmed(strip, column->main))
+        const ColumnLook *column = &strip->columns[x];
+        if (column->summary.slices == 0 || is_dimmed(strip, column->summary.main))
             continue;
-        if (column->sums.arrivals && is_free_gap(strip, x - 1, x))
-            put_mark(strip, x - 1, ink_of(strip, column->main), GLYPH_ARRIVES);
-        else if (column->sums.arrivals && marks * COLUMNS_PER_MARK <= strip->area.width)
-            put_mark(strip, x, style_on(strip, ground_at(strip, x), column->main), GLYPH_ARRIVES);
-        if (column->sums.departures && is_free_gap(strip, x + 1, x + 2))
-            put_mark(strip, x + 1, ink_of(strip, column->main), GLYPH_DEPARTS);
+        if (column->summary.sums.arrivals && is_free_gap(strip, x - 1, x))
+            put_mark(strip, x - 1, ink_of(strip, column), GLYPH_ARRIVES);
+        else if (column->summary.sums.arrivals && marks * COLUMNS_PER_MARK <= strip->area.width)
+            put_mark(strip, x, style_on(strip, ground_at(strip, x), column->colour), GLYPH_ARRIVES);
+        if (column->summary.sums.departures && is_free_gap(strip, x + 1, x + 2))
+            put_mark(strip, x + 1, ink_of(strip, column), GLYPH_DEPARTS);
     }
 }
 
 /* On its longest even part if that has room, or else in the gap just after. */
 static void label_columns(Strip *strip, int first, int end) {
     const Schedule *schedule = display_schedule(strip->display);
-    const uint32_t key = strip->columns[first].main;
+    const uint32_t key = strip->columns[first].summary.main;
     const bool is_thread = strip->kind == ROWS_LANES;
     const Word cpu = is_thread ? (Word){""} : format_word("%u", schedule->lanes[key].cpu);
     const char *brief = is_thread ? schedule->trace->threads.at[key].label : cpu.text;
@@ -252,7 +211,7 @@ static void label_columns(Strip *strip, int first, int end) {
             is_thread ? thread_name(&schedule->trace->threads.at[key]) : format_word("cpu%s", brief);
         const char *label = room >= (int)strlen(full.text) + 3 ? full.text : brief;
         write_over(strip, start + (room >= (int)strlen(label) + 2),
-                   style_on(strip, ground_at(strip, start), key), label);
+                   style_on(strip, ground_at(strip, start), strip->columns[first].colour), label);
         strip->labelled = (Labelled){key, end + LABEL_REPEAT_COLUMNS};
         return;
     }
@@ -260,14 +219,13 @@ static void label_columns(Strip *strip, int first, int end) {
     if ((is_thread || !strip->written[after - 1]) &&
         (strip->labelled.key != key || first >= strip->labelled.until) &&
         is_free_gap(strip, after, after + brief_columns + 1)) {
-        write_over(strip, after, ink_of(strip, key), brief);
+        write_over(strip, after, ink_of(strip, &strip->columns[first]), brief);
         strip->labelled = (Labelled){key, end + LABEL_REPEAT_COLUMNS};
     }
 }
 
 static void paint_strip(Strip *strip) {
     summarise(strip);
-    favour_followed(strip);
     for (int x = 0; x < strip->area.width; x++) {
         for (int level = 0; level < strip->area.height; level++) {
             const Cell cell = cell_at(strip, x, level);
@@ -279,11 +237,12 @@ static void paint_strip(Strip *strip) {
         paint_migrations(strip);
     strip->labelled = (Labelled){0};
     for (int first = 0, end; first < strip->area.width; first = end) {
-        const ColumnSummary *column = &strip->columns[first];
-        for (end = first + 1; end < strip->area.width && strip->columns[end].slices && column->slices &&
-                              strip->columns[end].main == column->main;)
+        const ColumnLook *column = &strip->columns[first];
+        for (end = first + 1; end < strip->area.width && strip->columns[end].summary.slices &&
+                              column->summary.slices &&
+                              strip->columns[end].summary.main == column->summary.main;)
             end++;
-        if (column->slices && !is_dimmed(strip, column->main))
+        if (column->summary.slices && !is_dimmed(strip, column->summary.main))
             label_columns(strip, first, end);
     }
 }
@@ -291,26 +250,25 @@ static void paint_strip(Strip *strip) {
 /* Half a cell has no height to show how busy it was, so its colour does. */
 static Style half_cell_ink(const Strip *strip, int x) {
     const Theme *theme = &strip->grid->theme;
-    const ColumnSummary *column = &strip->columns[x];
-    const double run = share_of(strip, x, column->sums.run);
-    if (is_dimmed(strip, column->main) || theme->colours != COLOURS_256)
-        return ink_of(strip, column->main);
-    if (is_crowded(strip, column))
+    const ColumnLook *column = &strip->columns[x];
+    const double run = column_share(&strip->columns[x], column->summary.sums.run);
+    if (is_dimmed(strip, column->summary.main) || theme->colours != COLOURS_256)
+        return ink_of(strip, column);
+    if (column->crowded)
         return theme_crowd(theme, run);
-    Style ink = theme_ink(theme, column->main);
+    Style ink = theme_ink(theme, column->colour);
     if (run < 0.25)
-        ink.foreground = theme_on_tint(theme, column->main).background;
+        ink.foreground = theme_on_tint(theme, column->colour).background;
     return ink;
 }
 
 /* Each of two rows gets half of a cell. The upper half is drawn first. */
 static void paint_half_strip(Strip *strip, bool lower) {
     summarise(strip);
-    favour_followed(strip);
     const Theme *theme = &strip->grid->theme;
     for (int x = 0; x < strip->area.width; x++) {
         Cell *cell = grid_at(strip->grid, strip->area.x + x, strip->area.y);
-        const Look look = strip->looks[x];
+        const Look look = strip->columns[x].look;
         const wchar_t upper_half = theme->ascii ? '"' : L'▀';
         const bool upper_filled = cell && lower && cell->glyph == upper_half;
         const Style ink = look < LOOK_STALL ? (Style){0} : half_cell_ink(strip, x);
@@ -319,9 +277,8 @@ static void paint_half_strip(Strip *strip, bool lower) {
         if (look < LOOK_STALL)
             *cell = gap_cell(strip, look);
         else if (look == LOOK_STALL && theme->colours != COLOURS_256)
-            *cell = upper_filled
-                        ? *cell
-                        : (Cell){theme_glyph(theme, GLYPH_STALL), ink_of(strip, strip->columns[x].main)};
+            *cell = upper_filled ? *cell
+                                 : (Cell){theme_glyph(theme, GLYPH_STALL), ink_of(strip, &strip->columns[x])};
         else if (!upper_filled)
             *cell = (Cell){lower ? (theme->ascii ? '_' : L'▄') : upper_half, ink};
         else if (theme->ascii || ink.foreground == COLOUR_DEFAULT)
@@ -345,9 +302,8 @@ static void paint_item(void *context, size_t item, uint32_t worker) {
     const Strips *strips = context;
     const Chart *chart = strips->chart;
     const size_t width = (size_t)chart->plot.width, rows = chart->dense ? 2 : 1;
-    Strip strip = {strips->grid,           strips->display,           strips->kind,
-                   .edges = strips->edges, NEW(ColumnSummary, width), NEW(Look, width),
-                   NEW(bool, width)};
+    Strip strip = {strips->grid,           strips->display,        strips->kind,
+                   .edges = strips->edges, NEW(ColumnLook, width), NEW(bool, width)};
     for (size_t nth = item * rows; nth < MIN((item + 1) * rows, chart->shown); nth++) {
         const size_t place = chart->first + nth;
         strip.id = strips->display->rows[strips->kind].ids.at[place];
@@ -359,7 +315,6 @@ static void paint_item(void *context, size_t item, uint32_t worker) {
             paint_strip(&strip);
     }
     free(strip.columns);
-    free(strip.looks);
     free(strip.written);
 }
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_PITCH = 4, ROOMY_FROM_COLUMNS = 132 };
+enum { MOST_PITCH = 4, ROOMY_FROM_COLUMNS = 132, LEAST_PLOT_PERCENT = 55 };
 
 static const struct {
     const char *brief, *roomy;
@@ -17,8 +17,27 @@ static const struct {
     [THREAD_ORDER_CORES] = {"cpus", "cores", 5, 7},     [THREAD_ORDER_WAIT] = {"wait", "max wait", 8, 10},
 };
 
-static int column_width(ThreadOrder column, bool roomy) {
-    return roomy ? COLUMNS[column].roomy_columns : COLUMNS[column].brief_columns;
+/* The columns of each figure; 0 for one that is left out. */
+typedef struct {
+    int of[THREAD_ORDER_COUNT], all;
+    bool roomy;
+} Widths;
+
+/* Figures are left out from the right until the rest fit, but never the one that the rows are sorted by. */
+static Widths fit_figures(ThreadOrder order, bool roomy, int room) {
+    Widths widths = {.all = 1, .roomy = roomy};
+    for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++) {
+        widths.of[column] = roomy ? COLUMNS[column].roomy_columns : COLUMNS[column].brief_columns;
+        widths.all += widths.of[column];
+    }
+    for (ThreadOrder column = THREAD_ORDER_COUNT - 1; column > THREAD_ORDER_INSTRS && widths.all > room;
+         column--) {
+        if (column != order) {
+            widths.all -= widths.of[column];
+            widths.of[column] = 0;
+        }
+    }
+    return widths;
 }
 
 static bool same_process(const Thread *a, const Thread *b) {
@@ -45,7 +64,7 @@ static void measure_gutter(const Trace *trace, int *process_columns, int *name_c
 }
 
 static void paint_figures(Pen *pen, const Display *display, const Stats *stats, ThreadId id,
-                          ThreadOrder order, bool roomy) {
+                          ThreadOrder order, const Widths *widths) {
     const ThreadUsage *usage = &stats->threads[id];
     const bool current = display->has_cursor && id == display->rows[ROWS_THREADS].cursor_id;
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++) {
@@ -53,20 +72,21 @@ static void paint_figures(Pen *pen, const Display *display, const Stats *stats, 
         const Word word = thread_order_text(column, usage, display_schedule(display)->clock);
         const bool estimate = column == THREAD_ORDER_INSTRS && stats->estimated && value > 0;
         const Role role = value == 0 ? ROLE_FAINT : current || column == order ? ROLE_STRONG : ROLE_TEXT;
-        pen_right(pen, role, column_width(column, roomy),
-                  format_word("%s%s", estimate ? "≈" : "", word.text).text);
+        if (widths->of[column])
+            pen_right(pen, role, widths->of[column],
+                      format_word("%s%s", estimate ? "≈" : "", word.text).text);
     }
 }
 
 Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, ThreadOrder order, Area area) {
     const Trace *trace = display_schedule(display)->trace;
     const RowList *rows = &display->rows[ROWS_THREADS];
-    const bool roomy = area.width >= ROOMY_FROM_COLUMNS;
-    int process_columns, name_columns, table_columns = 1;
+    int process_columns, name_columns;
     measure_gutter(trace, &process_columns, &name_columns);
-    for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++)
-        table_columns += column_width(column, roomy);
-    const int left = 1 + process_columns + name_columns, columns = MAX(area.width - left - table_columns, 10);
+    const int left = 1 + process_columns + name_columns;
+    const Widths widths = fit_figures(order, area.width >= ROOMY_FROM_COLUMNS,
+                                      area.width - left - area.width * LEAST_PLOT_PERCENT / 100);
+    const int columns = MAX(area.width - left - widths.all, 10);
     Chart chart = chart_layout(display, ROWS_THREADS,
                                (Area){area.x + left, area.y + 2, columns, area.height - THREADS_EXTRA_LINES},
                                MOST_PITCH);
@@ -75,10 +95,11 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
     paint_ruler(grid, display, &chart, area.y + 1);
     Pen pen = pen_at(grid, chart.plot.x + columns, area.y + 1);
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++)
-        pen_right(&pen, column == order ? ROLE_ACCENT : ROLE_SOFT, column_width(column, roomy),
-                  format_word("%s%s", column == order ? "▾" : "",
-                              roomy ? COLUMNS[column].roomy : COLUMNS[column].brief)
-                      .text);
+        if (widths.of[column])
+            pen_right(&pen, column == order ? ROLE_ACCENT : ROLE_SOFT, widths.of[column],
+                      format_word("%s%s", column == order ? "▾" : "",
+                                  widths.roomy ? COLUMNS[column].roomy : COLUMNS[column].brief)
+                          .text);
 
     paint_strips(grid, display, ROWS_THREADS, &chart);
     for (size_t place = chart.first; place < chart.first + chart.shown; place++) {
@@ -94,7 +115,7 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
                   thread_name(thread).text);
         pen = pen_at(grid, chart.plot.x + columns, pen.y);
         if (stats)
-            paint_figures(&pen, display, stats, id, order, roomy);
+            paint_figures(&pen, display, stats, id, order, &widths);
     }
     paint_marks(grid, display, ROWS_THREADS, &chart);
 

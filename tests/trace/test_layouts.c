@@ -149,7 +149,7 @@ static void a_thread_goes_on_in_later_window_folders(void **state) {
     const Thread *joined = &trace->threads.at[0];
     assert_int_equal(thread_time_us(joined, 1), 2000);
     assert_int_equal(span_position(joined, 1), 10);
-    assert_true(joined->history.place.at[1] & PLACE_NEW_WINDOW);
+    assert_true(joined->history.place.at[1] & PLACE_AFTER_UNTRACED);
     assert_int_equal(thread_call_at(joined, 20)->sightings, 2);
     assert_threads(trace, "7:20 6:10");
 }
@@ -172,7 +172,7 @@ static void a_core_sharded_thread_is_joined_from_every_core_in_tick_order(void *
     Trace *trace = load_with(".", NULL, 4);
     const ThreadExtent *later = ARRAY_LAST(&trace->threads.at[0].extents);
     assert_true(trace->core_sharded);
-    assert_true(later->file == 0 && later->run->tick == 30005 && later->run->waits_before == 5);
+    assert_true(later->file == 0 && later->in_file->tick == 30005 && later->in_file->waits_before == 5);
     assert_threads(trace, "7:42 W1.T7:3");
 
     save(short_thread(*state, 8, 1), "thread", CONTAINER_NONE);

@@ -103,7 +103,7 @@ static void a_new_window_marks_the_sighting_before_its_marker(void **state) {
     Trace *trace = fake_trace_load(*state);
     for (size_t sighting = 0; sighting < 4; sighting++)
         assert_int_equal(trace->threads.at[0].history.place.at[sighting],
-                         sighting == 2 ? PLACE_NEW_WINDOW : 0);
+                         sighting == 2 ? PLACE_AFTER_UNTRACED : 0);
     trace_free(trace);
 }
 

@@ -106,11 +106,11 @@ static Input random_input(Random *random, const Screen *screen) {
                        (int)random_below(random, (uint64_t)screen->width),
                        (int)random_below(random, (uint64_t)screen->height)};
     if (screen->app->prompt.answer && random_percent(random, 40))
-        return (Input){.key = random_percent(random, 60) && screen->app->view != VIEW_EXPORT ? INPUT_ENTER
-                                                                                             : INPUT_ESCAPE};
+        return (Input){.key = random_percent(random, 60) && screen->app->view != &EXPORT_VIEW ? INPUT_ENTER
+                                                                                              : INPUT_ESCAPE};
     const ActionId action = (ActionId)random_below(random, ACTION_QUIT);
     const int32_t key = key_from_name(ACTIONS[action].keys, strcspn(ACTIONS[action].keys, " "));
-    return (Input){.key = key == INPUT_ENTER && screen->app->view == VIEW_EXPORT ? INPUT_ESCAPE : key};
+    return (Input){.key = key == INPUT_ENTER && screen->app->view == &EXPORT_VIEW ? INPUT_ESCAPE : key};
 }
 
 static void assert_frame_is_sound(const Screen *screen) {
@@ -121,7 +121,7 @@ static void assert_frame_is_sound(const Screen *screen) {
             (grid->theme.colours != COLOURS_256 &&
              MAX(cell->style.foreground, cell->style.background) >= 8 * (int)grid->theme.colours))
             fail_msg("a cell that this terminal cannot show, in:\n%s", grid_text(grid));
-    if (grid->theme.ascii && screen->app->view != VIEW_HELP && !screen->app->prompt.answer &&
+    if (grid->theme.ascii && screen->app->view != &HELP_VIEW && !screen->app->prompt.answer &&
         !*screen->app->message.message)
         assert_lacks(screen, "??");
     assert_true(range_length(visible(screen)) > 0);

@@ -6,7 +6,7 @@ static uint64_t cursor_position(const Display *display) {
 }
 
 static const Display *other_display(const Screen *screen) {
-    return &screen->app->schedules[screen->app->other].display;
+    return &screen->app->schedules.at[screen->app->other].display;
 }
 
 static void changing_cores_keeps_the_place_in_the_work(void **state) {
@@ -20,7 +20,7 @@ static void changing_cores_keeps_the_place_in_the_work(void **state) {
     assert_int_equal(cursor_position(display_of(screen)), 71999);
     const Time length = display_schedule(display_of(screen))->length;
     assert_in_range(range_length(visible(screen)), length / 4 - 2, length / 4 + 2);
-    assert_int_equal(screen->app->schedule_count, 2);
+    assert_int_equal(screen->app->schedules.count, 2);
 }
 
 static void quick_presses_add_up(void **state) {
@@ -94,7 +94,7 @@ static void the_other_cursor_is_on_the_same_instruction(void **state) {
 static void compare_keeps_and_selects_on_both_sides(void **state) {
     Screen *screen = *state;
     press(screen, "3 p ) m l l l l m");
-    assert_int_equal(screen->app->schedule_count, 3);
+    assert_int_equal(screen->app->schedules.count, 3);
     assert_true(range_length(other_display(screen)->selection) > 0);
     press(screen, "4 0");
     assert_shows(screen, "19,099,396");

@@ -87,7 +87,7 @@ static void intervals_come_in_three_kinds_and_lead_to_their_place(void **state) 
     assert_shows(screen, "instructions of the whole trace  4 intervals");
     assert_shows(screen, "4,099,396");
     press(screen, "i End Enter");
-    assert_int_equal(screen->app->view, VIEW_THREADS);
+    assert_int_equal(screen->app->view, &THREADS_VIEW);
     assert_int_equal(display_of(screen)->rows[ROWS_THREADS].cursor_id, 11);
 }
 
@@ -129,7 +129,7 @@ static void the_cursor_never_goes_to_a_hidden_row(void **state) {
 static void a_compare_export_has_the_ranges_on_the_screen(void **state) {
     Screen *screen = *state;
     press(screen, "3 w w w");
-    const Range lower = viewport_visible(&screen->app->schedules[screen->app->other].display.viewport);
+    const Range lower = viewport_visible(&screen->app->schedules.at[screen->app->other].display.viewport);
     press(screen, "e");
     assert_shows(screen,
                  format_word("%lldns,%lldns", (long long)visible(screen).end, (long long)lower.end).text);

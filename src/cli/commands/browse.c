@@ -8,8 +8,7 @@
 /* Without a terminal, browsing is one snapshot. */
 static bool print_snapshot(Session *session) {
     Options *options = &session->options;
-    options->format = session_theme(session).colours == COLOURS_NONE ? FORMAT_TEXT : FORMAT_ANSI;
-    options->given |= BIT(OPTION_FORMAT);
+    options->format = session_theme(session).colours == COLOURS_NONE ? &TEXT_FORMAT : &ANSI_FORMAT;
     options->width = session_width(session);
     options->specs.count = MIN(options->specs.count, 2);
     return run_export(session);

@@ -3,27 +3,25 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool choose_format(Session *session, FormatId *format) {
+static bool choose_format(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
-    *format = options->format;
-    if (!option_given(options, OPTION_FORMAT) && !options->output)
+    if (!options->format && !options->output)
         return FAIL_USAGE(
             &session->error,
             "export needs --format, or an --output whose ending names one; see corelanes export --help");
-    if (!option_given(options, OPTION_FORMAT) && !format_from_path(options->output, format, &session->error))
-        return false;
-    if (FORMATS[*format].binary && *format != FORMAT_DRAMSYS && !options->output && isatty(STDOUT_FILENO))
+    request->format = options->format ? options->format : format_from_path(options->output, &session->error);
+    if (request->format && request->format->binary && !options->output && isatty(STDOUT_FILENO))
         return FAIL_USAGE(&session->error, "%s is not text; name a file with --output",
-                          FORMATS[*format].name);
-    return true;
+                          request->format->name);
+    return request->format != NULL;
 }
 
 static bool check_arrangement(Session *session, const ExportRequest *request) {
     for (OptionId id = OPTION_SORT; id <= OPTION_SHARED_AXIS; id++)
         if (option_given(&session->options, id) &&
-            request->format > (id == OPTION_DENSE ? FORMAT_ANSI : FORMAT_SVG))
+            !(id == OPTION_DENSE ? request->format->in_cells : request->format->is_picture))
             return FAIL_USAGE(&session->error, "--%s does not apply to %s", OPTIONS[id].name,
-                              FORMATS[request->format].name);
+                              request->format->name);
     return true;
 }
 
@@ -40,15 +38,15 @@ bool run_export(Session *session) {
         .theme = session_theme(session),
         .path = options->output,
     };
-    if (!choose_format(session, &request.format) || !check_arrangement(session, &request) ||
+    if (!choose_format(session, &request) || !check_arrangement(session, &request) ||
         !session_schedule(session, request.excerpt_count) ||
         !choose_followed(session->trace, options->follow, &request.arrangement.followed, &session->error))
         return false;
     memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
     /* A file's bytes do not follow the terminal that it was made in. Figures are for paper. */
     if (!option_given(options, OPTION_THEME) && options->command == COMMAND_EXPORT)
-        request.theme.light = request.format == FORMAT_SVG;
-    if (!request.path && request.format != FORMAT_DRAMSYS)
+        request.theme.light = request.format->for_paper;
+    if (!request.path && !request.format->fills_folder)
         session_begin_rows(session);
 
     Text note = {0};

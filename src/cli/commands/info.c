@@ -4,6 +4,11 @@
 #include "view/reports/reports.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+static double known_count(uint64_t count) {
+    return count ? (double)count : NAN;
+}
 
 static json_t *trace_facts(const Trace *trace) {
     json_t *facts = json_object(), *cpus = json_array(), *warnings = json_array();
@@ -14,13 +19,15 @@ static json_t *trace_facts(const Trace *trace) {
         json_array_append_new(warnings, json_printable(warning->message));
     json_put(facts, "trace", json_printable(trace->name));
     json_put_number(facts, "version", trace->version);
-    json_put(facts, "architecture", json_string(architecture_name(trace->architecture)));
+    json_put(facts, "architecture", json_string(trace_architectures(trace).text));
     json_put_number(facts, "files", (double)trace->files.count);
     json_put(facts, "core_sharded", json_boolean(trace->core_sharded));
     json_put(facts, "first_timestamp", json_string(format_word("%" PRIu64, trace->first_timestamp_us).text));
-    json_put_number(facts, "duration_us", (double)trace->duration_us);
+    json_put_number(facts, "duration_us", trace->times_real ? (double)trace->duration_us : NAN);
     json_put_number(facts, "timestamps", (double)trace->timestamps);
     json_put_number(facts, "instructions", (double)trace->total.instrs);
+    json_put_number(facts, "unfiltered_instructions", known_count(trace->unfiltered_instrs));
+    json_put(facts, "times_estimated", json_boolean(trace_times_estimated(trace)));
     json_put(facts, "cpus", cpus);
     json_put(facts, "damaged", json_boolean(trace->damaged));
     json_put(facts, "warnings", warnings);
@@ -37,7 +44,8 @@ bool run_info(Session *session) {
                                         "syscalls",
                                         "maybe_blocking_syscalls",
                                         "kernel_instructions",
-                                        "label"};
+                                        "label",
+                                        "unfiltered_instructions"};
     if (!session_load(session))
         return false;
     const Trace *trace = session->trace;
@@ -57,6 +65,7 @@ bool run_info(Session *session) {
         for (size_t i = 0; i < COUNT_OF(values); i++)
             sheet_integer(sheet, (int64_t)values[i]);
         sheet_text(sheet, thread->label);
+        sheet_number(sheet, known_count(facts->unfiltered_instrs));
     }
     sheet_close(sheet);
     return true;

@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-static const char *const NAMES[] = {"tid",           "interval", "start",      "end",      "unit",
-                                    "instructions",  "loads",    "stores",     "syscalls", "idle_percent",
-                                    "stall_percent", "switches", "migrations", "estimated"};
+static const char *const NAMES[] = {"tid",           "interval", "start",      "end",       "unit",
+                                    "instructions",  "loads",    "stores",     "syscalls",  "idle_percent",
+                                    "stall_percent", "switches", "migrations", "estimated", "start_time",
+                                    "end_time",      "time_unit"};
 
 typedef struct {
     Session *session;
@@ -36,6 +37,9 @@ static void add_to_sheet(const Printer *printer, const Interval *interval) {
     sheet_number(sheet, interval->has_use ? (double)use->sums.switches : NAN);
     sheet_number(sheet, interval->has_use ? (double)use->sums.arrivals : NAN);
     sheet_integer(sheet, interval->estimated);
+    sheet_integer(sheet, interval->time.start);
+    sheet_integer(sheet, interval->time.end);
+    sheet_text(sheet, clock_unit(printer->clock));
 }
 
 static void print_line(Printer *printer, const Interval *interval) {
@@ -66,14 +70,14 @@ static bool follow_timestamps_alone(Session *session, IntervalRequest *request) 
     const Trace *trace = session->trace;
     if (options->cpus)
         return FAIL_USAGE(&session->error, "--cpus needs a --schedule, since %s", why_not_recorded(trace));
-    if (!choose_range(options->from[0], options->to[0], trace, (Clock){false, NS_PER_US},
-                      trace->duration_us * NS_PER_US, &request->scope.range, &session->error))
+    const TimeBase base = {trace, {false, NS_PER_US}, trace->duration_us * NS_PER_US};
+    if (!choose_range(options->from[0], options->to[0], &base, &request->scope.range, &session->error))
         return false;
     request->scope.range.end = options->to[0].kind == MOMENT_UNSET ? INT64_MAX : request->scope.range.end;
     request->scope.threads = session->threads;
     request->by_timestamps = true;
     options->from[0] = options->to[0] = (Moment){0};
-    ARRAY_PUSH(&options->specs, spec_of_kind(SPEC_SYNTHETIC));
+    ARRAY_PUSH(&options->specs, spec_of(&SYNTHETIC_SOURCE));
     return session_schedule(session, 1);
 }
 
@@ -88,8 +92,8 @@ bool run_intervals(Session *session) {
     };
     if (!session_load(session))
         return false;
-    const bool lanes_unknown =
-        options->specs.count == 0 && why_not_recorded(session->trace) && session->trace->workload_count == 1;
+    const bool lanes_unknown = options->specs.count == 0 && why_not_recorded(session->trace) &&
+                               session->trace->workload_count == 1 && session->trace->times_real;
     if (lanes_unknown ? !follow_timestamps_alone(session, &request) : !session_schedule(session, 1))
         return false;
     if (!lanes_unknown)

@@ -18,7 +18,7 @@ static bool print_record(void *context, const ListingLine *line) {
     if (printer->sheet) {
         sheet_integer(printer->sheet, (int64_t)line->instruction);
         sheet_text(printer->sheet, line->what);
-        sheet_integer(printer->sheet, line->size);
+        sheet_integer(printer->sheet, (int64_t)line->size);
         sheet_text(printer->sheet, format_word("0x%" PRIx64, line->address).text);
         sheet_text(printer->sheet, line->kind == LINE_MARKER ? line->detail : "");
     } else {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/json_parts.h"
+#include "model/instr_ranges.h"
 #include "view/reports/reports.h"
 
 #include <inttypes.h>
@@ -53,12 +54,12 @@ static void put_calls(json_t *root, const Analysis *analysis) {
     ARRAY_EACH (call, &analysis->stats->calls)
         json_array_append_new(
             calls,
-            json_pack("{ss so so so so so}", "name",
-                      syscall_name(analysis->timeline->schedule->trace->architecture, call->number).text,
-                      "number", json_figure(call->number == NO_NUMBER ? NAN : (double)call->number), "count",
-                      json_figure((double)(call->switched.count + call->stayed.count)), "switched",
-                      call_tally(call->switched), "stayed", call_tally(call->stayed), "longest_latency_us",
-                      json_figure((double)call->longest_us)));
+            json_pack(
+                "{ss so so so so so}", "name", syscall_name(call->architecture, call->number).text, "number",
+                json_figure(call->number == NO_NUMBER ? NAN : (double)call->number), "count",
+                json_figure((double)(call->switched.count + call->stayed.count)), "switched",
+                call_tally(call->switched), "stayed", call_tally(call->stayed), "longest_latency_us",
+                json_figure(call->switched.timed + call->stayed.timed ? (double)call->longest_us : NAN)));
     ARRAY_EACH (futex, &analysis->stats->futexes)
         json_array_append_new(futexes, json_pack("{ss so so so}", "address",
                                                  format_word("0x%" PRIx64, futex->address).text, "pid",
@@ -119,6 +120,22 @@ static json_t *findings_of(const Analysis *analysis) {
     return findings;
 }
 
+static json_t *instr_ranges_of(const Analysis *analysis) {
+    const Trace *trace = analysis->timeline->schedule->trace;
+    json_t *list = json_array();
+    InstrRanges ranges = {0};
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        scope_instr_ranges(analysis->timeline, &analysis->scope, id, &ranges);
+    ARRAY_EACH (range, &ranges) {
+        json_t *object = json_thread(&trace->threads.at[range->thread]);
+        json_put_number(object, "start", (double)range->from);
+        json_put_number(object, "end", (double)range->to);
+        json_array_append_new(list, object);
+    }
+    ARRAY_FREE(&ranges);
+    return list;
+}
+
 static void print_json(const Analysis *analysis) {
     const Trace *trace = analysis->timeline->schedule->trace;
     json_t *root = json_excerpt(analysis), *threads = json_array();
@@ -131,6 +148,7 @@ static void print_json(const Analysis *analysis) {
     json_put(root, "migration_matrix", migrations_of(analysis));
     put_distributions(root, analysis);
     json_put(root, "findings", findings_of(analysis));
+    json_put(root, "instruction_ranges", instr_ranges_of(analysis));
     json_print(stdout, root);
 }
 

@@ -30,14 +30,14 @@ static void print_sheet(Session *session, const SweepPoint *points, size_t count
 bool run_sweep(Session *session) {
     Numbers *cores = &session->options.cores;
     const ScheduleSpec spec =
-        session->options.specs.count ? session->options.specs.at[0] : spec_of_kind(SPEC_SYNTHETIC);
-    if (spec.kind != SPEC_SYNTHETIC)
+        session->options.specs.count ? session->options.specs.at[0] : spec_of(&SYNTHETIC_SOURCE);
+    if (!spec.source || !spec.source->from_knobs)
         return FAIL_USAGE(&session->error,
                           "sweep makes synthetic schedules, so --schedule may only set knobs");
     if (!session_load(session))
         return false;
-    if (cores->count == 0 && spec.knobs.value[KNOB_CORES] > 0)
-        ARRAY_PUSH(cores, (uint32_t)spec.knobs.value[KNOB_CORES]);
+    if (cores->count == 0 && spec.knobs.value[KNOB_CORES].count > 0)
+        ARRAY_PUSH(cores, (uint32_t)spec.knobs.value[KNOB_CORES].count);
     /* By default, powers of two until every thread has a core. */
     for (uint32_t count = 1, wanted = cores->count == 0; wanted; count *= 2) {
         ARRAY_PUSH(cores, count);

@@ -74,8 +74,8 @@ static size_t add_keys(Flow *flow, const Plot *plot) {
         flow->least_width =
             MAX(flow->least_width, font_width(entry_font(flow->canvas), key_name(plot, share->key).text));
     ARRAY_EACH (share, &shares)
-        add_swatch(flow, true, key_name(plot, share->key).text, key_paint(share->key, false).text,
-                   SWATCH_HEIGHT);
+        add_swatch(flow, true, key_name(plot, share->key).text,
+                   key_paint(slices_colour(plot->bands.at[0].list, share->key), false).text, SWATCH_HEIGHT);
     flow->least_width = 0;
     end_line(flow);
     ARRAY_FREE(&shares);

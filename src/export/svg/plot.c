@@ -1,7 +1,7 @@
 #include "export/svg/plot.h"
 
-#include "model/calls.h"
 #include "model/explain.h"
+#include "view/classify.h"
 
 #include <math.h>
 
@@ -19,7 +19,7 @@ enum {
 typedef struct {
     size_t count;
     Time *edges;
-    ColumnSummary *summaries; /* these and the rest are for the band at hand */
+    ColumnLook *looks; /* these and the rest are for the band at hand */
     uint8_t *paints;
     bool *lit;
 } Columns;
@@ -29,7 +29,7 @@ static Columns columns_new(const Plot *plot) {
                                 WIDEST_COLUMN_PIXELS);
     const uint64_t length = (uint64_t)range_length(plot->axis.window);
     const size_t count = MIN((size_t)plot->width / pixels, length);
-    Columns columns = {count, NEW(Time, count + 1), NEW(ColumnSummary, count), NEW(uint8_t, count),
+    Columns columns = {count, NEW(Time, count + 1), NEW(ColumnLook, count), NEW(uint8_t, count),
                        NEW(bool, count)};
     for (size_t i = 0; i <= count; i++)
         columns.edges[i] = viewport_edge(&plot->axis, (int)i, (int)count);
@@ -38,13 +38,9 @@ static Columns columns_new(const Plot *plot) {
 
 static void columns_free(Columns *columns) {
     free(columns->edges);
-    free(columns->summaries);
+    free(columns->looks);
     free(columns->paints);
     free(columns->lit);
-}
-
-static Range column_range(const Columns *columns, size_t column) {
-    return (Range){columns->edges[column], columns->edges[column + 1]};
 }
 
 static size_t column_at(const Columns *columns, Time time) {
@@ -121,9 +117,9 @@ static void label_mark(const Plot *plot, const Mark *mark) {
     const Box box = plot_box(plot, mark->band, mark->slice->time);
     const Schedule *schedule = mark->band->list->schedule;
     const Thread *thread = slice_thread(schedule, mark->slice);
-    const uint32_t cpu = schedule->lanes[mark->slice->lane].cpu,
-                   key = slices_key(mark->band->list, mark->slice);
-    const Font font = {MIN(box.height - 1, 11), key_label_colour(plot->canvas, key, mark->slice->stall)};
+    const uint32_t cpu = schedule->lanes[mark->slice->lane].cpu;
+    const uint32_t colour = slices_colour(mark->band->list, slices_key(mark->band->list, mark->slice));
+    const Font font = {MIN(box.height - 1, 11), key_label_colour(plot->canvas, colour, mark->slice->stall)};
     const Word names[] = {plot->by_thread ? format_word("cpu%u", cpu) : thread_name(thread),
                           plot->by_thread ? format_word("%u", cpu) : format_word("%s", thread->label)};
     for (size_t i = 0; font.size >= 7 && i < COUNT_OF(names); i++) {
@@ -159,7 +155,8 @@ static void draw_mark(const Plot *plot, const Mark *mark, Text *tooltip) {
     /* A hairline parts two wide slices, whose colours may be the same. */
     box.width = MAX(box.width - (box.width > 6 && slice->switches ? 0.5 : 0), THINNEST_SLICE_PIXELS);
     describe_slice(mark->band->list->schedule, slice, tooltip);
-    canvas_box(plot->canvas, box, key_paint(key, slice->stall).text, text_string(tooltip));
+    canvas_box(plot->canvas, box, key_paint(slices_colour(mark->band->list, key), slice->stall).text,
+               text_string(tooltip));
     plot->shown->key_pixels[key] += box.width;
     plot->shown->stalls |= slice->stall;
 }
@@ -192,64 +189,58 @@ static bool draw_lit(const Plot *plot, const Band *band, const Columns *columns,
 
 /* What lies behind the chosen slices: time spent waiting for a core or a thread, and the other slices. */
 static void draw_backdrop(const Plot *plot, const Band *band, Columns *columns) {
-    const Schedule *schedule = band->list->schedule;
-    for (size_t i = 0; i < columns->count; i++) {
-        const Range range = column_range(columns, i);
-        const Sums *sums = &columns->summaries[i].sums;
-        const Time waiting =
-            plot->by_thread ? sums->queued : ranges_covered(&schedule->lanes[band->id].waits, range);
-        columns->lit[i] = 2 * waiting > range_length(range) - sums->run - sums->stall;
-    }
+    for (size_t i = 0; i < columns->count; i++)
+        columns->lit[i] = columns->looks[i].gap == LOOK_WAIT;
     *(plot->by_thread ? &plot->shown->runnable : &plot->shown->waits) |=
         draw_lit(plot, band, columns, (Bar){0.5, WAITING_BAR_SHARE, INK_CHART});
     if (!plot->filtered)
         return;
     for (size_t i = 0; i < columns->count; i++) {
-        const Sums *sums = &columns->summaries[i].sums;
-        columns->lit[i] = 2 * (sums->run + sums->stall) >= range_length(column_range(columns, i));
+        const Sums *sums = &columns->looks[i].summary.sums;
+        columns->lit[i] = 2 * (sums->run + sums->stall) >= range_length(columns->looks[i].time);
     }
     plot->shown->others |= draw_lit(plot, band, columns, (Bar){0.5, 1, INK_OTHERS});
 }
 
 /* Underlines the slices of a thread where it is in the kernel. */
 static void draw_calls(const Plot *plot, const Band *band, Columns *columns) {
-    slices_columns(band->list, columns->edges, columns->count, columns->summaries);
+    classify_columns(band->list, band->id, columns->edges, columns->count, columns->looks);
     for (size_t i = 0; i < columns->count; i++) {
-        const Range range = column_range(columns, i);
-        columns->lit[i] = 2 * columns->summaries[i].sums.run >= range_length(range) &&
-                          is_mostly_in_call(band->list->schedule, band->id, range);
+        const ColumnLook *column = &columns->looks[i];
+        columns->lit[i] = column->look == LOOK_CALL && column_share(column, column->summary.sums.run) >= 0.5;
     }
     plot->shown->calls |=
         draw_lit(plot, band, columns, (Bar){1 - CALL_BAR_SHARE / 2, CALL_BAR_SHARE, INK_TEXT});
 }
 
-/* A row knows nothing of the scope, so this walks the chosen slices. A column goes to its longest. */
+/* A list knows nothing of the scope, so this walks the chosen slices. A column goes to its longest. */
 static void summarise_chosen(const Plot *plot, const Band *band, Columns *columns) {
     Time *longest = NEW(Time, columns->count);
     for (size_t i = 0; i < columns->count; i++)
-        columns->summaries[i] = (ColumnSummary){0};
+        columns->looks[i].summary = (ColumnSummary){0};
     for (SliceIterator each = iterator_begin(band->list, &plot->excerpt->scope); iterator_next(&each);) {
         const Range time = each.part.time;
         const size_t last = column_at(columns, MAX(time.start, time.end - 1));
         for (size_t i = column_at(columns, time.start); i <= last; i++) {
-            ColumnSummary *summary = &columns->summaries[i];
-            const Time overlap = range_overlap(time, column_range(columns, i));
+            ColumnSummary *summary = &columns->looks[i].summary;
+            const Time overlap = range_overlap(time, columns->looks[i].time);
             *(each.part.stall ? &summary->sums.stall : &summary->sums.run) += overlap;
             summary->slices++;
             summary->main = overlap >= longest[i] ? slices_key(band->list, &each.part) : summary->main;
             longest[i] = MAX(longest[i], overlap);
         }
     }
+    for (size_t i = 0; i < columns->count; i++)
+        classify_column(band->list, band->id, &columns->looks[i]);
     free(longest);
 }
 
-static uint8_t paint_of(const ColumnSummary *summary) {
-    if (summary->slices == 0)
+static uint8_t paint_of(const ColumnLook *column) {
+    if (column->summary.slices == 0)
         return PAINT_NONE;
-    if (summary->mixed && summary->slices > COLUMN_EXACT_SLICES)
+    if (column->crowded && column->look != LOOK_STALL)
         return PAINT_CROWD;
-    return (uint8_t)(summary->main % KEY_COLOURS +
-                     (summary->sums.stall > summary->sums.run ? KEY_COLOURS : 0));
+    return (uint8_t)(column->colour % KEY_COLOURS + (column->look == LOOK_STALL ? KEY_COLOURS : 0));
 }
 
 /* Each column is a stroke as tall as it is busy, and the strokes of one paint are one path. */
@@ -258,10 +249,10 @@ static void draw_columns(const Plot *plot, const Band *band, Columns *columns) {
     const double pixels = plot->width / (double)columns->count;
     uint32_t used = 0;
     for (size_t i = 0; i < columns->count; i++) {
-        const uint8_t paint = columns->paints[i] = paint_of(&columns->summaries[i]);
+        const uint8_t paint = columns->paints[i] = paint_of(&columns->looks[i]);
         used |= UINT32_C(1) << paint;
         if (paint < PAINT_CROWD)
-            plot->shown->key_pixels[columns->summaries[i].main] += pixels;
+            plot->shown->key_pixels[columns->looks[i].summary.main] += pixels;
     }
     for (uint32_t paint = 0; paint < PAINT_NONE; paint++) {
         if (!(used >> paint & 1))
@@ -274,9 +265,9 @@ static void draw_columns(const Plot *plot, const Band *band, Columns *columns) {
                 plot->left + pixels / 2, band->y + plot->band_height,
                 crowd ? canvas_ink(plot->canvas, INK_CROWD) : key_paint(paint, stall).text);
         for (size_t i = 0; i < columns->count; i++) {
-            const Sums *sums = &columns->summaries[i].sums;
+            const Sums *sums = &columns->looks[i].summary.sums;
             const double busy =
-                (double)(sums->run + sums->stall) / (double)range_length(column_range(columns, i));
+                (double)(sums->run + sums->stall) / (double)range_length(columns->looks[i].time);
             if (columns->paints[i] == paint)
                 fprintf(out, "M%zu 0v%ld", i, MAX(lround(MIN(busy, 1) * plot->band_height), 1));
         }
@@ -289,7 +280,7 @@ static void discount_mark(const Plot *plot, const Mark *mark, Columns *columns) 
     const Range time = range_clip(mark->slice->time, plot->range);
     const size_t last = column_at(columns, time.end - 1);
     for (size_t i = column_at(columns, time.start); i <= last; i++)
-        columns->summaries[i].slices -= columns->summaries[i].slices > 0;
+        columns->looks[i].summary.slices -= columns->looks[i].summary.slices > 0;
 }
 
 void plot_slices(const Plot *plot, size_t budget, Task *task) {
@@ -304,7 +295,7 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
     fputs("<g fill=\"none\" shape-rendering=\"crispEdges\">\n", plot->canvas->out);
     for (size_t i = 0; i < plot->bands.count && !task_cancelled(task); i++) {
         const Band *band = &plot->bands.at[i];
-        slices_columns(band->list, columns.edges, columns.count, columns.summaries);
+        classify_columns(band->list, band->id, columns.edges, columns.count, columns.looks);
         draw_backdrop(plot, band, &columns);
         task_advance(task, 1);
         if (all_marked)

@@ -26,7 +26,7 @@ enum {
 enum { SLICE_BUDGET = 4000, MOST_GROUPS = 32, MOST_LABELLED_BANDS = 512 };
 
 typedef struct {
-    const Job *job;
+    const ExportJob *job;
     PictureLayout layout;
     Canvas canvas;
     Plot plots[2];
@@ -296,7 +296,7 @@ static void set_plot(Figure *figure, size_t nth, const bool *followed) {
 }
 
 /* The height comes first in the file but is known last, so the body is drawn into memory. */
-bool svg_write(const Job *job) {
+static bool write_svg(const ExportJob *job) {
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
     const int width = request->width ? request->width : USUAL_WIDTH;
@@ -338,3 +338,6 @@ bool svg_write(const Job *job) {
     layout_free(&figure.layout);
     return true;
 }
+
+const ExportFormat SVG_FORMAT = {
+    "svg", ".svg", "a vector figure for a paper", .write = write_svg, .is_picture = true, .for_paper = true};

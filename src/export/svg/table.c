@@ -17,7 +17,7 @@ static double column_width(const Canvas *canvas, const ComparedFigure *column) {
     return width + COLUMN_GAP;
 }
 
-/* SliceList -1 has the headings. */
+/* Row -1 has the headings. */
 static double row_middle(Box room, int row) {
     return room.y + (row + 1.5) * ROW_HEIGHT;
 }

@@ -109,7 +109,7 @@ double plot_time_axis(const Plot *plot, double top, double bottom) {
     const Word end = format_instant(end_ns, end_ns, step_ns);
     const char *unit = strchr(end.text, ' ') + 1;
     const Word title = clock.ticks ? format_word("Simulated time (%s), at %s ticks per µs", unit,
-                                                 knob_value_text(clock.per_us).text)
+                                                 exact_number_text(clock.per_us).text)
                                    : format_word("Recorded time (%s), tracing overhead included", unit);
     canvas_text(canvas, plot->left + plot->width / 2, y + 33, soft_font(canvas, 12, ALIGN_MIDDLE),
                 title.text);

@@ -53,11 +53,12 @@ size_t sim_queue_cap(const Sim *sim) {
 static void rebalance(Sim *sim) {
     const size_t cap = sim_queue_cap(sim);
     ARRAY(ThreadId) stack = {0};
-    for (uint32_t visit = 0; visit < 2 * sim->core_count; visit++) {
-        const uint32_t core = visit % sim->core_count;
+    for (uint32_t step = 0; step < 2 * sim->core_count; step++) {
+        const uint32_t core = step % sim->core_count;
+        const bool may_take = step < sim->core_count; /* the second round only fills */
         const Queue *queue = &sim->cores[core].queue;
         ThreadId id;
-        while (visit == core && queue->count > cap &&
+        while (may_take && queue->count > cap &&
                (id = queue_take(sim, core, TAKE_FOR_REBALANCE)) != NO_THREAD)
             ARRAY_PUSH(&stack, id);
         while (queue->count < cap && stack.count) {
@@ -295,7 +296,8 @@ uint64_t sim_take_turn(Sim *sim) {
         Tick block_time = 0;
         const bool switches =
             thread->called && !thread->in_kernel && call_causes_switch(&sim->settings, thread, &block_time);
-        const bool preempted = ++thread->quantum_use > sim->settings.quantum_instrs && !thread->in_kernel;
+        thread->quantum_use++;
+        const bool preempted = thread->quantum_use > sim->settings.quantum_instrs && !thread->in_kernel;
         if (preempted)
             thread->quantum_use = 0;
         if (!switches && !preempted)
@@ -306,7 +308,9 @@ uint64_t sim_take_turn(Sim *sim) {
         if (next == id)
             return run(sim, id);
         explain_leaving(sim, id, reason, next);
-        thread->quantum_use -= next != NO_THREAD && !preempted;
+        /* It was charged for an instruction that it did not run. DynamoRIO forgets that if the core idles. */
+        if (next != NO_THREAD && !preempted)
+            thread->quantum_use--;
     }
     return 0;
 }

@@ -11,7 +11,6 @@
 #include "sched/builder.h"
 
 typedef int64_t Tick;
-#define NO_CORE UINT32_MAX
 
 typedef struct {
     const Thread *source;

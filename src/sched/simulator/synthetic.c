@@ -22,7 +22,10 @@ static bool comes_before(Turn a, Turn b) {
     return a.tick != b.tick ? a.tick < b.tick : a.core < b.core;
 }
 
-/* Cores that try to steal in every tick */
+/* Cores that try to steal in every tick
+ *
+ * Only one try in each period is real. Such a core's real tries all fall on one phase of the period, so the
+ * cores are kept sorted by phase, and the first real try after any moment is one binary search away. */
 
 static uint64_t trier_key(const Sim *sim, uint32_t index) {
     const SimCore *core = &sim->cores[index];
@@ -134,6 +137,38 @@ static void play(Sim *sim, Turn turn) {
     tournament_set(&sim->turns, turn.core, next);
 }
 
+/* The slices that the whole schedule will have, if it goes on as it began. That is capped by what the threads
+ * could still cause: a slice for each event, and one for each quantum. The thread with the most left to run
+ * only loses its core to another, so its quanta count for no more than all the others'. */
+static double expected_slices(const Sim *sim, uint64_t done_instrs) {
+    const Trace *trace = sim->schedule->trace;
+    uint64_t events_left = 0, most_left = 0;
+    for (const SimThread *thread = sim->threads; thread < sim->threads + trace->threads.count; thread++) {
+        events_left += thread->source->history.events.count - thread->next_event;
+        most_left = MAX(most_left, thread_instrs(thread->source) - thread->position);
+    }
+    const uint64_t instrs_left = trace->total.instrs - done_instrs, others_left = instrs_left - most_left;
+    const uint64_t quanta_left = (others_left + MIN(most_left, others_left)) / sim->settings.quantum_instrs;
+    const double slices = (double)sim->schedule->slice_count;
+    const double at_this_rate = slices * (double)instrs_left / (double)MAX(done_instrs, 1);
+    return slices + MIN(at_this_rate, (double)(quanta_left + events_left));
+}
+
+static bool check_slice_count(const Sim *sim, uint64_t done_instrs, Error *error) {
+    enum { SLICES_TO_JUDGE_BY = 1000000 };
+    const Schedule *schedule = sim->schedule;
+    if (schedule->slice_count < SLICES_TO_JUDGE_BY)
+        return true;
+    const uint64_t limit = slice_limit();
+    const double expected = expected_slices(sim, done_instrs);
+    const bool mostly_preempted = done_instrs / sim->settings.quantum_instrs > schedule->slice_count / 2;
+    return expected <= (double)limit ||
+           FAIL(error, "%s: the schedule would have about %s slices, and the limit is %s%s; raise %s",
+                schedule->name, format_compact(expected).text, format_count(limit).text,
+                limit < LIMIT_SLICES ? " with this much memory" : "",
+                KNOBS[mostly_preempted ? KNOB_QUANTUM : KNOB_BLOCKING_SWITCH_US].name);
+}
+
 static bool play_to_end(Sim *sim, Task *task, Error *error) {
     enum { TURNS_PER_REPORT = 1 << 16 };
     for (uint64_t turns = 1; sim->live_threads; turns++) {
@@ -147,45 +182,40 @@ static bool play_to_end(Sim *sim, Task *task, Error *error) {
         play(sim, turn);
         if (turns % TURNS_PER_REPORT)
             continue;
-        if (sim->schedule->slice_count > LIMIT_SLICES)
-            return FAIL(error,
-                        "%s: the schedule has more than %s slices, which is the limit; raise the quantum",
-                        sim->schedule->name, format_count(LIMIT_SLICES).text);
         uint64_t done_instrs = 0;
         for (size_t i = 0; i < sim->schedule->trace->threads.count; i++)
             done_instrs += sim->threads[i].position;
         task->done = done_instrs;
-        if (!task_check(task, error))
+        if (!check_slice_count(sim, done_instrs, error) || !task_check(task, error))
             return false;
     }
     return true;
 }
 
 static SimSettings settings_from(const Knobs *knobs) {
-    const double *value = knobs->value;
-    const Tick rebalance_period = (Tick)(value[KNOB_REBALANCE_PERIOD_US] * value[KNOB_TICKS_PER_US]);
+    const KnobValue *value = knobs->value;
+    const double ticks_per_us = value[KNOB_TICKS_PER_US].ratio;
+    const Tick rebalance_period = (Tick)((double)value[KNOB_REBALANCE_PERIOD_US].count * ticks_per_us);
     return (SimSettings){
-        .quantum_instrs = (uint64_t)value[KNOB_QUANTUM],
-        .blocking_switch_us = (uint64_t)value[KNOB_BLOCKING_SWITCH_US],
-        .syscall_switch_us = (uint64_t)value[KNOB_SYSCALL_SWITCH_US],
-        .block_max_us = (uint64_t)value[KNOB_BLOCK_MAX_US],
-        .steal_period = (uint64_t)value[KNOB_STEAL_PERIOD],
-        .ticks_per_us = value[KNOB_TICKS_PER_US],
-        .block_scale = value[KNOB_BLOCK_SCALE],
-        .migration_threshold = (Tick)(value[KNOB_MIGRATION_THRESHOLD_US] * value[KNOB_TICKS_PER_US]),
+        .quantum_instrs = value[KNOB_QUANTUM].count,
+        .blocking_switch_us = value[KNOB_BLOCKING_SWITCH_US].count,
+        .syscall_switch_us = value[KNOB_SYSCALL_SWITCH_US].count,
+        .block_max_us = value[KNOB_BLOCK_MAX_US].count,
+        .steal_period = value[KNOB_STEAL_PERIOD].count,
+        .ticks_per_us = ticks_per_us,
+        .block_scale = value[KNOB_BLOCK_SCALE].ratio,
+        .migration_threshold = (Tick)((double)value[KNOB_MIGRATION_THRESHOLD_US].count * ticks_per_us),
         .rebalance_period = MAX(rebalance_period, 1),
-        .order_time = value[KNOB_ORDER_TIME] != 0,
-        .direct_switches = value[KNOB_DIRECT_SWITCHES] != 0,
+        .order_time = value[KNOB_ORDER_TIME].flag,
+        .direct_switches = value[KNOB_DIRECT_SWITCHES].flag,
     };
 }
 
-Schedule *schedule_synthetic(const Trace *trace, const Knobs *knobs, Task *task, Error *error) {
-    const uint32_t cores = (uint32_t)knobs->value[KNOB_CORES];
-    Text name = {0};
-    knobs_describe(knobs, &name);
+static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
+    const uint32_t cores = (uint32_t)spec->knobs.value[KNOB_CORES].count;
     Sim sim = {
-        .settings = settings_from(knobs),
-        .schedule = schedule_new(trace, SCHEDULE_SYNTHETIC, name.at, knobs, cores),
+        .settings = settings_from(&spec->knobs),
+        .schedule = schedule_new(trace, spec, cores),
         .threads = NEW(SimThread, trace->threads.count),
         .cores = NEW(SimCore, cores),
         .core_count = cores,
@@ -218,3 +248,20 @@ Schedule *schedule_synthetic(const Trace *trace, const Knobs *knobs, Task *task,
     schedule_free(sim.schedule);
     return NULL;
 }
+
+static void describe(const Schedule *schedule, Text *text) {
+    text_append(text, "synthetic %s", schedule->name);
+}
+
+const ScheduleSource SYNTHETIC_SOURCE = {
+    .name = "synthetic",
+    .word = "synthetic",
+    .knobs = BITS(KNOB_CORES, KNOB_DIRECT_SWITCHES),
+    .build = build,
+    .describe = describe,
+    .counts_ticks = true,
+    .from_knobs = true,
+    .replayable = true,
+    .knows_queues = true,
+    .starts_all_threads = true,
+};

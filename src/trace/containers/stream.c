@@ -1,12 +1,15 @@
 #include "trace/containers/stream.h"
 
 #include "base/checksum.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "trace/containers/codec.h"
 #include "trace/containers/zip_members.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -64,9 +67,14 @@ StreamFacts stream_facts(const Stream *stream) {
     return stream->facts;
 }
 
+uint64_t stream_chunk_number(const Stream *stream, size_t chunk) {
+    return chunk < stream->members.count ? stream->members.at[chunk].number : chunk;
+}
+
 static StreamStatus chunk_fault(const Stream *stream, StreamStatus status, const char *fault, Error *error) {
     if (stream->facts.container == CONTAINER_ZIP)
-        error_set(error, ERROR_FAILED, "chunk %zu %s", stream->chunk, fault);
+        error_set(error, ERROR_FAILED, "chunk %" PRIu64 " %s", stream_chunk_number(stream, stream->chunk),
+                  fault);
     else
         error_set(error, ERROR_FAILED, "the %s data %s", container_name(stream->facts.container), fault);
     return status;
@@ -94,10 +102,11 @@ void stream_seek(Stream *stream, size_t chunk) {
 static StreamStatus start_chunk(Stream *stream, Error *error) {
     const Codec *codec = CONTAINERS[stream->facts.container].codec;
     if (stream->facts.container == CONTAINER_ZIP) {
-        if (stream->chunk >= stream->members.count ||
-            stream->members.at[stream->chunk].number != stream->chunk)
+        if (stream->chunk >= stream->members.count)
             return chunk_fault(stream, STREAM_CUT_SHORT, "is missing", error);
         const ZipMember *member = &stream->members.at[stream->chunk];
+        if (stream->chunk > 0 && member->number == member[-1].number)
+            return chunk_fault(stream, STREAM_CUT_SHORT, "is there twice", error);
         /* DynamoRIO reads no other method, and some would let a few bytes unpack to terabytes. */
         if (member->method != ZIP_CM_DEFLATE && member->method != ZIP_CM_STORE)
             return chunk_fault(stream, STREAM_CORRUPT, "is not packed with deflate; zip it again", error);
@@ -221,6 +230,9 @@ static StreamStatus list_chunks(Stream *stream, Error *error) {
     stream->members = stream->archive ? zip_members_list(stream->archive)
                                       : zip_members_salvage(stream->descriptor, stream->file_bytes);
     stream->facts.chunk_count = stream->members.count;
+    if (stream->members.count == 0 && stream->archive && zip_holds_trace_files(stream->archive))
+        return foreign(
+            "it is a zip of trace files, not one of them; unpack it with unzip, and name the folder", error);
     if (stream->members.count == 0)
         return foreign(stream->archive ? "the zip holds no chunks" : "the zip ends before its first chunk",
                        error);
@@ -237,6 +249,25 @@ static StreamStatus list_chunks(Stream *stream, Error *error) {
     return STREAM_OK;
 }
 
+/* A later chunk opens with markers. In 8-byte records, the second starts where a wide value's upper half is.
+ */
+static StreamStatus read_later_chunk(Stream *stream, const Record *first, Error *error) {
+    if (first->type != RECORD_MARKER)
+        return foreign("it lacks chunk 0, and its first chunk does not start like a later one", error);
+    stream->facts.lost_header = true;
+    stream->facts.narrow =
+        (uint16_t)first->value_high == RECORD_MARKER && first->value_high >> 16 <= MARKER_CPU;
+    return STREAM_OK;
+}
+
+static bool is_tar(Stream *stream) {
+    enum { MAGIC_OFFSET = 257 };
+    char start[MAGIC_OFFSET + sizeof "ustar"] = "";
+    Bytes room = {(uint8_t *)start, sizeof start - 1};
+    unpack(stream, &room, &(Error){0});
+    return strcmp(start + MAGIC_OFFSET, "ustar") == 0;
+}
+
 /* The header's value is a small version number, so its upper half is zero in a 12-byte record. */
 static StreamStatus read_header(Stream *stream, Error *error) {
     Record header = {0};
@@ -248,9 +279,12 @@ static StreamStatus read_header(Stream *stream, Error *error) {
         return status;
     if (room.left && status != STREAM_END)
         return STREAM_FOREIGN;
+    if (!room.left && stream_chunk_number(stream, 0) > 0 && header.type != RECORD_HEADER)
+        return read_later_chunk(stream, &header, error);
+    if (room.left == sizeof header)
+        return foreign("it is empty", error);
     if (room.left || header.type != RECORD_HEADER || header.size != 0 || header.value_low > UINT8_MAX)
-        return foreign(room.left == sizeof header ? "it is empty" : "it does not start with a trace header",
-                       error);
+        return foreign(is_tar(stream) ? TAR_ADVICE : "it does not start with a trace header", error);
     stream->facts.narrow = header.value_high != 0;
     return STREAM_OK;
 }
@@ -271,12 +305,26 @@ static StreamStatus identify(Stream *stream, Error *error) {
     return listed == STREAM_OK ? read_header(stream, error) : listed;
 }
 
+/* As in drmemtrace.<program>.<tid>.<n>.trace.zip and <uuid>.<tid>.memtrace.zip. */
+static uint64_t tid_in_name(const char *name) {
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+        int matched = 0;
+        sscanf(dot, ".%*[0-9].%*[0-9].trace%n", &matched);
+        sscanf(dot, ".%*[0-9].memtrace%n", &matched);
+        if (matched)
+            return strtoull(dot + 1, NULL, 10);
+    }
+    return 0;
+}
+
 StreamStatus stream_open(const char *path, Stream **stream, Error *error) {
     *stream = memory_require(malloc(sizeof **stream));
     memset(*stream, 0, offsetof(Stream, input));
     (*stream)->records = (Record *)((*stream)->space + -(uintptr_t)(*stream)->space % PAGE_BYTES);
     (*stream)->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const StreamStatus status = identify(*stream, error);
+    if ((*stream)->facts.lost_header)
+        (*stream)->facts.named_tid = tid_in_name(path_name(path));
     if (status != STREAM_OK) {
         stream_free(*stream);
         *stream = NULL;

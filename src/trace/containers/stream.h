@@ -26,6 +26,8 @@ typedef struct {
     size_t chunk_count;
     bool narrow;         /* written with 8-byte records */
     bool lost_directory; /* a zip read from its members' headers */
+    bool lost_header;    /* a zip cut to later chunks */
+    uint64_t named_tid;  /* from the file's name, for want of a header; or 0 */
 } StreamFacts;
 
 typedef struct {
@@ -34,6 +36,8 @@ typedef struct {
     uint64_t file_bytes; /* read from the file to make this batch */
 } Batch;
 
+#define TAR_ADVICE "it is a tar archive; unpack it with tar -xf, and name the folder"
+
 typedef struct Stream Stream;
 
 /* Anything but STREAM_OK sets `error` and leaves `*stream` NULL. */
@@ -41,6 +45,8 @@ StreamStatus stream_open(const char *path, Stream **stream, Error *error);
 void stream_free(Stream *stream);
 StreamFacts stream_facts(const Stream *stream);
 
+/* The number in a chunk's name. It is above its place in the file where others were cut out. */
+uint64_t stream_chunk_number(const Stream *stream, size_t chunk);
 /* Goes to the start of a chunk. If that fails, the next read says why. */
 void stream_seek(Stream *stream, size_t chunk);
 /* The batch holds until the next call. It may hold records with any status. */

@@ -37,6 +37,15 @@ ZipMembers zip_members_list(zip_t *archive) {
     return members;
 }
 
+bool zip_holds_trace_files(zip_t *archive) {
+    for (zip_uint64_t index = 0; (zip_int64_t)index < zip_get_num_entries(archive, 0); index++) {
+        const char *path = zip_get_name(archive, index, 0), *name = path ? path_name(path) : "";
+        if (strstr(name, ".trace") || strstr(name, ".memtrace") || text_starts_with(name, "drmemtrace."))
+            return true;
+    }
+    return false;
+}
+
 /* The offset of the next header of a chunk at or after `from`, or `file_bytes`. */
 static uint64_t find_header(int descriptor, uint64_t from, uint64_t file_bytes) {
     enum { PATTERN_BYTES = sizeof(LocalHeader) + 6 };

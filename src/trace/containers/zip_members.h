@@ -20,3 +20,6 @@ typedef ARRAY(ZipMember) ZipMembers;
 /* Both give the members named chunk.N, in numeric order. */
 ZipMembers zip_members_list(zip_t *archive);
 ZipMembers zip_members_salvage(int descriptor, uint64_t file_bytes);
+
+/* Whether any member is named like a trace file, as in a zip of a trace's folder. */
+bool zip_holds_trace_files(zip_t *archive);

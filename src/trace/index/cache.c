@@ -19,19 +19,22 @@
 #define ENTRY_ENDING ".index"
 #define ENTRY_MAGIC "corelane"
 
-enum {
-    ENTRY_VERSION = 1, /* raise it with any change to the structures of file_index.h or to their meaning */
-    DRAFT_ABANDONED_AFTER_S = 3600,
-};
+enum { ENTRY_VERSION = 2, DRAFT_ABANDONED_AFTER_S = 3600 };
 
-/* The trace file's path follows, padded to 8 bytes, and then the contents. */
+static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 1};
+
+/* The trace file's path follows, padded to 8 bytes, and then the sections. */
 typedef struct {
     char magic[8];
     uint32_t version, path_bytes;
     uint64_t file_bytes;
     int64_t modified_ns;
-    uint64_t contents_crc;
 } EntryHeader;
+
+typedef struct {
+    SectionKind kind;
+    uint64_t bytes, crc; /* of the contents, which follow */
+} SectionHeader;
 
 int64_t stat_modified_ns(const struct stat *status) {
     return (int64_t)((uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec);
@@ -57,63 +60,114 @@ static char *entry_path(const char *folder, const char *real_path) {
                          checksum_crc32(0, real_path, length), checksum_crc32c(real_path, length));
 }
 
-static size_t padded(size_t bytes) {
-    return (bytes + 7) & ~(size_t)7;
+/* Entries */
+
+static EntryHeader header_for(const FileStamp *stamp) {
+    EntryHeader header = {
+        {0}, ENTRY_VERSION, (uint32_t)strlen(stamp->real_path), stamp->bytes, stamp->modified_ns};
+    memcpy(header.magic, ENTRY_MAGIC, sizeof header.magic);
+    return header;
 }
 
-/* Contents are a series of arrays, each after its length. One description serves both directions. */
-typedef struct {
-    FILE *out; /* NULL when reading */
-    uint32_t crc;
-    uint8_t *at;
-    size_t left;
-    bool overran;
-} Transfer;
+void cache_unmap_section(Section *section) {
+    if (section->mapping)
+        munmap(section->mapping, section->mapping_bytes);
+    *section = (Section){0};
+}
 
-static void *transfer_bytes(Transfer *transfer, void *bytes, size_t size) {
-    static const uint8_t PADDING[8];
-    if (transfer->out && size) {
-        fwrite(bytes, 1, size, transfer->out);
-        fwrite(PADDING, 1, padded(size) - size, transfer->out);
-        transfer->crc =
-            checksum_crc32(checksum_crc32(transfer->crc, bytes, size), PADDING, padded(size) - size);
+/* Leaves all the sections as the contents. False, with `entry` zeroed, if there is none for this stamp. */
+static bool map_entry(const char *folder, const FileStamp *stamp, Section *entry) {
+    *entry = (Section){0};
+    char *path = entry_path(folder, stamp->real_path);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    struct stat status;
+    const size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
+    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (mapping == MAP_FAILED)
+        return false;
+
+    *entry = (Section){{.at = mapping, .left = size}, mapping, size};
+    const EntryHeader wanted = header_for(stamp);
+    const void *header = transfer_bytes(&entry->contents, NULL, sizeof wanted);
+    const void *real_path = transfer_bytes(&entry->contents, NULL, wanted.path_bytes);
+    if (!entry->contents.overran && memcmp(header, &wanted, sizeof wanted) == 0 &&
+        memcmp(real_path, stamp->real_path, wanted.path_bytes) == 0)
+        return true;
+    cache_unmap_section(entry);
+    return false;
+}
+
+/* NULL after the last whole section. */
+static SectionHeader *next_section(Transfer *sections) {
+    SectionHeader *header = transfer_bytes(sections, NULL, sizeof *header);
+    const bool whole =
+        header && header->bytes <= sections->left && transfer_bytes(sections, NULL, header->bytes);
+    return whole ? header : NULL;
+}
+
+bool cache_map_section(const char *folder, const FileStamp *stamp, SectionKind kind, Section *section) {
+    if (!map_entry(folder, stamp, section))
+        return false;
+    for (SectionHeader *header; (header = next_section(&section->contents));) {
+        if (memcmp(&header->kind, &kind, sizeof kind) == 0 &&
+            header->crc == checksum_crc32(0, header + 1, header->bytes)) {
+            section->contents = (Transfer){.at = (uint8_t *)(header + 1), .left = header->bytes};
+            return true;
+        }
     }
-    if (transfer->out)
-        return bytes;
-    if (padded(size) > transfer->left) {
-        transfer->overran = true;
-        return NULL;
-    }
-    transfer->at += padded(size);
-    transfer->left -= padded(size);
-    return transfer->at - padded(size);
+    cache_unmap_section(section);
+    return false;
 }
 
-static void transfer_value(Transfer *transfer, void *value, size_t size) {
-    const void *stored = transfer_bytes(transfer, value, size);
-    if (stored && !transfer->out)
-        memcpy(value, stored, size);
+static void copy_other_sections(const char *folder, const FileStamp *stamp, SectionKind kind, Transfer *to) {
+    Section old;
+    if (!map_entry(folder, stamp, &old))
+        return;
+    for (SectionHeader *header; (header = next_section(&old.contents));)
+        if (memcmp(header->kind.tag, kind.tag, sizeof kind.tag) != 0)
+            transfer_bytes(to, header, sizeof *header + header->bytes);
+    cache_unmap_section(&old);
 }
 
-static void *transfer_items(Transfer *transfer, void *items, size_t *count, size_t item_bytes) {
-    uint64_t stored_count = *count;
-    transfer_value(transfer, &stored_count, sizeof stored_count);
-    transfer->overran |= !transfer->out && stored_count > transfer->left / item_bytes;
-    *count = transfer->overran ? 0 : stored_count;
-    return transfer_bytes(transfer, items, *count * item_bytes);
+bool cache_store_section(const char *folder, const FileStamp *stamp, SectionKind kind, SectionWriter *writer,
+                         const void *content, Error *error) {
+    char *path = entry_path(folder, stamp->real_path);
+    NewFile file;
+    const bool opened = path_make_folders(folder, error) && new_file_open(&file, path, error);
+    free(path);
+    if (!opened)
+        return false;
+    EntryHeader entry = header_for(stamp);
+    Transfer frame = {.out = file.stream}, contents = frame;
+    transfer_bytes(&frame, &entry, sizeof entry);
+    transfer_bytes(&frame, stamp->real_path, entry.path_bytes);
+    copy_other_sections(folder, stamp, kind, &frame);
+
+    /* The section's header is written twice, since its length and checksum are known last. */
+    SectionHeader header = {kind, 0, 0};
+    const off_t header_offset = ftello(file.stream);
+    transfer_bytes(&frame, &header, sizeof header);
+    writer(&contents, content);
+    header =
+        (SectionHeader){kind, (uint64_t)(ftello(file.stream) - header_offset) - sizeof header, contents.crc};
+    if (fseeko(file.stream, header_offset, SEEK_SET) == 0)
+        transfer_bytes(&frame, &header, sizeof header);
+    return new_file_close(&file, true, error);
 }
 
-#define TRANSFER_ARRAY(transfer, array)                                                                      \
-    ((array)->at = transfer_items(transfer, (array)->at, &(array)->count, sizeof *(array)->at))
+/* The index's section */
 
 static void transfer_history(Transfer *transfer, History *history) {
     transfer_value(transfer, &history->facts, sizeof history->facts);
     TRANSFER_ARRAY(transfer, &history->events);
     TRANSFER_ARRAY(transfer, &history->place);
-    Column *const columns[] = {&history->timestamp_us, &history->instrs, &history->loads, &history->stores};
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        TRANSFER_ARRAY(transfer, &columns[i]->carries);
-        TRANSFER_ARRAY(transfer, &columns[i]->low);
+    for (size_t i = 0; i < HISTORY_COLUMNS; i++) {
+        TRANSFER_ARRAY(transfer, &history->columns[i].carries);
+        TRANSFER_ARRAY(transfer, &history->columns[i].low);
     }
 }
 
@@ -131,10 +185,14 @@ static void transfer_index(Transfer *transfer, FileIndex *index) {
     }
 }
 
+static void write_index(Transfer *transfer, const void *content) {
+    FileIndex unchanged = *(const FileIndex *)content;
+    transfer_index(transfer, &unchanged);
+}
+
 void cache_encode(const FileIndex *index, FILE *out, uint32_t *crc) {
-    FileIndex unchanged = *index;
     Transfer transfer = {.out = out};
-    transfer_index(&transfer, &unchanged);
+    write_index(&transfer, index);
     *crc = transfer.crc;
 }
 
@@ -148,65 +206,26 @@ bool cache_decode(void *bytes, size_t size, FileIndex *index) {
     return false;
 }
 
-static EntryHeader header_for(const FileStamp *stamp) {
-    EntryHeader header = {{0},          ENTRY_VERSION,      (uint32_t)strlen(stamp->real_path),
-                          stamp->bytes, stamp->modified_ns, 0};
-    memcpy(header.magic, ENTRY_MAGIC, sizeof header.magic);
-    return header;
-}
-
 bool cache_store(const char *folder, const FileStamp *stamp, const FileIndex *index, Error *error) {
-    char *path = entry_path(folder, stamp->real_path);
-    NewFile file;
-    const bool opened = path_make_folders(folder, error) && new_file_open(&file, path, error);
-    free(path);
-    if (!opened)
-        return false;
-    EntryHeader header = header_for(stamp);
-    Transfer start = {.out = file.stream};
-    transfer_bytes(&start, &header, sizeof header);
-    transfer_bytes(&start, stamp->real_path, header.path_bytes);
-    uint32_t crc;
-    cache_encode(index, file.stream, &crc);
-    header.contents_crc = crc;
-    if (fseek(file.stream, 0, SEEK_SET) == 0)
-        transfer_bytes(&start, &header, sizeof header);
-    return new_file_close(&file, true, error);
-}
-
-static bool decode_entry(uint8_t *entry, size_t size, const FileStamp *stamp, FileIndex *index) {
-    EntryHeader header = header_for(stamp);
-    const size_t start = sizeof header + padded(header.path_bytes);
-    if (size < start || memcmp(entry, &header, offsetof(EntryHeader, contents_crc)) != 0 ||
-        memcmp(entry + sizeof header, stamp->real_path, header.path_bytes) != 0)
-        return false;
-    memcpy(&header, entry, sizeof header);
-    return header.contents_crc == checksum_crc32(0, entry + start, size - start) &&
-           cache_decode(entry + start, size - start, index);
+    return cache_store_section(folder, stamp, INDEX_SECTION, write_index, index, error);
 }
 
 bool cache_load(const char *folder, const FileStamp *stamp, FileIndex *index) {
-    char *path = entry_path(folder, stamp->real_path);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    free(path);
-    if (descriptor < 0)
+    Section section;
+    if (!cache_map_section(folder, stamp, INDEX_SECTION, &section))
         return false;
-    struct stat status;
-    const size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    void *entry = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (entry == MAP_FAILED)
-        return false;
-    if (!decode_entry(entry, size, stamp, index)) {
-        munmap(entry, size);
+    if (!cache_decode(section.contents.at, section.contents.left, index)) {
+        cache_unmap_section(&section);
         return false;
     }
     /* Checking touched every page. Most uses need about half of them, which come back on demand. */
-    madvise(entry, size, MADV_DONTNEED);
-    index->mapping = entry;
-    index->mapping_bytes = size;
+    madvise(section.mapping, section.mapping_bytes, MADV_DONTNEED);
+    index->mapping = section.mapping;
+    index->mapping_bytes = section.mapping_bytes;
     return true;
 }
+
+/* Pruning */
 
 /* Only files that start like an entry are ever removed: the folder may hold the user's own. */
 static bool entry_is_obsolete(const char *path) {
@@ -221,11 +240,13 @@ static bool entry_is_obsolete(const char *path) {
     close(descriptor);
     if (!read_any || memcmp(start.header.magic, ENTRY_MAGIC, sizeof start.header.magic) != 0)
         return false;
+    if (start.header.version != ENTRY_VERSION)
+        return true;
     start.real_path[MIN(start.header.path_bytes, PATH_MAX)] = '\0';
     if (access(start.real_path, F_OK) != 0 && errno == EACCES)
         return false; /* another user's trace */
     const FileStamp stamp = {start.real_path, start.header.file_bytes, start.header.modified_ns};
-    return start.header.version != ENTRY_VERSION || !file_stamp_holds(&stamp);
+    return !file_stamp_holds(&stamp);
 }
 
 static bool prune_file(const char *path, PruneResult *result, Error *error) {

@@ -16,7 +16,8 @@ enum {
     LEAP_BACK_US = 100000,
 };
 
-typedef enum { FUTEX_NOTHING_NEXT, FUTEX_ADDRESS_NEXT, FUTEX_OPERATION_NEXT } FutexProgress;
+/* What the next function marker of a system call holds. */
+typedef enum { NEXT_NOTHING, NEXT_FUTEX_ADDRESS, NEXT_FUTEX_OPERATION, NEXT_RESULT } CallProgress;
 
 struct Digest {
     FileIndex index;
@@ -30,8 +31,10 @@ struct Digest {
     uint64_t waits, unowned_from_record;
     bool introduced, on_no_thread;
 
-    bool drop_timestamp, drop_cpu, after_rseq_abort;
-    FutexProgress futex;
+    bool drop_timestamp, drop_cpu, after_rseq_abort, after_hole;
+    uint64_t next_chunk_number, named_tid;
+    CallProgress next;
+    FutexEffect futex_effect; /* of the latest futex call */
     struct {
         size_t sighting; /* 0: the chunk has no leap */
         uint64_t record;
@@ -41,6 +44,8 @@ struct Digest {
 Digest *digest_new(StreamFacts facts) {
     Digest *digest = NEW(Digest, 1);
     digest->index.facts = (FileFacts){.container = facts.container, .narrow = facts.narrow};
+    digest->index.facts.version = facts.lost_header ? VERSION_NEWEST_KNOWN : 0;
+    digest->named_tid = facts.named_tid;
     return digest;
 }
 
@@ -52,7 +57,16 @@ void digest_free(Digest *digest) {
     free(digest);
 }
 
-void digest_begin_chunk(Digest *digest) {
+void digest_begin_chunk(Digest *digest, uint64_t number) {
+    FileFacts *facts = &digest->index.facts;
+    if (number > digest->next_chunk_number) {
+        facts->first_missing_chunk = facts->holes++ ? facts->first_missing_chunk : digest->next_chunk_number;
+        facts->missing_chunks += number - digest->next_chunk_number;
+        /* What the chunk opens with repeats nothing that is here, and tells when its first span starts. */
+        digest->drop_timestamp = digest->drop_cpu = false;
+        digest->after_hole = true;
+    }
+    digest->next_chunk_number = number + 1;
     ARRAY_PUSH(&digest->index.chunks,
                (Chunk){digest->position, digest->last_instr_address, digest->drop_timestamp});
     digest->leap.sighting = 0;
@@ -69,7 +83,7 @@ static void close_extent(Digest *digest) {
     extent->counts = counts_subtract(history->facts.total, extent->history_before);
     extent->end_sighting = (uint32_t)history_sightings(history);
     extent->end_event = (uint32_t)history->events.count;
-    if (extent->counts.instrs || extent->counts.loads || extent->counts.stores || extent->exits ||
+    if (!counts_equal(extent->counts, (Counts){0}) || extent->exits ||
         extent->end_sighting > extent->first_sighting || extent->end_event > extent->first_event) {
         ARRAY_PUSH(&digest->index.extents, *extent);
         digest->items++;
@@ -94,7 +108,7 @@ static void open_extent(Digest *digest, size_t history_index) {
         .introduced = digest->introduced,
     };
     digest->waits = 0;
-    digest->futex = FUTEX_NOTHING_NEXT;
+    digest->next = NEXT_NOTHING;
 }
 
 static void switch_to_thread(Digest *digest, uint64_t id) {
@@ -117,18 +131,19 @@ static void switch_to_thread(Digest *digest, uint64_t id) {
     open_extent(digest, *known - 1);
 }
 
-/* Work with no thread record before it goes on with the previous thread, or else belongs to tid 0. */
+/* Work with no thread record before it goes on with the previous thread, or else belongs to the tid in
+ * the file's name, if that was needed, or to 0. */
 static History *current_history(Digest *digest) {
     if (!digest->history && digest->index.histories.count)
         open_extent(digest, digest->extent.history);
     else if (!digest->history)
-        switch_to_thread(digest, 0);
+        switch_to_thread(digest, digest->named_tid);
     digest->on_no_thread = false;
     return &digest->index.histories.at[digest->extent.history];
 }
 
 static void add_counts(Digest *digest, Counts counts) {
-    if (!counts.instrs && !counts.loads && !counts.stores)
+    if (counts_equal(counts, (Counts){0}))
         return;
     HistoryFacts *facts = &current_history(digest)->facts;
     facts->total = counts_add(facts->total, counts);
@@ -138,12 +153,6 @@ static void add_counts(Digest *digest, Counts counts) {
 
 /* Sightings */
 
-/* A 32-bit clock wraps. A small step back is a step back; anything else is time moving on. */
-static uint64_t unwrap(uint64_t previous_us, uint64_t low_us) {
-    const uint32_t back_us = (uint32_t)previous_us - (uint32_t)low_us;
-    return back_us < BIT(28) ? previous_us - back_us : previous_us + (uint32_t)-back_us;
-}
-
 static bool add_sighting(Digest *digest, uint64_t timestamp_us, Error *error) {
     History *history = current_history(digest);
     FileFacts *facts = &digest->index.facts;
@@ -151,7 +160,7 @@ static bool add_sighting(Digest *digest, uint64_t timestamp_us, Error *error) {
     uint16_t cpu = 0;
     if (sighting > 0) {
         const uint64_t previous_us = column_get(&history->timestamp_us, sighting - 1);
-        timestamp_us = facts->narrow ? unwrap(previous_us, timestamp_us) : timestamp_us;
+        timestamp_us = timestamp_unwrapped(timestamp_us, previous_us, facts->narrow);
         const int64_t distance_us = (int64_t)(timestamp_us - column_get(&history->timestamp_us, 0));
         if (distance_us > LIMIT_TIMESTAMP_DISTANCE_US || distance_us < -LIMIT_TIMESTAMP_DISTANCE_US)
             return FAIL(error, "timestamp %" PRIu64 " is over 25 days from the first", timestamp_us);
@@ -160,7 +169,8 @@ static bool add_sighting(Digest *digest, uint64_t timestamp_us, Error *error) {
             facts->steps_back++;
             facts->longest_step_back_us = MAX(facts->longest_step_back_us, (uint64_t)-step_us);
         }
-        if (!digest->leap.sighting && (step_us > LEAP_FORWARD_US || step_us < -LEAP_BACK_US)) {
+        if (!digest->leap.sighting && !digest->after_hole &&
+            (step_us > LEAP_FORWARD_US || step_us < -LEAP_BACK_US)) {
             digest->leap.sighting = sighting;
             digest->leap.record = digest->position.records;
         }
@@ -225,24 +235,62 @@ static Event *add_call(Digest *digest, EventFlag flag) {
     return call;
 }
 
+/* The latest system call, unless the thread has run its own code since. Kernel code may lie between. */
+static Event *returning_call(Digest *digest) {
+    enum { MOST_EVENTS_BETWEEN = 64 };
+    const History *history = digest->history;
+    const size_t count = history ? history->events.count : 0;
+    if (count == 0 || history->events.at[count - 1].instrs != history->facts.total.instrs)
+        return NULL;
+    for (size_t back = 1; back <= MIN(count, MOST_EVENTS_BETWEEN); back++)
+        if (history->events.at[count - back].kind == EVENT_CALL)
+            return &history->events.at[count - back];
+    return NULL;
+}
+
+/* A traced system call has a function marker before its arguments, and another before its result. */
 static void read_function(Digest *digest, uint64_t id) {
     const FileFacts *facts = &digest->index.facts;
     const uint64_t base = syscall_function_base(facts->narrow);
-    Event *call = id >= base ? open_event(digest, EVENT_CALL) : NULL;
+    Event *call = id >= base ? returning_call(digest) : NULL;
     if (call && call->number == NO_NUMBER)
         call->number = event_number(id - base);
-    const bool futex =
-        call && call->value == 0 && syscall_is_futex(architecture_of(facts->type_bits), id - base);
-    digest->futex = futex ? FUTEX_ADDRESS_NEXT : FUTEX_NOTHING_NEXT;
+    if (!call || call->number != event_number(id - base))
+        digest->next = NEXT_NOTHING;
+    else if (call->value == 0 && syscall_is_futex(architecture_of(facts->type_bits), id - base))
+        digest->next = NEXT_FUTEX_ADDRESS;
+    else
+        digest->next = NEXT_RESULT;
 }
 
 static void read_argument(Digest *digest, uint64_t value) {
-    Event *call = digest->futex == FUTEX_NOTHING_NEXT ? NULL : open_event(digest, EVENT_CALL);
-    if (call && digest->futex == FUTEX_ADDRESS_NEXT)
-        call->value = value;
-    else if (call)
-        call->flags |= futex_operation_waits(value) ? CALL_FUTEX_WAIT : CALL_FUTEX_WAKE;
-    digest->futex = call && digest->futex == FUTEX_ADDRESS_NEXT ? FUTEX_OPERATION_NEXT : FUTEX_NOTHING_NEXT;
+    static const uint8_t FLAGS[] = {[FUTEX_WAITS] = CALL_FUTEX_WAIT,
+                                    [FUTEX_WAKES] = CALL_FUTEX_WAKE,
+                                    [FUTEX_HANDS_OVER] = CALL_FUTEX_WAKE};
+    Event *call = digest->next == NEXT_NOTHING ? NULL : returning_call(digest);
+    if (call && digest->next == NEXT_FUTEX_ADDRESS) {
+        call->value = address_untagged(architecture_of(digest->index.facts.type_bits), value);
+        digest->next = NEXT_FUTEX_OPERATION;
+    } else if (call && digest->next == NEXT_FUTEX_OPERATION) {
+        digest->futex_effect = futex_effect(value);
+        call->flags |= FLAGS[digest->futex_effect];
+        digest->next = NEXT_RESULT;
+    }
+}
+
+static void read_result(Digest *digest, uint64_t value) {
+    enum { HIGHEST_ERRNO = 4095 };
+    Event *call = digest->next == NEXT_NOTHING ? NULL : returning_call(digest);
+    const int64_t result = digest->index.facts.narrow ? (int32_t)value : (int64_t)value;
+    digest->next = NEXT_NOTHING;
+    if (call && result < 0 && result >= -HIGHEST_ERRNO)
+        call->flags |= CALL_FAILED;
+    if (call && call->flags & CALL_FUTEX_WAKE && digest->futex_effect == FUTEX_WAKES && result == 0)
+        call->flags |= CALL_WOKE_NOBODY;
+}
+
+static void add_kernel_event(Digest *digest, EventKind kind, KernelCause cause) {
+    add_event(digest, kind, 0)->number = (uint16_t)cause;
 }
 
 static void read_window(Digest *digest, uint64_t number) {
@@ -250,7 +298,7 @@ static void read_window(Digest *digest, uint64_t number) {
     if (history->facts.last_window == number + 1)
         return;
     if (history->facts.last_window)
-        mark_span(history, PLACE_NEW_WINDOW);
+        mark_span(history, PLACE_AFTER_UNTRACED);
     else
         history->facts.first_window = number + 1;
     history->facts.last_window = number + 1;
@@ -263,12 +311,23 @@ static bool spend(bool *flag) {
     return was_set;
 }
 
+static bool read_timestamp(Digest *digest, uint64_t value, Error *error) {
+    if (spend(&digest->drop_timestamp) || digest->on_no_thread)
+        return true;
+    if (!add_sighting(digest, value, error))
+        return false;
+    if (spend(&digest->after_hole) && history_sightings(digest->history) > 1) {
+        mark_span(digest->history, PLACE_AFTER_UNTRACED);
+        add_event(digest, EVENT_HOLE, 0);
+    }
+    return true;
+}
+
 static bool read_marker(Digest *digest, MarkerKind kind, uint64_t value, Error *error) {
     const bool after_rseq_abort = spend(&digest->after_rseq_abort);
     Event *event;
     switch (kind) {
-    case MARKER_TIMESTAMP:
-        return spend(&digest->drop_timestamp) || digest->on_no_thread || add_sighting(digest, value, error);
+    case MARKER_TIMESTAMP: return read_timestamp(digest, value, error);
     case MARKER_CPU:
         if (!spend(&digest->drop_cpu))
             set_cpu(digest, value);
@@ -280,19 +339,26 @@ static bool read_marker(Digest *digest, MarkerKind kind, uint64_t value, Error *
     case MARKER_SYSCALL: add_call(digest, CALL_COUNTED)->number = event_number(value); break;
     case MARKER_MAYBE_BLOCKING: add_call(digest, CALL_MAY_BLOCK); break;
     case MARKER_SYSCALL_FAILED:
-        if ((event = open_event(digest, EVENT_CALL)))
+        if ((event = returning_call(digest)))
             event->flags |= CALL_FAILED;
         break;
     case MARKER_FUNCTION: read_function(digest, value); break;
     case MARKER_ARGUMENT: read_argument(digest, value); break;
+    case MARKER_RETURN_VALUE: read_result(digest, value); break;
+    case MARKER_UNFILTERED_INSTRS:
+        if (digest->history)
+            digest->history->facts.unfiltered_instrs = MAX(digest->history->facts.unfiltered_instrs, value);
+        break;
     case MARKER_HAND_OFF: add_event(digest, EVENT_HAND_OFF, value); break;
     case MARKER_PARK: add_event(digest, EVENT_PARK, 0); break;
     case MARKER_UNPARK: add_event(digest, EVENT_UNPARK, value); break;
     case MARKER_TIMEOUT: add_event(digest, EVENT_TIMEOUT, value); break;
-    case MARKER_KERNEL_CALL_START: add_event(digest, EVENT_KERNEL_ENTER, 0)->flags = KERNEL_FOR_CALL; break;
-    case MARKER_KERNEL_CALL_END: add_event(digest, EVENT_KERNEL_LEAVE, 0)->flags = KERNEL_FOR_CALL; break;
-    case MARKER_KERNEL_SWITCH_START: add_event(digest, EVENT_KERNEL_ENTER, 0); break;
-    case MARKER_KERNEL_SWITCH_END: add_event(digest, EVENT_KERNEL_LEAVE, 0); break;
+    case MARKER_KERNEL_CALL_START: add_kernel_event(digest, EVENT_KERNEL_ENTER, KERNEL_CALL); break;
+    case MARKER_KERNEL_CALL_END: add_kernel_event(digest, EVENT_KERNEL_LEAVE, KERNEL_CALL); break;
+    case MARKER_KERNEL_SWITCH_START: add_kernel_event(digest, EVENT_KERNEL_ENTER, KERNEL_SWITCH); break;
+    case MARKER_KERNEL_SWITCH_END: add_kernel_event(digest, EVENT_KERNEL_LEAVE, KERNEL_SWITCH); break;
+    case MARKER_INTERRUPT_START: add_kernel_event(digest, EVENT_KERNEL_ENTER, KERNEL_INTERRUPT); break;
+    case MARKER_INTERRUPT_END: add_kernel_event(digest, EVENT_KERNEL_LEAVE, KERNEL_INTERRUPT); break;
     case MARKER_RSEQ_ABORT: digest->after_rseq_abort = true; break;
     case MARKER_SIGNAL:
         if (!after_rseq_abort)
@@ -320,7 +386,7 @@ static bool read_record(Digest *digest, const Record *record, Error *error) {
         break;
     case RECORD_THREAD_EXIT:
         if (digest->history)
-            digest->history->facts.exited = digest->extent.exits = true;
+            digest->extent.exits = digest->history->facts.exited = 1;
         break;
     case RECORD_HEADER:
         close_extent(digest);
@@ -335,8 +401,10 @@ static bool read_record(Digest *digest, const Record *record, Error *error) {
     return true;
 }
 
+#define NOTED_COUNT(name, types, sizeless, note) (note)->name,
+
 static bool read_note(Digest *digest, const Note *note, Error *error) {
-    add_counts(digest, (Counts){note->instrs, note->loads, note->stores});
+    add_counts(digest, (Counts){COUNTERS(NOTED_COUNT, note)});
     digest->position.records += note->records;
     const uint64_t value = record_value(&note->record);
     switch (note->kind) {

@@ -9,7 +9,8 @@ typedef struct Digest Digest;
 Digest *digest_new(StreamFacts facts);
 void digest_free(Digest *digest);
 
-void digest_begin_chunk(Digest *digest);
+/* `number` is the one in the chunk's name. If it skips some, the time before the chunk is untraced. */
+void digest_begin_chunk(Digest *digest, uint64_t number);
 /* False, with the cause, at the first note that shows damage or passes a limit. */
 bool digest_notes(Digest *digest, const Note *notes, size_t count, Error *error);
 

@@ -37,7 +37,7 @@ static bool events_are_sound(const History *history) {
     Event before = {0};
     ARRAY_EACH (event, &history->events) {
         if (event->instrs < before.instrs || event->sightings < before.sightings ||
-            event->kind > EVENT_WINDOW)
+            event->kind >= EVENT_KIND_COUNT)
             return false;
         before = *event;
     }
@@ -46,11 +46,11 @@ static bool events_are_sound(const History *history) {
 
 static bool history_is_sound(const History *history) {
     const size_t sightings = history_sightings(history);
+    for (size_t i = 0; i < HISTORY_COLUMNS; i++)
+        if (!column_is_sound(&history->columns[i], sightings))
+            return false;
     return sightings <= LIMIT_TIMESTAMPS_PER_FILE && history->facts.total.instrs < COUNT_MAX &&
-           history->facts.workload <= UINT16_MAX && column_is_sound(&history->timestamp_us, sightings) &&
-           column_is_sound(&history->instrs, sightings) && column_is_sound(&history->loads, sightings) &&
-           column_is_sound(&history->stores, sightings) && sightings_are_sound(history) &&
-           events_are_sound(history);
+           history->facts.workload <= UINT16_MAX && sightings_are_sound(history) && events_are_sound(history);
 }
 
 /* An extent follows the previous one of its history, and its sightings and events lie within its

@@ -1,4 +1,5 @@
-/* The index of one trace file: the unit of scanning and of the cache. */
+/* The index of one trace file: the unit of scanning and of the cache. It has a history for each thread in
+ * the file, the extents that say where each thread's records lie, and the chunks that a seek can start at. */
 #pragma once
 
 #include "trace/index/history.h"
@@ -34,6 +35,8 @@ typedef struct {
     uint64_t version, type_bits;
     uint64_t ticks, trailing_waits; /* of a core-sharded file */
     uint64_t steps_back, longest_step_back_us;
+    uint64_t holes, missing_chunks; /* of a zip whose chunk numbers have gaps */
+    uint64_t first_missing_chunk;
     uint32_t container;          /* Container */
     uint16_t narrow, has_footer; /* 0 or 1 */
     char damage[160];            /* empty if the whole file was read */

@@ -1,14 +1,14 @@
 /* What the index keeps of one thread: its sightings and its events. */
 #pragma once
 
+#include "trace/counts.h"
 #include "trace/index/column.h"
-#include "trace/record.h"
 
 /* A sighting's `place`: its CPU, and what is known of the span that starts there. */
 typedef enum {
     PLACE_CPU_MASK = 0xfff,
-    PLACE_CALL = 0x1000,       /* the span holds a system call */
-    PLACE_NEW_WINDOW = 0x2000, /* untraced time lies just before this sighting */
+    PLACE_CALL = 0x1000,           /* the span holds a system call */
+    PLACE_AFTER_UNTRACED = 0x2000, /* untraced time lies just before this sighting */
 } PlaceBit;
 
 typedef enum {
@@ -17,11 +17,15 @@ typedef enum {
     EVENT_PARK,
     EVENT_UNPARK,       /* tid `value` */
     EVENT_TIMEOUT,      /* `value` microseconds, for the hand-off or parking that follows */
-    EVENT_KERNEL_ENTER, /* both: `value` is the thread's kernel instructions so far */
+    EVENT_KERNEL_ENTER, /* both: `number` is a KernelCause, `value` the kernel instructions so far */
     EVENT_KERNEL_LEAVE,
     EVENT_SIGNAL, /* `number` */
     EVENT_WINDOW, /* the thread is first seen in window `value` */
+    EVENT_HOLE,   /* the thread is first seen after chunks that are missing */
+    EVENT_KIND_COUNT,
 } EventKind;
+
+typedef enum { KERNEL_CALL, KERNEL_SWITCH, KERNEL_INTERRUPT } KernelCause;
 
 typedef enum {
     CALL_COUNTED = 1, /* had a system-call marker, which public traces leave out */
@@ -29,7 +33,9 @@ typedef enum {
     CALL_FAILED = 4,
     CALL_FUTEX_WAIT = 8,
     CALL_FUTEX_WAKE = 16,
-    KERNEL_FOR_CALL = 32, /* kernel code of a system call, not of a context switch */
+    CALL_WOKE_NOBODY = 32,
+    KERNEL_FOR_CALL = 64, /* the cause is KERNEL_CALL */
+    KERNEL_FOLLOWS = 128, /* the next instruction is the kernel's, for this cause or one around it */
 } EventFlag;
 
 enum { NO_NUMBER = UINT16_MAX };
@@ -47,14 +53,23 @@ typedef struct {
     uint64_t tid, pid;
     Counts total;
     uint64_t syscalls, maybe_blocking, kernel_instrs;
+    uint64_t unfiltered_instrs;         /* what a filtered thread really ran; 0 if it does not say */
     uint64_t first_window, last_window; /* plus 1; 0 without windows */
     uint32_t workload;                  /* from the upper bits of the thread record */
-    uint16_t has_cpu, exited;           /* 0 or 1 */
+    uint8_t has_cpu, exited, starts_in_kernel, unused; /* 0 or 1 */
 } HistoryFacts;
+
+enum { HISTORY_COLUMNS = 1 + COUNTER_COUNT };
 
 typedef struct {
     HistoryFacts facts;
-    Column timestamp_us, instrs, loads, stores; /* the counts are those before the sighting */
+    union {
+        struct {
+            Column timestamp_us;
+            COUNTERS(COUNTER_MEMBER, Column) /* the counts before each sighting */
+        };
+        Column columns[HISTORY_COLUMNS]; /* the same, for whatever treats them all alike */
+    };
     ARRAY(uint16_t) place;
     ARRAY(Event) events;
 } History;
@@ -63,9 +78,10 @@ static inline size_t history_sightings(const History *history) {
     return history->place.count;
 }
 
+#define COUNTER_AT(name, types, sizeless, sighting) column_get(&history->name, sighting),
+
 static inline Counts history_counts(const History *history, size_t sighting) {
-    return (Counts){column_get(&history->instrs, sighting), column_get(&history->loads, sighting),
-                    column_get(&history->stores, sighting)};
+    return (Counts){COUNTERS(COUNTER_AT, sighting)};
 }
 
 void history_add_sighting(History *history, uint64_t timestamp_us, Counts before, uint16_t place);
@@ -73,4 +89,6 @@ void history_add_sighting(History *history, uint64_t timestamp_us, Counts before
 void history_cut(History *history, size_t sighting);
 /* Counts the calls and kernel instructions in the events into `facts`. */
 void history_sum_events(History *history);
+/* A copy that shares the owner's arrays, and does not free them. */
+History history_borrow(const History *owner);
 void history_free(History *history);

@@ -16,6 +16,7 @@ enum {
 /* A scanned chunk whose turn in the digest has not come. */
 typedef struct {
     Scan scan;
+    uint64_t number; /* in its name */
     bool parked, begun;
     StreamStatus status;
     char *cause;
@@ -135,7 +136,7 @@ static bool digest_chunk(const Indexer *indexer, FileWork *work, size_t number) 
     if (!work->digest)
         work->digest = digest_new(work->facts);
     if (!chunk->begun)
-        digest_begin_chunk(work->digest);
+        digest_begin_chunk(work->digest, chunk->number);
     chunk->begun = true;
 
     Error error;
@@ -198,6 +199,8 @@ static void scan_unit(void *context, size_t item, uint32_t worker) {
     Error error = {0};
     bool abandon_file = false;
     StreamStatus status = position_stream(&indexer->streams[worker], unit, &error);
+    chunk->number =
+        status == STREAM_OK ? stream_chunk_number(indexer->streams[worker].stream, unit->chunk) : 0;
     while (status == STREAM_OK && !abandon_file) {
         Batch batch;
         status = stream_read(indexer->streams[worker].stream, &batch, &error);

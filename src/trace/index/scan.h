@@ -1,9 +1,14 @@
-/* The first half of indexing: boils the records of one chunk down to notes. It needs nothing from
- * earlier chunks, so the chunks of one file are scanned in parallel. digest.h is the second half. */
+/* The first half of indexing: boils the records of one chunk down to notes. digest.h is the second half.
+ *
+ * Nearly all records only need counting, which tally.h does many at a time. It stops at the rare record that
+ * means more, such as a timestamp or a system call. That record becomes a note, along with the counts since
+ * the note before. A scan keeps no state from earlier chunks, so the chunks of one file are scanned in
+ * parallel; the one thing that it cannot decide alone, it leaves to the digest as NOTE_UNDECIDED. */
 #pragma once
 
 #include "base/memory.h"
 #include "trace/containers/stream.h"
+#include "trace/counts.h"
 
 typedef enum {
     NOTE_RECORD,      /* `record` needs attention */
@@ -14,7 +19,8 @@ typedef enum {
 } NoteKind;
 
 typedef struct {
-    uint32_t records, instrs, loads, stores; /* between the previous note and this one */
+    uint32_t records; /* these, and the counts, lie between the previous note and this one */
+    COUNTERS(COUNTER_MEMBER, uint32_t)
     Record record;
     NoteKind kind;
 } Note;

@@ -2,17 +2,15 @@
 
 #define PLAIN_TYPES (BITS(0, 16) | BITS(18, 21) | BIT(27) | BIT(29) | BITS(31, RECORD_LAST_KNOWN))
 
-/* Three counters in one register, so that a record costs one table look-up and one addition. */
-enum { FIELD_BITS = 20, FIELD_MAX = (1 << FIELD_BITS) - 1 };
-#define ONE_INSTR BIT(2 * FIELD_BITS)
-#define ONE_STORE BIT(FIELD_BITS)
+/* All counters share one register, so that a record costs one table look-up and one addition. */
+enum { FIELD_BITS = COUNTER_COUNT <= 3 ? 20 : 63 / COUNTER_COUNT, FIELD_MAX = (1 << FIELD_BITS) - 1 };
 #define UNUSUAL BIT(63)
-#define WEIGHT(type)                                                                                         \
-    ((type) == RECORD_LOAD           ? 1                                                                     \
-     : (type) == RECORD_STORE        ? ONE_STORE                                                             \
-     : INSTRUCTION_TYPES >> (type)&1 ? ONE_INSTR                                                             \
-     : PLAIN_TYPES >> (type)&1       ? 0                                                                     \
-                                     : UNUSUAL)
+#define FIELD_OF(name) (FIELD_BITS * COUNTER_##name)
+#define ONE_IF_COUNTED(name, types, sizeless, type) | ((types) >> (type)&1) << FIELD_OF(name)
+#define ONE_IF_SIZELESS(name, types, sizeless, unused) | (uint64_t)(sizeless) << FIELD_OF(name)
+#define ADD_FIELD(name, types, sizeless, unused) counts->name += fields >> FIELD_OF(name) & FIELD_MAX;
+
+#define WEIGHT(type) (PLAIN_TYPES >> (type)&1 ? 0 COUNTERS(ONE_IF_COUNTED, type) : UNUSUAL)
 #define WEIGHTS_5(t) WEIGHT(t), WEIGHT((t) + 1), WEIGHT((t) + 2), WEIGHT((t) + 3), WEIGHT((t) + 4)
 #define WEIGHTS_25(t)                                                                                        \
     WEIGHTS_5(t), WEIGHTS_5((t) + 5), WEIGHTS_5((t) + 10), WEIGHTS_5((t) + 15), WEIGHTS_5((t) + 20)
@@ -29,13 +27,11 @@ size_t tally_portable(const Record *records, size_t count, Counts *counts) {
             if (weight != UNUSUAL && record->size != 0)
                 fields += weight;
             else if (weight != UNUSUAL)
-                fields += weight & ~ONE_INSTR;
+                fields += weight & (0 COUNTERS(ONE_IF_SIZELESS, ));
             else if ((stopped = !record_is_marker(record, MARKER_BRANCH_TARGET)))
                 break;
         }
-        counts->loads += fields & FIELD_MAX;
-        counts->stores += fields >> FIELD_BITS & FIELD_MAX;
-        counts->instrs += fields >> 2 * FIELD_BITS;
+        COUNTERS(ADD_FIELD, )
     }
     return taken;
 }
@@ -77,6 +73,16 @@ AVX2 static inline uint32_t equal_to(__m256i bytes, char value) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(value)));
 }
 
+/* How many of 32 records a counter counts. `set` is a constant, so only one of the two tests is compiled. */
+AVX2 static inline uint32_t count_in_set(__m256i types, __m256i sizes, uint64_t set, bool sizeless) {
+    const bool is_one_type = (set & (set - 1)) == 0;
+    const uint32_t members =
+        is_one_type ? equal_to(types, (char)__builtin_ctzll(set)) : ~outside_set(types, set);
+    return (uint32_t)__builtin_popcount(sizeless ? members : members & ~equal_to(sizes, 0));
+}
+
+#define ADD_GROUP(name, set, sizeless, unused) sum.name += count_in_set(types, sizes, set, sizeless);
+
 AVX2 static size_t tally_avx2(const Record *records, size_t count, Counts *counts) {
     enum { GROUP = 32 };
     Counts sum = *counts;
@@ -90,10 +96,7 @@ AVX2 static size_t tally_avx2(const Record *records, size_t count, Counts *count
             equal_to(types, RECORD_MARKER) & equal_to(sizes, MARKER_BRANCH_TARGET);
         if (outside_set(types, PLAIN_TYPES) & ~branch_targets)
             break;
-        sum.instrs +=
-            (uint32_t)__builtin_popcount(~(outside_set(types, INSTRUCTION_TYPES) | equal_to(sizes, 0)));
-        sum.loads += (uint32_t)__builtin_popcount(equal_to(types, RECORD_LOAD));
-        sum.stores += (uint32_t)__builtin_popcount(equal_to(types, RECORD_STORE));
+        COUNTERS(ADD_GROUP, )
     }
     *counts = sum;
     return taken + tally_portable(records + taken, count - taken, counts);

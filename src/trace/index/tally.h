@@ -1,7 +1,7 @@
 /* The loader's inner loop: counts the records that need nothing but counting. */
 #pragma once
 
-#include "trace/record.h"
+#include "trace/counts.h"
 
 #include <stddef.h>
 

@@ -57,12 +57,12 @@ static void paint_link(App *app, const Display *focus, const Display *linked, in
 }
 
 static void paint(App *app, Area area) {
-    Loaded *focus = app_loaded(app), *linked = &app->schedules[app->other];
+    Loaded *focus = app_loaded(app), *linked = &app->schedules.at[app->other];
     link_halves(app, &focus->display, &linked->display);
     display_order_lanes(&focus->display, app->lane_order);
     display_order_lanes(&linked->display, app->lane_order);
-    const Analysis *focus_analysis = counting_analysis(app, focus, false),
-                   *linked_analysis = counting_analysis(app, linked, false);
+    const Analysis *focus_analysis = counting_analysis(app, &focus->display, false),
+                   *linked_analysis = counting_analysis(app, &linked->display, false);
 
     /* A small screen has room for only the first line of the panel. */
     Page panel = page_new(app->grid.theme, area.width);
@@ -113,24 +113,39 @@ static bool act(App *app, ActionId action) {
         app_tell(app, "This axis keeps time to scale; gaps collapse on the one linked by work");
         return true;
     }
-    if (action != ACTION_AXIS)
-        return cross_over(app, action);
+    return cross_over(app, action);
+}
+
+static void change_axis(App *app) {
     app->axis = (CompareAxis)((app->axis + 1) % AXIS_COUNT);
     app_tell(app, "Axis: %s%s", AXIS_MEANINGS[app->axis],
              app_display(app)->viewport.gaps ? "; gaps are no longer collapsed" : "");
-    return true;
 }
 
 static const Hint HINTS[] = {
-    HINT(ACTION_AXIS, "axis"),
     {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
-    HINT(ACTION_KNOBS, "knobs"),
+    {.what = "knobs", .opens = &KNOBS_VIEW},
     HINT(ACTION_NEXT_SCHEDULE, "schedule"),
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     HINT(ACTION_KEEP_SCHEDULE, "keep"),
     {ACTION_PREVIOUS_SLICE, ACTION_NEXT_SLICE, "slice"},
-    HINT(ACTION_EXPORT, "export"),
+    {.what = "export", .opens = &EXPORT_VIEW},
     {0},
 };
 
-const View COMPARE_VIEW = {"Compare", paint, act, HINTS, true};
+static const ViewKey KEYS[] = {{"x", "Change the time axis", "axis", change_axis}, {0}};
+
+const View COMPARE_VIEW = {"Compare",
+                           "3",
+                           "Compare two schedules",
+                           paint,
+                           act,
+                           HINTS,
+                           KEYS,
+                           .prepare = schedules_prepare_comparison,
+                           .has_tab = true,
+                           .has_chart = true,
+                           .is_picture = true,
+                           .picture = PICTURE_COMPARE,
+                           .shows_pair = true,
+                           .keeps_axis = true};

@@ -2,14 +2,29 @@
 #include "ui/views.h"
 
 #include "base/files.h"
-#include "view/choices.h"
+#include "model/choices.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
-static FormatId selected_format(const App *app) {
-    return (FormatId)CLAMP(app->selected[VIEW_EXPORT], 0, FORMAT_COUNT - 1);
+typedef struct {
+    char *path;  /* the last one written to */
+    Text report; /* of that, until the next key */
+} ExportState;
+
+static ExportState *state_of(const App *app) {
+    return view_state(app, &EXPORT_VIEW);
+}
+
+static void release(void *own) {
+    ExportState *state = own;
+    free(state->path);
+    ARRAY_FREE(&state->report);
+}
+
+static const ExportFormat *selected_format(const App *app) {
+    return FORMATS[CLAMP(view_slot(app, &EXPORT_VIEW)->selected, 0, (int)FORMAT_COUNT - 1)];
 }
 
 static void append_option(Text *command, const char *name, const char *value) {
@@ -36,9 +51,9 @@ static void plan_scope(App *app, const Display *const displays[2], ExportRequest
         *scope = (Scope){range, displays[i]->cpus, displays[i]->threads};
         Moment moments[2];
         Error ignored;
+        const TimeBase base = time_base_of(displays[i]->timeline);
         if (moment_parse(start.text, &moments[0], &ignored) && moment_parse(end.text, &moments[1], &ignored))
-            choose_range(moments[0], moments[1], app->trace, schedule->clock, schedule->length, &scope->range,
-                         &ignored);
+            choose_range(moments[0], moments[1], &base, &scope->range, &ignored);
     }
     if (!whole) {
         append_option(command, "--from", from.at);
@@ -59,8 +74,8 @@ static void plan_arrangement(const App *app, const Display *display, ExportReque
         .thread_order = threads ? app->thread_order : THREAD_ORDER_PROCESS,
         .followed = display->followed == NO_THREAD ? NULL : &app->trace->threads.at[display->followed],
         .dense = display->dense &&
-                 (request->excerpt_count == 1 || app->schedules[app->other].display.dense) && !threads &&
-                 request->format != FORMAT_SVG,
+                 (request->excerpt_count == 1 || app->schedules.at[app->other].display.dense) && !threads &&
+                 request->format->in_cells,
         .collapse_gaps = display->viewport.gaps && !shared_axis,
         .shared_axis = shared_axis,
     };
@@ -76,14 +91,14 @@ static void plan_arrangement(const App *app, const Display *display, ExportReque
 }
 
 static void plan_picture(App *app, ExportRequest *request, Text *command) {
-    if (request->format > FORMAT_SVG)
+    if (!request->format->is_picture)
         return;
-    if (app->pictured == VIEW_THREADS) {
+    if (app->pictured->picture == PICTURE_THREADS) {
         request->picture = PICTURE_THREADS;
         append_option(command, "--view", "threads");
     }
     plan_arrangement(app, app_display(app), request, command);
-    if (request->format == FORMAT_SVG)
+    if (!request->format->in_cells)
         return;
     request->width = app->grid.width;
     request->theme.light = app->grid.theme.light;
@@ -92,13 +107,12 @@ static void plan_picture(App *app, ExportRequest *request, Text *command) {
 }
 
 static ExportRequest plan(App *app, const char *path, Text *command) {
-    const FormatId format = selected_format(app);
-    const bool comparing =
-        app->pictured == VIEW_COMPARE && format != FORMAT_REPLAY && format != FORMAT_DRAMSYS;
-    ExportRequest request = {
-        format, .excerpt_count = comparing ? 2 : 1, .picture = comparing ? PICTURE_COMPARE : PICTURE_LANES,
-        .theme = {COLOURS_256, format == FORMAT_SVG, app->grid.theme.ascii}, .path = path};
-    const Display *own = app_display(app), *other = &app->schedules[app->other].display;
+    const ExportFormat *format = selected_format(app);
+    const bool comparing = app->pictured->shows_pair && !format->needs_whole && !format->fills_folder;
+    ExportRequest request = {format, .excerpt_count = comparing ? 2 : 1,
+                             .picture = comparing ? PICTURE_COMPARE : PICTURE_LANES,
+                             .theme = {COLOURS_256, format->for_paper, app->grid.theme.ascii}, .path = path};
+    const Display *own = app_display(app), *other = &app->schedules.at[app->other].display;
     const bool own_first = !comparing || app->current_on_top;
     const Display *const displays[] = {own_first ? own : other, own_first ? other : own};
     for (size_t i = 0; i < request.excerpt_count; i++)
@@ -112,12 +126,12 @@ static ExportRequest plan(App *app, const char *path, Text *command) {
     }
     for (size_t i = 0; i < request.excerpt_count; i++)
         append_option(command, "--schedule", request.excerpts[i].timeline->schedule->name);
-    if (format == FORMAT_REPLAY) /* always the whole schedule */
+    if (format->needs_whole)
         request.excerpts[0].scope.range = timeline_whole(request.excerpts[0].timeline);
     else
         plan_scope(app, displays, &request, command);
     plan_picture(app, &request, command);
-    append_option(command, "--format", FORMATS[format].name);
+    append_option(command, "--format", format->name);
     append_option(command, "--output", path);
     return request;
 }
@@ -127,31 +141,33 @@ static Word suggested_path(const App *app) {
     for (char *at = name.text; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = at == name.text ? '_' : '-';
-    return format_word("%s%s", name.text, FORMATS[selected_format(app)].ending);
+    return format_word("%s%s", name.text, selected_format(app)->ending);
 }
 
 static void paint(App *app, Area area) {
     Page page = page_new(app->grid.theme, area.width - 1);
     const Display *display = app_display(app);
-    list_first_row(app, FORMAT_COUNT, (Area){0, area.y + 1, area.width, FORMAT_COUNT});
+    list_first_row(app, (int)FORMAT_COUNT, (Area){0, area.y + 1, area.width, (int)FORMAT_COUNT});
     page_heading(&page, "Export",
-                 format_word("%s, %s", VIEWS[app->pictured]->name,
+                 format_word("%s, %s", app->pictured->name,
                              range_text(display_schedule(display)->clock, display_scope(display).range).text)
                      .text);
-    for (FormatId id = 0; id < FORMAT_COUNT; id++) {
+    for (size_t id = 0; id < FORMAT_COUNT; id++) {
         Pen pen = page_line(&page);
-        pen_print(&pen, id == selected_format(app) ? ROLE_SELECTED : ROLE_STRONG, " %-9s", FORMATS[id].name);
-        pen_print(&pen, ROLE_SOFT, " %s", FORMATS[id].summary);
+        pen_print(&pen, FORMATS[id] == selected_format(app) ? ROLE_SELECTED : ROLE_STRONG, " %-9s",
+                  FORMATS[id]->name);
+        pen_print(&pen, ROLE_SOFT, " %s", FORMATS[id]->summary);
     }
     Text command = {0};
-    plan(app, app->export_path && app->export_report.count ? app->export_path : suggested_path(app).text,
+    plan(app,
+         state_of(app)->path && state_of(app)->report.count ? state_of(app)->path : suggested_path(app).text,
          &command);
     page_heading(&page, "The same from a shell", "");
     page_command(&page, ROLE_TEXT, command.at);
-    if (app->export_report.count)
+    if (state_of(app)->report.count)
         page_line(&page);
     command.count = 0;
-    text_append(&command, "%s", text_string(&app->export_report));
+    text_append(&command, "%s", text_string(&state_of(app)->report));
     for (char *rest = command.at, *line; (line = strsep(&rest, "\n")) && *line;)
         (strstr(line, "-replay_file ") ? page_command : page_paragraph)(&page, ROLE_STRONG, line);
     ARRAY_FREE(&command);
@@ -177,10 +193,10 @@ static void finish_writing(App *app, void *payload, const Error *error) {
     if (error) {
         app_report(app, error);
     } else {
-        text_append(&app->export_report, "Wrote ");
-        text_append_printable(&app->export_report, app->export_path);
-        text_append(&app->export_report, "\n%s", text_string(&exporting->note));
-        app_tell(app, "Wrote %s", app->export_path);
+        text_append(&state_of(app)->report, "Wrote ");
+        text_append_printable(&state_of(app)->report, state_of(app)->path);
+        text_append(&state_of(app)->report, "\n%s", text_string(&exporting->note));
+        app_tell(app, "Wrote %s", state_of(app)->path);
     }
     ARRAY_FREE(&exporting->note);
 }
@@ -189,7 +205,7 @@ static void start_writing(App *app) {
     static const JobKind WRITE = {write_file, finish_writing};
     Exporting *exporting = NEW(Exporting, 1);
     Text command = {0};
-    exporting->request = plan(app, app->export_path, &command);
+    exporting->request = plan(app, state_of(app)->path, &command);
     ARRAY_FREE(&command);
     job_start(app, &app->work, &WRITE, exporting);
 }
@@ -208,25 +224,28 @@ static bool answer_path(App *app, const char *answer, Error *error) {
     if (!*answer || app->work.kind)
         return FAIL_USAGE(error,
                           *answer ? "Still busy; try again in a moment" : "Give a name; Esc goes back");
-    free(app->export_path);
-    app->export_path = home && text_starts_with(answer, "~/") ? memory_format("%s%s", home, answer + 1)
-                                                              : memory_format("%s", answer);
-    app->export_report.count = 0;
-    FormatId named;
-    if (format_from_path(answer, &named, &(Error){0}) && named != FORMAT_TEXT)
-        app->selected[VIEW_EXPORT] = (int)named; /* as on the command line, the ending decides */
-    if (access(app->export_path, F_OK) != 0) {
+    free(state_of(app)->path);
+    state_of(app)->path = home && text_starts_with(answer, "~/") ? memory_format("%s%s", home, answer + 1)
+                                                                 : memory_format("%s", answer);
+    state_of(app)->report.count = 0;
+    /* As on the command line, the ending decides; but any text may be called .txt. */
+    const ExportFormat *named = format_from_path(answer, &(Error){0});
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (FORMATS[i] == named && named != &TEXT_FORMAT)
+            view_slot(app, &EXPORT_VIEW)->selected = (int)i;
+    if (access(state_of(app)->path, F_OK) != 0) {
         start_writing(app);
         return true;
     }
     prompt_open(&app->prompt, answer_overwrite,
-                format_word("%.36s exists. Overwrite it?", path_name(app->export_path)).text, "", "y or n");
+                format_word("%.36s exists. Overwrite it?", path_name(state_of(app)->path)).text, "",
+                "y or n");
     app->prompt.one_key = true;
     return true;
 }
 
 static bool act(App *app, ActionId action) {
-    app->export_report.count = 0;
+    state_of(app)->report.count = 0;
     if (action != ACTION_OPEN)
         return act_by_selecting(app, action);
     prompt_open(&app->prompt, answer_path, "Write to:", suggested_path(app).text, "");
@@ -236,4 +255,12 @@ static bool act(App *app, ActionId action) {
 static const Hint HINTS[] = {
     {ACTION_UP, ACTION_DOWN, "choose"}, HINT(ACTION_OPEN, "write"), HINT(ACTION_BACK, "back"), {0}};
 
-const View EXPORT_VIEW = {"Export", paint, act, HINTS, false};
+const View EXPORT_VIEW = {"Export",
+                          "e",
+                          "Export what you see",
+                          paint,
+                          act,
+                          HINTS,
+                          .state_bytes = sizeof(ExportState),
+                          .release = release,
+                          .keeps_axis = true};

@@ -20,7 +20,7 @@ static void paint_place(Pen *pen, const Finding *finding, Range range) {
 }
 
 static void paint(App *app, Area area) {
-    const Analysis *analysis = counting_analysis(app, app_loaded(app), true);
+    const Analysis *analysis = counting_analysis(app, app_display(app), true);
     if (!analysis)
         return;
     const Findings *findings = &analysis->findings;
@@ -35,24 +35,26 @@ static void paint(App *app, Area area) {
     for (int row = first; row < MIN((int)findings->count, first + list.height); row++) {
         const Finding *finding = &findings->at[row];
         pen = (Pen){&app->grid, 1, list.y + row - first, area.width - 1};
-        pen_print(&pen, row == app->selected[VIEW_FINDINGS] ? ROLE_SELECTED : ROLE_STRONG, "%-*s",
+        pen_print(&pen, row == view_slot(app, &FINDINGS_VIEW)->selected ? ROLE_SELECTED : ROLE_STRONG, "%-*s",
                   TITLE_COLUMNS - 1, finding_title(finding->kind));
         pen.x++;
         if (area.width >= PLACE_FROM_COLUMNS)
             paint_place(&pen, finding, analysis->scope.range);
         text.count = 0;
         finding_describe(finding, analysis->timeline, &text);
-        pen_print(&pen, ROLE_TEXT, "%s", text.at);
         const Word when =
             format_word("  %s ", range_text(analysis->timeline->schedule->clock, finding->time).text);
-        if (pen_fits(&pen, when.text))
-            pen_right(&pen, ROLE_SOFT, pen.end - pen.x, when.text);
+        pen.end -= text_columns(when.text);
+        pen_print(&pen, ROLE_TEXT, "%s", text.at);
+        pen = pen_at(&app->grid, pen.end, pen.y);
+        pen_print(&pen, ROLE_SOFT, "%s", when.text);
     }
     ARRAY_FREE(&text);
     if (findings->count == 0)
         return;
     Page whole = page_new(app->grid.theme, area.width);
-    report_finding(page_line(&whole), &findings->at[app->selected[VIEW_FINDINGS]], analysis->timeline);
+    report_finding(page_line(&whole), &findings->at[view_slot(app, &FINDINGS_VIEW)->selected],
+                   analysis->timeline);
     grid_fill(&app->grid, (Area){1, list.y + list.height, area.width - 2, 1}, L'─', ROLE_FAINT);
     grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, 2}, &whole, 0);
     grid_free(&whole);
@@ -65,7 +67,7 @@ static void go_to_finding(App *app, const Finding *finding) {
     const bool about_slice = finding->slice && finding->kind != FINDING_SERIAL;
     const bool about_absence = finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT ||
                                finding->kind == FINDING_LAST_THREAD;
-    app_show(app, about_absence ? VIEW_THREADS : VIEW_LANES);
+    app_show(app, about_absence ? &THREADS_VIEW : &LANES_VIEW);
     app->marking = false;
     display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
     display->followed = finding->kind == FINDING_MIGRATOR ? finding->thread : NO_THREAD;
@@ -88,11 +90,11 @@ static void go_to_finding(App *app, const Finding *finding) {
 }
 
 static bool act(App *app, ActionId action) {
-    const Analysis *analysis = app_loaded(app)->analysis;
+    const Analysis *analysis = counting_latest(app, app_display(app));
     if (action != ACTION_OPEN)
         return act_by_selecting(app, action);
-    if (analysis && (size_t)app->selected[VIEW_FINDINGS] < analysis->findings.count)
-        go_to_finding(app, &analysis->findings.at[app->selected[VIEW_FINDINGS]]);
+    if (analysis && (size_t)view_slot(app, &FINDINGS_VIEW)->selected < analysis->findings.count)
+        go_to_finding(app, &analysis->findings.at[view_slot(app, &FINDINGS_VIEW)->selected]);
     return true;
 }
 
@@ -103,4 +105,5 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View FINDINGS_VIEW = {"Findings", paint, act, HINTS, false};
+const View FINDINGS_VIEW = {"Findings", "6",   "Findings: where to look", paint,
+                            act,        HINTS, .has_tab = true,           .lists_places = true};

@@ -13,31 +13,18 @@ enum { MOST_ROWS = 20000, ROWS_WANTED = 50 };
 typedef enum { MODE_TIME, MODE_WHOLE_TRACE, MODE_PER_THREAD, MODE_COUNT } Mode;
 
 typedef struct {
-    const Timeline *timeline; /* NULL: nothing has been counted */
+    const Timeline *timeline;
     IntervalRequest request;
     Intervals rows;
 } Counted;
 
-struct IntervalsState {
+typedef struct {
     Mode mode;
     uint64_t sizes[MODE_COUNT]; /* 0: to suit the range */
-    Counted counted;
-};
+} IntervalsState;
 
-static IntervalsState *state_of(App *app) {
-    return app->intervals = app->intervals ? app->intervals : NEW(IntervalsState, 1);
-}
-
-void intervals_forget(App *app) {
-    if (!app->intervals)
-        return;
-    ARRAY_FREE(&app->intervals->counted.rows);
-    app->intervals->counted.timeline = NULL;
-}
-
-void intervals_free(App *app) {
-    intervals_forget(app);
-    free(app->intervals);
+static IntervalsState *state_of(const App *app) {
+    return view_state(app, &INTERVALS_VIEW);
 }
 
 static bool keep_row(void *context, const Interval *interval) {
@@ -46,23 +33,28 @@ static bool keep_row(void *context, const Interval *interval) {
     return rows->count < MOST_ROWS;
 }
 
-static bool count(void *payload, Task *task, Error *error) {
-    Counted *counted = payload;
-    return intervals_stream(counted->timeline, &counted->request, keep_row, &counted->rows, task, error);
+static void release(void *result) {
+    Counted *counted = result;
+    ARRAY_FREE(&counted->rows);
+    free(counted);
 }
 
-/* After a failure the request stands with no rows, so that it is not tried again at every frame. */
-static void finish_counting(App *app, void *payload, const Error *error) {
-    Counted *counted = payload;
-    if (error) {
-        ARRAY_FREE(&counted->rows);
-        app_report(app, error);
-    }
-    if (error && error->kind == ERROR_CANCELLED)
-        return;
-    intervals_forget(app);
-    state_of(app)->counted = *counted;
+static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    Counted *counted = NEW(Counted, 1);
+    *counted = (Counted){timeline, *(const IntervalRequest *)key};
+    if (intervals_stream(timeline, &counted->request, keep_row, &counted->rows, task, error))
+        return counted;
+    release(counted);
+    return NULL;
 }
+
+static bool answers(const void *key, const void *wanted) {
+    const IntervalRequest *had = key, *asked = wanted;
+    return had->kind == asked->kind && had->size == asked->size && had->per_thread == asked->per_thread &&
+           range_equal(had->scope.range, asked->scope.range);
+}
+
+static const MemoKind ROWS = {sizeof(IntervalRequest), answers, count, release};
 
 static IntervalRequest wanted_request(App *app) {
     const IntervalsState *state = state_of(app);
@@ -80,26 +72,6 @@ static IntervalRequest wanted_request(App *app) {
     };
 }
 
-static bool answers(const Counted *counted, const Timeline *timeline, const IntervalRequest *request) {
-    return counted->timeline == timeline && counted->request.kind == request->kind &&
-           counted->request.size == request->size && counted->request.per_thread == request->per_thread &&
-           memcmp(&counted->request.scope.range, &request->scope.range, sizeof(Range)) == 0;
-}
-
-static const Counted *current_rows(App *app) {
-    static const JobKind COUNT = {count, finish_counting};
-    const Counted *counted = &state_of(app)->counted;
-    const Timeline *timeline = app_loaded(app)->timeline;
-    const IntervalRequest request = wanted_request(app);
-    if (!answers(counted, timeline, &request) &&
-        !(app->counting.kind == &COUNT && answers(app->counting.payload, timeline, &request))) {
-        Counted *fresh = NEW(Counted, 1);
-        *fresh = (Counted){timeline, request, {0}};
-        job_start(app, &app->counting, &COUNT, fresh);
-    }
-    return counted->timeline == timeline ? counted : NULL;
-}
-
 static void paint_table(App *app, const Counted *counted, Area area) {
     const IntervalRequest *request = &counted->request;
     const Clock clock = counted->timeline->schedule->clock;
@@ -111,9 +83,9 @@ static void paint_table(App *app, const Counted *counted, Area area) {
         interval_row(&line, app->trace, request, clock, row < first ? NULL : &counted->rows.at[row]);
         Pen pen = {&app->grid, 0, list.y + row - first, area.width - 1};
         pen_print(&pen,
-                  row < first                            ? ROLE_SOFT
-                  : row == app->selected[VIEW_INTERVALS] ? ROLE_SELECTED
-                                                         : ROLE_TEXT,
+                  row < first                                        ? ROLE_SOFT
+                  : row == view_slot(app, &INTERVALS_VIEW)->selected ? ROLE_SELECTED
+                                                                     : ROLE_TEXT,
                   "%s", line.at);
     }
     ARRAY_FREE(&line);
@@ -130,7 +102,8 @@ static void paint_caption(App *app, const Counted *counted, int y) {
     pen_print(&pen, ROLE_SOFT, "  %s%s", counted->rows.count == MOST_ROWS ? "only the first " : "",
               format_plural(counted->rows.count, "interval").text);
     if (request->per_thread && counted->rows.count) {
-        const size_t selected = MIN((size_t)app->selected[VIEW_INTERVALS], counted->rows.count - 1);
+        const size_t selected =
+            MIN((size_t)view_slot(app, &INTERVALS_VIEW)->selected, counted->rows.count - 1);
         pen_print(&pen, ROLE_STRONG, "  charts: %s",
                   thread_name(&app->trace->threads.at[counted->rows.at[selected].thread]).text);
     }
@@ -141,14 +114,15 @@ static void paint(App *app, Area area) {
     shown.dense |= (int)shown.rows[ROWS_LANES].ids.count > area.height / 5;
     const int lane_lines = MIN((int)shown.rows[ROWS_LANES].ids.count, MAX(area.height / 5, 1));
     app->charts[0] = paint_bare_lanes(&app->grid, &shown, (Area){area.x, area.y, area.width, 1 + lane_lines});
-    const Counted *counted = current_rows(app);
+    const IntervalRequest request = wanted_request(app);
+    const Counted *counted = memo_get(app, &ROWS, shown.timeline, &request);
     if (!counted)
         return;
     const int end = area.y + area.height;
     int y = app->charts[0].plot.y + app->charts[0].plot.height;
     paint_caption(app, counted, y++);
     const int chart_lines = (end - y) / 2;
-    const size_t selected = (size_t)app->selected[VIEW_INTERVALS];
+    const size_t selected = (size_t)view_slot(app, &INTERVALS_VIEW)->selected;
     y = paint_interval_charts(&app->grid, &shown, &counted->request, &counted->rows,
                               counted->rows.count ? MIN(selected, counted->rows.count - 1) : 0,
                               (Area){app->charts[0].plot.x, y, app->charts[0].plot.width, chart_lines});
@@ -169,12 +143,12 @@ static bool answer_size(App *app, const char *answer, Error *error) {
 }
 
 static void go_to_row(App *app, const Counted *counted) {
-    const size_t selected = (size_t)app->selected[VIEW_INTERVALS];
-    if (counted->timeline != app_loaded(app)->timeline || selected >= counted->rows.count)
+    const size_t selected = (size_t)view_slot(app, &INTERVALS_VIEW)->selected;
+    if (!counted || selected >= counted->rows.count)
         return;
     const Interval *interval = &counted->rows.at[selected];
     Display *display = app_display(app);
-    app_show(app, interval->thread == NO_THREAD ? VIEW_LANES : VIEW_THREADS);
+    app_show(app, interval->thread == NO_THREAD ? &LANES_VIEW : &THREADS_VIEW);
     if (interval->thread != NO_THREAD)
         display->rows[ROWS_THREADS].cursor_id = interval->thread;
     app->marking = false;
@@ -183,28 +157,44 @@ static void go_to_row(App *app, const Counted *counted) {
     cursor_to_time(app, interval->time.start);
 }
 
-static bool act(App *app, ActionId action) {
-    IntervalsState *state = state_of(app);
-    if (action == ACTION_INTERVAL_KIND)
-        state->mode = (Mode)((state->mode + 1) % MODE_COUNT);
-    else if (action == ACTION_INTERVAL_SIZE)
-        prompt_open(&app->prompt, answer_size,
-                    state->mode == MODE_TIME ? "Interval:" : "Instructions per interval:", "",
-                    state->mode == MODE_TIME ? "500us or 2ms; nothing to suit the range"
-                                             : "100K or 2M; nothing to suit the range");
-    else if (action == ACTION_OPEN)
-        go_to_row(app, &state->counted);
+static void change_kind(App *app) {
+    state_of(app)->mode = (Mode)((state_of(app)->mode + 1) % MODE_COUNT);
+}
+
+static void ask_size(App *app) {
+    if (state_of(app)->mode == MODE_TIME)
+        prompt_open(&app->prompt, answer_size, "Interval:", "", "500us or 2ms; nothing to suit the range");
     else
+        prompt_open(&app->prompt, answer_size, "Instructions per interval:", "",
+                    "100K or 2M; nothing to suit the range");
+}
+
+static bool act(App *app, ActionId action) {
+    if (action != ACTION_OPEN)
         return act_by_selecting(app, action);
+    go_to_row(app, memo_peek(app, &ROWS, app_loaded(app)->timeline));
     return true;
 }
 
-static const Hint HINTS[] = {HINT(ACTION_INTERVAL_KIND, "kind"),
-                             HINT(ACTION_INTERVAL_SIZE, "size"),
-                             {ACTION_UP, ACTION_DOWN, "choose"},
+static const ViewKey KEYS[] = {{"i", "Change the kind of interval", "kind", change_kind},
+                               {"I", "Set the interval's size", "size", ask_size},
+                               {0}};
+
+static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_OPEN, "go there"),
                              {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
                              {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
                              {0}};
 
-const View INTERVALS_VIEW = {"Intervals", paint, act, HINTS, true};
+const View INTERVALS_VIEW = {"Intervals",
+                             "5",
+                             "Intervals: charts and table",
+                             paint,
+                             act,
+                             HINTS,
+                             KEYS,
+                             .state_bytes = sizeof(IntervalsState),
+                             .has_tab = true,
+                             .has_chart = true,
+                             .shows_lanes = true,
+                             .lists_places = true};

@@ -4,15 +4,16 @@
 #include "ui/schedules.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { NAME_COLUMNS = 23, VALUE_COLUMNS = 8, MEANING_FROM_COLUMNS = 100 };
 
 static KnobId selected_knob(const App *app) {
-    return (KnobId)CLAMP(app->selected[VIEW_KNOBS], 0, KNOB_COUNT - 1);
+    return (KnobId)CLAMP(view_slot(app, &KNOBS_VIEW)->selected, 0, KNOB_COUNT - 1);
 }
 
-static double standard_value(const App *app, KnobId id) {
-    return id == KNOB_CORES ? default_core_count(app->trace) : KNOBS[id].standard;
+static KnobValue standard_value(const App *app, KnobId id) {
+    return id == KNOB_CORES ? (KnobValue){.count = default_core_count(app->trace)} : KNOBS[id].standard;
 }
 
 static void paint(App *app, Area area) {
@@ -30,13 +31,14 @@ static void paint(App *app, Area area) {
     const int first = list_first_row(app, KNOB_COUNT, list);
     for (int row = first; row < first + list_lines; row++) {
         const KnobId id = (KnobId)row;
-        const double value = app->knobs.value[id];
+        const Word value = knob_text(&app->knobs, id),
+                   standard = KNOBS[id].type->text(standard_value(app, id));
         pen = pen_at(&app->grid, 1, list.y + row - first);
         pen_print(&pen, id == selected_knob(app) ? ROLE_SELECTED : ROLE_TEXT, "%-*s", NAME_COLUMNS,
                   KNOBS[id].name);
-        pen_right(&pen, value == standard_value(app, id) ? ROLE_STRONG : ROLE_WARNING, VALUE_COLUMNS,
-                  knob_value_text(value).text);
-        pen_right(&pen, ROLE_SOFT, VALUE_COLUMNS + 1, knob_value_text(standard_value(app, id)).text);
+        pen_right(&pen, strcmp(value.text, standard.text) == 0 ? ROLE_STRONG : ROLE_WARNING, VALUE_COLUMNS,
+                  value.text);
+        pen_right(&pen, ROLE_SOFT, VALUE_COLUMNS + 1, standard.text);
         pen_print(&pen, ROLE_SOFT, "  %s", KNOBS[id].meaning);
     }
     const KnobInfo *knob = &KNOBS[selected_knob(app)];
@@ -61,17 +63,17 @@ static bool answer_value(App *app, const char *answer, Error *error) {
 static void scale_value(App *app, bool up) {
     const KnobInfo *knob = &KNOBS[selected_knob(app)];
     Knobs knobs = app->knobs;
-    double *value = &knobs.value[selected_knob(app)];
-    *value = knob->fractional ? *value * (up ? 2 : 0.5) : up ? MAX(2 * *value, 1) : floor(*value / 2);
-    *value = CLAMP(*value, knob->least, knob->most);
+    KnobValue *value = &knobs.value[selected_knob(app)];
+    if (!knob->type->step)
+        return;
+    *value = knob->type->step(*value, knob->bounds, up);
     schedules_change_knobs(app, &knobs);
 }
 
 static bool act(App *app, ActionId action) {
     if (action == ACTION_OPEN)
         prompt_open(&app->prompt, answer_value, format_word("%s:", KNOBS[selected_knob(app)].name).text,
-                    knob_value_text(app->knobs.value[selected_knob(app)]).text,
-                    "Ctrl-U and Enter for the default");
+                    knob_text(&app->knobs, selected_knob(app)).text, "Ctrl-U and Enter for the default");
     else if (action == ACTION_LEFT || action == ACTION_RIGHT)
         scale_value(app, action == ACTION_RIGHT);
     else
@@ -85,4 +87,4 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View KNOBS_VIEW = {"Knobs", paint, act, HINTS, false};
+const View KNOBS_VIEW = {"Knobs", "o", "Edit the scheduler's knobs", paint, act, HINTS, .shows_lanes = true};

@@ -11,25 +11,19 @@ typedef struct {
     LineKind kind;
 } Line;
 
-struct RecordsState {
+typedef struct {
     const Trace *trace;
     Slice slice;       /* a copy: its schedule may be replaced */
     uint64_t from, to; /* the positions held */
     uint64_t wanted;   /* the instruction to put at the top */
     ARRAY(Line) lines;
     Text texts; /* each with its terminator */
-};
+} RecordsState;
 
-static void release(RecordsState *records) {
+static void release(void *state) {
+    RecordsState *records = state;
     ARRAY_FREE(&records->lines);
     ARRAY_FREE(&records->texts);
-}
-
-void records_free(App *app) {
-    if (app->records)
-        release(app->records);
-    free(app->records);
-    app->records = NULL;
 }
 
 static bool keep_line(void *context, const ListingLine *line) {
@@ -53,14 +47,14 @@ static void finish_reading(App *app, void *payload, const Error *error) {
         app_report(app, error);
         return;
     }
-    records_free(app);
-    app->records = NEW(RecordsState, 1);
-    *app->records = *records;
+    RecordsState *held = view_state(app, &RECORDS_VIEW);
+    release(held);
+    *held = *records;
     size_t top;
     BISECT(top, i, 0, records->lines.count,
            records->wanted > 1 && records->lines.at[i].instruction < records->wanted);
-    app->scroll[VIEW_RECORDS] = (int)top;
-    app_show(app, VIEW_RECORDS);
+    view_slot(app, &RECORDS_VIEW)->scroll = (int)top;
+    app_show(app, &RECORDS_VIEW);
 }
 
 static void read_around(App *app, Slice slice, uint64_t instruction) {
@@ -77,7 +71,7 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
 void records_open(App *app) {
     const Display *display = app_display(app);
     const Slice *slice = display->cursor_slice;
-    if (!VIEWS[app->view]->has_chart)
+    if (!app->view->has_chart)
         return;
     if (!slice) {
         app_warn(app, "Put the cursor on a slice to read its records");
@@ -89,25 +83,25 @@ void records_open(App *app) {
 }
 
 static void paint(App *app, Area area) {
-    const RecordsState *records = app->records;
+    const RecordsState *records = view_state(app, &RECORDS_VIEW);
     const Slice *slice = &records->slice;
     const Thread *thread = &app->trace->threads.at[slice->thread];
     Pen pen = pen_at(&app->grid, 1, area.y);
-    pen_write(&pen, theme_badge(&app->grid.theme, slice->thread), format_word(" %s ", thread->label).text);
+    pen_write(&pen, theme_badge(&app->grid.theme, thread->colour), format_word(" %s ", thread->label).text);
     pen_print(&pen, ROLE_STRONG, " records of tid %s", thread_tid_text(thread).text);
     if (slice->instrs)
         pen_print(&pen, ROLE_SOFT, "  the slice is instructions %s to %s",
                   format_count(slice->first_instr + 1).text, format_count(slice_end_instr(slice)).text);
 
     app->list = (Area){area.x, area.y + 1, area.width, area.height - 1};
-    int *top = &app->scroll[VIEW_RECORDS];
+    int *top = &view_slot(app, &RECORDS_VIEW)->scroll;
     *top = CLAMP(*top, 0, MAX((int)records->lines.count - app->list.height, 0));
     for (int y = 0; y < MIN(app->list.height, (int)records->lines.count - *top); y++) {
         const Line *line = &records->lines.at[*top + y];
         const bool inside = (line->instruction > slice->first_instr || slice->first_instr == 0) &&
                             line->instruction <= slice_end_instr(slice);
         pen = pen_at(&app->grid, 1, app->list.y + y);
-        pen_write(&pen, theme_ink(&app->grid.theme, slice->thread), inside ? "┃" : " ");
+        pen_write(&pen, theme_ink(&app->grid.theme, thread->colour), inside ? "┃" : " ");
         pen_print(&pen,
                   line->kind == LINE_MARKER   ? ROLE_WARNING
                   : line->kind == LINE_MEMORY ? ROLE_SOFT
@@ -117,7 +111,7 @@ static void paint(App *app, Area area) {
 }
 
 static bool act(App *app, ActionId action) {
-    const RecordsState *records = app->records;
+    const RecordsState *records = view_state(app, &RECORDS_VIEW);
     const Slice *slice = &records->slice;
     if (action == ACTION_HOME || action == ACTION_END) {
         const uint64_t last_page =
@@ -127,7 +121,7 @@ static bool act(App *app, ActionId action) {
     }
     if (!act_by_scrolling(app, action) || records->lines.count == 0)
         return action == ACTION_OPEN;
-    const size_t top = MIN((size_t)app->scroll[VIEW_RECORDS], records->lines.count - 1);
+    const size_t top = MIN((size_t)view_slot(app, &RECORDS_VIEW)->scroll, records->lines.count - 1);
     const bool at_top = top == 0 && records->from > 0;
     const bool at_bottom =
         top + (size_t)app->list.height >= records->lines.count &&
@@ -143,4 +137,5 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View RECORDS_VIEW = {"Records", paint, act, HINTS, false};
+const View RECORDS_VIEW = {"Records",         .paint = paint, act, HINTS, .state_bytes = sizeof(RecordsState),
+                           .release = release};

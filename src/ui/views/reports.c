@@ -5,20 +5,23 @@
 #include "view/legend.h"
 #include "view/reports/reports.h"
 
-enum { STATS_FINDINGS = 3, HELP_KEY_COLUMNS = 11, HELP_COLUMNS = 39 };
+enum { STATS_FINDINGS = 3, HELP_KEY_COLUMNS = 11, HELP_COLUMNS = 41 };
 
 static void fill_stats(App *app, Page *page) {
-    const Analysis *analysis = app_loaded(app)->analysis;
+    const Analysis *analysis = counting_latest(app, app_display(app));
     if (analysis && analysis->in_depth)
         report_stats(page, analysis, STATS_FINDINGS);
 }
 
 static void paint_stats(App *app, Area area) {
-    counting_analysis(app, app_loaded(app), true);
+    counting_analysis(app, app_display(app), true);
     paint_report(app, area, fill_stats);
 }
 
 static void fill_trace(App *app, Page *page) {
+    const Schedule *schedule = app_loaded(app)->timeline->schedule;
+    ARRAY_EACH (warning, &schedule->warnings)
+        page_paragraph(page, ROLE_WARNING, *warning);
     report_trace(page, app->trace, true);
 }
 
@@ -30,7 +33,8 @@ static void paint_trace(App *app, Area area) {
 static void fill_keys(Page *page) {
     int heights[4] = {0}, column = 0;
     const int columns = CLAMP(page->width / HELP_COLUMNS, 1, (int)COUNT_OF(heights));
-    for (const ActionInfo *action = ACTIONS; action < ACTIONS + ACTION_COUNT; action++) {
+    Bindings bindings = all_bindings();
+    ARRAY_EACH (action, &bindings) {
         for (int i = 0; action->group && i < columns; i++)
             column = i == 0 || heights[i] < heights[column] ? i : column;
         heights[column] += action->group && heights[column] > 0;
@@ -44,6 +48,7 @@ static void fill_keys(Page *page) {
         pen_print(&pen, ROLE_ACCENT, "%-*s ", HELP_KEY_COLUMNS - 1, action->keys);
         pen_print(&pen, ROLE_TEXT, "%s", action->help);
     }
+    ARRAY_FREE(&bindings);
 }
 
 static void fill_help(App *app, Page *page) {
@@ -101,6 +106,8 @@ static const Hint READING_HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                                      HINT(ACTION_BACK, "back"),
                                      {0}};
 
-const View STATS_VIEW = {"Stats", paint_stats, act_by_scrolling, STATS_HINTS, false};
-const View TRACE_VIEW = {"Trace", paint_trace, act_by_scrolling, READING_HINTS, false};
-const View HELP_VIEW = {"Help", paint_help, act_by_scrolling, READING_HINTS, false};
+const View STATS_VIEW = {
+    "Stats", "4", "Stats of what is visible", paint_stats, act_by_scrolling, STATS_HINTS, .has_tab = true};
+const View TRACE_VIEW = {
+    "Trace", "7", "Trace: facts and warnings", paint_trace, act_by_scrolling, READING_HINTS, .has_tab = true};
+const View HELP_VIEW = {"Help", "?", "This help", paint_help, act_by_scrolling, READING_HINTS};

@@ -12,7 +12,7 @@ static void paint_lanes_view(App *app, Area area) {
 
 static void paint_threads_view(App *app, Area area) {
     Display *display = app_display(app);
-    const Analysis *analysis = counting_analysis(app, app_loaded(app), false);
+    const Analysis *analysis = counting_analysis(app, display, false);
     app->charts[0] = paint_threads(&app->grid, display, analysis ? analysis->stats : NULL, app->thread_order,
                                    paint_panel(app, ROWS_THREADS, area));
     display->rows[ROWS_THREADS].first = app->charts[0].first;
@@ -23,11 +23,11 @@ static const Hint LANES_HINTS[] = {
     {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
     {ACTION_PREVIOUS_SLICE, ACTION_NEXT_SLICE, "slice"},
     {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
-    HINT(ACTION_VIEW_FINDINGS, "findings"),
+    {.what = "findings", .opens = &FINDINGS_VIEW},
     HINT(ACTION_GO_TO, "go to"),
     HINT(ACTION_MARK, "select"),
     HINT(ACTION_FOLLOW, "follow"),
-    HINT(ACTION_EXPORT, "export"),
+    {.what = "export", .opens = &EXPORT_VIEW},
     HINT(ACTION_OPEN, "records"),
     HINT(ACTION_COLLAPSE, "collapse gaps"),
     {ACTION_PREVIOUS_MIGRATION, ACTION_NEXT_MIGRATION, "migration"},
@@ -46,5 +46,21 @@ static const Hint THREADS_HINTS[] = {
     {0},
 };
 
-const View LANES_VIEW = {"Lanes", paint_lanes_view, NULL, LANES_HINTS, true};
-const View THREADS_VIEW = {"Threads", paint_threads_view, NULL, THREADS_HINTS, true};
+const View LANES_VIEW = {"Lanes",
+                         "1",
+                         "Lanes: a row per CPU",
+                         paint_lanes_view,
+                         .hints = LANES_HINTS,
+                         .has_tab = true,
+                         .has_chart = true,
+                         .is_picture = true,
+                         .picture = PICTURE_LANES};
+const View THREADS_VIEW = {"Threads",
+                           "2",
+                           "Threads: a row per thread",
+                           paint_threads_view,
+                           .hints = THREADS_HINTS,
+                           .has_tab = true,
+                           .has_chart = true,
+                           .is_picture = true,
+                           .picture = PICTURE_THREADS};

@@ -50,11 +50,11 @@ static void report_overhead(Page *page, const Analysis *a, const Analysis *b) {
 void report_comparison(Page *page, const Analysis *a, const Analysis *b) {
     page_heading(page, a->timeline->schedule->trace->name, "");
     for (int side = 0; side < 2; side++) {
-        Text excerpt = {0};
-        text_append(&excerpt, "%c  ", 'A' + side);
-        describe_scope(side ? b : a, &excerpt);
-        page_paragraph(page, ROLE_STRONG, excerpt.at);
-        ARRAY_FREE(&excerpt);
+        Text about = {0};
+        text_append(&about, "%c  ", 'A' + side);
+        describe_scope(side ? b : a, &about);
+        page_paragraph(page, ROLE_STRONG, about.at);
+        ARRAY_FREE(&about);
     }
     report_overhead(page, a, b);
     page_line(page);
@@ -132,7 +132,7 @@ void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, 
         Pen pen = page_line(page);
         pen_print(&pen, ROLE_SOFT, "Differ most:");
         for (size_t i = 0; i < most.count && pen.end - pen.x > 12; i++)
-            pen_write(&pen, theme_ink(&page->theme, most.at[i]),
+            pen_write(&pen, theme_ink(&page->theme, trace->threads.at[most.at[i]].colour),
                       format_word("  %s", thread_name(&trace->threads.at[most.at[i]]).text).text);
         return;
     }
@@ -142,7 +142,7 @@ void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, 
     table_end_headings(&table);
     for (size_t i = 0; i < MIN(most.count, (size_t)spare_lines - 3); i++) {
         const ThreadUsage *x = &a->stats->threads[most.at[i]], *y = &b->stats->threads[most.at[i]];
-        table_add_styled(&table, theme_ink(&page->theme, most.at[i]),
+        table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[most.at[i]].colour),
                          thread_name(&trace->threads.at[most.at[i]]));
         table_add(&table, ROLE_TEXT, change_text(format_count(x->switches), format_count(y->switches)));
         table_add(&table, ROLE_TEXT, change_text(format_count(x->migrations), format_count(y->migrations)));
@@ -217,7 +217,7 @@ void report_sweep(Page *page, const Trace *trace, const SweepPoint *points, size
         if (point->last_thread == NO_THREAD)
             table_add(&table, ROLE_FAINT, format_word("–"));
         else
-            table_add_styled(&table, theme_ink(&page->theme, point->last_thread),
+            table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[point->last_thread].colour),
                              thread_name(&trace->threads.at[point->last_thread]));
     }
     table_finish(&table);

@@ -5,18 +5,18 @@
 #include "model/figures.h"
 #include "view/page.h"
 
-/* report_trace.c: what is in the trace, and what is wrong with it. */
+/* trace.c: what is in the trace, and what is wrong with it. */
 void report_trace(Page *page, const Trace *trace, bool with_warnings);
 /* Such as "2026-08-01 12:00:00 UTC"; empty if the timestamps are not dates. */
 Word trace_date(const Trace *trace);
 
-/* report_stats.c: needs an analysis in depth. */
+/* stats.c: needs an analysis in depth. */
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings);
 void report_finding(Pen pen, const Finding *finding, const Timeline *timeline);
 /* Such as "recorded, 120–160 ms". */
 void describe_scope(const Analysis *analysis, Text *text);
 
-/* report_compare.c */
+/* compare.c */
 #define OVERHEAD_NOTE "Recorded time includes tracing overhead: compare shapes and counts, not lengths."
 #define SWEEP_NOTE                                                                                           \
     "This is the simulator's schedule, not the program's scaling: it knows nothing of dependencies."

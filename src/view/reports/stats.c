@@ -8,7 +8,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { FIGURE_COLUMNS = 43, BAR_COLUMNS = 30, MATRIX_MOST_LANES = 32, LIST_MOST_ROWS = 12 };
+enum {
+    FIGURE_COLUMNS = 43,
+    BAR_COLUMNS = 30,
+    MATRIX_MOST_LANES = 32,
+    LIST_MOST_ROWS = 12,
+    MOST_RANGES_LISTED = 5000
+};
 
 static const Schedule *schedule_of(const Analysis *analysis) {
     return analysis->timeline->schedule;
@@ -38,12 +44,12 @@ void describe_scope(const Analysis *analysis, Text *text) {
 
 static void report_totals(Page *page, const Analysis *analysis) {
     const Stats *stats = analysis->stats;
-    Text excerpt = {0};
-    describe_scope(analysis, &excerpt);
+    Text about = {0};
+    describe_scope(analysis, &about);
     if (stats->estimated)
-        text_append(&excerpt, "; ≈ marks counts estimated inside cut spans");
-    page_heading(page, schedule_of(analysis)->trace->name, excerpt.at);
-    ARRAY_FREE(&excerpt);
+        text_append(&about, "; ≈ marks counts estimated inside cut spans");
+    page_heading(page, schedule_of(analysis)->trace->name, about.at);
+    ARRAY_FREE(&about);
 
     /* Columns break where a group of figures starts. */
     const int top = page->height, columns = CLAMP((page->width + 8) / FIGURE_COLUMNS, 1, 2),
@@ -120,7 +126,8 @@ static void report_threads(Page *page, const Analysis *analysis) {
         const ThreadUsage *usage = &analysis->stats->threads[id];
         if (!usage->present && !usage->blocked && !usage->queued)
             continue;
-        table_add_styled(&table, theme_ink(&page->theme, id), thread_name(&trace->threads.at[id]));
+        table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[id].colour),
+                         thread_name(&trace->threads.at[id]));
         const Word words[] = {
             format_word("%s%s", analysis->stats->estimated ? "≈" : "", format_count(usage->instrs).text),
             duration_of(analysis, (double)(usage->run + usage->stall)),
@@ -145,7 +152,9 @@ static void report_bar(Page *page, const char *label, int label_columns, Word va
     pen_bar(&pen, ROLE_CHART, BAR_COLUMNS, share);
 }
 
-static void report_idle_causes(Page *page, const Occupancy *occupancy) {
+static void report_idle_causes(Page *page, const Analysis *analysis) {
+    enum { WAITING_ELSEWHERE = 1 };
+    const Occupancy *occupancy = &analysis->occupancy;
     const double parts[] = {occupancy->idle_blocked, occupancy->idle_waiting_elsewhere,
                             occupancy->idle_too_few};
     static const char *const LABELS[] = {"Other threads all blocked", "Threads waiting on other cores",
@@ -153,7 +162,8 @@ static void report_idle_causes(Page *page, const Occupancy *occupancy) {
     page_heading(page, "Why cores were idle", "all cores and threads");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const double percent = percent_of(parts[i], parts[0] + parts[1] + parts[2]);
-        report_bar(page, LABELS[i], 30, format_word("%.1f%%", percent), percent / 100);
+        if (i != WAITING_ELSEWHERE || schedule_of(analysis)->lane_count > 1)
+            report_bar(page, LABELS[i], 30, format_word("%.1f%%", percent), percent / 100);
     }
 }
 
@@ -169,7 +179,7 @@ static void report_runnable(Page *page, const Analysis *analysis) {
         means[bin / bins_per_column] += occupancy->mean_runnable[bin] / bins_per_column;
         peak = MAX(peak, ceil(means[bin / bins_per_column] - 1e-6));
     }
-    page_heading(page, "Runnable threads", "over time, and the share of time with each number; stalls aside");
+    page_heading(page, "Runnable threads", "over time, and the share of time with each number");
     for (int level = CHART_LINES - 1; level >= 0; level--) {
         Pen pen = page_line(page);
         pen_right(&pen, ROLE_FAINT, 5,
@@ -224,15 +234,16 @@ static void add_call_tally(Table *table, CallTally tally) {
 static void report_calls(Page *page, const Analysis *analysis) {
     if (analysis->stats->calls.count == 0)
         return;
+    const Trace *trace = schedule_of(analysis)->trace;
     page_heading(page, "System calls",
-                 schedule_of(analysis)->trace->syscalls
-                     ? "latencies are as recorded"
-                     : "only those that may block: this trace leaves the others out");
+                 !trace->syscalls    ? "only those that may block: this trace leaves the others out"
+                 : trace->times_real ? "latencies are as recorded"
+                                     : "this trace has no measured times");
     Table table = {.page = page};
     table_headings(&table, "|count|switched|mean latency|stayed|mean latency|longest");
     table_end_headings(&table);
     ARRAY_EACH (call, &analysis->stats->calls) {
-        table_add(&table, ROLE_TEXT, syscall_name(schedule_of(analysis)->trace->architecture, call->number));
+        table_add(&table, ROLE_TEXT, syscall_name(call->architecture, call->number));
         table_add(&table, ROLE_STRONG, format_count(call->switched.count + call->stayed.count));
         add_call_tally(&table, call->switched);
         add_call_tally(&table, call->stayed);
@@ -316,7 +327,7 @@ void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
         page_heading(page, "Findings", "");
     for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)
         report_finding(page_line(page), &analysis->findings.at[i], analysis->timeline);
-    report_idle_causes(page, &analysis->occupancy);
+    report_idle_causes(page, analysis);
     report_runnable(page, analysis);
     report_cores(page, analysis);
     report_switch_histogram(page, analysis->stats);
@@ -330,6 +341,6 @@ void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
     report_threads(page, analysis);
     if (range_length(analysis->scope.range) < schedule_of(analysis)->length) {
         page_heading(page, "To simulate this stretch", "");
-        report_simulation(page, analysis->timeline, &analysis->scope, SIZE_MAX);
+        report_simulation(page, analysis->timeline, &analysis->scope, MOST_RANGES_LISTED);
     }
 }

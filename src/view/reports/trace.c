@@ -9,7 +9,7 @@ Word trace_date(const Trace *trace) {
     Word date = {""};
     struct tm parts;
     const time_t seconds = (time_t)((trace->first_timestamp_us - UNIX_EPOCH_TIMESTAMP_US) / 1000000);
-    if (trace->first_timestamp_us > UNIX_EPOCH_TIMESTAMP_US && !trace->core_sharded &&
+    if (trace->first_timestamp_us > UNIX_EPOCH_TIMESTAMP_US && trace->times_real &&
         gmtime_r(&seconds, &parts))
         strftime(date.text, sizeof date.text, "%Y-%m-%d %H:%M:%S UTC", &parts);
     return date;
@@ -37,15 +37,14 @@ static void report_format(Page *page, const Trace *trace) {
     page_fact(page, "Files", "%s, %s%s", format_count(trace->files.count).text,
               format_bytes((double)bytes).text, text_string(&text));
     text.count = 0;
-    if (trace->architecture != ARCH_UNKNOWN)
-        text_append(&text, ", %s", architecture_name(trace->architecture));
+    if (architecture_of(trace->type_bits) != ARCH_UNKNOWN)
+        text_append(&text, ", %s", trace_architectures(trace).text);
     for (size_t i = 0; i < COUNT_OF(TRAITS); i++)
         if (trace->type_bits & TRAITS[i].bits)
             text_append(&text, ", %s", TRAITS[i].words);
     page_fact(page, "Format", "version %" PRIu32 "%s%s", trace->version, text_string(&text),
-              trace->version < VERSION_BOTH_TIMESTAMPS
-                  ? "; one timestamp per buffer, so recorded times are estimated"
-                  : "");
+              trace_times_estimated(trace) ? "; one timestamp per buffer, so recorded times are estimated"
+                                           : "");
     ARRAY_FREE(&text);
 }
 
@@ -86,7 +85,8 @@ static void report_thread_counts(Page *page, const Trace *trace) {
         const HistoryFacts *facts = &trace->threads.at[id].history.facts;
         const uint64_t counts[] = {facts->total.instrs, facts->total.loads, facts->total.stores,
                                    facts->syscalls, facts->maybe_blocking};
-        table_add_styled(&table, theme_ink(&page->theme, id), thread_name(&trace->threads.at[id]));
+        table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[id].colour),
+                         thread_name(&trace->threads.at[id]));
         table_add(&table, ROLE_SOFT, format_word("%" PRIu64, facts->pid));
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             table_add(&table, ROLE_TEXT, format_count(counts[i]));
@@ -100,19 +100,26 @@ void report_trace(Page *page, const Trace *trace, bool with_warnings) {
     report_cpus(page, trace);
     page_fact(page, "Threads", "%s%s", format_count(trace->threads.count).text,
               trace->workload_count > 1 ? format_word(" in %u workloads", trace->workload_count).text : "");
-    if (!trace->core_sharded)
+    if (trace->times_real)
         page_fact(page, "Duration", "%s, with tracing overhead",
                   format_duration((double)trace->duration_us * NS_PER_US).text);
     page_fact(page, "Instructions", "%s%s", format_count(trace->total.instrs).text,
               trace->kernel_instrs
                   ? format_word(", %s in the kernel", format_count(trace->kernel_instrs).text).text
                   : "");
+    if (trace->unfiltered_instrs)
+        page_fact(page, "Before filtering", "%s",
+                  format_plural(trace->unfiltered_instrs, "instruction").text);
     page_fact(page, "Loads, stores", "%s and %s", format_count(trace->total.loads).text,
               format_count(trace->total.stores).text);
     page_fact(page, "System calls", "%s; %s may block", format_count(trace->syscalls).text,
               format_count(trace->maybe_blocking).text);
-    page_fact(page, "Timestamps", "%s, from %" PRIu64, format_count(trace->timestamps).text,
-              trace->first_timestamp_us);
+    if (trace->timestamps)
+        page_fact(page, "Timestamps", "%s, from %" PRIu64 "%s", format_count(trace->timestamps).text,
+                  trace->first_timestamp_us,
+                  trace->times_real ? "" : "; made up by the scheduler, not measured");
+    else
+        page_fact(page, "Timestamps", "none");
     if (with_warnings && trace->warnings.count) {
         page_heading(page, "Warnings", trace->damaged ? "part of the trace was unreadable" : "");
         ARRAY_EACH (warning, &trace->warnings)

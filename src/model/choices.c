@@ -1,39 +1,12 @@
-#include "view/choices.h"
+#include "model/choices.h"
 
 #include "base/limits.h"
 #include "base/text.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SEPARATORS ", "
-
-bool moment_check(Moment moment, const Trace *trace, Clock clock, Error *error) {
-    if (moment.kind != MOMENT_PLAIN || moment.plain == 0)
-        return true;
-    if (!moment_is_timestamp(moment, trace))
-        return FAIL_USAGE(error,
-                          "%" PRIu64
-                          " is no timestamp of this trace; a time needs a unit, as in 1.5ms, 200us or 40%%",
-                          moment.plain);
-    return !clock.ticks ||
-           FAIL_USAGE(error, "a timestamp is only found in a recorded schedule; this one counts ticks");
-}
-
-bool choose_range(Moment from, Moment to, const Trace *trace, Clock clock, Time length, Range *range,
-                  Error *error) {
-    *range = (Range){0, length};
-    if (!moment_check(from, trace, clock, error) || !moment_check(to, trace, clock, error))
-        return false;
-    const Time start = moment_time(from, trace, clock, length);
-    const Time end = to.kind == MOMENT_UNSET ? length : moment_time(to, trace, clock, length);
-    *range = (Range){MIN(start, length), CLAMP(end, MIN(start, length), length)};
-    if (start >= length && from.kind != MOMENT_UNSET && length > 0)
-        return FAIL_USAGE(error, "--from is not before the end of the schedule, at %s",
-                          clock_duration(clock, length).text);
-    return start < end || to.kind == MOMENT_UNSET || length == 0 ||
-           FAIL_USAGE(error, "--to must be after --from");
-}
 
 static bool next_item(const char **list, Word *item) {
     *list += strspn(*list, SEPARATORS);
@@ -44,10 +17,16 @@ static bool next_item(const char **list, Word *item) {
 }
 
 /* "4" or "4-6". */
+static const char *after_cpu(const char *text) {
+    return strncasecmp(text, "cpu", strlen("cpu")) == 0 ? text + strlen("cpu") : text;
+}
+
+/* "4", "4-6", or as the lanes are named, "cpu4". */
 static bool parse_span(Word item, uint64_t *first, uint64_t *last) {
     char *second = item.text;
     const char *start = strsep(&second, "-");
-    return parse_count(start, first) && parse_count(second ? second : start, last) && *first <= *last;
+    return parse_count(after_cpu(start), first) && parse_count(after_cpu(second ? second : start), last) &&
+           *first <= *last;
 }
 
 bool parse_number_list(const char *list, uint32_t least, uint32_t most, Numbers *numbers, Error *error) {

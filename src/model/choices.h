@@ -1,17 +1,11 @@
-/* The range, CPUs and threads that a user picks, on the command line or at a prompt. */
+/* The CPUs and threads that a user picks, on the command line or at a prompt. */
 #pragma once
 
-#include "model/explain.h"
-
-/* A number without a unit must be 0, or a timestamp on a clock that has those. */
-bool moment_check(Moment moment, const Trace *trace, Clock clock, Error *error);
-/* Either end may be unset. The range is cut to `length`; it is a usage error if nothing is left. */
-bool choose_range(Moment from, Moment to, const Trace *trace, Clock clock, Time length, Range *range,
-                  Error *error);
+#include "trace/trace.h"
 
 /* Each returns a set for the caller to free, or NULL with a usage error. */
 
-/* "0-3,8": LIMIT_CPUS flags. */
+/* "0-3,cpu8": LIMIT_CPUS flags. */
 bool *choose_cpus(const char *list, Error *error);
 /* Tids, labels, "W1.T145", ranges of tids, and "pid=N": a flag for each thread. */
 bool *choose_threads(const Trace *trace, const char *list, Error *error);

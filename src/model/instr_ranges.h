@@ -1,0 +1,9 @@
+/* A scope as instructions: what a pass reads, and what a simulator is told to skip to. */
+#pragma once
+
+#include "model/timeline.h"
+#include "trace/pass.h"
+
+/* Appends the thread's instructions within the scope, in order, with those that touch joined. A thread
+ * without any has one empty range. Costs a few searches, or with chosen CPUs a step for each slice. */
+void scope_instr_ranges(const Timeline *timeline, const Scope *scope, ThreadId thread, InstrRanges *ranges);

@@ -1,0 +1,57 @@
+#include "view/classify.h"
+
+#include "model/calls.h"
+
+#include <stdlib.h>
+
+enum { MIXED_FROM_SLICES = 5, CROWDED_FROM_SLICES = 16, STALL_FROM_TIMES_RUN = 3 };
+
+static Look look_of_gap(const SliceList *list, uint32_t id, const ColumnLook *column) {
+    const Schedule *schedule = list->schedule;
+    const Sums *sums = &column->summary.sums;
+    const Range time = column->time;
+    const Time half = MAX((range_length(time) - sums->run - sums->stall + 1) / 2, 1);
+    if (ranges_covered(&schedule->untraced, time) >= half)
+        return LOOK_UNTRACED;
+    if (!list->thread_slices && time.start >= schedule->lanes[id].end)
+        return LOOK_NOTHING;
+    if (!list->thread_slices)
+        return ranges_covered(&schedule->lanes[id].waits, time) >= half ? LOOK_WAIT : LOOK_IDLE;
+    if (sums->queued >= half)
+        return LOOK_WAIT;
+    const Range life = slices_range(list);
+    const bool born = time.start >= life.start || schedule->source->starts_all_threads;
+    return born && time.start < life.end ? LOOK_IDLE : LOOK_NOTHING;
+}
+
+void classify_column(const SliceList *list, uint32_t id, ColumnLook *column) {
+    const ColumnSummary *summary = &column->summary;
+    column->colour = summary->slices ? slices_colour(list, summary->main) : 0;
+    column->mixed = summary->mixed && summary->slices >= MIXED_FROM_SLICES;
+    column->crowded = summary->mixed && summary->slices >= CROWDED_FROM_SLICES;
+    if (summary->slices == 0)
+        column->look = column->gap;
+    else if (summary->sums.stall > STALL_FROM_TIMES_RUN * summary->sums.run)
+        column->look = LOOK_STALL;
+    else if (list->thread_slices && is_mostly_in_call(list->schedule, id, column->time))
+        column->look = LOOK_CALL;
+    else
+        column->look = LOOK_RUN;
+}
+
+void classify_columns(const SliceList *list, uint32_t id, const Time *edges, size_t count,
+                      ColumnLook *columns) {
+    ColumnSummary *summaries = NEW(ColumnSummary, count);
+    slices_columns(list, edges, count, summaries);
+    for (size_t i = count; i-- > 0;) {
+        if (edges[i] == edges[i + 1] && i + 1 < count) {
+            columns[i] = columns[i + 1];
+            columns[i].summary.sums.departures = columns[i + 1].summary.sums.arrivals = 0;
+            continue;
+        }
+        columns[i] = (ColumnLook){{edges[i], MAX(edges[i + 1], edges[i] + 1)}, summaries[i]};
+        columns[i].gap = look_of_gap(list, id, &columns[i]);
+        classify_column(list, id, &columns[i]);
+    }
+    free(summaries);
+}

@@ -1,0 +1,29 @@
+/* What a column of time shows, and in what colour. The terminal and SVG both draw from this, so they agree.
+ */
+#pragma once
+
+#include "model/slice_list.h"
+
+/* From LOOK_STALL on, a column holds slices. */
+typedef enum { LOOK_NOTHING, LOOK_IDLE, LOOK_WAIT, LOOK_UNTRACED, LOOK_STALL, LOOK_CALL, LOOK_RUN } Look;
+
+typedef struct {
+    Range time; /* never empty */
+    ColumnSummary summary;
+    Look look;
+    Look gap;        /* of the time without slices */
+    uint32_t colour; /* of the main key */
+    bool mixed;      /* several keys take turns, which is more than the edge between two */
+    bool crowded;    /* so many that the main one's colour would be noise */
+} ColumnLook;
+
+/* `id` is the list's lane or thread. Where there are more columns than ticks, several show the same tick. */
+void classify_columns(const SliceList *list, uint32_t id, const Time *edges, size_t count,
+                      ColumnLook *columns);
+
+/* Decides again, after the summary has been changed. */
+void classify_column(const SliceList *list, uint32_t id, ColumnLook *column);
+
+static inline double column_share(const ColumnLook *column, Time time) {
+    return (double)time / (double)range_length(column->time);
+}
