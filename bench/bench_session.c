@@ -44,7 +44,7 @@ static double time_frame(Grid *grid, const Display *display) {
 }
 
 static double time_slowest_frame(const Trace *trace) {
-    Timeline *timeline = build(trace, spec_of_kind(SPEC_RECORDED));
+    Timeline *timeline = build(trace, spec_of(&RECORDED_SOURCE));
     const Time length = timeline->schedule->length;
     Display display = display_new(timeline, &(Scope){timeline_whole(timeline)});
     display.dense = timeline->schedule->lane_count > SCREEN_LINES - LANES_EXTRA_LINES;

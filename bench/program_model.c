@@ -2,7 +2,7 @@
 
 #include "support/random.h"
 
-enum { LOOPS = 40, LOOP_INSTRS_MAX = 120, RECORD_RETURN = 16, RECORD_TAKEN = 48, RECORD_NOT_TAKEN = 49 };
+enum { LOOPS = 40, LOOP_INSTRS_MAX = 120 };
 #define CODE_ADDRESS UINT64_C(0x7f3acd1e0000)
 #define DATA_ADDRESS UINT64_C(0x7f3ab0000000)
 
@@ -43,7 +43,7 @@ static size_t execute(ProgramRun *run, Instruction *instruction, Random *random)
     const bool skips = random_percent(random, instruction->skip_percent);
     Record fetch = instruction->fetch;
     if (instruction->skip_percent)
-        fetch.type = skips ? RECORD_TAKEN : RECORD_NOT_TAKEN;
+        fetch.type = skips ? RECORD_BRANCH_TAKEN : RECORD_BRANCH_NOT_TAKEN;
     ARRAY_PUSH(&run->first_record, (uint32_t)run->records.count);
     if (fetch.type == RECORD_RETURN)
         ARRAY_PUSH(&run->records,

@@ -6,6 +6,7 @@
 #include "support/check.h"
 #include "support/fake_trace.h"
 #include "trace/listing.h"
+#include "trace/reader.h"
 
 enum { COLUMNS = 7, SLICES_EXPLAINED = 16, LINES_LISTED = 200, THREADS_READ = 8 };
 
@@ -77,14 +78,14 @@ void exercise_schedule(Schedule *schedule) {
 void exercise_trace(const Trace *trace) {
     Error error;
     Task task = {.workers = 1};
-    ScheduleSpec spec = spec_of_kind(SPEC_RECORDED);
+    ScheduleSpec spec = spec_of(&RECORDED_SOURCE);
     exercise_schedule(schedule_build(trace, &spec, &task, &error));
 
     /* An index may claim any number of instructions, and each quantum is a slice. */
-    spec = spec_of_kind(SPEC_SYNTHETIC);
-    spec.knobs.value[KNOB_CORES] = 2;
+    spec = spec_of(&SYNTHETIC_SOURCE);
+    spec.knobs.value[KNOB_CORES].count = 2;
     const uint64_t quantum = trace->total.instrs / 16 + 1;
-    spec.knobs.value[KNOB_QUANTUM] = MIN((double)quantum, KNOBS[KNOB_QUANTUM].most);
+    spec.knobs.value[KNOB_QUANTUM].count = MIN(quantum, (uint64_t)KNOBS[KNOB_QUANTUM].bounds.most);
     exercise_schedule(schedule_build(trace, &spec, &task, &error));
 }
 

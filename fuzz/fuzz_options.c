@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "model/choices.h"
+#include "model/moments.h"
 #include "model/search.h"
 
 #include <math.h>
@@ -29,8 +30,8 @@ static void parse_schedule(const char *text) {
     enum { CORES_MAX = 64 }; /* more only take longer */
     Error error;
     ScheduleSpec spec;
-    if (spec_parse(text, &spec, &error) && spec.kind != SPEC_REPLAY &&
-        spec.knobs.value[KNOB_CORES] <= CORES_MAX)
+    if (spec_parse(text, &spec, &error) && spec.source != &REPLAY_SOURCE &&
+        spec.knobs.value[KNOB_CORES].count <= CORES_MAX)
         exercise_schedule(schedule_build(fuzz_trace(), &spec, &(Task){.workers = 1}, &error));
 }
 
@@ -39,8 +40,9 @@ static void parse_places(const char *text) {
     Moment moment;
     if (moment_parse(text, &moment, &error)) {
         Range range;
-        choose_range(moment, (Moment){0}, fuzz_trace(), (Clock){false, NS_PER_US}, 1000000, &range, &error);
-        choose_range((Moment){0}, moment, fuzz_trace(), (Clock){true, 3}, 1000000, &range, &error);
+        choose_range(moment, (Moment){0}, &(TimeBase){fuzz_trace(), {false, NS_PER_US}, 1000000}, &range,
+                     &error);
+        choose_range((Moment){0}, moment, &(TimeBase){fuzz_trace(), {true, 3}, 1000000}, &range, &error);
     }
     Query query;
     query_parse(fuzz_trace(), text, &query, &error);

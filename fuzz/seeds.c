@@ -101,8 +101,8 @@ static void seed_replays(Seeds *seeds, const char *knobs) {
     schedule_free(schedule);
 
     out = next_file(seeds, "replay");
-    ARRAY_EACH (core, &replay) {
-        if (core > replay.at)
+    ARRAY_EACH (core, &replay.cores) {
+        if (core > replay.cores.at)
             fwrite(&(ReplayRecord){FUZZ_SEPARATOR}, sizeof(ReplayRecord), 1, out);
         fwrite(core->at, sizeof(ReplayRecord), core->count, out);
     }
@@ -126,8 +126,8 @@ static void seed_options(Seeds *seeds) {
         write_bytes(next_path(seeds, "options"), VALUES[i], strlen(VALUES[i]));
     for (size_t i = 0; i < KNOB_COUNT; i++) {
         FILE *out = next_file(seeds, "options");
-        fprintf(out, "cores=2,%s=%g,%s=%g", KNOBS[i].name, KNOBS[i].least, KNOBS[(i + 1) % KNOB_COUNT].name,
-                KNOBS[(i + 1) % KNOB_COUNT].most);
+        fprintf(out, "cores=2,%s=%g,%s=%g", KNOBS[i].name, KNOBS[i].bounds.least,
+                KNOBS[(i + 1) % KNOB_COUNT].name, KNOBS[(i + 1) % KNOB_COUNT].bounds.most);
         fclose(out);
     }
 }

@@ -61,7 +61,7 @@ static void counts_take_suffixes_and_stay_exact(void **state) {
 
 static void what_is_not_a_count_is_refused(void **state) {
     (void)state;
-    static const char *const TEXTS[] = {"",     "K",   "-1",  "-0",    "1.5", "1,000",
+    static const char *const TEXTS[] = {"",     "K",   "-1",  "-0",    "1.5", "1,00",
                                         "0x10", "nan", "inf", "1e999", "1KK", "18446744073709551616"};
     uint64_t count;
     for (size_t i = 0; i < COUNT_OF(TEXTS); i++)

@@ -1,57 +1,15 @@
 /* The program as a script sees it: outputs, messages and exit statuses. */
-#include "support/check.h"
+#include "program.h"
 
-#include "cli/run.h"
-#include "support/fake_trace.h"
-
-#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DEMO_INSTRS = 19099396 };
 
-static char *output; /* of the latest run */
-
-/* `arguments` may end in a redirection. Returns what was written to standard output. */
-static const char *run(ExitStatus expected, const char *arguments) {
-    static const char *cache;
-    cache = cache ? cache : scratch_folder();
-    char *command = memory_format("XDG_CACHE_HOME=%s LC_ALL=C.UTF-8 %s %s", cache, PROGRAM_PATH, arguments);
-    free(output);
-    output = run_shell((int)expected, command);
-    free(command);
-    return output;
-}
-
-static const char *run_on(ExitStatus expected, const char *before, const char *path, const char *after) {
-    char *arguments = memory_format("%s %s %s", before, path, after);
-    const char *text = run(expected, arguments);
-    free(arguments);
-    return text;
-}
-
-static json_t *run_json(const char *arguments) {
-    json_error_t error;
-    json_t *value = json_loads(run(EXIT_DONE, arguments), 0, &error);
-    if (!value)
-        fail_msg("%s: %s", arguments, error.text);
-    return value;
-}
-
-static json_int_t sum_of(const json_t *root, const char *list_key, const char *key) {
-    const json_t *list = json_object_get(root, list_key);
-    json_int_t sum = 0;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        sum += json_integer_value(json_object_get(json_array_get(list, i), key));
-    return sum;
-}
-
 static const char *write_trace(uint32_t cpus) {
     FakeTrace fake = {0};
-    const char *folder = scratch_folder();
     fake_random_threads(&fake, (FakeShape){5, 4, cpus});
-    fake_trace_write(&fake, folder);
-    fake_trace_free(&fake);
-    return folder;
+    return folder_of(&fake);
 }
 
 static void every_json_output_accounts_for_all_instructions(void **state) {
@@ -67,7 +25,7 @@ static void every_json_output_accounts_for_all_instructions(void **state) {
         {"export --demo --format json", "slices"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        json_t *root = run_json(cases[i][0]);
+        json_t *root = run_json("%s", cases[i][0]);
         assert_int_equal(sum_of(root, cases[i][1], "instructions"), DEMO_INSTRS);
         json_decref(root);
     }
@@ -97,7 +55,8 @@ static void reports_for_people_say_what_matters(void **state) {
     assert_contains(run(EXIT_DONE, "compare --demo"), "includes tracing overhead");
     assert_contains(run(EXIT_DONE, "compare --demo -s cores=2 -s cores=4 --csv"),
                     "\ninstructions,19099396,19099396,0,count\n");
-    assert_contains(run(EXIT_DONE, "sweep --demo --cores 4,8"), "not the program's scaling");
+    const char *output = run(EXIT_DONE, "sweep --demo --cores 4,8");
+    assert_contains(output, "not the program's scaling");
     assert_contains(output, "one thread sets the length: B 141");
     assert_contains(run(EXIT_DONE, "records --demo --thread 150 --from-instr 24 --count 1"),
                     "<system call futex>");
@@ -106,11 +65,12 @@ static void reports_for_people_say_what_matters(void **state) {
 
 static void browsing_without_a_terminal_prints_a_snapshot(void **state) {
     (void)state;
-    assert_contains(run(EXIT_DONE, "--demo"), " cpu7 ");
+    const char *output = run(EXIT_DONE, "--demo");
+    assert_contains(output, " cpu7 ");
     assert_null(strchr(output, '\033'));
     assert_contains(run(EXIT_DONE, "--demo --color"), "\033[");
-    assert_contains(run(EXIT_DONE, "--demo --ascii --shared-axis --from 400ms --to 560ms"),
-                    "400-560 ms of 57.5 ms");
+    output = run(EXIT_DONE, "--demo --ascii --shared-axis --from 400ms --to 560ms");
+    assert_contains(output, "400-560 ms of 57.5 ms");
     assert_null(strstr(output, " pt"));
     assert_contains(run(EXIT_DONE, "--demo --ascii --collapse-gaps --from 10ms --to 60ms"), "|10");
     assert_contains(run(EXIT_DONE, "--demo --view threads --dense"), "L 151");
@@ -149,11 +109,37 @@ static void mistakes_are_refused_with_their_cause(void **state) {
         {"export --demo", "--format"},
         {"export --demo --format text --width 1M", "10,000"},
         {"sweep --demo --cores 1,x", "'x'"},
+        {"stats --demo -sched_quantum 5", "--schedule quantum=VALUE"},
+        {"stats -indir x", "name the trace by itself"},
+        {"stats --demo --zebra", "--zebra; see corelanes --help"},
+        {"stats --demo --from 5ticks", "no ticks"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_contains(run_on(EXIT_USAGE, cases[i][0], "", "2>&1"), cases[i][1]);
+        assert_contains(run(EXIT_USAGE, "%s 2>&1", cases[i][0]), cases[i][1]);
     assert_contains(run(EXIT_FAILED, "info /no/such/trace 2>&1"), "/no/such/trace");
     assert_contains(run(EXIT_FAILED, "stats --demo 2>&1 >/dev/full"), "No space left");
+}
+
+static void what_is_printed_is_accepted(void **state) {
+    (void)state;
+    json_t *slices = run_json("export -demo -format json -s cores=3");
+    const json_int_t start =
+        json_integer_value(json_object_get(json_array_get(json_object_get(slices, "slices"), 4), "start"));
+    const Word spellings[] = {format_word("%lld", start), format_word("%lldticks", start),
+                              format_count((uint64_t)start)};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        json_t *stats =
+            run_json("stats --demo -json -j2 -scores=3 --cpus cpu0-cpu2 --from %s", spellings[i].text);
+        assert_int_equal(json_integer_value(json_object_get(stats, "start")), start);
+        assert_int_equal(sum_of(stats, "instruction_ranges", "end") -
+                             sum_of(stats, "instruction_ranges", "start"),
+                         sum_of(stats, "cores", "instructions"));
+        json_decref(stats);
+    }
+    json_decref(slices);
+    assert_contains(run(EXIT_DONE, "-help"), "Usage:");
+    assert_contains(run(EXIT_DONE, "intervals --demo --instr-count 10_000_000 --csv"),
+                    ",start_time,end_time,time_unit\n");
 }
 
 static void damage_gives_results_and_status_3(void **state) {
@@ -161,18 +147,18 @@ static void damage_gives_results_and_status_3(void **state) {
     const char *folder = write_trace(2);
     char *path = memory_format("%s/empty.trace.gz", folder);
     fclose(fopen(path, "w"));
-    assert_contains(run_on(EXIT_DAMAGED, "info", folder, "--csv 2>/dev/null"), "\n0,100,104,");
-    assert_contains(run_on(EXIT_DAMAGED, "stats", folder, "2>&1 >/dev/null"), path);
+    assert_contains(run(EXIT_DAMAGED, "info %s --csv 2>/dev/null", folder), "\n0,100,104,");
+    assert_contains(run(EXIT_DAMAGED, "stats %s 2>&1 >/dev/null", folder), path);
     free(path);
 }
 
 static void unknown_cpus_default_to_a_synthetic_schedule(void **state) {
     (void)state;
     const char *folder = write_trace(0);
-    assert_contains(run_on(EXIT_DONE, "stats", folder, "2>&1 >/dev/null"), "synthetic schedule with cores=4");
-    assert_contains(run_on(EXIT_FAILED, "stats", folder, "-s recorded 2>&1"), "cores=");
-    assert_contains(run_on(EXIT_DONE, "intervals", folder, "--microseconds 1K --csv"), ",ns,");
-    assert_contains(run_on(EXIT_DONE, "intervals", folder, "--microseconds 1K --csv -s cores=2"), ",tick,");
+    assert_contains(run(EXIT_DONE, "stats %s 2>&1 >/dev/null", folder), "synthetic schedule with cores=4");
+    assert_contains(run(EXIT_FAILED, "stats %s -s recorded 2>&1", folder), "cores=");
+    assert_contains(run(EXIT_DONE, "intervals %s --microseconds 1K --csv", folder), ",ns,");
+    assert_contains(run(EXIT_DONE, "intervals %s --microseconds 1K --csv -s cores=2", folder), ",tick,");
 }
 
 static void a_further_workload_is_scheduled_alongside(void **state) {
@@ -187,9 +173,9 @@ static void a_further_workload_is_scheduled_alongside(void **state) {
 static void index_fills_the_cache_once(void **state) {
     (void)state;
     const char *folder = write_trace(2);
-    assert_string_equal(run_on(EXIT_DONE, "index", folder, ""), "4 scanned, 0 already cached\n");
-    assert_string_equal(run_on(EXIT_DONE, "index", folder, ""), "0 scanned, 4 already cached\n");
-    assert_contains(run_on(EXIT_FAILED, "index", folder, "--cache-dir /dev/null/cache 2>&1"), "/dev/null");
+    assert_string_equal(run(EXIT_DONE, "index %s ", folder), "4 scanned, 0 already cached\n");
+    assert_string_equal(run(EXIT_DONE, "index %s ", folder), "0 scanned, 4 already cached\n");
+    assert_contains(run(EXIT_FAILED, "index %s --cache-dir /dev/null/cache 2>&1", folder), "/dev/null");
     assert_contains(run(EXIT_DONE, "index --prune"), "0 removed");
 }
 
@@ -200,6 +186,7 @@ int main(void) {
         cmocka_unit_test(reports_for_people_say_what_matters),
         cmocka_unit_test(browsing_without_a_terminal_prints_a_snapshot),
         cmocka_unit_test(mistakes_are_refused_with_their_cause),
+        cmocka_unit_test(what_is_printed_is_accepted),
         cmocka_unit_test(damage_gives_results_and_status_3),
         cmocka_unit_test(unknown_cpus_default_to_a_synthetic_schedule),
         cmocka_unit_test(a_further_workload_is_scheduled_alongside),

@@ -52,8 +52,8 @@ static void both_shells_offer_every_format_and_knob(void **state) {
     char *formats = bash_offers("export --format ''"), *knobs = bash_offers("stats -s ''"),
          *zsh = zsh_offers("export");
     Text list = {0};
-    for (FormatId id = 0; id < FORMAT_COUNT; id++)
-        text_append(&list, "%s%s", id ? " " : "", FORMATS[id].name);
+    for (size_t id = 0; id < FORMAT_COUNT; id++)
+        text_append(&list, "%s%s", id ? " " : "", FORMATS[id]->name);
     assert_says(formats, " %s ", list.at);
     assert_says(zsh, ":(%s)\n", list.at);
     for (KnobId id = 0; id < KNOB_COUNT; id++) {

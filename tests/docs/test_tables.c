@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "model/figures.h"
 #include "ui/actions.h"
+#include "ui/views.h"
 
 #include <string.h>
 
@@ -67,12 +68,14 @@ static void every_key_is_documented(void **state) {
     (void)state;
     char *page = output_of("tr -d '`' <'%s/docs/keys.md'", SOURCE_DIR);
     size_t rows = 0;
-    for (const ActionInfo *action = ACTIONS; action < ACTIONS + ACTION_COUNT; action++) {
+    Bindings bindings = all_bindings();
+    ARRAY_EACH (action, &bindings) {
         assert_says(page, "\n| %s | %s |", action->keys, action->help);
         if (action->group)
             rows += rows_under(page, format_word("## %s\n", action->group).text);
     }
-    assert_int_equal(rows, ACTION_COUNT);
+    assert_int_equal(rows, bindings.count);
+    ARRAY_FREE(&bindings);
     free(page);
 }
 
@@ -81,7 +84,7 @@ static void every_knob_is_documented_with_its_default(void **state) {
     char *page = read_source("docs/scheduling.md"), *man = read_man_page();
     for (KnobId id = 0; id < KNOB_COUNT; id++) {
         const KnobInfo *knob = &KNOBS[id];
-        const Word standard = id == KNOB_CORES ? format_word("see below") : knob_value_text(knob->standard);
+        const Word standard = id == KNOB_CORES ? format_word("see below") : knob->type->text(knob->standard);
         assert_says(page, "| `%s` | %s | `-%s` | %s |", knob->name, standard.text, knob->dynamorio_flag,
                     knob->meaning);
         assert_says(man, " %s=%s\n%s", knob->name, id == KNOB_CORES ? " N" : standard.text, knob->meaning);
@@ -128,7 +131,8 @@ static void every_export_format_is_documented(void **state) {
     (void)state;
     char *commands = read_source("docs/commands.md"), *exports = read_source("docs/exports.md"),
          *man = read_man_page();
-    for (const FormatInfo *format = FORMATS; format < FORMATS + FORMAT_COUNT; format++) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        const ExportFormat *format = FORMATS[i];
         assert_says(commands, "`%s`", format->name);
         assert_says(exports, "`%s`", format->name);
         assert_says(exports, "`%s`", format->ending);

@@ -44,7 +44,8 @@ bool try_export(Exporting *exporting, const char *name) {
     exporting->path.count = exporting->note.count = 0;
     text_append(&exporting->path, "%s/%s", exporting->folder, name);
     exporting->request.path = exporting->path.at;
-    assert_true(format_from_path(name, &exporting->request.format, &exporting->error));
+    exporting->request.format = format_from_path(name, &exporting->error);
+    assert_non_null(exporting->request.format);
     return export_run(&exporting->request, &exporting->note, &(Task){0}, &exporting->error);
 }
 

@@ -30,7 +30,7 @@ static void lines_give_the_gap_the_kind_the_size_and_the_address(void **state) {
     fake_exit(file);
     Exporting exporting = exporting_new(fake_trace_load(&fake), "recorded", NULL);
     assert_file(export_to(&exporting, "new/memory.dir"), "100.7",
-                HEADER "<13344473600000000>\n123,r,8,7ffd90c13950\n0,w,512,fedcba9876543210\n"
+                HEADER "<13344473600000000>\n123,r,8,7ffd90c13950\n0,w,512,ffffba9876543210\n"
                        "<13344473600000005>\n3,r,16,0\n");
     assert_contains(exporting.note.at, "1 memory trace in ");
     exporting_free(&exporting);
@@ -138,7 +138,7 @@ static Exporting twins(void) {
 static void a_recurring_tid_gets_a_file_of_its_own_in_the_usual_folder(void **state) {
     (void)state;
     Exporting exporting = twins();
-    exporting.request.format = FORMAT_DRAMSYS;
+    exporting.request.format = &DRAMSYS_FORMAT;
     assert_int_equal(chdir(exporting.folder), 0);
     assert_true(export_run(&exporting.request, &exporting.note, &(Task){0}, &exporting.error));
     assert_int_equal(count_entries("."), 1);

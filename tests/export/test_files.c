@@ -16,39 +16,37 @@ static Exporting on_disk(const char *schedule, const char *second_schedule) {
     return exporting;
 }
 
-static Word name_for(FormatId format) {
-    return format_word("out%s", FORMATS[format].ending);
+static Word name_for(size_t format) {
+    return format_word("out%s", FORMATS[format]->ending);
 }
 
 static void a_name_or_an_ending_chooses_the_format(void **state) {
     (void)state;
     static const struct {
         const char *path;
-        FormatId format;
-    } OTHERS[] = {{"a.b/FIGURE.SVG", FORMAT_SVG},
-                  {"x.ansi", FORMAT_ANSI},
-                  {"x.perfetto-trace", FORMAT_PERFETTO},
-                  {"x.dir/", FORMAT_DRAMSYS}};
-    FormatId found;
+        const ExportFormat *format;
+    } OTHERS[] = {{"a.b/FIGURE.SVG", &SVG_FORMAT},
+                  {"x.ansi", &ANSI_FORMAT},
+                  {"x.perfetto-trace", &PERFETTO_FORMAT},
+                  {"x.dir/", &DRAMSYS_FORMAT}};
     Error error;
-    for (FormatId format = 0; format < FORMAT_COUNT; format++) {
-        assert_true(format_from_name(FORMATS[format].name, &found, &error) && found == format);
-        assert_true(format_from_path(name_for(format).text, &found, &error) && found == format);
+    for (size_t format = 0; format < FORMAT_COUNT; format++) {
+        assert_ptr_equal(format_from_name(FORMATS[format]->name, &error), FORMATS[format]);
+        assert_ptr_equal(format_from_path(name_for(format).text, &error), FORMATS[format]);
     }
     for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
-        assert_true(format_from_path(OTHERS[i].path, &found, &error) && found == OTHERS[i].format);
+        assert_ptr_equal(format_from_path(OTHERS[i].path, &error), OTHERS[i].format);
 }
 
 static void an_unknown_format_is_refused_with_the_list(void **state) {
     (void)state;
     static const char *const WORDS[] = {"png", "x.png", "x.svg/file", "x.", ""};
     for (size_t i = 0; i < 2 * COUNT_OF(WORDS); i++) {
-        FormatId found;
         Error error;
-        assert_false((i % 2 ? format_from_name : format_from_path)(WORDS[i / 2], &found, &error));
+        assert_null((i % 2 ? format_from_name : format_from_path)(WORDS[i / 2], &error));
         assert_int_equal(error.kind, ERROR_USAGE);
-        for (FormatId format = 0; format < FORMAT_COUNT; format++)
-            assert_contains(error.message, FORMATS[format].name);
+        for (size_t format = 0; format < FORMAT_COUNT; format++)
+            assert_contains(error.message, FORMATS[format]->name);
     }
 }
 
@@ -56,7 +54,7 @@ static void the_same_input_gives_the_same_bytes(void **state) {
     (void)state;
     Exporting one = on_disk("cores=3,quantum=70", NULL), other = on_disk("cores=3,quantum=70", NULL);
     exporting_rename_trace(&other, one.trace->name);
-    for (FormatId format = 0; format < FORMAT_COUNT; format++) {
+    for (size_t format = 0; format < FORMAT_COUNT; format++) {
         export_to(&one, name_for(format).text);
         export_to(&other, name_for(format).text);
     }
@@ -72,8 +70,10 @@ static void a_full_device_is_reported(void **state) {
     (void)state;
     Exporting exporting = on_disk("cores=3", NULL);
     exporting.request.path = "/dev/full";
-    for (FormatId format = 0; format < FORMAT_DRAMSYS; format++) {
-        exporting.request.format = format;
+    for (size_t format = 0; format < FORMAT_COUNT; format++) {
+        if (FORMATS[format]->fills_folder)
+            continue;
+        exporting.request.format = FORMATS[format];
         assert_false(export_run(&exporting.request, &exporting.note, &(Task){0}, &exporting.error));
         assert_contains(exporting.error.message, "/dev/full: cannot write: No space left");
         assert_int_equal(exporting.note.count, 0);
@@ -84,7 +84,7 @@ static void a_full_device_is_reported(void **state) {
 static void a_full_standard_output_is_reported(void **state) {
     (void)state;
     Exporting exporting = on_disk("cores=3", NULL);
-    exporting.request.format = FORMAT_CSV;
+    exporting.request.format = &CSV_FORMAT;
     fflush(stdout);
     const int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
               full = open("/dev/full", O_WRONLY | O_CLOEXEC);
@@ -112,7 +112,7 @@ static bool try_export_of_at_most(Exporting *exporting, const char *name, rlim_t
 static void a_failed_write_leaves_no_file_and_no_draft(void **state) {
     (void)state;
     Exporting exporting = on_disk("cores=3", NULL);
-    for (FormatId format = 0; format < FORMAT_COUNT; format++) {
+    for (size_t format = 0; format < FORMAT_COUNT; format++) {
         assert_false(try_export_of_at_most(&exporting, name_for(format).text, 100));
         assert_contains(exporting.error.message, name_for(format).text);
         assert_contains(exporting.error.message, "cannot write: File too large");
@@ -133,12 +133,21 @@ static void a_failed_write_keeps_the_file_that_was_there(void **state) {
     exporting_free(&exporting);
 }
 
+static void a_read_only_file_is_not_replaced(void **state) {
+    (void)state;
+    Exporting exporting = on_disk("cores=3", NULL);
+    assert_int_equal(chmod(export_to(&exporting, "out.csv"), S_IRUSR), 0);
+    assert_false(try_export(&exporting, "out.csv"));
+    assert_contains(exporting.error.message, "read-only");
+    exporting_free(&exporting);
+}
+
 static void cancelling_leaves_nothing(void **state) {
     (void)state;
     Exporting exporting = on_disk("cores=3", NULL);
-    for (FormatId format = 0; format < FORMAT_COUNT; format++) {
+    for (size_t format = 0; format < FORMAT_COUNT; format++) {
         char *path = memory_format("%s/%s", exporting.folder, name_for(format).text);
-        exporting.request.format = format;
+        exporting.request.format = FORMATS[format];
         exporting.request.path = path;
         assert_false(
             export_run(&exporting.request, &exporting.note, &(Task){.cancelled = true}, &exporting.error));
@@ -159,7 +168,7 @@ static void a_trace_folder_is_refused_even_through_a_link(void **state) {
     const size_t entries = count_entries(folder);
     assert_int_equal(symlink(folder, folder_link), 0);
     assert_int_equal(symlink(trace_file, file_link), 0);
-    for (FormatId format = 0; format <= FORMAT_COUNT; format++) {
+    for (size_t format = 0; format <= FORMAT_COUNT; format++) {
         const Word name =
             format < FORMAT_COUNT ? format_word("link/%s", name_for(format).text) : format_word("link.csv");
         assert_false(try_export(&exporting, name.text));
@@ -235,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_full_standard_output_is_reported),
         cmocka_unit_test(a_failed_write_leaves_no_file_and_no_draft),
         cmocka_unit_test(a_failed_write_keeps_the_file_that_was_there),
+        cmocka_unit_test(a_read_only_file_is_not_replaced),
         cmocka_unit_test(cancelling_leaves_nothing),
         cmocka_unit_test(a_trace_folder_is_refused_even_through_a_link),
         cmocka_unit_test(a_replay_file_plays_back_as_the_same_slices),

@@ -37,7 +37,7 @@ static void assert_row(const json_t *row, const Schedule *schedule, const Slice 
     assert_int_equal(integer_of(row, "tid"), slice_thread(schedule, slice)->history.facts.tid);
     assert_int_equal(integer_of(row, "instructions"), slice->instrs);
     assert_int_equal(integer_of(row, "first_instruction"), slice->first_instr);
-    assert_string_equal(string_of(row, "unit"), schedule->kind == SCHEDULE_RECORDED ? "ns" : "tick");
+    assert_string_equal(string_of(row, "unit"), schedule->source == &RECORDED_SOURCE ? "ns" : "tick");
     assert_string_equal(string_of(row, "state"), slice->stall ? "stall" : "run");
     assert_string_equal(string_of(row, "reason"), slice_end_name(slice->reason));
     assert_string_equal(string_of(row, "arrival"), arrival_name(slice->arrival));

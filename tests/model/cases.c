@@ -17,12 +17,12 @@ static Timeline *hurried_replay(const Schedule *model) {
                                              slice_end_instr(slice) + 1});
             time = slice->time.end;
         }
-        ARRAY_PUSH(&replay, core);
+        ARRAY_PUSH(&replay.cores, core);
     }
     Error error;
     Task task = {0};
     Schedule *schedule =
-        replay_play(&replay, model->trace, memory_format("replay=x"), &model->knobs, &task, &error);
+        replay_play(&replay, model->trace, &(ScheduleSpec){&REPLAY_SOURCE, model->knobs, "x"}, &task, &error);
     replay_free(&replay);
     assert_non_null(schedule);
     return timeline_new(schedule, &task, &error);

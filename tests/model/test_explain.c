@@ -1,5 +1,7 @@
 #include "base/files.h"
+#include "model/dynamorio.h"
 #include "model/explain.h"
+#include "model/moments.h"
 #include "support/check.h"
 #include "support/fake_trace.h"
 #include "support/trace_writer.h"
@@ -151,10 +153,12 @@ static void windows_are_trimmed_only_if_each_has_its_folder(void **state) {
     }
 }
 
+/* -1 if it is refused. */
 static Time time_of(const Trace *trace, const char *text, Clock clock) {
     Moment moment;
+    Time time;
     assert_true(moment_parse(text, &moment, &(Error){0}));
-    return moment_time(moment, trace, clock, 5000);
+    return moment_resolve(moment, &(TimeBase){trace, clock, 5000}, &time, &(Error){0}) ? time : -1;
 }
 
 static void moments_are_read_on_each_schedules_own_clock(void **state) {
@@ -162,7 +166,11 @@ static void moments_are_read_on_each_schedules_own_clock(void **state) {
     assert_int_equal(time_of(*state, "1.5ms", recorded), 1500000);
     assert_int_equal(time_of(*state, "1.5ms", slow_ticks), 15000);
     assert_int_equal(time_of(*state, "40%", slow_ticks), 2000);
-    assert_int_equal(time_of(*state, "77", slow_ticks), 77);
+    assert_int_equal(time_of(*state, "77ticks", slow_ticks), 77);
+    assert_int_equal(time_of(*state, "77ticks", recorded), -1);
+    assert_int_equal(time_of(*state, "77", slow_ticks), -1);
+    assert_int_equal(time_of(*state, "4,000", slow_ticks), 4000);
+    assert_int_equal(time_of(*state, "4000", (Clock){true, 1}), -1);
     assert_int_equal(time_of(*state, "13344473600000101", recorded), 101000);
     Error error;
     assert_false(moment_parse("140%", &(Moment){0}, &error));

@@ -128,7 +128,7 @@ static IntervalRequest random_request(const Case *test, IntervalKind kind, bool 
 }
 
 static void check_whole(const Case *test) {
-    for (int round = 0; round < 8 && test->schedule->kind != SCHEDULE_ON_DISK; round++) {
+    for (int round = 0; round < 8 && test->schedule->source != &CORE_SHARDED_SOURCE; round++) {
         IntervalRequest request = random_request(test, round % 2, round / 2 % 2);
         const Choice choice = random_choice(test);
         request.scope.threads = round < 4 ? NULL : choice.threads;

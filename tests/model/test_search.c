@@ -24,8 +24,45 @@ static void queries_name_threads_calls_and_signals(void **state) {
     }
     Error error;
     assert_false(query_parse(trace, "mmap", &(Query){0}, &error));
-    assert_contains(error.message, "no thread, system call or signal 'mmap'");
+    assert_contains(error.message, "no thread, system call, futex or signal 'mmap'");
     trace_free(trace);
+}
+
+static void a_call_in_lower_case_comes_before_a_label_and_a_futex_is_found_by_address(void **state) {
+    (void)state;
+    FakeTrace fake = {0};
+    for (uint64_t tid = 1; tid <= 1900; tid++) {
+        FakeFile *file = fake_thread(&fake, tid);
+        fake_sighting(file, 0, 0);
+        fake_instrs(file, 1);
+        fake_call(file, 12, false);
+        fake_futex(file, 0x4040a0, true);
+    }
+    Trace *trace = fake_trace_build(&fake);
+    assert_int_equal(parsed(trace, "brk").kind, QUERY_SYSCALL);
+    assert_int_equal(parsed(trace, "BRK").kind, QUERY_THREAD);
+    assert_string_equal(parsed(trace, "0x4040a0").name.text, "futex 0x4040a0");
+    assert_false(query_parse(trace, "0x4040a4", &(Query){0}, &(Error){0}));
+    trace_free(trace);
+    fake_trace_free(&fake);
+}
+
+static void a_wake_that_woke_nobody_is_no_waker(void **state) {
+    (void)state;
+    FakeTrace fake = {0};
+    for (uint64_t tid = 0; tid < 3; tid++) {
+        FakeFile *file = fake_thread(&fake, 1 + tid);
+        fake_instrs(file, 1);
+        fake_sighting(file, 100 * tid, tid);
+        fake_futex(file, 0x1000, tid == 0);
+        fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
+        fake_marker(file, MARKER_RETURN_VALUE, tid == 1);
+        fake_sighting(file, tid ? 100 * tid + 5 : 1000, tid);
+    }
+    Trace *trace = fake_trace_build(&fake);
+    assert_int_equal(likely_waker(trace, 0, trace->threads.at[0].history.events.at).thread, 1);
+    trace_free(trace);
+    fake_trace_free(&fake);
 }
 
 static Spot step(const Case *test, const Query *query, Spot from, int direction) {
@@ -65,9 +102,9 @@ static void check_steps(const Case *test) {
     }
     EACH_SLICE (slice, schedule)
         migrations += slice->migrated;
-    assert_visits_all(test, &(Query){QUERY_SYSCALL, FAKE_FUTEX}, futexes);
+    assert_visits_all(test, &(Query){QUERY_SYSCALL, .call_numbers[ARCH_X86_64] = FAKE_FUTEX + 1}, futexes);
     assert_visits_all(test, &(Query){QUERY_SIGNAL, NO_NUMBER}, signals);
-    assert_visits_all(test, &(Query){QUERY_SYSCALL, FAKE_READ}, reads);
+    assert_visits_all(test, &(Query){QUERY_SYSCALL, .call_numbers[ARCH_X86_64] = FAKE_READ + 1}, reads);
     assert_visits_all(test, NULL, migrations);
 }
 
@@ -128,6 +165,8 @@ static void likely_waker_is_the_last_wake_during_the_wait(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_call_in_lower_case_comes_before_a_label_and_a_futex_is_found_by_address),
+        cmocka_unit_test(a_wake_that_woke_nobody_is_no_waker),
         cmocka_unit_test(queries_name_threads_calls_and_signals),
         cmocka_unit_test(stepping_visits_every_hit_once_in_time_order),
         cmocka_unit_test(a_signal_is_found_at_the_end_of_the_call_that_it_interrupts),

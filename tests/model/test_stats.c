@@ -177,7 +177,7 @@ static Census census_at(const Timeline *timeline, Time time) {
         else if (slice_ready(schedule, slice, i ? slices_at(list, i - 1) : NULL) <= time)
             census.runnable++;
         else
-            census.blocked += i > 0 || schedule->kind == SCHEDULE_SYNTHETIC;
+            census.blocked += i > 0 || schedule->source == &SYNTHETIC_SOURCE;
     }
     for (const Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++)
         census.idle_lanes += time < lane->end && !ranges_covered(&lane->waits, moment);

@@ -161,7 +161,7 @@ static void lanes_do_not_depend_on_the_number_of_workers(void **state) {
     (void)state;
     Trace *trace =
         fake_random_trace((FakeShape){.threads = 60, .cpus = 3, .burst_instrs = 3, .oddities = true});
-    const ScheduleSpec spec = spec_of_kind(SPEC_RECORDED);
+    const ScheduleSpec spec = spec_of(&RECORDED_SOURCE);
     Error error;
     Schedule *one = schedule_build(trace, &spec, &(Task){.workers = 1}, &error);
     Schedule *many = schedule_build(trace, &spec, &(Task){.workers = 5}, &error);
@@ -325,7 +325,7 @@ static void core_sharded_files_are_the_schedule(void **state) {
     fake_ticks(second, MARKER_IDLE, 9);
     Trace *trace = fake_trace_build(&fake);
     Schedule *schedule = build_schedule(trace, "recorded");
-    assert_int_equal(schedule->kind, SCHEDULE_ON_DISK);
+    assert_ptr_equal(schedule->source, &CORE_SHARDED_SOURCE);
     assert_lanes(schedule, "A 0-10 blocked, B 15-19 exit | A 11-31 exit");
     assert_int_equal(ranges_covered(&schedule->lanes[1].waits, (Range){0, 40}), 3);
     assert_int_equal(schedule->lanes[0].end, 19);

@@ -26,13 +26,13 @@ static void assert_described_as(const char *text, const char *expected) {
 
 static void each_kind_has_its_word(void **state) {
     (void)state;
-    assert_int_equal(parsed("recorded").kind, SPEC_RECORDED);
-    assert_int_equal(parsed("synthetic").kind, SPEC_SYNTHETIC);
-    assert_int_equal(parsed("cores=2").kind, SPEC_SYNTHETIC);
+    assert_ptr_equal(parsed("recorded").source, &RECORDED_SOURCE);
+    assert_ptr_equal(parsed("synthetic").source, &SYNTHETIC_SOURCE);
+    assert_ptr_equal(parsed("cores=2").source, &SYNTHETIC_SOURCE);
     const ScheduleSpec replay = parsed("time-units-per-us=10,replay=a,b=c.zip");
-    assert_int_equal(replay.kind, SPEC_REPLAY);
-    assert_string_equal(replay.replay_path, "a,b=c.zip");
-    assert_true(replay.knobs.value[KNOB_TICKS_PER_US] == 10);
+    assert_ptr_equal(replay.source, &REPLAY_SOURCE);
+    assert_string_equal(replay.path, "a,b=c.zip");
+    assert_true(replay.knobs.value[KNOB_TICKS_PER_US].ratio == 10);
 }
 
 static void description_names_only_what_is_not_standard(void **state) {
@@ -53,13 +53,28 @@ static void dynamorio_spellings_are_accepted(void **state) {
 static void every_knob_takes_both_ends_of_its_range_and_no_more(void **state) {
     (void)state;
     for (const KnobInfo *knob = KNOBS; knob < KNOBS + KNOB_COUNT; knob++) {
-        const double ends[] = {knob->least, knob->most};
+        const double ends[] = {knob->bounds.least, knob->type == &FLAG_KNOB ? 1 : knob->bounds.most};
         for (size_t i = 0; i < COUNT_OF(ends); i++)
-            assert_true(parsed(format_word("%s=%s", knob->name, knob_value_text(ends[i]).text).text)
-                            .knobs.value[knob - KNOBS] == ends[i]);
-        assert_usage_error(format_word("%s=%.0f", knob->name, 2 * knob->most).text, knob->name);
+            assert_true(knob->type->number(
+                            parsed(format_word("%s=%s", knob->name, exact_number_text(ends[i]).text).text)
+                                .knobs.value[knob - KNOBS]) == ends[i]);
+        assert_usage_error(format_word("%s=%.0f", knob->name, 2 * ends[1]).text, knob->name);
         assert_usage_error(format_word("%s=-1", knob->name).text, knob->name);
     }
+}
+
+static void a_list_is_read_as_it_is_written(void **state) {
+    (void)state;
+    KnobValue value;
+    assert_true(LIST_KNOB.parse("1+2+7", (KnobBounds){0}, &value));
+    assert_string_equal(LIST_KNOB.text(value).text, "1+2+7");
+    assert_null(LIST_KNOB.number);
+}
+
+static void grouped_digits_are_one_number(void **state) {
+    (void)state;
+    assert_described_as("quantum=1,000,000,cores=2", "cores=2,quantum=1M");
+    assert_described_as("quantum=10_000", "quantum=10000");
 }
 
 static void refusals_show_the_way_out(void **state) {
@@ -76,10 +91,10 @@ static void refusals_show_the_way_out(void **state) {
     assert_usage_error("", "a schedule is");
 }
 
-static void assert_default(const Trace *trace, ScheduleKind kind, uint32_t lanes) {
-    const ScheduleSpec spec = spec_of_kind(SPEC_DEFAULT);
+static void assert_default(const Trace *trace, const ScheduleSource *source, uint32_t lanes) {
+    const ScheduleSpec spec = spec_of(NULL);
     Schedule *schedule = schedule_build(trace, &spec, &(Task){0}, &(Error){0});
-    assert_int_equal(schedule->kind, kind);
+    assert_ptr_equal(schedule->source, source);
     assert_int_equal(schedule->lane_count, lanes);
     schedule_free(schedule);
 }
@@ -88,11 +103,11 @@ static void default_is_recorded_if_the_cpus_are_known(void **state) {
     (void)state;
     Trace *known = fake_random_trace((FakeShape){.threads = 3, .cpus = 3});
     Trace *unknown = fake_random_trace((FakeShape){.threads = 3});
-    assert_default(known, SCHEDULE_RECORDED, 3);
+    assert_default(known, &RECORDED_SOURCE, 3);
     assert_int_equal(default_core_count(known), 3);
-    assert_default(unknown, SCHEDULE_SYNTHETIC, 4);
+    assert_default(unknown, &SYNTHETIC_SOURCE, 4);
     unknown->peak_live_cores = 9;
-    assert_default(unknown, SCHEDULE_SYNTHETIC, 9);
+    assert_default(unknown, &SYNTHETIC_SOURCE, 9);
     assert_refused(unknown, "recorded", "--schedule cores=9");
     trace_free(known);
     trace_free(unknown);
@@ -104,7 +119,7 @@ static void two_workloads_have_no_recorded_schedule(void **state) {
     for (; fake.workload < 2; fake.workload++)
         fake_random_threads(&fake, (FakeShape){.threads = 2, .cpus = 2});
     Trace *trace = fake_trace_build(&fake);
-    assert_default(trace, SCHEDULE_SYNTHETIC, 2);
+    assert_default(trace, &SYNTHETIC_SOURCE, 2);
     assert_refused(trace, "recorded", "separate workloads");
     trace_free(trace);
     fake_trace_free(&fake);
@@ -113,8 +128,8 @@ static void two_workloads_have_no_recorded_schedule(void **state) {
 static void a_cancelled_task_builds_nothing(void **state) {
     (void)state;
     Trace *trace = fake_random_trace((FakeShape){.threads = 3, .cpus = 3});
-    for (SpecKind kind = SPEC_RECORDED; kind <= SPEC_SYNTHETIC; kind += SPEC_SYNTHETIC - SPEC_RECORDED) {
-        const ScheduleSpec spec = spec_of_kind(kind);
+    for (int synthetic = 0; synthetic < 2; synthetic++) {
+        const ScheduleSpec spec = spec_of(synthetic ? &SYNTHETIC_SOURCE : &RECORDED_SOURCE);
         Error error;
         assert_null(schedule_build(trace, &spec, &(Task){.cancelled = true}, &error));
         assert_int_equal(error.kind, ERROR_CANCELLED);
@@ -128,6 +143,8 @@ int main(void) {
         cmocka_unit_test(description_names_only_what_is_not_standard),
         cmocka_unit_test(dynamorio_spellings_are_accepted),
         cmocka_unit_test(every_knob_takes_both_ends_of_its_range_and_no_more),
+        cmocka_unit_test(a_list_is_read_as_it_is_written),
+        cmocka_unit_test(grouped_digits_are_one_number),
         cmocka_unit_test(refusals_show_the_way_out),
         cmocka_unit_test(default_is_recorded_if_the_cpus_are_known),
         cmocka_unit_test(two_workloads_have_no_recorded_schedule),

@@ -9,7 +9,7 @@ enum { SEEDS = 300 };
 #define ONE_OF(random, ...) RANDOM_ITEM(random, ((const double[]){__VA_ARGS__}))
 
 static Knobs random_knobs(Random *random) {
-    return (Knobs){{
+    const double values[KNOB_COUNT] = {
         [KNOB_CORES] = ONE_OF(random, 1, 2, 2, 3, 3, 4, 5, 8),
         [KNOB_QUANTUM] = ONE_OF(random, 1, 3, 10, 25, 100, 1e6),
         [KNOB_TICKS_PER_US] = ONE_OF(random, 0.25, 1, 1, 2),
@@ -22,7 +22,11 @@ static Knobs random_knobs(Random *random) {
         [KNOB_STEAL_PERIOD] = ONE_OF(random, 0, 1, 2, 7, 50, 10000),
         [KNOB_ORDER_TIME] = ONE_OF(random, 0, 1, 1),
         [KNOB_DIRECT_SWITCHES] = ONE_OF(random, 0, 1, 1, 1),
-    }};
+    };
+    Knobs knobs = knobs_standard();
+    for (KnobId id = 0; id < KNOB_COUNT; id++)
+        assert_true(knobs_set(&knobs, KNOBS[id].name, exact_number_text(values[id]).text, &(Error){0}));
+    return knobs;
 }
 
 static void assert_same_ticks(const Schedule *schedule, const Playthrough *plain, uint64_t seed) {

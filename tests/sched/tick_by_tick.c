@@ -349,8 +349,11 @@ static void set_up(Machine *machine, const FakeTrace *fake) {
 }
 
 Playthrough play_tick_by_tick(const FakeTrace *fake, const Knobs *knobs) {
-    const int cores = (int)knobs->value[KNOB_CORES];
-    Machine machine = {knobs->value, NEW(PlainThread, fake->files.count), NEW(PlainCore, cores),
+    const int cores = (int)knobs->value[KNOB_CORES].count;
+    double numbers[KNOB_COUNT];
+    for (KnobId id = 0; id < KNOB_COUNT; id++)
+        numbers[id] = KNOBS[id].type->number(knobs->value[id]);
+    Machine machine = {numbers, NEW(PlainThread, fake->files.count), NEW(PlainCore, cores),
                        (uint32_t)fake->files.count, cores};
     set_up(&machine, fake);
     for (machine.now = 1; live_threads(&machine); machine.now++) {

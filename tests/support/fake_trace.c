@@ -30,7 +30,8 @@ static FakeFile *add_file(FakeTrace *fake, uint64_t tid, uint64_t type_bits) {
     fake_record(file, RECORD_HEADER, 0, version);
     fake_switch(file, tid);
     fake_marker(file, MARKER_VERSION, version);
-    fake_marker(file, MARKER_FILE_TYPE, FILE_TYPE_X86_64 | fake->type_bits | type_bits);
+    const uint64_t architecture_bit = architecture_of(fake->type_bits) == ARCH_UNKNOWN ? FILE_TYPE_X86_64 : 0;
+    fake_marker(file, MARKER_FILE_TYPE, architecture_bit | fake->type_bits | type_bits);
     return file;
 }
 

@@ -193,13 +193,37 @@ static void several_processes_fill_one_cache(void **state) {
     trace_free(trace);
 }
 
+static void write_number(Transfer *transfer, const void *content) {
+    uint64_t number = *(const uint64_t *)content;
+    transfer_value(transfer, &number, sizeof number);
+}
+
+static void a_further_section_lies_beside_the_index(void **state) {
+    const FakeFile *file = save_thread(*state, 7);
+    Trace *trace = load_with("t", "cache", 1);
+    const FileStamp *stamp = &trace->files.at[0].stamp;
+    const SectionKind kind = {"test", 1}, newer = {"test", 2};
+    Section section;
+    uint64_t number = 0;
+    assert_false(cache_map_section("cache", stamp, kind, &section));
+    for (uint64_t stored = 41; stored <= 42; stored++)
+        assert_true(cache_store_section("cache", stamp, kind, write_number, &stored, &(Error){0}));
+    assert_false(cache_map_section("cache", stamp, newer, &section));
+    assert_true(cache_map_section("cache", stamp, kind, &section));
+    transfer_value(&section.contents, &number, sizeof number);
+    assert_int_equal(number, 42);
+    cache_unmap_section(&section);
+    trace_free(trace);
+    assert_opens(file, true);
+}
+
 static void pruning_removes_only_entries_of_files_gone_or_changed(void **state) {
     Error error;
     PruneResult result;
     assert_true(cache_prune("cache", &result, &error) && result.kept == 0);
     const FakeFile *file = save_thread(*state, 7);
-    save(file, "t/gone", CONTAINER_NONE);
-    save(file, "t/grown", CONTAINER_NONE);
+    save(busy_thread(*state, 8, 1), "t/gone", CONTAINER_NONE);
+    save(busy_thread(*state, 9, 1), "t/grown", CONTAINER_NONE);
     assert_opens(file, false);
     save_text("cache/mine.index", "the user's own");
     assert_int_equal(unlink("t/gone") | truncate("t/grown", 1 << 20), 0);
@@ -225,6 +249,7 @@ static void the_default_folder_follows_the_environment(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        FOLDER_TEST(a_further_section_lies_beside_the_index),
         FOLDER_TEST(the_second_open_is_served_under_any_name_of_the_file),
         FOLDER_TEST(another_size_or_time_makes_an_entry_stale),
         FOLDER_TEST(an_entry_changed_in_any_byte_or_cut_anywhere_is_made_again),

@@ -140,7 +140,7 @@ static void the_demo_as_dynamorio_wrote_it_has_no_faults(void **state) {
     assert_string_equal(trace->name, "pipeline");
     assert_int_equal(trace->threads.count, 12);
     assert_int_equal(trace->cpus.count, 8);
-    assert_int_equal(trace->architecture, ARCH_X86_64);
+    assert_int_equal(trace->threads.at[0].architecture, ARCH_X86_64);
     assert_int_equal(trace->warnings.count, 0);
     trace_free(trace);
 }

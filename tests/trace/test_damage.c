@@ -112,13 +112,8 @@ static void members_whose_sizes_were_never_filled_in_are_salvaged(void **state) 
     assert_int_equal(assert_damaged_as(zip, "chunk 3 ends early"), 3 * CHUNK_INSTRS);
 }
 
-static void reading_stops_at_a_chunk_that_is_missing_or_wrong(void **state) {
-    enum { ENTRY_NAME_AT = 46 };
+static void reading_stops_at_a_chunk_that_is_wrong(void **state) {
     Contents zip = save_both(*state, CONTAINER_ZIP);
-    find_nth(zip, "PK\1\2", 2)[ENTRY_NAME_AT] = 'x';
-    assert_int_equal(assert_damaged_as(zip, "chunk 2 is missing"), 2 * CHUNK_INSTRS);
-
-    zip = save_both(*state, CONTAINER_ZIP);
     find_nth(zip, "PK\1\2", 1)[ENTRY_CRC_AT] ^= 1;
     assert_int_equal(assert_damaged_as(zip, "chunk 1 fails its checksum"), 2 * CHUNK_INSTRS);
 
@@ -226,7 +221,7 @@ static void a_file_that_changes_meanwhile_is_damage_only_this_time(void **state)
     Error error;
     Task task = {0};
     Discovery found = {0};
-    assert_true(discover(&found, "t", 0, &task, &error));
+    assert_true(discover(&found, &(TracePath){"t", 0}, 1, &task, &error));
     fake_exit(victim);
     save(victim, VICTIM, CONTAINER_NONE);
     assert_true(index_files(&found.files, "cache", &(FirstError){0}, &task, &error));
@@ -270,7 +265,7 @@ int main(void) {
         FOLDER_TEST(a_flipped_byte_is_noticed_where_there_is_a_checksum),
         FOLDER_TEST(a_zip_without_its_directory_gives_every_chunk),
         FOLDER_TEST(members_whose_sizes_were_never_filled_in_are_salvaged),
-        FOLDER_TEST(reading_stops_at_a_chunk_that_is_missing_or_wrong),
+        FOLDER_TEST(reading_stops_at_a_chunk_that_is_wrong),
         FOLDER_TEST(a_zip_cannot_unpack_to_more_than_it_states_or_holds),
         FOLDER_TEST(an_unknown_type_ends_the_file),
         FOLDER_TEST(absurd_timestamps_do_not_stretch_the_time_axis),

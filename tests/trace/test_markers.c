@@ -34,7 +34,7 @@ static void a_futex_call_keeps_its_address_direction_and_latency(void **state) {
     assert_int_equal(call_latency_us(&trace->threads.at[0], wait), 700);
     assert_ptr_equal(thread_call_at(&trace->threads.at[0], 20), wait);
     assert_null(thread_call_at(&trace->threads.at[0], 19));
-    assert_string_equal(syscall_name(trace->architecture, wait->number).text, "futex");
+    assert_string_equal(syscall_name(trace->threads.at[0].architecture, wait->number).text, "futex");
     trace_free(trace);
 }
 
@@ -153,6 +153,10 @@ static void time_stepping_back_and_a_missing_footer_only_warn(void **state) {
     fake_sighting(file, 47, 0);
     fake_exit(file);
     save(file, "a", CONTAINER_NONE);
+    file = fake_thread(*state, 8);
+    fake_sighting(file, 50, 0);
+    fake_sighting(file, 49, 0);
+    fake_exit(file);
     save(file, "b", CONTAINER_NONE);
     trace = load_trace(".");
     assert_warns(trace, false, "a and 1 other file: time steps back, by up to 3.00 µs");

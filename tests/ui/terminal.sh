@@ -18,6 +18,7 @@ eventually() {
     exit 1
 }
 shows() { tmux capture-pane -p | grep -q -- "$1"; }
+lacks() { ! shows "$1"; }
 modes_are() { [ "$(tmux display -p '#{alternate_on} #{cursor_flag} #{mouse_any_flag}')" = "$1" ]; }
 is_gone() { ! kill -0 "$(cat "$folder/pid")" 2>/dev/null; }
 run() { tmux send-keys "$1" Enter; }
@@ -39,6 +40,10 @@ run 'modes=$(stty -g); ulimit -c 0'
 
 start
 tmux send-keys -l $'\033[<0;30;9M\033[<32;40;9M\033[<0;50;9m'
+eventually shows " selected "
+tmux send-keys 0 Escape
+eventually lacks " selected "
+tmux send-keys -H 1b 5b 4d 20 71 29 1b 5b 4d 40 41 29 1b 5b 4d 23 41 29 # old reports; column 81 is a q
 eventually shows " selected "
 tmux resize-window -x 150 -y 40
 eventually shows "7 Trace"

@@ -32,7 +32,7 @@ static void many_cpus_start_dense_and_scroll(void **state) {
     press(screen, "PgUp PgUp PgUp PgUp PgUp");
     assert_shows(screen, " 0/1 ");
     assert_shows(screen, "↑0 ↓");
-    press(screen, "D PgDn PgDn PgDn PgDn PgDn PgDn PgDn PgDn PgDn");
+    press(screen, "D PgDn PgDn PgDn PgDn PgDn PgDn PgDn PgDn PgDn PgDn");
     assert_shows(screen, "cpu127 sequence");
     assert_shows(screen, " ↓0");
     press(screen, "2 PgDn");
@@ -108,8 +108,10 @@ static Input random_input(Random *random, const Screen *screen) {
     if (screen->app->prompt.answer && random_percent(random, 40))
         return (Input){.key = random_percent(random, 60) && screen->app->view != &EXPORT_VIEW ? INPUT_ENTER
                                                                                               : INPUT_ESCAPE};
-    const ActionId action = (ActionId)random_below(random, ACTION_QUIT);
-    const int32_t key = key_from_name(ACTIONS[action].keys, strcspn(ACTIONS[action].keys, " "));
+    Bindings bindings = all_bindings();
+    const char *keys = bindings.at[random_below(random, bindings.count)].keys;
+    ARRAY_FREE(&bindings);
+    const int32_t key = *keys == 'q' ? INPUT_ESCAPE : key_from_name(keys, strcspn(keys, " "));
     return (Input){.key = key == INPUT_ENTER && screen->app->view == &EXPORT_VIEW ? INPUT_ESCAPE : key};
 }
 

@@ -175,7 +175,7 @@ static void the_mouse_points_selects_zooms_and_picks_tabs(void **state) {
     assert_in_range(range_length(display_of(screen)->selection), 10 * column - 10, 10 * column + 10);
     mouse(screen, INPUT_WHEEL_UP, x, y);
     assert_false(viewport_is_whole(&display_of(screen)->viewport));
-    mouse(screen, INPUT_PRESS, 105, 1);
+    mouse(screen, INPUT_PRESS, 105, screen->app->charts[0].overview_y);
     assert_int_equal(visible(screen).end, display_schedule(display_of(screen))->length);
     grid_locate(&screen->app->grid, "2 Threads", &x, &y);
     mouse(screen, INPUT_PRESS, x, y);

@@ -4,10 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "model/explain.h"
+#include "ui/counting.h"
+
 static void choose_finding(Screen *screen, FindingKind kind) {
     press(screen, "6 Home");
-    for (const Finding *finding = app_loaded(screen->app)->analysis->findings.at; finding->kind != kind;
-         finding++)
+    for (const Finding *finding = counting_latest(screen->app, display_of(screen))->findings.at;
+         finding->kind != kind; finding++)
         press(screen, "Down");
     press(screen, "Enter");
 }
@@ -171,10 +174,52 @@ static void compare_says_what_is_chosen(void **state) {
 static void help_lists_every_action(void **state) {
     Screen *screen = *state;
     press(screen, "?");
-    for (size_t id = 0; id < ACTION_COUNT; id++)
-        assert_contains(grid_text(&screen->app->page), ACTIONS[id].help);
+    Bindings bindings = all_bindings();
+    for (screen->width = 80; screen->width <= 200; screen->width += 20) {
+        screen_settle(screen);
+        ARRAY_EACH (binding, &bindings)
+            assert_contains(grid_text(&screen->app->page), binding->help);
+    }
+    ARRAY_FREE(&bindings);
     press(screen, "? q");
     assert_true(screen->app->quitting);
+}
+
+static void a_small_screen_keeps_tabs_times_and_the_timeline(void **state) {
+    Screen *screen = *state;
+    screen->width = 80;
+    screen->height = 24;
+    press(screen, "2");
+    assert_shows(screen, "Findings");
+    assert_true(screen->app->charts[0].plot.width >= 44);
+    press(screen, "6");
+    const Analysis *analysis = counting_latest(screen->app, display_of(screen));
+    assert_shows(screen, range_text(analysis->timeline->schedule->clock, analysis->findings.at[1].time).text);
+}
+
+static void a_failed_search_closes_its_prompt(void **state) {
+    Screen *screen = *state;
+    press(screen, "/");
+    answer(screen, "nonesuch");
+    assert_null(screen->app->prompt.answer);
+    assert_shows(screen, "'nonesuch'");
+}
+
+static void any_number_of_schedules_are_kept(void **state) {
+    Screen *screen = *state;
+    for (int i = 0; i < 14; i++)
+        press(screen, ") p");
+    assert_int_equal(screen->app->schedules.count, 15);
+    assert_int_equal(screen->app->schedules.at[11].timeline->schedule->lane_count, 19);
+}
+
+static void the_trim_command_says_that_it_keeps_all_threads(void **state) {
+    Screen *screen = *state;
+    press(screen, "2 F");
+    answer(screen, "B");
+    press(screen, "w 4 End");
+    assert_shows(screen, "keeps every thread");
+    assert_shows(screen, "instructions by tid: 141:");
 }
 
 static void no_key_has_two_actions(void **state) {
@@ -185,6 +230,9 @@ static void no_key_has_two_actions(void **state) {
             keys += strcspn(keys, " ");
         }
     }
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        if (VIEWS[i]->key)
+            assert_int_equal(action_for_key(key_from_name(VIEWS[i]->key, 1)), ACTION_COUNT);
 }
 
 static void export_asks_before_overwriting(void **state) {
@@ -311,6 +359,10 @@ int main(void) {
         DEMO_TEST(records_page_beyond_what_is_held),
         DEMO_TEST(records_open_at_the_cursor),
         DEMO_TEST(compare_says_what_is_chosen),
+        DEMO_TEST(a_small_screen_keeps_tabs_times_and_the_timeline),
+        DEMO_TEST(a_failed_search_closes_its_prompt),
+        DEMO_TEST(any_number_of_schedules_are_kept),
+        DEMO_TEST(the_trim_command_says_that_it_keeps_all_threads),
         DEMO_TEST(help_lists_every_action),
         cmocka_unit_test(no_key_has_two_actions),
         DEMO_TEST(export_asks_before_overwriting),

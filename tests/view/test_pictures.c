@@ -114,8 +114,8 @@ static void threads_show_when_they_are_blocked_or_not_alive(void **state) {
     grid_reset(&picture->grid, 89, 6);
     paint_threads(&picture->grid, &picture->display, NULL, THREAD_ORDER_PROCESS, (Area){0, 0, 89, 6});
     const char *text = grid_text(&picture->grid);
-    assert_contains(text, " A 101  █cpu0███████··················█cpu1█████ ");
-    assert_contains(text, " B 102  ░cpu1░░░░░░░░░░░░░░░                     ");
+    assert_contains(text, " A 101  █cpu0█████████▃·····················█cpu1███████ ");
+    assert_contains(text, " B 102  ░cpu1░░░░░░░░░░░░░░░░░░░                     ");
 }
 
 static void a_large_schedule_looks_the_same_from_several_painters(void **state) {

@@ -1,0 +1,51 @@
+#include "program.h"
+
+#include <stdlib.h>
+
+static const char *run_list(ExitStatus expected, const char *format, va_list list) {
+    static const char *cache;
+    static char *output;
+    cache = cache ? cache : scratch_folder();
+    char *arguments = memory_format_list(format, list);
+    char *command = memory_format("XDG_CACHE_HOME=%s LC_ALL=C.UTF-8 %s %s", cache, PROGRAM_PATH, arguments);
+    free(output);
+    output = run_shell((int)expected, command);
+    free(command);
+    free(arguments);
+    return output;
+}
+
+const char *run(ExitStatus expected, const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    const char *output = run_list(expected, format, list);
+    va_end(list);
+    return output;
+}
+
+json_t *run_json(const char *format, ...) {
+    va_list list;
+    json_error_t error;
+    va_start(list, format);
+    json_t *value = json_loads(run_list(EXIT_DONE, format, list), 0, &error);
+    va_end(list);
+    if (!value)
+        fail_msg("%s: %s", format, error.text);
+    return value;
+}
+
+json_int_t sum_of(const json_t *root, const char *list_key, const char *key) {
+    const json_t *list = json_object_get(root, list_key);
+    json_int_t sum = 0;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        sum += json_integer_value(json_object_get(json_array_get(list, i), key));
+    return sum;
+}
+
+const char *folder_of(FakeTrace *fake) {
+    const char *folder = scratch_folder();
+    fake_trace_write(fake, folder);
+    fake_trace_free(fake);
+    *fake = (FakeTrace){0};
+    return folder;
+}
