@@ -45,7 +45,7 @@ static void parse_places(const char *text) {
         choose_range((Moment){0}, moment, &(TimeBase){fuzz_trace(), {true, 3}, 1000000}, &range, &error);
     }
     Query query;
-    query_parse(fuzz_trace(), text, &query, &error);
+    query_parse(fuzz_trace(), NULL, text, &query, &error);
     trace_find_thread(fuzz_trace(), text, &error);
 }
 

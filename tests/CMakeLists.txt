@@ -11,10 +11,11 @@ add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC view PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           DEMO_PATH="${PROJECT_SOURCE_DIR}/samples/pipeline" PROGRAM_PATH="${PROJECT_BINARY_DIR}/corelanes")
+                           DEMO_PATH="${PROJECT_SOURCE_DIR}/samples/pipeline" INDEXER_PATH="${PROJECT_SOURCE_DIR}/samples/indexer"
+                           PROGRAM_PATH="${PROJECT_BINARY_DIR}/corelanes")
 
 add_custom_target(tests DEPENDS corelanes)
-foreach(layer base trace sched model view export ui cli)
+foreach(layer base trace code sched model view export ui cli)
   file(GLOB programs CONFIGURE_DEPENDS ${layer}/test_*.c)
   file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
   list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")

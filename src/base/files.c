@@ -45,6 +45,21 @@ bool path_may_replace(const char *path, Error *error) {
            FAIL(error, "%s: it is read-only; make it writable, or choose another name", path);
 }
 
+bool file_read_all(const char *path, Text *contents, Error *error) {
+    enum { BLOCK_BYTES = 1 << 16 };
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FAIL(error, "cannot read: %s", strerror(errno));
+    do {
+        ARRAY_RESERVE(contents, contents->count + BLOCK_BYTES + 1);
+        contents->count += fread(contents->at + contents->count, 1, BLOCK_BYTES, file);
+    } while (!feof(file) && !ferror(file));
+    contents->at[contents->count] = '\0';
+    const bool whole = !ferror(file) || FAIL(error, "cannot read: %s", strerror(errno));
+    fclose(file);
+    return whole;
+}
+
 bool path_make_folders(const char *path, Error *error) {
     char *partial = memory_format("%s/", path);
     bool made = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -17,6 +18,9 @@ void path_ascend(char **path);
 char *path_nearest_existing(const char *path);
 /* Refuses an existing file that is read-only. Renaming over it would succeed, but its owner said no. */
 bool path_may_replace(const char *path, Error *error);
+/* Appends the file's bytes, with a terminator after them. The message does not name the file. */
+bool file_read_all(const char *path, Text *contents, Error *error);
+
 /* Like `mkdir -p`. */
 bool path_make_folders(const char *path, Error *error);
 

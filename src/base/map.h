@@ -20,3 +20,14 @@ uint64_t *map_at(Map *map, uint64_t key);
 /* 0 if the key is absent. */
 uint64_t map_get(const Map *map, uint64_t key);
 void map_free(Map *map);
+
+#define MAP_EACH(slot, map)                                                                                  \
+    for (MapSlot *slot = map_next(map, (map)->slots); slot; slot = map_next(map, slot + 1))
+
+/* The first slot in use from `from` on, or NULL. */
+static inline MapSlot *map_next(const Map *map, MapSlot *from) {
+    for (; map->count && from < map->slots + map->capacity; from++)
+        if (from->used)
+            return from;
+    return NULL;
+}

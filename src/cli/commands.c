@@ -10,6 +10,7 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_COMPARE] = {"compare", "TRACE...", "Two schedules; by default recorded and synthetic",
                          run_compare, 2},
     [COMMAND_SWEEP] = {"sweep", "TRACE...", "A synthetic schedule for each core count", run_sweep, 1},
+    [COMMAND_FUNCTIONS] = {"functions", "TRACE...", "Instructions and calls by function", run_functions, 1},
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 2},
@@ -36,8 +37,8 @@ static void print_options(uint64_t commands) {
 void print_help(const CommandInfo *command) {
     const uint64_t commands = command ? BIT(command - COMMANDS) : BITS(0, COMMAND_COUNT - 1);
     if (!command)
-        puts(
-            "A terminal viewer for the schedule inside a DynamoRIO drmemtrace trace.\nTry: corelanes --demo\n");
+        puts("A terminal viewer for DynamoRIO drmemtrace traces: what ran where, and why it waited.\n"
+             "Try: corelanes demo:indexer\n");
     puts("Usage:");
     for (CommandId id = 0; id < COMMAND_COUNT; id++)
         if (commands & BIT(id))

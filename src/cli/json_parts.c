@@ -1,11 +1,20 @@
 #include "cli/json_parts.h"
 
+#include "code/roles.h"
+
 void json_put(json_t *object, const char *key, json_t *value) {
     json_object_set_new(memory_require(object), key, memory_require(value));
 }
 
 void json_put_number(json_t *object, const char *key, double value) {
     json_put(object, key, json_figure(value));
+}
+
+json_t *json_messages(const Messages *messages) {
+    json_t *list = memory_require(json_array());
+    ARRAY_EACH (message, messages)
+        json_array_append_new(list, json_printable(*message));
+    return list;
 }
 
 json_t *json_thread(const Thread *thread) {
@@ -52,5 +61,7 @@ json_t *json_thread_usage(const Analysis *analysis, ThreadId id) {
     json_t *object = json_thread(&analysis->timeline->schedule->trace->threads.at[id]);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_put_number(object, figures[i].key, figures[i].value);
+    if (analysis->code)
+        json_put(object, "role", json_printable(thread_role(analysis->code, id)));
     return object;
 }

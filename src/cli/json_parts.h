@@ -9,6 +9,8 @@
 void json_put(json_t *object, const char *key, json_t *value);
 void json_put_number(json_t *object, const char *key, double value);
 
+json_t *json_messages(const Messages *messages);
+
 /* label, workload, pid and tid. */
 json_t *json_thread(const Thread *thread);
 /* Adds each figure under its key. */

@@ -5,15 +5,19 @@
 
 #include <getopt.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define EVERY_COMMAND BITS(0, COMMAND_COUNT - 1)
 #define PICTURING (BIT(COMMAND_BROWSE) | BIT(COMMAND_EXPORT))
-#define SCOPED (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE))
+#define SCOPED                                                                                               \
+    (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) | BIT(COMMAND_FUNCTIONS))
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
 
 const OptionInfo OPTIONS[OPTION_COUNT] = {
-    [OPTION_DEMO] = {"demo", NULL, "Use the bundled recording as the trace", EVERY_COMMAND},
+    [OPTION_DEMO] = {"demo", NULL, "Use demo:pipeline as the trace", EVERY_COMMAND},
     [OPTION_WORKLOAD] = {"workload", "PATH", "Add another workload, to be scheduled alongside",
+                         EVERY_COMMAND},
+    [OPTION_BINARIES] = {"binaries", "DIR", "Look here first for the traced binaries; may be repeated",
                          EVERY_COMMAND},
     [OPTION_SCHEDULE] = {"schedule", "SPEC", "recorded, replay=FILE, or knobs such as cores=8,quantum=1M",
                          SCOPED | BIT(COMMAND_SWEEP), 's'},
@@ -23,8 +27,10 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_THREADS] = {"threads", "LIST", "Threads shown, by tid, label or pid=N", SCOPED},
     [OPTION_MICROSECONDS] = {"microseconds", "N", "Intervals of N microseconds", BIT(COMMAND_INTERVALS)},
     [OPTION_INSTR_COUNT] = {"instr-count", "N", "Intervals of N instructions", BIT(COMMAND_INTERVALS)},
-    [OPTION_PER_THREAD] = {"per-thread", NULL, "A series of intervals for each thread",
-                           BIT(COMMAND_INTERVALS)},
+    [OPTION_PER_THREAD] = {"per-thread", NULL, "Rows for each thread",
+                           BIT(COMMAND_INTERVALS) | BIT(COMMAND_FUNCTIONS)},
+    [OPTION_LIST] = {"list", "FUNCTION", "List a function with a count beside each instruction",
+                     BIT(COMMAND_FUNCTIONS)},
     [OPTION_CORES] = {"cores", "LIST", "Core counts to try, such as 1,2,4,8", BIT(COMMAND_SWEEP)},
     [OPTION_THREAD] = {"thread", "TID", "The thread to list", BIT(COMMAND_RECORDS)},
     [OPTION_FROM_INSTR] = {"from-instr", "N", "First instruction listed, counted from 1",
@@ -34,15 +40,17 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
                        BIT(COMMAND_EXPORT)},
     [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output", BIT(COMMAND_EXPORT),
                        'o'},
-    [OPTION_VIEW] = {"view", "NAME", "lanes, threads or compare", PICTURING},
+    [OPTION_VIEW] = {"view", "NAME", "lanes, threads, compare or code", PICTURING},
     [OPTION_SORT] = {"sort", "KEY", "Order of the view's rows, such as migrations", PICTURING},
     [OPTION_FOLLOW] = {"follow", "TID", "Follow a thread, dimming the rest", PICTURING},
+    [OPTION_COLOR_BY] = {"color-by", "NAME", "Colour slices by thread, function or module", PICTURING},
     [OPTION_DENSE] = {"dense", NULL, "Two lanes to a line of text", PICTURING},
     [OPTION_COLLAPSE_GAPS] = {"collapse-gaps", NULL, "Shorten long gaps in which nothing runs", PICTURING},
     [OPTION_SHARED_AXIS] = {"shared-axis", NULL, "Compare two schedules on one time axis", PICTURING},
     [OPTION_WIDTH] = {"width", "N", "Columns of text, or pixels of an SVG figure", SCOPED | TABULAR},
     [OPTION_PRUNE] = {"prune", NULL, "Remove cache entries whose files are gone or changed",
                       BIT(COMMAND_INDEX)},
+    [OPTION_FUNCTIONS] = {"functions", NULL, "Cache the functions and stacks too", BIT(COMMAND_INDEX)},
     [OPTION_JSON] = {"json", NULL, "Write JSON", TABULAR},
     [OPTION_CSV] = {"csv", NULL, "Write CSV", TABULAR},
     [OPTION_JOBS] = {"jobs", "N", "Worker threads; by default one per CPU", EVERY_COMMAND, 'j'},
@@ -88,23 +96,30 @@ static bool read_count(const char *text, uint64_t least, uint64_t most, uint64_t
 }
 
 static bool read_choice(Options *options, OptionId id, const char *text, Error *error) {
-    static const char *const VIEWS[] = {
-        [PICTURE_LANES] = "lanes", [PICTURE_THREADS] = "threads", [PICTURE_COMPARE] = "compare", NULL};
     static const char *const THEMES[] = {"dark", "light", NULL};
+    static const char *const *const WORDS[OPTION_COUNT] = {[OPTION_VIEW] = PICTURE_WORDS,
+                                                           [OPTION_THEME] = THEMES,
+                                                           [OPTION_COLOR] = COLOR_WORDS,
+                                                           [OPTION_COLOR_BY] = COLOURING_WORDS};
     int place;
-    if (!read_word(text,
-                   id == OPTION_VIEW    ? VIEWS
-                   : id == OPTION_THEME ? THEMES
-                                        : COLOR_WORDS,
-                   &place, error))
+    if (!read_word(text, WORDS[id], &place, error))
         return false;
     if (id == OPTION_VIEW)
         options->picture = (PictureKind)place;
     else if (id == OPTION_THEME)
         options->light = place;
+    else if (id == OPTION_COLOR_BY)
+        options->arrangement.colouring = (Colouring)place;
     else
         options->color = (ColorChoice)place;
     return true;
+}
+
+static bool add_binaries(Options *options, const char *folder, Error *error) {
+    struct stat status;
+    ARRAY_PUSH(&options->binaries, folder);
+    return (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           FAIL_USAGE(error, "%s is no folder", folder);
 }
 
 /* One time for every schedule, or two with a comma between for the two being compared. */
@@ -131,6 +146,8 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
     case OPTION_SCHEDULE:
         ARRAY_PUSH(&options->specs, (ScheduleSpec){0});
         return spec_parse(text, ARRAY_LAST(&options->specs), error);
+    case OPTION_BINARIES: return add_binaries(options, text, error);
+    case OPTION_LIST: options->listed_function = text; break;
     case OPTION_FROM: return read_moments(text, options->from, error);
     case OPTION_TO: return read_moments(text, options->to, error);
     case OPTION_CPUS: options->cpus = text; break;
@@ -162,6 +179,7 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
         options->jobs = ok ? (uint32_t)count : 0;
         break;
     case OPTION_VIEW:
+    case OPTION_COLOR_BY:
     case OPTION_THEME:
     case OPTION_COLOR: return read_choice(options, id, text, error);
     case OPTION_JSON: options->output_kind = OUTPUT_JSON; break;
@@ -319,5 +337,6 @@ bool options_parse(int argc, char **argv, Options *options, Error *error) {
 void options_free(Options *options) {
     ARRAY_FREE(&options->paths);
     ARRAY_FREE(&options->specs);
+    ARRAY_FREE(&options->binaries);
     ARRAY_FREE(&options->cores);
 }

@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_INTERVALS,
     COMMAND_COMPARE,
     COMMAND_SWEEP,
+    COMMAND_FUNCTIONS,
     COMMAND_RECORDS,
     COMMAND_EXPORT,
     COMMAND_INDEX,
@@ -21,6 +22,7 @@ typedef enum {
 typedef enum {
     OPTION_DEMO,
     OPTION_WORKLOAD,
+    OPTION_BINARIES,
     OPTION_SCHEDULE,
     OPTION_FROM,
     OPTION_TO,
@@ -29,6 +31,7 @@ typedef enum {
     OPTION_MICROSECONDS,
     OPTION_INSTR_COUNT,
     OPTION_PER_THREAD,
+    OPTION_LIST,
     OPTION_CORES,
     OPTION_THREAD,
     OPTION_FROM_INSTR,
@@ -38,11 +41,13 @@ typedef enum {
     OPTION_VIEW,
     OPTION_SORT,
     OPTION_FOLLOW,
+    OPTION_COLOR_BY,
     OPTION_DENSE,
     OPTION_COLLAPSE_GAPS,
     OPTION_SHARED_AXIS,
     OPTION_WIDTH,
     OPTION_PRUNE,
+    OPTION_FUNCTIONS,
     OPTION_JSON,
     OPTION_CSV,
     OPTION_JOBS,
@@ -77,8 +82,9 @@ typedef struct {
 
     ARRAY(TracePath) paths;
     ARRAY(ScheduleSpec) specs;
+    ARRAY(const char *) binaries;
     Moment from[2], to[2]; /* for the first and the second schedule */
-    const char *cpus, *threads, *thread, *sort, *follow, *output, *cache_folder;
+    const char *cpus, *threads, *thread, *sort, *follow, *listed_function, *output, *cache_folder;
     uint64_t microseconds, instr_count, from_instr, instrs_listed;
     Numbers cores;
     const ExportFormat *format; /* or NULL */

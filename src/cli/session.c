@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "cli/commands.h"
+#include "cli/demos.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -16,10 +17,13 @@ void session_free(Session *session) {
         analysis_free(session->analyses[i]);
         timeline_free(session->timelines[i]);
     }
+    code_free(session->code);
     trace_free(session->trace);
     free(session->cpus);
     free(session->threads);
-    free(session->demo_path);
+    ARRAY_EACH (path, &session->paths)
+        free((char *)path->path);
+    ARRAY_FREE(&session->paths);
     free(session->cache_folder);
     options_free(&session->options);
     *session = (Session){0};
@@ -41,21 +45,6 @@ static void show_progress(Session *session) {
     progress_start(&session->progress, &session->task, session->options.ascii);
 }
 
-static bool find_demo(Session *session) {
-    static const char *const PLACES[] = {"samples/pipeline", DEMO_FROM_BIN};
-    char *program = realpath("/proc/self/exe", NULL), *folder = path_folder(program ? program : ".");
-    for (size_t i = 0; !session->demo_path && i < COUNT_OF(PLACES); i++) {
-        char *path = memory_format("%s/%s", folder, PLACES[i]);
-        session->demo_path = realpath(path, NULL);
-        free(path);
-    }
-    if (!session->demo_path)
-        error_set(&session->error, ERROR_FAILED, "%s/%s: the demo is not installed", folder, DEMO_FROM_BIN);
-    free(program);
-    free(folder);
-    return session->demo_path != NULL;
-}
-
 /* A misspelt command would otherwise be reported as a missing trace. */
 static bool check_first_path(Session *session) {
     const Options *options = &session->options;
@@ -75,21 +64,24 @@ bool session_source(Session *session, TraceSource *source) {
     if (has_paths && !check_first_path(session))
         return false;
     if (has_paths == option_given(options, OPTION_DEMO))
-        return FAIL_USAGE(
-            &session->error,
-            has_paths ? "give a trace or --demo, not both"
-                      : "no trace given; name one, or try corelanes --demo (corelanes --help has more)");
+        return FAIL_USAGE(&session->error, has_paths ? "give a trace or --demo, not both"
+                                                     : "no trace given; name one, or try corelanes " MAIN_DEMO
+                                                       " (corelanes --help has more)");
     if (!has_paths) {
-        if (!find_demo(session))
-            return false;
         ARRAY_PUSH(&options->paths, (TracePath){0});
         memmove(options->paths.at + 1, options->paths.at, (options->paths.count - 1) * sizeof(TracePath));
-        options->paths.at[0] = (TracePath){session->demo_path, 0};
+        options->paths.at[0] = (TracePath){FIRST_DEMO, 0};
+    }
+    ARRAY_EACH (path, &options->paths) {
+        ARRAY_PUSH(&session->paths,
+                   (TracePath){resolve_trace_path(path->path, &session->error), path->workload});
+        if (!ARRAY_LAST(&session->paths)->path)
+            return false;
     }
     if (!option_given(options, OPTION_NO_CACHE))
         session->cache_folder =
             options->cache_folder ? memory_format("%s", options->cache_folder) : cache_default_folder();
-    *source = (TraceSource){options->paths.at, options->paths.count, session->cache_folder,
+    *source = (TraceSource){session->paths.at, session->paths.count, session->cache_folder,
                             .any_runs = COMMANDS[options->command].ignores_times};
     return true;
 }
@@ -113,6 +105,23 @@ bool session_load(Session *session) {
         !(session->threads = choose_threads(session->trace, options->threads, &session->error)))
         return error_prefix(&session->error, "--threads");
     return true;
+}
+
+CodeSource session_code_source(const Session *session) {
+    return (CodeSource){session->cache_folder,
+                        {session->options.binaries.at, session->options.binaries.count}};
+}
+
+bool session_code(Session *session, bool required) {
+    if (session->code || (!required && why_no_code(session->trace)))
+        return true;
+    const CodeSource source = session_code_source(session);
+    show_progress(session);
+    session->code = code_load(session->trace, &source, &session->task, &session->error);
+    for (size_t i = 0; session->code && required && i < session->code->warnings.count; i++)
+        session_say(session, "warning: %s", session->code->warnings.at[i]);
+    show_progress(session);
+    return session->code != NULL;
 }
 
 static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {

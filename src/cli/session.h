@@ -15,8 +15,10 @@ typedef struct {
     Error error;
     bool damaged;
 
-    char *demo_path, *cache_folder;
+    char *cache_folder;
+    ARRAY(TracePath) paths; /* with each demo's folder in place of its name; owned */
     Trace *trace;
+    Code *code;
     bool *cpus, *threads;
     size_t excerpt_count;
     Excerpt excerpts[2];
@@ -32,6 +34,11 @@ void session_say(Session *session, const char *format, ...) PRINTF_LIKE(2);
 bool session_source(Session *session, TraceSource *source);
 /* Also prints the trace's warnings. */
 bool session_load(Session *session);
+CodeSource session_code_source(const Session *session);
+/* Reads the code of the loaded trace. If it is `required`, its warnings are printed; if not, a trace that has
+ * none is no failure. */
+bool session_code(Session *session, bool required);
+
 /* Loads, and builds `count` excerpts from the --schedule options. With one too few, the first is the
  * recorded schedule; with none, the second is the standard synthetic one. */
 bool session_schedule(Session *session, size_t count);

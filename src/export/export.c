@@ -7,8 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
-const ExportFormat *const FORMATS[] = {&TEXT_FORMAT, &ANSI_FORMAT,     &SVG_FORMAT,    &CSV_FORMAT,
-                                       &JSON_FORMAT, &PERFETTO_FORMAT, &REPLAY_FORMAT, &DRAMSYS_FORMAT};
+const ExportFormat *const FORMATS[] = {&TEXT_FORMAT,   &ANSI_FORMAT,    &SVG_FORMAT,
+                                       &CSV_FORMAT,    &JSON_FORMAT,    &PERFETTO_FORMAT,
+                                       &REPLAY_FORMAT, &DRAMSYS_FORMAT, &FOLDED_FORMAT};
 const size_t FORMAT_COUNT = COUNT_OF(FORMATS);
 
 static const ExportFormat *refuse_format(const char *complaint, const char *word, Error *error) {
@@ -47,6 +48,18 @@ const ExportFormat *format_from_path(const char *path, Error *error) {
     return format ? format : refuse_format("no format goes with the ending of", path, error);
 }
 
+const char *const PICTURE_WORDS[] = {[PICTURE_LANES] = "lanes",
+                                     [PICTURE_THREADS] = "threads",
+                                     [PICTURE_COMPARE] = "compare",
+                                     [PICTURE_CODE] = "code",
+                                     NULL};
+
+bool export_needs_code(const ExportRequest *request) {
+    const bool shows_code =
+        request->picture == PICTURE_CODE || request->arrangement.colouring != COLOUR_BY_THREAD;
+    return request->format->needs_code || (request->format->is_picture && shows_code);
+}
+
 bool excerpts_have_lanes(const Excerpt *excerpts, size_t count) {
     for (const Excerpt *excerpt = excerpts; excerpt < excerpts + count; excerpt++)
         if (scope_lane_count(excerpt->timeline->schedule, &excerpt->scope))
@@ -69,6 +82,10 @@ static bool check_request(const ExportRequest *request, Error *error) {
     if (format->needs_whole && request->excerpt_count > 1)
         return FAIL_USAGE(error, "a %s file holds one schedule, not two; export one, such as cores=4",
                           format->name);
+    if (!request->code && export_needs_code(request))
+        return FAIL(error, "%s",
+                    why_no_code(request_trace(request)) ? why_no_code(request_trace(request))
+                                                        : "the code has not been read yet");
     if (format->check && !format->check(request, error))
         return false;
     return !format->needs_whole || is_whole(&request->excerpts[0]) ||

@@ -4,7 +4,7 @@
 #include "view/arrangement.h"
 #include "view/theme.h"
 
-typedef enum { PICTURE_LANES, PICTURE_THREADS, PICTURE_COMPARE } PictureKind;
+typedef enum { PICTURE_LANES, PICTURE_THREADS, PICTURE_COMPARE, PICTURE_CODE } PictureKind;
 
 /* A schedule, and the part of it to write. */
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
     Arrangement arrangement;
     int width; /* columns for text and ansi, pixels for svg; 0 for the format's own */
     Theme theme;
+    const Code *code; /* NULL unless export_wants_code(), and the trace has it */
     const char *path; /* NULL: standard output, or for dramsys its usual folders */
 } ExportRequest;
 
@@ -44,13 +45,23 @@ struct ExportFormat {
     bool is_picture;   /* it follows the view and the arrangement */
     bool in_cells;     /* a picture of characters: it can be dense, and its width is in columns */
     bool for_paper;    /* on a light background, unless asked otherwise */
+    bool has_code;     /* it says what ran, if that is known */
+    bool needs_code;   /* it says nothing else */
     bool needs_whole;  /* one schedule, with all of its time, CPUs and threads */
 };
 
 extern const ExportFormat TEXT_FORMAT, ANSI_FORMAT, SVG_FORMAT, CSV_FORMAT, JSON_FORMAT, PERFETTO_FORMAT,
-    REPLAY_FORMAT, DRAMSYS_FORMAT;
+    REPLAY_FORMAT, DRAMSYS_FORMAT, FOLDED_FORMAT;
 extern const ExportFormat *const FORMATS[];
 extern const size_t FORMAT_COUNT;
+
+/* The ways to name a picture, as --view takes them; ends with NULL. */
+extern const char *const PICTURE_WORDS[];
+
+bool export_needs_code(const ExportRequest *request);
+static inline bool export_wants_code(const ExportRequest *request) {
+    return request->format->has_code || export_needs_code(request);
+}
 
 /* Both give NULL with a usage error that lists the formats. */
 const ExportFormat *format_from_name(const char *name, Error *error);

@@ -1,5 +1,24 @@
 #include "export/layout.h"
 
+#include "model/code_on_time.h"
+#include "model/instr_ranges.h"
+
+static bool add_code(PictureLayout *layout, size_t nth, const ExportRequest *request, Task *task,
+                     Error *error) {
+    const Excerpt *excerpt = &layout->excerpts[nth];
+    Display *display = &layout->displays[nth];
+    InstrRanges ranges =
+        scope_all_instr_ranges(excerpt->timeline, &(Scope){viewport_visible(&display->viewport)});
+    display->detail_is_whole = instr_ranges_length(&ranges) <= DETAIL_MOST_INSTRS;
+    display->code = request->code;
+    display->detail = layout->details[nth] =
+        detail_new(request->code, ranges.at, display->detail_is_whole ? ranges.count : 0, task, error);
+    ARRAY_FREE(&ranges);
+    if (display->detail && request->picture == PICTURE_CODE)
+        layout->profile = scope_profile(request->code, excerpt->timeline, &excerpt->scope, task, error);
+    return display->detail && (layout->profile || request->picture != PICTURE_CODE);
+}
+
 bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task, Error *error) {
     const size_t count = MIN(request->excerpt_count, COUNT_OF(layout->displays));
     const bool shared_axis = count == 2 && request->arrangement.shared_axis;
@@ -12,7 +31,9 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
         Excerpt *excerpt = &layout->excerpts[i];
         if (shared_axis)
             excerpt->scope = display_scope(&layout->displays[i]);
-        if (request->picture != PICTURE_LANES &&
+        if (export_needs_code(request) && !add_code(layout, i, request, task, error))
+            return false;
+        if ((request->picture == PICTURE_THREADS || request->picture == PICTURE_COMPARE) &&
             !(layout->analyses[i] = analysis_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
         display_arrange(&layout->displays[i], &request->arrangement,
@@ -25,5 +46,7 @@ void layout_free(PictureLayout *layout) {
     for (size_t i = 0; i < COUNT_OF(layout->displays); i++) {
         display_free(&layout->displays[i]);
         analysis_free(layout->analyses[i]);
+        detail_free(layout->details[i]);
     }
+    profile_free(layout->profile);
 }

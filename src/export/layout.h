@@ -7,7 +7,9 @@
 typedef struct {
     Display displays[2];
     Excerpt excerpts[2];   /* the request's, with the ranges that a shared axis leaves them */
-    Analysis *analyses[2]; /* NULL for the Lanes picture */
+    Analysis *analyses[2]; /* NULL for the pictures without figures */
+    Detail *details[2];    /* these are NULL unless the picture shows code */
+    Profile *profile;
 } PictureLayout;
 
 /* False if cancelled. `layout` is to be freed either way. */

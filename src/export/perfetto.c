@@ -1,6 +1,7 @@
 /* The perfetto format: the schedule as the sched_switch and sched_waking events that a kernel would log. */
 #include "export/perfetto_ids.h"
 #include "export/writer.h"
+#include "model/code_on_time.h"
 #include "model/explain.h"
 
 #include <math.h>
@@ -8,7 +9,16 @@
 
 /* Field numbers, by message. */
 enum { TRACE_PACKET = 1 };
-enum { PACKET_FTRACE_EVENTS = 1, PACKET_PROCESS_TREE = 2 };
+enum {
+    PACKET_FTRACE_EVENTS = 1,
+    PACKET_PROCESS_TREE = 2,
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_TRACK = 60
+};
+enum { TRACK_UUID = 1, TRACK_THREAD = 4, TRACK_THREAD_PID = 1, TRACK_THREAD_TID = 2 };
+enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, TYPE_BEGIN = 1, TYPE_END = 2 };
 enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2 };
 enum { FTRACE_TIMESTAMP = 1, FTRACE_PID = 2, FTRACE_SWITCH = 4, FTRACE_WAKING = 20 };
 enum { SWITCH_PREV = 1, SWITCH_PREV_STATE = 4, SWITCH_NEXT = 5 }; /* each task is comm, pid and prio */
@@ -19,7 +29,7 @@ enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_TGID = 3 };
 
 typedef enum { WIRE_VARINT = 0, WIRE_BYTES = 2 } WireType;
 typedef enum { STATE_RUNNABLE = 0, STATE_BLOCKED = 1, STATE_EXITED = 16 } TaskState;
-enum { NORMAL_PRIORITY = 120, BUNDLE_BYTES = 1 << 15, VARINT_MOST_BYTES = 10 };
+enum { NORMAL_PRIORITY = 120, BUNDLE_BYTES = 1 << 15, VARINT_MOST_BYTES = 10, MOST_FUNCTION_SLICES = 200000 };
 
 typedef ARRAY(uint8_t) Bytes;
 
@@ -221,6 +231,54 @@ static void write_lane(Encoder *encoder) {
         write_packet(encoder, PACKET_FTRACE_EVENTS);
 }
 
+static void write_track(Encoder *encoder, ThreadId thread) {
+    const TaskIds ids = perfetto_ids_of(&encoder->ids, encoder->excerpt, thread);
+    put_number(&encoder->item, TRACK_THREAD_PID, ids.pid);
+    put_number(&encoder->item, TRACK_THREAD_TID, ids.tid);
+    put_number(&encoder->body, TRACK_UUID, ids.tid);
+    put_message(&encoder->body, TRACK_THREAD, &encoder->item);
+    write_packet(encoder, PACKET_TRACK);
+}
+
+/* `name` may be NULL. */
+static void write_track_event(Encoder *encoder, ThreadId thread, int64_t ns, uint64_t type,
+                              const char *name) {
+    Text printable = {0};
+    put_number(&encoder->body, EVENT_TYPE, type);
+    put_number(&encoder->body, EVENT_TRACK, tid_of(encoder, thread));
+    if (name) {
+        text_append_printable(&printable, name);
+        put_string(&encoder->body, EVENT_NAME, text_string(&printable));
+    }
+    put_number(&encoder->packet, PACKET_TIMESTAMP, (uint64_t)ns);
+    put_number(&encoder->packet, PACKET_SEQUENCE, 1);
+    write_packet(encoder, PACKET_TRACK_EVENT);
+    ARRAY_FREE(&printable);
+}
+
+static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
+    const ExportJob *job = encoder->job;
+    const Code *code = job->request->code;
+    FunctionSlices slices;
+    const bool ok =
+        function_slices(code, excerpt->timeline, &excerpt->scope,
+                        MOST_FUNCTION_SLICES / job->request->excerpt_count, &slices, job->task, job->error);
+    ARRAY_EACH (edge, &slices.edges) {
+        if (edge == slices.edges.at || edge[-1].thread != edge->thread)
+            write_track(encoder, edge->thread);
+        const bool begins = edge->function != NO_FUNCTION;
+        write_track_event(encoder, edge->thread, to_ns(excerpt->timeline->schedule->clock, edge->time),
+                          begins ? TYPE_BEGIN : TYPE_END,
+                          begins ? code->functions.at[edge->function].name : NULL);
+    }
+    if (slices.resolution_instrs && encoder->excerpt == 0)
+        text_append(job->note,
+                    "%sFunction slices show the main stack of every %s; a shorter range has every call.",
+                    job->note->count ? " " : "", format_plural(slices.resolution_instrs, "instruction").text);
+    ARRAY_FREE(&slices.edges);
+    return ok;
+}
+
 static bool write_perfetto(const ExportJob *job) {
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
@@ -231,7 +289,8 @@ static bool write_perfetto(const ExportJob *job) {
     for (ThreadId thread = 0; thread < trace->threads.count; thread++)
         encoder.names[thread] = thread_name(&trace->threads.at[thread]);
     task_begin(job->task, "Writing events", request_slice_count(request), false);
-    for (; encoder.excerpt < request->excerpt_count; encoder.excerpt++) {
+    bool ok = true;
+    for (; ok && encoder.excerpt < request->excerpt_count; encoder.excerpt++) {
         const Excerpt *excerpt = &request->excerpts[encoder.excerpt];
         write_process_tree(&encoder);
         for (uint32_t lane = 0; lane < excerpt->timeline->schedule->lane_count; lane++) {
@@ -239,6 +298,7 @@ static bool write_perfetto(const ExportJob *job) {
             gather_lane(&encoder, excerpt, lane);
             write_lane(&encoder);
         }
+        ok = !request->code || write_functions(&encoder, excerpt);
     }
     Bytes *const messages[] = {&encoder.trace, &encoder.packet, &encoder.body, &encoder.item,
                                &encoder.detail};
@@ -248,12 +308,13 @@ static bool write_perfetto(const ExportJob *job) {
     ARRAY_FREE(&encoder.wakings);
     free(encoder.names);
     perfetto_ids_free(&encoder.ids);
-    return true;
+    return ok;
 }
 
 const ExportFormat PERFETTO_FORMAT = {"perfetto",
                                       ".pftrace",
-                                      "CPU tracks and thread states for Perfetto",
+                                      "CPU tracks, thread states and functions for Perfetto",
                                       .other_endings = {".perfetto-trace", ".pb"},
                                       .write = write_perfetto,
-                                      .binary = true};
+                                      .binary = true,
+                                      .has_code = true};

@@ -2,12 +2,25 @@
 #include "export/layout.h"
 #include "export/writer.h"
 #include "view/pictures.h"
+#include "view/reports/profile.h"
 
 enum { STANDARD_COLUMNS = 100, LEAST_COLUMNS = 40 };
 
 static int lane_lines(const Display *display) {
     const int lanes = (int)display->rows[ROWS_LANES].ids.count;
     return display->dense ? (lanes + 1) / 2 : lanes;
+}
+
+static void paint_code(Grid *grid, const PictureLayout *layout) {
+    enum { MOST_LEVELS = 60, FUNCTIONS_LISTED = 20 };
+    Display lanes = layout->displays[0];
+    lanes.followed = NO_THREAD; /* it chooses the flame chart's thread, and dims nothing */
+    grid_grow(grid, 2 + lane_lines(&lanes));
+    paint_title(grid, &lanes, 0, grid->width);
+    const Chart chart = paint_bare_lanes(grid, &lanes, (Area){0, 1, grid->width, grid->height - 1});
+    paint_flame(grid, &layout->displays[0], &chart, (Area){0, grid->height + 1, grid->width, MOST_LEVELS});
+    page_line(grid);
+    report_profile(grid, layout->profile, FUNCTIONS_LISTED);
 }
 
 static void paint_picture(Grid *grid, const ExportRequest *request, const PictureLayout *layout) {
@@ -38,7 +51,10 @@ static bool write_snapshot(const ExportJob *job, ColourDepth colours) {
     const bool ok = layout_set(&layout, request, job->task, job->error);
     if (ok) {
         grid_reset(&grid, request->width ? MAX(request->width, LEAST_COLUMNS) : STANDARD_COLUMNS, 0);
-        paint_picture(&grid, request, &layout);
+        if (request->picture == PICTURE_CODE)
+            paint_code(&grid, &layout);
+        else
+            paint_picture(&grid, request, &layout);
         grid_write(&grid, job->out);
     }
     grid_free(&grid);

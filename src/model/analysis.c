@@ -16,9 +16,18 @@ Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_dep
     return analysis;
 }
 
+void analysis_name(Analysis *analysis, const Code *code) {
+    analysis->code = code;
+    if (!analysis->in_depth)
+        return;
+    analysis->profile = scope_profile(code, analysis->timeline, &analysis->scope, NULL, NULL);
+    findings_name(&analysis->findings, analysis->timeline, &analysis->scope, code);
+}
+
 void analysis_free(Analysis *analysis) {
     if (!analysis)
         return;
+    profile_free(analysis->profile);
     stats_free(analysis->stats);
     occupancy_free(&analysis->occupancy);
     free(analysis);

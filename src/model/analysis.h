@@ -11,10 +11,15 @@ typedef struct {
     bool in_depth; /* has the two below, which cost about as much again */
     Occupancy occupancy;
     Findings findings;
+    const Code *code; /* NULL until it is named */
+    Profile *profile;
 } Analysis;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */
 Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_depth, Task *task, Error *error);
+/* Adds what ran, by estimate where the scope cuts a block. Borrows the code. */
+void analysis_name(Analysis *analysis, const Code *code);
+
 void analysis_free(Analysis *analysis);
 
 enum { DIFFERING_THREADS_MAX = 8 };

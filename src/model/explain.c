@@ -1,16 +1,28 @@
 #include "model/explain.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-void explain_call(const Schedule *schedule, const Slice *slice, Text *text) {
+void explain_address(const Code *code, ThreadId thread, uint64_t address, Text *text) {
+    char *name = code ? program_data_name(program_of(code->programs, thread), address) : NULL;
+    if (name)
+        text_append(text, "on %s", name);
+    else
+        text_append(text, "0x%" PRIx64, address);
+    free(name);
+}
+
+void explain_call(const Schedule *schedule, const Code *code, const Slice *slice, Text *text) {
     const Event *call = slice_call(schedule, slice);
     if (!call)
         return;
     text_append(text, " %s %s%s", call->flags & CALL_FUTEX_WAKE ? "after" : "in",
                 call->number == NO_NUMBER ? "a " : "", call_name(slice_thread(schedule, slice), call).text);
-    if (call->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE))
-        text_append(text, " %s 0x%" PRIx64, call->flags & CALL_FUTEX_WAIT ? "wait" : "wake", call->value);
+    if (call->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE)) {
+        text_append(text, " %s ", call->flags & CALL_FUTEX_WAIT ? "wait" : "wake");
+        explain_address(code, slice->thread, call->value, text);
+    }
 }
 
 static bool ends_with_wake(const Schedule *schedule, const Slice *slice) {
@@ -35,7 +47,7 @@ static void explain_absence(const Schedule *schedule, const Slice *slice, const 
         text_append(text, "; next on cpu%u", schedule->lanes[next->lane].cpu);
 }
 
-void explain_end(const Schedule *schedule, const Slice *slice, Text *text) {
+void explain_end(const Schedule *schedule, const Code *code, const Slice *slice, Text *text) {
     static const char *const WORDS[] = {
         [END_CONTINUES] = "goes on",       [END_QUANTUM] = "quantum used up", [END_PREEMPTED] = "preempted",
         [END_HAND_OFF] = "handed off",     [END_PARKED] = "parked",           [END_MIGRATED] = "migrated",
@@ -49,7 +61,7 @@ void explain_end(const Schedule *schedule, const Slice *slice, Text *text) {
     if (slice->direct)
         text_append(text, " to %s", thread_name(slice_thread(schedule, slice + 1)).text);
     if (slice->reason == END_BLOCKED || slice->reason == END_PARKED || slice->reason == END_HAND_OFF)
-        explain_call(schedule, slice, text);
+        explain_call(schedule, code, slice, text);
     if (next)
         explain_absence(schedule, slice, next, text);
 }

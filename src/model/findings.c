@@ -1,6 +1,7 @@
 #include "model/findings.h"
 
 #include "model/explain.h"
+#include "model/instr_ranges.h"
 
 void shortlist_insert(Shortlist *shortlist, Finding finding) {
     Finding *best = shortlist->best[finding.kind];
@@ -83,6 +84,30 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
     return findings;
 }
 
+static bool says_what_ran(FindingKind kind) {
+    return kind == FINDING_SERIAL || kind == FINDING_BUSIEST;
+}
+
+void findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code) {
+    for (Finding *finding = findings->at; finding < findings->at + findings->count; finding++) {
+        if (!says_what_ran(finding->kind))
+            continue;
+        const Scope within = {finding->time, scope->cpus, scope->threads};
+        InstrRanges ranges = scope_instr_ranges_of(timeline, &within, finding->thread);
+        finding->ran = main_function(code, ranges.at, ranges.count);
+        ARRAY_FREE(&ranges);
+    }
+}
+
+static void describe_caller(const Code *code, const Slice *slice, const Schedule *schedule, Text *text) {
+    const Event *call = code ? slice_call(schedule, slice) : NULL;
+    const NodeId node = call ? node_in_own_code(code, node_of_event(code, slice->thread, call)) : ROOT_NODE;
+    if (node != ROOT_NODE) {
+        text_append(text, ", from ");
+        describe_stack(code, node, 2, text);
+    }
+}
+
 static void describe_last_thread(const Finding *finding, const Timeline *timeline, Text *text) {
     const SliceList *list = &timeline->threads[finding->thread];
     const Range life = {timeline->schedule->source->starts_all_threads ? 0 : slices_at(list, 0)->time.start,
@@ -94,7 +119,7 @@ static void describe_last_thread(const Finding *finding, const Timeline *timelin
                 format_percent(percent_of((double)blocked, (double)range_length(life))).text);
 }
 
-void finding_describe(const Finding *finding, const Timeline *timeline, Text *text) {
+void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text) {
     const Schedule *schedule = timeline->schedule;
     const Word size = clock_duration(schedule->clock, finding->size);
     const Sums sums = finding->thread == NO_THREAD
@@ -114,7 +139,8 @@ void finding_describe(const Finding *finding, const Timeline *timeline, Text *te
         break;
     case FINDING_BLOCK:
         text_append(text, " is %s %s", explain_blocking(schedule, finding->slice), size.text);
-        explain_call(schedule, finding->slice, text);
+        explain_call(schedule, code, finding->slice, text);
+        describe_caller(code, finding->slice, schedule, text);
         break;
     case FINDING_QUEUE_WAIT: text_append(text, " is runnable %s before it gets cpu%u", size.text, cpu); break;
     case FINDING_STALL: text_append(text, " stalls %s on cpu%u", size.text, cpu); break;
@@ -123,10 +149,12 @@ void finding_describe(const Finding *finding, const Timeline *timeline, Text *te
         break;
     case FINDING_LAST_THREAD: describe_last_thread(finding, timeline, text); break;
     case FINDING_BUSIEST:
-        text_append(text, "%s instrs in %s: a candidate to simulate",
+        text_append(text, "a candidate to simulate: %s instrs in %s",
                     format_compact((double)finding->size).text,
                     clock_duration(schedule->clock, range_length(finding->time)).text);
         break;
     case FINDING_KIND_COUNT: break;
     }
+    if (code && says_what_ran(finding->kind))
+        describe_main_function(code, finding->ran, text);
 }

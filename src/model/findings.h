@@ -1,6 +1,7 @@
 /* Places worth a look. */
 #pragma once
 
+#include "model/code_on_time.h"
 #include "model/timeline.h"
 
 typedef enum {
@@ -22,6 +23,7 @@ typedef struct {
     Time size;          /* ranks findings of one kind: mostly a duration, for a migrator a count */
     ThreadId thread;    /* or NO_THREAD */
     const Slice *slice; /* where the cursor should go, or NULL */
+    MainFunction ran;   /* once the findings are named */
 } Finding;
 
 enum { FINDINGS_PER_KIND = 3 };
@@ -46,5 +48,8 @@ typedef struct {
 /* The best of every kind first, by the share of the range that each affects; then the second best. */
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope);
 
+/* Finds what each ran. Describing them needs the same code. */
+void findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code);
+
 const char *finding_title(FindingKind kind);
-void finding_describe(const Finding *finding, const Timeline *timeline, Text *text);
+void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text);

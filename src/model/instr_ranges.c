@@ -18,3 +18,25 @@ void scope_instr_ranges(const Timeline *timeline, const Scope *scope, ThreadId t
             each.next = MAX(each.next, each.end - 1);
     }
 }
+
+static int by_place(const void *left, const void *right) {
+    const InstrRange *a = left, *b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
+}
+
+InstrRanges scope_instr_ranges_of(const Timeline *timeline, const Scope *scope, ThreadId thread) {
+    InstrRanges ranges = {0};
+    for (ThreadId id = thread == NO_THREAD ? 0 : thread;
+         id < timeline->schedule->trace->threads.count && id <= thread; id++)
+        scope_instr_ranges(timeline, scope, id, &ranges);
+    if (timeline->schedule->source->cores_drift)
+        ARRAY_SORT(&ranges, by_place);
+    return ranges;
+}
+
+uint64_t instr_ranges_length(const InstrRanges *ranges) {
+    uint64_t length = 0;
+    ARRAY_EACH (range, ranges)
+        length += range->to - range->from;
+    return length;
+}

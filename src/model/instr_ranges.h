@@ -7,3 +7,12 @@
 /* Appends the thread's instructions within the scope, in order, with those that touch joined. A thread
  * without any has one empty range. Costs a few searches, or with chosen CPUs a step for each slice. */
 void scope_instr_ranges(const Timeline *timeline, const Scope *scope, ThreadId thread, InstrRanges *ranges);
+
+/* The same for one thread, or with NO_THREAD for every one. The caller frees them. */
+InstrRanges scope_instr_ranges_of(const Timeline *timeline, const Scope *scope, ThreadId thread);
+
+static inline InstrRanges scope_all_instr_ranges(const Timeline *timeline, const Scope *scope) {
+    return scope_instr_ranges_of(timeline, scope, NO_THREAD);
+}
+
+uint64_t instr_ranges_length(const InstrRanges *ranges);

@@ -96,14 +96,41 @@ static bool find_thread(const Trace *trace, const char *text, Query *query) {
     return thread != NO_THREAD;
 }
 
-bool query_parse(const Trace *trace, const char *text, Query *query, Error *error) {
+static bool find_function(const Code *code, const char *text, bool whole_name, Query *query) {
+    const FunctionId id = code ? code_find_function(code, text, &(Error){0}) : NO_FUNCTION;
+    if (id == NO_FUNCTION || (whole_name && strcmp(code->functions.at[id].name, text) != 0))
+        return false;
+    *query = (Query){QUERY_FUNCTION, id, format_word("%s", code->functions.at[id].name)};
+    return true;
+}
+
+static bool find_named_futex(const Code *code, const char *text, Query *query) {
+    Map seen = {0};
+    bool found = false;
+    for (ThreadId id = 0; code && !found && id < code->trace->threads.count; id++) {
+        ARRAY_EACH (event, &code->trace->threads.at[id].history.events) {
+            if (found || !is_futex_at(event, NO_NUMBER) || (*map_at(&seen, event->value))++)
+                continue;
+            char *name = program_data_name(program_of(code->programs, id), event->value);
+            found = name && strcmp(name, text) == 0;
+            *query = (Query){QUERY_FUTEX, event->value, format_word("futex %s", text)};
+            free(name);
+        }
+    }
+    map_free(&seen);
+    return found;
+}
+
+bool query_parse(const Trace *trace, const Code *code, const char *text, Query *query, Error *error) {
     if ((!islower((unsigned char)*text) && find_thread(trace, text, query)) ||
-        find_syscall(trace, text, true, query) || find_signal(text, query) ||
-        find_thread(trace, text, query) || find_futex(trace, text, query) ||
+        find_syscall(trace, text, true, query) || find_function(code, text, true, query) ||
+        find_signal(text, query) || find_thread(trace, text, query) || find_futex(trace, text, query) ||
+        find_named_futex(code, text, query) || find_function(code, text, false, query) ||
         find_syscall(trace, text, false, query))
         return true;
     *query = (Query){0};
-    return FAIL_USAGE(error, "no thread, system call, futex or signal '%s' in this trace", text);
+    return FAIL_USAGE(error, "no thread, %ssystem call, futex or signal '%s' in this trace",
+                      code ? "function, " : "", text);
 }
 
 /* A total order, so that stepping visits each of several hits at one time. */

@@ -1,6 +1,7 @@
 /* Finding places on a timeline: by position, by name, and by cause. */
 #pragma once
 
+#include "code/code.h"
 #include "model/timeline.h"
 
 /* A place that the cursor can go to. */
@@ -15,19 +16,21 @@ Spot spot_of_position(const Schedule *schedule, ThreadId thread, uint64_t positi
 /* A call is at the instruction that makes it, and a signal at the first of its handler. */
 Spot spot_of_event(const Schedule *schedule, ThreadId id, const Event *event);
 
-typedef enum { QUERY_NONE, QUERY_THREAD, QUERY_SYSCALL, QUERY_FUTEX, QUERY_SIGNAL } QueryKind;
+typedef enum { QUERY_NONE, QUERY_THREAD, QUERY_SYSCALL, QUERY_FUTEX, QUERY_SIGNAL, QUERY_FUNCTION } QueryKind;
 
 typedef struct {
     QueryKind kind;
-    uint64_t number; /* a ThreadId, a futex's address or a signal; NO_NUMBER is any signal, or any futex */
+    uint64_t number; /* a ThreadId, a futex's address, a FunctionId or a signal; NO_NUMBER is any signal, or
+                        any futex */
     Word name;
     uint32_t call_numbers[ARCH_COUNT]; /* plus 1; 0 where the architecture makes no such call */
 } Query;
 
-/* A tid or label, a system call's name or a part of one, a futex's address, "SIGALRM", "alrm" or "signal".
- * Labels are capitals, so a word in lower case is a call or a signal if it can be. */
-bool query_parse(const Trace *trace, const char *text, Query *query, Error *error);
-/* The nearest hit after (1) or before (-1) a spot. A thread's hits are its slices. */
+/* A tid or label, a system call, a futex's address or name, a function, "SIGALRM", "alrm" or "signal". Whole
+ * names come before parts of names. Labels are capitals, so a word in lower case is one only as a last
+ * resort. `code` may be NULL. */
+bool query_parse(const Trace *trace, const Code *code, const char *text, Query *query, Error *error);
+/* The nearest hit after (1) or before (-1) a spot. A thread's hits are its slices. Not for a function. */
 Spot search_next(const Timeline *timeline, const Query *query, Spot from, int direction);
 
 typedef struct {

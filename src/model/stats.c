@@ -83,7 +83,10 @@ static void count_futex_wait(Counter *counter, const Thread *thread, const Event
     uint64_t *place = map_at(&counter->futex_places,
                              call->value ^ (pid << 10 | thread->workload) * UINT64_C(0x9e3779b97f4a7c15));
     if (!*place) {
-        ARRAY_PUSH(&counter->stats->futexes, (FutexUsage){.address = call->value, .pid = pid});
+        ARRAY_PUSH(&counter->stats->futexes,
+                   (FutexUsage){.address = call->value,
+                                .pid = pid,
+                                .thread = (ThreadId)(thread - counter->schedule->trace->threads.at)});
         *place = counter->stats->futexes.count;
     }
     counter->stats->futexes.at[*place - 1].waits++;

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     uint64_t address, pid, waits;
     Time blocked;
+    ThreadId thread; /* the first that waited */
 } FutexUsage;
 
 enum { SWITCH_BUCKETS = 13 }; /* bucket b holds runs of b decimal digits; 0 holds those of no instructions */

@@ -135,6 +135,7 @@ static bool holds_address(const Record *record) {
 static ListingLine word_record(Wording *wording, const Record *record, uint64_t instruction) {
     ListingLine line = {instruction, LINE_MARKER,          type_name(record->type),
                         "",          record_value(record), record->size};
+    line.traced_address = line.address;
     if (holds_address(record))
         line.address = address_untagged(wording->place->thread->architecture, line.address);
     if (record->type == RECORD_INSTR_FLUSH_END || record->type == RECORD_DATA_FLUSH_END) {

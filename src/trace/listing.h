@@ -14,6 +14,7 @@ typedef struct {
     uint64_t address;         /* or a marker's value */
     uint64_t size;            /* or a marker's kind */
     const Encoding *encoding; /* of an instruction, if the trace has it */
+    uint64_t traced_address;  /* with any tag */
 } ListingLine;
 
 /* Returns false to stop the listing. The line holds until the sink returns. */

@@ -23,6 +23,7 @@ struct Reader {
     bool chunk_ended;
     uint64_t file_records; /* before `at` */
     const Record *at, *end;
+    const Record *plain_end; /* no encoding lies between `at` and this, if it is after `at` */
 
     uint64_t last_instr_address, next_address;
     bool drop_timestamp, drop_cpu;
@@ -126,7 +127,7 @@ static bool fill(Reader *reader, Error *error) {
         if (status != STREAM_OK && status != STREAM_END && batch.count == 0)
             return file_fault(reader, error);
         reader->chunk_ended = status != STREAM_OK;
-        reader->at = batch.at;
+        reader->at = reader->plain_end = batch.at;
         reader->end = batch.at + batch.count;
     }
     return true;
@@ -138,7 +139,9 @@ static void advance(Reader *reader, size_t count) {
         reader->last_instr_address = record_value(fetch);
         reader->next_address = reader->last_instr_address + fetch->size;
     }
-    if (reader->keeps_encodings)
+    if (reader->keeps_encodings &&
+        (reader->encodings.pending.size || reader->at + count > reader->plain_end ||
+         reader->at->type == RECORD_ENCODING))
         encodings_follow(&reader->encodings, reader->at, count);
     reader->at += count;
     reader->file_records += count;
@@ -263,11 +266,13 @@ static size_t safe_count(const Reader *reader, size_t available, uint64_t positi
 
 /* New bytes for an address must not reach the table before the instructions with its old ones are given out.
  */
-static size_t before_next_encoding(const Record *records, size_t count) {
-    size_t end = 1;
-    while (end < count && records[end].type != RECORD_ENCODING)
-        end++;
-    return end;
+static size_t before_next_encoding(Reader *reader, size_t count) {
+    if (reader->plain_end <= reader->at) {
+        reader->plain_end = reader->at + 1;
+        while (reader->plain_end < reader->end && reader->plain_end->type != RECORD_ENCODING)
+            reader->plain_end++;
+    }
+    return MIN(count, (size_t)(reader->plain_end - reader->at));
 }
 
 bool reader_next(Reader *reader, Batch *batch, Error *error) {
@@ -280,7 +285,7 @@ bool reader_next(Reader *reader, Batch *batch, Error *error) {
         if (available == 0)
             return true;
         if (reader->keeps_encodings)
-            available = before_next_encoding(reader->at, available);
+            available = before_next_encoding(reader, available);
         *batch = (Batch){reader->at, reader->tally(reader->at, available, &reader->counts), 0};
         if (batch->count)
             advance(reader, batch->count);

@@ -2,6 +2,7 @@
 
 #include "ui/filters.h"
 #include "ui/loading.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/schedules.h"
 #include "ui/seeking.h"
@@ -32,6 +33,7 @@ void app_free(App *app) {
     if (!app)
         return;
     job_cancel(app, &app->work);
+    job_cancel(app, &app->naming);
     memos_forget(app, NULL);
     ARRAY_FREE(&app->memos);
     view_slots_free(app);
@@ -40,6 +42,8 @@ void app_free(App *app) {
     ARRAY_FREE(&app->schedules);
     for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
         filter_free(&app->filters[kind]);
+    free(app->waiting_search);
+    code_free(app->code);
     trace_free(app->trace);
     grid_free(&app->grid);
     grid_free(&app->page);
@@ -59,6 +63,8 @@ void app_show(App *app, const View *view) {
     Range *selection = &app_display(app)->selection;
     if (view->lists_places && range_equal(*selection, app->listed_selection))
         *selection = (Range){0};
+    if (app->code_failure.kind == ERROR_CANCELLED)
+        app->code_failure = (Error){0};
     if (view != app->view)
         memos_cancel(app);
     app->view = view;
@@ -73,6 +79,9 @@ static void go_back(App *app) {
     if (app->work.kind) {
         job_cancel(app, &app->work);
         app_tell(app, "Cancelled");
+    } else if (app->naming.kind) {
+        job_cancel(app, &app->naming);
+        app_tell(app, "Stopped reading the code; the files that were done stay cached");
     } else if (app->view != app->tab) {
         app_show(app, app->tab);
     } else if (!app->view->has_chart) {
@@ -90,7 +99,7 @@ static void go_back(App *app) {
 static void act(App *app, ActionId action) {
     const View *view = app->view;
     if ((view->act && view->act(app, action)) || navigation_act(app, action) || seeking_act(app, action) ||
-        schedules_act(app, action) || filters_act(app, action))
+        schedules_act(app, action) || filters_act(app, action) || naming_act(app, action))
         return;
     switch (action) {
     case ACTION_OPEN: records_open(app); break;
@@ -139,6 +148,7 @@ static void collect_jobs(App *app) {
     while (read(app->wake_pipe[0], bytes, sizeof bytes) > 0)
         continue;
     job_collect(app, &app->work);
+    job_collect(app, &app->naming);
     memos_collect(app);
 }
 

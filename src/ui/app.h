@@ -37,12 +37,15 @@ typedef struct {
 
 struct App {
     const BrowseRequest *request;
-    Trace *trace; /* NULL while loading */
+    Trace *trace;       /* NULL while loading */
+    Code *code;         /* NULL until it is first needed and read */
+    Error code_failure; /* why it will stay so */
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
-    JobSlot work; /* what the user asked for and waits for */
-    Memos memos;  /* what the views need */
+    JobSlot work;   /* what the user asked for and waits for */
+    JobSlot naming; /* reads the code, while the user goes on */
+    Memos memos;    /* what the views need */
 
     ARRAY(Loaded) schedules;
     size_t current, other; /* the second is for Compare; they are equal while there is only one */
@@ -53,12 +56,15 @@ struct App {
     Filter filters[ROWS_KIND_COUNT];
     LaneOrder lane_order;
     ThreadOrder thread_order;
+    Colouring colouring;
     Density density;
     bool marking, dragging;
     Time mark;
     Range listed_selection; /* made by a row of Findings or Intervals, so not what those should be about */
     Query query;
-    Spot hit; /* where the cursor was last sent; its event orders hits at one time */
+    char *waiting_search;  /* to be made once the code is read */
+    uint64_t hit_position; /* of the call that a search for a function found */
+    Spot hit;              /* where the cursor was last sent; its event orders hits at one time */
 
     const View *view;
     const View *tab;      /* the last view that has a tab */
@@ -84,7 +90,7 @@ void app_input(App *app, Input input);
 void app_frame(App *app, int width, int height, int patience_ms);
 
 static inline bool app_is_busy(const App *app) {
-    return app->work.kind || memos_task(app);
+    return app->work.kind || app->naming.kind || memos_task(app);
 }
 
 static inline Loaded *app_loaded(App *app) {

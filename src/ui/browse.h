@@ -7,7 +7,8 @@
 
 typedef struct {
     TraceSource source;
-    bool demo;
+    const TracePath *named_paths; /* the source's, as the user gave them */
+    CodeSource code;
     const ScheduleSpec *specs; /* the schedules to start with; none for the trace's default */
     size_t spec_count;
     Moment from, to;

@@ -3,7 +3,15 @@
 
 #include <string.h>
 
-enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, TITLE_LEAST_COLUMNS = 64, TAB_LINE_FROM_HEIGHT = 16 };
+#include "ui/naming.h"
+
+enum {
+    LEAST_WIDTH = 40,
+    LEAST_HEIGHT = 10,
+    TITLE_LEAST_COLUMNS = 64,
+    TAB_LINE_FROM_HEIGHT = 16,
+    QUIET_NS = 300000000
+};
 
 typedef enum { TABS_ROOMY, TABS_TIGHT, TABS_KEYS_ONLY } TabStyle;
 
@@ -73,7 +81,8 @@ static void paint_hints(App *app, int y) {
     static const Hint ALWAYS[] = {{.what = "help", .opens = &HELP_VIEW}, HINT(ACTION_QUIT, "quit")};
     Pen pen = {&app->grid, 1, y, app->grid.width - (int)strlen("  ? help  q quit")};
     for (const ViewKey *own = app->view->keys; own && own->key; own++)
-        paint_key(&pen, own->key, own->hint);
+        if (own->hint)
+            paint_key(&pen, own->key, own->hint);
     for (const Hint *hint = app->view->hints; hint->what; hint++)
         paint_hint(&pen, hint);
     pen.end = app->grid.width;
@@ -97,7 +106,7 @@ static void paint_loading(App *app) {
     const int x = MAX((grid->width - 100) / 2, 1), y = MAX(grid->height / 2 - 3, 0);
     Pen pen = pen_at(grid, x, y);
     pen_print(&pen, ROLE_BAR_TITLE, " corelanes ");
-    pen_print(&pen, ROLE_TEXT, " %s", app->request->source.paths[0].path);
+    pen_print(&pen, ROLE_TEXT, " %s", app->request->named_paths[0].path);
     pen = pen_at(grid, x, y + 2);
     paint_progress(&pen, &app->work.task, CLAMP(grid->width - 70, 8, 30));
     pen = pen_at(grid, x, y + 4);
@@ -118,7 +127,10 @@ static void paint_bottom_line(App *app, int y) {
                        app->message.message);
         grid_copy(&app->grid, (Area){0, y + 1 - page.height, app->grid.width, page.height}, &page, 0);
         grid_free(&page);
-    } else if (memos_task(app)) {
+    } else if (app->naming.kind) {
+        paint_hint(&pen, &(Hint)HINT(ACTION_BACK, "cancels"));
+        paint_progress(&pen, &app->naming.task, 12);
+    } else if (memos_task(app) && monotonic_ns() - memos_task(app)->label_start_ns > QUIET_NS) {
         paint_progress(&pen, memos_task(app), 12);
     } else {
         paint_hints(app, y);
@@ -137,6 +149,7 @@ void paint_screen(App *app) {
         if (!app->view->keeps_axis)
             viewport_set_extent(&app_display(app)->viewport, app_loaded(app)->timeline->schedule->length);
         app->tabs_y = tabs_line(app);
+        naming_update(app);
         app->view->paint(app, (Area){0, 1 + app->tabs_y, grid->width, grid->height - 2 - app->tabs_y});
         paint_header(app);
         paint_bottom_line(app, grid->height - 1);

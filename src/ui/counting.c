@@ -1,18 +1,25 @@
 #include "ui/counting.h"
 
+#include "ui/naming.h"
+
 typedef struct {
     Scope scope;
     bool in_depth;
+    const Code *code;
 } Question;
 
 static bool answers(const void *key, const void *wanted) {
     const Question *had = key, *asked = wanted;
-    return range_equal(had->scope.range, asked->scope.range) && had->in_depth >= asked->in_depth;
+    return range_equal(had->scope.range, asked->scope.range) && had->in_depth >= asked->in_depth &&
+           had->code == asked->code;
 }
 
 static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
     const Question *question = key;
-    return analysis_new(timeline, &question->scope, question->in_depth, task, error);
+    Analysis *analysis = analysis_new(timeline, &question->scope, question->in_depth, task, error);
+    if (analysis && question->code)
+        analysis_name(analysis, question->code);
+    return analysis;
 }
 
 static void release(void *analysis) {
@@ -30,7 +37,8 @@ static const MemoKind ANALYSIS = {sizeof(Question), answers, count, release, ord
 
 const Analysis *counting_analysis(App *app, const Display *display, bool in_depth) {
     const Analysis *latest =
-        memo_get(app, &ANALYSIS, display->timeline, &(Question){display_scope(display), in_depth});
+        memo_get(app, &ANALYSIS, display->timeline,
+                 &(Question){display_scope(display), in_depth, in_depth ? naming_need(app) : app->code});
     return latest && latest->in_depth >= in_depth ? latest : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/choices.h"
 #include "ui/filters.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/schedules.h"
 #include "ui/views.h"
@@ -13,6 +14,7 @@ typedef struct {
     Trace *trace;
     ARRAY(Timeline *) timelines;
     size_t shown;
+    bool code_is_cheap;
     Range range;
     Arrangement arrangement;
     Filter filters[ROWS_KIND_COUNT];
@@ -34,6 +36,8 @@ static bool load(void *payload, Task *task, Error *error) {
         !filter_set(&loading->filters[ROWS_LANES], ROWS_LANES, trace, request->cpus, error) ||
         !filter_set(&loading->filters[ROWS_THREADS], ROWS_THREADS, trace, request->threads, error))
         return false;
+    loading->code_is_cheap = code_is_cheap(trace, &request->code);
+
     /* The recorded schedule is always within reach. */
     bool needs_default = request->spec_count == 0 || !why_not_recorded(trace);
     for (size_t i = 0; i < request->spec_count; i++)
@@ -82,6 +86,7 @@ static void finish_loading(App *app, void *payload, const Error *error) {
     memcpy(app->filters, loading->filters, sizeof app->filters);
     app->lane_order = loading->arrangement.lane_order;
     app->thread_order = loading->arrangement.thread_order;
+    app->colouring = loading->arrangement.colouring;
     app->density = loading->arrangement.dense ? DENSITY_DENSE : DENSITY_TO_FIT;
     app->axis = loading->arrangement.shared_axis ? AXIS_ABSOLUTE : AXIS_WORK;
     for (size_t i = 0; i < loading->timelines.count; i++) {
@@ -98,6 +103,8 @@ static void finish_loading(App *app, void *payload, const Error *error) {
     app->knobs = knobs_of(app_loaded(app)->timeline->schedule);
     cursor_to_activity(app_display(app));
     greet(app);
+    if (loading->code_is_cheap)
+        naming_need(app);
     app_show(app, view_of_picture(app->request->picture));
 }
 

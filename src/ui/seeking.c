@@ -1,10 +1,13 @@
 #include "ui/seeking.h"
 
 #include "model/choices.h"
+#include "model/code_on_time.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/views.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool has_row(App *app, const Slice *slice) {
@@ -125,10 +128,75 @@ static Spot next_hit(App *app, Spot from, int direction) {
     return hit;
 }
 
+typedef struct {
+    const Code *code;
+    const Timeline *timeline;
+    Scope scope;
+    FunctionId function;
+    CallSpot from, found;
+    int direction;
+    bool wrapped;
+} CallSeeking;
+
+static bool seek_call(void *payload, Task *task, Error *error) {
+    CallSeeking *seeking = payload;
+    const CallSpot edge = {{.time = seeking->direction > 0 ? -1 : seeking->timeline->schedule->length + 1}};
+    for (int attempt = 0; attempt < 2 && !seeking->found.spot.slice; attempt++) {
+        seeking->wrapped = attempt > 0;
+        if (!next_function_call(seeking->code, seeking->timeline, &seeking->scope, seeking->function,
+                                attempt ? edge : seeking->from, seeking->direction, &seeking->found, task,
+                                error))
+            return false;
+    }
+    return true;
+}
+
+static void finish_seeking_call(App *app, void *payload, const Error *error) {
+    const CallSeeking *seeking = payload;
+    const char *name = seeking->code->functions.at[seeking->function].name;
+    if (error) {
+        app_report(app, error);
+    } else if (!seeking->found.spot.slice) {
+        app_warn(app, "The trace has no call of %s%s; it may have begun inside it", name,
+                 seeking->scope.threads ? " in the chosen threads" : "");
+    } else if (seeking->timeline == app_loaded(app)->timeline && go_to(app, seeking->found.spot)) {
+        app->hit_position = seeking->found.position;
+        app_tell(app, "%s is called in %s%s; n and N find more", name,
+                 thread_name(&app->trace->threads.at[seeking->found.spot.slice->thread]).text,
+                 seeking->wrapped ? " (wrapped around)" : "");
+    }
+}
+
+static void step_call(App *app, int direction) {
+    static const JobKind SEEK = {seek_call, finish_seeking_call};
+    if (app->work.kind)
+        return;
+    const Display *display = app_display(app);
+    const bool from_hit = app->hit.slice && app->hit.slice == display->cursor_slice;
+    CallSeeking *seeking = NEW(CallSeeking, 1);
+    *seeking = (CallSeeking){app->code,
+                             display->timeline,
+                             display_scope(display),
+                             (FunctionId)app->query.number,
+                             from_hit ? (CallSpot){app->hit, app->hit_position}
+                                      : (CallSpot){{.time = display->cursor_time}},
+                             .direction = direction};
+    job_start(app, &app->work, &SEEK, seeking);
+}
+
+void seeking_find_function(App *app, FunctionId function) {
+    app->query = (Query){QUERY_FUNCTION, function};
+    step_call(app, 1);
+}
+
 static void step_hit(App *app, int direction) {
     const Timeline *timeline = app_display(app)->timeline;
     if (app->query.kind == QUERY_NONE) {
         app_warn(app, "Nothing to find yet; / starts a search");
+        return;
+    }
+    if (app->query.kind == QUERY_FUNCTION) {
+        step_call(app, direction);
         return;
     }
     Spot hit = next_hit(app, cursor_spot(app), direction);
@@ -154,11 +222,20 @@ static void step_hit(App *app, int direction) {
 }
 
 static bool answer_search(App *app, const char *answer, Error *error) {
-    if (*answer && !query_parse(app->trace, answer, &app->query, error))
-        app_report(app, error);
-    else
+    if (!*answer || query_parse(app->trace, app->code, answer, &app->query, error)) {
         step_hit(app, 1);
+    } else if (!naming_need(app) && app->naming.kind) {
+        free(app->waiting_search);
+        app->waiting_search = memory_format("%s", answer);
+    } else {
+        app_report(app, error);
+    }
     return true;
+}
+
+void seeking_resume(App *app) {
+    if (app->waiting_search)
+        answer_search(app, app->waiting_search, &(Error){0});
 }
 
 static void follow(App *app) {
@@ -225,7 +302,7 @@ bool seeking_act(App *app, ActionId action) {
         break;
     case ACTION_SEARCH:
         prompt_open(&app->prompt, answer_search, "Find:", "",
-                    "a tid, a label, futex, an address, SIGALRM or signal");
+                    "a function, a lock, a tid or label, futex, SIGALRM");
         break;
     case ACTION_NEXT_HIT: step_hit(app, 1); break;
     case ACTION_PREVIOUS_HIT: step_hit(app, -1); break;

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-const View *const VIEWS[] = {&LANES_VIEW,     &THREADS_VIEW,  &COMPARE_VIEW, &STATS_VIEW,
-                             &INTERVALS_VIEW, &FINDINGS_VIEW, &TRACE_VIEW,   &KNOBS_VIEW,
-                             &EXPORT_VIEW,    &HELP_VIEW,     &RECORDS_VIEW};
+const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW, &INTERVALS_VIEW,
+                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &KNOBS_VIEW, &EXPORT_VIEW,
+                             &HELP_VIEW,     &RECORDS_VIEW, &LISTING_VIEW};
 const size_t VIEW_COUNT = COUNT_OF(VIEWS);
 
 ViewSlot *view_slot(const App *app, const View *view) {

@@ -15,7 +15,7 @@ typedef struct {
 
 /* A key that only one view has. */
 typedef struct {
-    const char *key, *help, *hint; /* a NULL key ends a list */
+    const char *key, *help, *hint; /* a NULL key ends a list; `hint` may be NULL */
     void (*press)(App *app);
 } ViewKey;
 
@@ -37,6 +37,7 @@ struct View {
     bool has_chart;  /* the mouse and the cursor keys work on time */
     bool is_picture; /* it can be exported, and lists lead back to it */
     PictureKind picture;
+    bool shows_stacks; /* of all that is visible */
     bool shows_lanes;  /* whichever picture came before */
     bool shows_pair;   /* the current schedule and the other */
     bool keeps_axis;   /* time may go on past the schedule's end */
@@ -44,7 +45,7 @@ struct View {
 };
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
-    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW;
+    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW;
 extern const View *const VIEWS[];
 extern const size_t VIEW_COUNT;
 
@@ -70,6 +71,11 @@ void paint_screen(App *app);
 void paint_rule(App *app, Area line);
 /* Paints the cursor's panel at the bottom, and returns what is left of the area. */
 Area paint_panel(App *app, RowsKind kind, Area area);
+/* The lanes in the top fifth of the area, for a view that puts more on their columns. */
+Chart paint_lanes_above(App *app, Area area);
+
+extern const Hint READING_HINTS[];
+
 /* Paints `app->page`, scrolled, after `fill` has made it anew if it was out of date. */
 void paint_report(App *app, Area area, void (*fill)(App *app, Page *page));
 /* Paints a page from the view's scroll position, which it keeps within bounds. */
@@ -83,3 +89,6 @@ bool act_by_selecting(App *app, ActionId action);
 
 /* records.c: reads the records at the cursor, and then shows them. */
 void records_open(App *app);
+
+/* listing.c: shows a function's instructions with their counts, in one thread or with NO_THREAD in all. */
+void listing_open(App *app, FunctionId function, ThreadId thread);

@@ -29,6 +29,13 @@ Area paint_panel(App *app, RowsKind kind, Area area) {
     return area;
 }
 
+Chart paint_lanes_above(App *app, Area area) {
+    Display shown = *app_display(app);
+    const int lanes = (int)shown.rows[ROWS_LANES].ids.count, room = MAX(area.height / 5, 1);
+    shown.dense |= lanes > room;
+    return paint_bare_lanes(&app->grid, &shown, (Area){area.x, area.y, area.width, 1 + MIN(lanes, room)});
+}
+
 static void paint_scroll_bar(App *app, int first, int count, Area area) {
     if (count <= area.height || area.height <= 0)
         return;

@@ -15,6 +15,8 @@ const char *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1] = {[THREAD_ORDER_PR
                                                                 [THREAD_ORDER_CORES] = "cores",
                                                                 [THREAD_ORDER_WAIT] = "wait"};
 
+const char *const COLOURING_WORDS[COLOURING_COUNT + 1] = {"thread", "function", "module"};
+
 void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats) {
     display_order_lanes(display, arrangement->lane_order);
     if (stats)
@@ -23,6 +25,7 @@ void display_arrange(Display *display, const Arrangement *arrangement, const Sta
         display->followed = (ThreadId)(arrangement->followed - display_schedule(display)->trace->threads.at);
     if (arrangement->collapse_gaps)
         viewport_collapse(&display->viewport, &display->timeline->gaps);
+    display->colouring = arrangement->colouring;
     display->dense |= arrangement->dense;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     LaneOrder lane_order;
     ThreadOrder thread_order;
     const Thread *followed; /* or NULL */
+    Colouring colouring;
     bool dense, collapse_gaps;
     bool shared_axis; /* when comparing; time is then to scale */
 } Arrangement;
@@ -15,6 +16,8 @@ typedef struct {
 /* The orders as --sort takes them. Each list ends with NULL. */
 extern const char *const LANE_ORDER_WORDS[LANE_ORDER_COUNT + 1],
     *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1];
+
+extern const char *const COLOURING_WORDS[COLOURING_COUNT + 1];
 
 /* All but the shared axis. Without `stats`, the threads keep their order. */
 void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats);

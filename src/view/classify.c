@@ -1,6 +1,7 @@
 #include "view/classify.h"
 
 #include "model/calls.h"
+#include "model/code_on_time.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ static Look look_of_gap(const SliceList *list, uint32_t id, const ColumnLook *co
 
 void classify_column(const SliceList *list, uint32_t id, ColumnLook *column) {
     const ColumnSummary *summary = &column->summary;
+    column->subject = summary->main;
     column->colour = summary->slices ? slices_colour(list, summary->main) : 0;
     column->mixed = summary->mixed && summary->slices >= MIXED_FROM_SLICES;
     column->crowded = summary->mixed && summary->slices >= CROWDED_FROM_SLICES;
@@ -54,4 +56,36 @@ void classify_columns(const SliceList *list, uint32_t id, const Time *edges, siz
         classify_column(list, id, &columns[i]);
     }
     free(summaries);
+}
+
+const char *code_subject_name(const Display *display, FunctionId subject) {
+    const Function *function = &display->code->functions.at[subject];
+    return display->colouring == COLOUR_BY_MODULE ? function->module : function->name;
+}
+
+uint32_t code_subject_colour(const Display *display, FunctionId subject) {
+    const Function *function = &display->code->functions.at[subject];
+    return display->colouring == COLOUR_BY_MODULE ? function->module_number : function->rank;
+}
+
+void classify_by_code(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                      size_t count, bool *estimated) {
+    const Code *code = display->code;
+    for (ColumnLook *column = columns;
+         display_colouring(display) != COLOUR_BY_THREAD && column < columns + count; column++) {
+        const ThreadId thread = list->thread_slices ? id : column->summary.main;
+        const NodeId node =
+            column->summary.slices
+                ? main_stack(code, display->detail,
+                             thread_instrs_during(list->schedule, thread, column->time, true), estimated)
+                : ROOT_NODE;
+        column->subject = code->nodes.at[node].function;
+        column->crowded = node == ROOT_NODE;
+        column->mixed = false;
+        if (node == ROOT_NODE)
+            continue;
+        if (display->colouring == COLOUR_BY_MODULE)
+            column->subject = node_function(code, node)->first_of_module;
+        column->colour = code_subject_colour(display, column->subject);
+    }
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/slice_list.h"
+#include "view/display.h"
 
 /* From LOOK_STALL on, a column holds slices. */
 typedef enum { LOOK_NOTHING, LOOK_IDLE, LOOK_WAIT, LOOK_UNTRACED, LOOK_STALL, LOOK_CALL, LOOK_RUN } Look;
@@ -11,10 +11,11 @@ typedef struct {
     Range time; /* never empty */
     ColumnSummary summary;
     Look look;
-    Look gap;        /* of the time without slices */
-    uint32_t colour; /* of the main key */
-    bool mixed;      /* several keys take turns, which is more than the edge between two */
-    bool crowded;    /* so many that the main one's colour would be noise */
+    Look gap;         /* of the time without slices */
+    uint32_t subject; /* what it is coloured and labelled by: the main key, or a FunctionId */
+    uint32_t colour;
+    bool mixed;   /* several keys take turns, which is more than the edge between two */
+    bool crowded; /* so many that the main one's colour would be noise */
 } ColumnLook;
 
 /* `id` is the list's lane or thread. Where there are more columns than ticks, several show the same tick. */
@@ -23,6 +24,14 @@ void classify_columns(const SliceList *list, uint32_t id, const Time *edges, siz
 
 /* Decides again, after the summary has been changed. */
 void classify_column(const SliceList *list, uint32_t id, ColumnLook *column);
+
+/* Colours the columns by their main thread's function or module, if the display asks for that. Sets
+ * `*estimated` if some are too narrow to tell. */
+void classify_by_code(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                      size_t count, bool *estimated);
+/* What to call a subject, when colouring by code. */
+const char *code_subject_name(const Display *display, FunctionId subject);
+uint32_t code_subject_colour(const Display *display, FunctionId subject);
 
 static inline double column_share(const ColumnLook *column, Time time) {
     return (double)time / (double)range_length(column->time);

@@ -1,10 +1,13 @@
 /* How one schedule is being looked at: all that a painter needs besides a grid. */
 #pragma once
 
+#include "code/replay.h"
 #include "model/stats.h"
 #include "view/viewport.h"
 
 typedef enum { ROWS_LANES, ROWS_THREADS, ROWS_KIND_COUNT } RowsKind;
+
+typedef enum { COLOUR_BY_THREAD, COLOUR_BY_FUNCTION, COLOUR_BY_MODULE, COLOURING_COUNT } Colouring;
 
 typedef struct {
     ARRAY(uint32_t) ids; /* lanes or ThreadIds, in the order shown */
@@ -24,6 +27,11 @@ typedef struct {
     bool has_cursor;
     Time cursor_time;
     const Slice *cursor_slice; /* or NULL */
+
+    const Code *code;     /* these are borrowed, and may be NULL */
+    const Detail *detail; /* exact stacks of what is visible, or else at the cursor */
+    bool detail_is_whole; /* it covers all that is visible */
+    Colouring colouring;  /* counts only with the code */
 } Display;
 
 /* Shows the scope's range, with its rows in their usual order. */
@@ -36,6 +44,10 @@ static inline const Schedule *display_schedule(const Display *display) {
 
 static inline const SliceList *display_slices(const Display *display, RowsKind kind, uint32_t id) {
     return kind == ROWS_LANES ? &display->timeline->lanes[id] : &display->timeline->threads[id];
+}
+
+static inline Colouring display_colouring(const Display *display) {
+    return display->code ? display->colouring : COLOUR_BY_THREAD;
 }
 
 /* The selection if there is one, else the visible range. */

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "model/code_on_time.h"
+#include "view/classify.h"
+
 void paint_sample(Pen *pen, Glyph glyph) {
     const Theme *theme = &pen->grid->theme;
     Style style = glyph == GLYPH_WAIT                              ? theme_style(theme, ROLE_WARNING)
@@ -12,9 +15,37 @@ void paint_sample(Pen *pen, Glyph glyph) {
     pen_write(pen, style, format_word("%lc", (wint_t)theme_glyph(theme, glyph)).text);
 }
 
+/* The functions or modules with the most instructions in the whole trace. */
+static void paint_code_keys(Pen *pen, const Display *display) {
+    enum { MOST_KEYS = 12, MOST_NAME_COLUMNS = 24 };
+    FunctionId subjects[MOST_KEYS];
+    for (size_t i = 0; i < MOST_KEYS; i++)
+        subjects[i] = NO_FUNCTION;
+    for (FunctionId id = 0; id < display->code->functions.count; id++)
+        if (code_subject_colour(display, id) < MOST_KEYS)
+            subjects[code_subject_colour(display, id)] = id;
+    if (!display->detail_is_whole &&
+        scope_use(display->timeline, &(Scope){viewport_visible(&display->viewport)}).sums.instrs <=
+            DETAIL_MOST_INSTRS)
+        pen_print(pen, ROLE_SOFT, "≈ ");
+    for (uint32_t i = 0; i < MOST_KEYS && subjects[i] != NO_FUNCTION; i++) {
+        const char *name = code_subject_name(display, subjects[i]);
+        Pen entry = {pen->grid, pen->x, pen->y, pen->x + 2 + MIN(text_columns(name), MOST_NAME_COLUMNS)};
+        if (entry.end > pen->end)
+            return;
+        pen_write(&entry, theme_ink(&pen->grid->theme, i), "█ ");
+        pen_print(&entry, ROLE_SOFT, "%s", name);
+        pen->x = entry.x + 2;
+    }
+}
+
 void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
     const Timeline *timeline = display->timeline;
     const bool lanes = kind == ROWS_LANES;
+    if (display_colouring(display) != COLOUR_BY_THREAD) {
+        paint_code_keys(pen, display);
+        return;
+    }
     if (lanes && display->dense && pen->grid->theme.colours == COLOURS_256) {
         pen_print(pen, ROLE_SOFT, "faint: stalled or little run; grey: many threads, by how busy");
         return;

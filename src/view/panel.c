@@ -1,5 +1,8 @@
 #include "view/panel.h"
 
+#include "base/files.h"
+#include "code/roles.h"
+#include "model/code_on_time.h"
 #include "model/dynamorio.h"
 #include "model/explain.h"
 #include "model/instr_ranges.h"
@@ -61,6 +64,9 @@ static void report_slice(Page *page, const Display *display, const Slice *slice)
     Text text = {0};
     Pen pen = page_line(page);
     pen_write(&pen, theme_badge(&page->theme, thread->colour), format_word(" %s ", thread->label).text);
+    if (display->code && display->code->threads[slice->thread].role != NO_FUNCTION &&
+        display->code->functions.at[display->code->threads[slice->thread].role].has_name)
+        pen_print(&pen, ROLE_STRONG, " %.24s,", thread_role(display->code, slice->thread));
     pen_print(&pen, ROLE_STRONG, " tid %s %s cpu%u", thread_tid_text(thread).text,
               slice->stall ? "stalled on" : "on", schedule->lanes[slice->lane].cpu);
     pen_print(&pen, ROLE_TEXT, "  %s  %s instrs",
@@ -77,7 +83,7 @@ static void report_slice(Page *page, const Display *display, const Slice *slice)
         pen_right(&pen, ROLE_SOFT, pen.end - pen.x - 1, at.text);
 
     text.count = 0;
-    explain_end(schedule, slice, &text);
+    explain_end(schedule, display->code, slice, &text);
     pen = page_line(page);
     pen_print(&pen, ROLE_SOFT, "ended: ");
     pen_print(&pen, ROLE_TEXT, "%s", text.at);
@@ -120,7 +126,7 @@ static void report_gap(Page *page, const Display *display, RowsKind kind) {
     if (!before)
         return;
     Text text = {0};
-    explain_end(schedule, before, &text);
+    explain_end(schedule, display->code, before, &text);
     pen_print(&pen, ROLE_SOFT, "after %s: ", thread_name(slice_thread(schedule, before)).text);
     pen_print(&pen, ROLE_TEXT, "%s", text.at);
     ARRAY_FREE(&text);
@@ -129,10 +135,8 @@ static void report_gap(Page *page, const Display *display, RowsKind kind) {
 static void report_instr_ranges(Page *page, const Timeline *timeline, const Scope *scope,
                                 size_t most_ranges) {
     const Trace *trace = timeline->schedule->trace;
-    InstrRanges ranges = {0};
+    InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
     Text text = {0};
-    for (ThreadId id = 0; id < trace->threads.count; id++)
-        scope_instr_ranges(timeline, scope, id, &ranges);
     text_append(&text, "instructions by tid:");
     for (size_t i = 0; i < MIN(ranges.count, most_ranges); i++)
         text_append(&text, " %s:%" PRIu64 "-%" PRIu64,
@@ -178,6 +182,15 @@ static void report_selection(Page *page, const Display *display, int most_lines)
                   format_percent(percent_of((double)use.sums.stall, (double)use.span)).text);
     pen_print(&pen, ROLE_TEXT, "  switches %s  migrations %s", format_count(use.sums.switches).text,
               format_count(use.sums.arrivals).text);
+    if (display->code) {
+        InstrRanges ranges = scope_all_instr_ranges(display->timeline, &scope);
+        Text text = {0};
+        describe_main_function(display->code, main_function(display->code, ranges.at, ranges.count), &text);
+        pen_print(&pen, ROLE_ACCENT, " %s", text.count ? text.at + 1 : "");
+        ARRAY_FREE(&text);
+        ARRAY_FREE(&ranges);
+    }
+
     /* Half a command is worse than none. */
     Page how = page_new(page->theme, page->width);
     report_simulation(&how, display->timeline, &scope, (size_t)page->width / 12);
@@ -190,6 +203,49 @@ static void report_selection(Page *page, const Display *display, int most_lines)
     grid_free(&how);
 }
 
+static void paint_stack(Pen *pen, const Code *code, NodeId node, bool estimated) {
+    Text text = {0};
+    describe_stack(code, node, 1, &text);
+    const size_t innermost = text.count;
+    pen_print(pen, ROLE_ACCENT, "%s%s", estimated ? "≈" : "", text_string(&text));
+    text.count = 0;
+    describe_stack(code, node, (size_t)pen->end, &text);
+    pen_print(pen, ROLE_TEXT, "%s", text_string(&text) + innermost);
+    ARRAY_FREE(&text);
+}
+
+/* The stack under the cursor; in a gap, where the thread that left is waiting. */
+static void report_code(Page *page, const Display *display, RowsKind kind) {
+    const Code *code = display->code;
+    const Schedule *schedule = display_schedule(display);
+    const Slice *slice =
+        display->cursor_slice ? display->cursor_slice : display_gap_at_cursor(display, kind).before;
+    Pen pen = page_line(page);
+    if (!code || !slice || (!display->cursor_slice && slice->reason == END_EXIT))
+        return;
+    bool estimated = false;
+    if (display->cursor_slice && slice->instrs) {
+        const uint64_t position =
+            MIN(slice_position_at(schedule, slice, display->cursor_time), slice_end_instr(slice) - 1);
+        const NodeId node = main_stack(code, display->detail,
+                                       (InstrRange){slice->thread, position, position + 1}, &estimated);
+        pen_print(&pen, ROLE_SOFT, "in ");
+        paint_stack(&pen, code, node, estimated);
+        return;
+    }
+    const NodeId node =
+        stack_at_rest(code, display->detail, slice->thread, slice_end_instr(slice), &estimated);
+    const Event *call = slice_call(schedule, slice);
+    const SourceLine line = call ? line_of_event(code, slice->thread, call) : (SourceLine){0};
+    if (node == ROOT_NODE)
+        return;
+    pen_print(&pen, ROLE_SOFT, "%s waits ", slice_thread(schedule, slice)->label);
+    if (line.file)
+        pen_print(&pen, ROLE_TEXT, "at %s:%d ", path_name(line.file), line.line);
+    pen_print(&pen, ROLE_SOFT, "in ");
+    paint_stack(&pen, code, node_in_own_code(code, node), estimated);
+}
+
 void report_cursor(Page *page, const Display *display, RowsKind kind, int most_lines) {
     const int end = page->height + PANEL_LINES;
     const Slice *slice = display->cursor_slice;
@@ -200,6 +256,7 @@ void report_cursor(Page *page, const Display *display, RowsKind kind, int most_l
             report_slice(page, display, slice);
         else
             report_gap(page, display, kind);
+        report_code(page, display, kind);
         if (slice || kind == ROWS_LANES)
             report_sequence(page, display, slice ? slice->lane : display->rows[ROWS_LANES].cursor_id);
     } else {

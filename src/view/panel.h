@@ -4,7 +4,7 @@
 #include "view/display.h"
 #include "view/page.h"
 
-enum { PANEL_LINES = 3 };
+enum { PANEL_LINES = 4 };
 
 /* Adds PANEL_LINES lines, or for a selection up to `most_lines`. */
 void report_cursor(Page *page, const Display *display, RowsKind kind, int most_lines);

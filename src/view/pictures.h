@@ -1,4 +1,4 @@
-/* The three pictures that both the screen and a snapshot show. Each returns where it put its rows, and
+/* The pictures that both the screen and a snapshot show. Each returns where it put its rows, and
  * uses no more of its area than it needs. */
 #pragma once
 
@@ -18,6 +18,10 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
 /* Either analysis may be NULL while it is being counted. Returns the line after the last. */
 int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *const analyses[2], Area area,
                   Chart charts[2]);
+
+/* A caption, and under it a flame chart on the columns of `lanes`. The grid grows if the area reaches past
+ * its end. Returns the line after the last. */
+int paint_flame(Grid *grid, const Display *display, const Chart *lanes, Area area);
 
 /* The trace and the schedule, on a bar across the grid; they end before column `end`. */
 void paint_title(Grid *grid, const Display *display, int y, int end);

@@ -7,6 +7,7 @@
 enum {
     COLUMNS_PER_MARK = 8, /* migration marks cover slices only while they are this far apart on average */
     LABEL_ROOM_ENOUGH = 16,
+    LEAST_NAME_COLUMNS = 6,    /* a function's name may be cut to this */
     LABEL_REPEAT_COLUMNS = 20, /* a label in a gap is not repeated sooner */
 };
 
@@ -69,6 +70,8 @@ static void summarise(const Strip *strip) {
         strip->written[x] = false;
         strip->columns[x].crowded &= !any_favoured;
     }
+    classify_by_code(strip->display, list_of(strip), strip->id, strip->columns, (size_t)strip->area.width,
+                     &(bool){false});
 }
 
 static Cell gap_cell(const Strip *strip, Look look) {
@@ -145,9 +148,9 @@ static Style style_on(const Strip *strip, Ground ground, uint32_t colour) {
     return style;
 }
 
-static void write_over(const Strip *strip, int x, Style style, const char *text) {
+static void write_over(const Strip *strip, int x, int room, Style style, const char *text) {
     Pen pen = {strip->grid, strip->area.x + x, strip->area.y + strip->area.height - 1,
-               strip->area.x + strip->area.width};
+               strip->area.x + MIN(x + room, strip->area.width)};
     pen_write(&pen, style, text);
     while (x < pen.x - strip->area.x)
         strip->written[x++] = true;
@@ -186,11 +189,16 @@ static void paint_migrations(const Strip *strip) {
 /* On its longest even part if that has room, or else in the gap just after. */
 static void label_columns(Strip *strip, int first, int end) {
     const Schedule *schedule = display_schedule(strip->display);
-    const uint32_t key = strip->columns[first].summary.main;
-    const bool is_thread = strip->kind == ROWS_LANES;
-    const Word cpu = is_thread ? (Word){""} : format_word("%u", schedule->lanes[key].cpu);
-    const char *brief = is_thread ? schedule->trace->threads.at[key].label : cpu.text;
-    const int brief_columns = (int)strlen(brief);
+    const uint32_t key = strip->columns[first].subject;
+    const bool by_code = display_colouring(strip->display) != COLOUR_BY_THREAD,
+               is_thread = strip->kind == ROWS_LANES;
+    if (by_code && key == NO_FUNCTION)
+        return;
+    const Word cpu = is_thread || by_code ? (Word){""} : format_word("%u", schedule->lanes[key].cpu);
+    const char *brief = by_code     ? code_subject_name(strip->display, key)
+                        : is_thread ? schedule->trace->threads.at[key].label
+                                    : cpu.text;
+    const int brief_columns = text_columns(brief);
     int start = first, room = 0;
     for (int x = first, next; x < end; x = next) {
         const Ground ground = ground_at(strip, x);
@@ -206,11 +214,17 @@ static void label_columns(Strip *strip, int first, int end) {
         start++;
         room--;
     }
+    if (by_code) {
+        if (room >= MIN(brief_columns, LEAST_NAME_COLUMNS))
+            write_over(strip, start, room,
+                       style_on(strip, ground_at(strip, start), strip->columns[first].colour), brief);
+        return;
+    }
     if (room >= brief_columns) {
         const Word full =
             is_thread ? thread_name(&schedule->trace->threads.at[key]) : format_word("cpu%s", brief);
         const char *label = room >= (int)strlen(full.text) + 3 ? full.text : brief;
-        write_over(strip, start + (room >= (int)strlen(label) + 2),
+        write_over(strip, start + (room >= (int)strlen(label) + 2), room,
                    style_on(strip, ground_at(strip, start), strip->columns[first].colour), label);
         strip->labelled = (Labelled){key, end + LABEL_REPEAT_COLUMNS};
         return;
@@ -219,7 +233,7 @@ static void label_columns(Strip *strip, int first, int end) {
     if ((is_thread || !strip->written[after - 1]) &&
         (strip->labelled.key != key || first >= strip->labelled.until) &&
         is_free_gap(strip, after, after + brief_columns + 1)) {
-        write_over(strip, after, ink_of(strip, &strip->columns[first]), brief);
+        write_over(strip, after, brief_columns, ink_of(strip, &strip->columns[first]), brief);
         strip->labelled = (Labelled){key, end + LABEL_REPEAT_COLUMNS};
     }
 }
@@ -239,8 +253,7 @@ static void paint_strip(Strip *strip) {
     for (int first = 0, end; first < strip->area.width; first = end) {
         const ColumnLook *column = &strip->columns[first];
         for (end = first + 1; end < strip->area.width && strip->columns[end].summary.slices &&
-                              column->summary.slices &&
-                              strip->columns[end].summary.main == column->summary.main;)
+                              column->summary.slices && strip->columns[end].subject == column->subject;)
             end++;
         if (column->summary.slices && !is_dimmed(strip, column->summary.main))
             label_columns(strip, first, end);

@@ -1,12 +1,13 @@
 /* The Threads picture: a row per thread, and a table beside it. */
 #include "view/pictures.h"
 
+#include "code/roles.h"
 #include "view/legend.h"
 #include "view/strip.h"
 
 #include <inttypes.h>
 
-enum { MOST_PITCH = 4, ROOMY_FROM_COLUMNS = 132, LEAST_PLOT_PERCENT = 55 };
+enum { MOST_PITCH = 4, ROOMY_FROM_COLUMNS = 132, LEAST_PLOT_PERCENT = 55, ROLE_PART = 8 };
 
 static const struct {
     const char *brief, *roomy;
@@ -63,6 +64,14 @@ static void measure_gutter(const Trace *trace, int *process_columns, int *name_c
     *process_columns = several ? *process_columns : 0;
 }
 
+static int role_columns(const Code *code, int most) {
+    int columns = 0;
+    for (ThreadId id = 0; code && id < code->trace->threads.count && columns < most; id++)
+        if (code->threads[id].role != NO_FUNCTION && code->functions.at[code->threads[id].role].has_name)
+            columns = MAX(columns, text_columns(thread_role(code, id)) + 1);
+    return MIN(columns, most);
+}
+
 static void paint_figures(Pen *pen, const Display *display, const Stats *stats, ThreadId id,
                           ThreadOrder order, const Widths *widths) {
     const ThreadUsage *usage = &stats->threads[id];
@@ -83,7 +92,7 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
     const RowList *rows = &display->rows[ROWS_THREADS];
     int process_columns, name_columns;
     measure_gutter(trace, &process_columns, &name_columns);
-    const int left = 1 + process_columns + name_columns;
+    const int left = 1 + process_columns + name_columns + role_columns(display->code, area.width / ROLE_PART);
     const Widths widths = fit_figures(order, area.width >= ROOMY_FROM_COLUMNS,
                                       area.width - left - area.width * LEAST_PLOT_PERCENT / 100);
     const int columns = MAX(area.width - left - widths.all, 10);
@@ -113,6 +122,9 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
         pen.x = area.x + 1 + process_columns;
         pen_print(&pen, display->has_cursor && id == rows->cursor_id ? ROLE_ACCENT : ROLE_TEXT, "%s",
                   thread_name(thread).text);
+        pen = (Pen){grid, area.x + process_columns + name_columns, pen.y, chart.plot.x - 1};
+        if (display->code && pen.end - pen.x > 1)
+            pen_print(&pen, ROLE_SOFT, "%s", thread_role(display->code, id));
         pen = pen_at(grid, chart.plot.x + columns, pen.y);
         if (stats)
             paint_figures(&pen, display, stats, id, order, &widths);
@@ -125,7 +137,7 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
                   rows->ids.count);
     pen.x = MAX(pen.x, chart.plot.x);
     paint_legend(&pen, display, ROWS_THREADS);
-    if (pen_fits(&pen, "colours and numbers are CPUs"))
+    if (display_colouring(display) == COLOUR_BY_THREAD && pen_fits(&pen, "colours and numbers are CPUs"))
         pen_print(&pen, ROLE_FAINT, "colours and numbers are CPUs");
     return chart;
 }

@@ -4,7 +4,7 @@
 static Query parsed(const Trace *trace, const char *text) {
     Query query;
     Error error;
-    if (!query_parse(trace, text, &query, &error))
+    if (!query_parse(trace, NULL, text, &query, &error))
         fail_msg("%s", error.message);
     return query;
 }
@@ -23,7 +23,7 @@ static void queries_name_threads_calls_and_signals(void **state) {
         assert_string_equal(parsed(trace, EXAMPLES[i].text).name.text, EXAMPLES[i].name);
     }
     Error error;
-    assert_false(query_parse(trace, "mmap", &(Query){0}, &error));
+    assert_false(query_parse(trace, NULL, "mmap", &(Query){0}, &error));
     assert_contains(error.message, "no thread, system call, futex or signal 'mmap'");
     trace_free(trace);
 }
@@ -42,7 +42,7 @@ static void a_call_in_lower_case_comes_before_a_label_and_a_futex_is_found_by_ad
     assert_int_equal(parsed(trace, "brk").kind, QUERY_SYSCALL);
     assert_int_equal(parsed(trace, "BRK").kind, QUERY_THREAD);
     assert_string_equal(parsed(trace, "0x4040a0").name.text, "futex 0x4040a0");
-    assert_false(query_parse(trace, "0x4040a4", &(Query){0}, &(Error){0}));
+    assert_false(query_parse(trace, NULL, "0x4040a4", &(Query){0}, &(Error){0}));
     trace_free(trace);
     fake_trace_free(&fake);
 }

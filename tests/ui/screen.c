@@ -17,6 +17,7 @@ Screen *screen_open_as(const char *path, int width, int height, BrowseRequest re
     Screen *screen = NEW(Screen, 1);
     *screen = (Screen){{path, 0}, request, NULL, width, height};
     screen->request.source = (TraceSource){&screen->path, 1, NULL};
+    screen->request.named_paths = &screen->path;
     Error error;
     screen->app = app_new(&screen->request, request.theme, &error);
     assert_non_null(screen->app);

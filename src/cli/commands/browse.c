@@ -22,7 +22,6 @@ bool run_browse(Session *session) {
         return print_snapshot(session);
 
     BrowseRequest request = {
-        .demo = option_given(options, OPTION_DEMO),
         .specs = options->specs.at,
         .spec_count = options->specs.count,
         .from = options->from[0],
@@ -36,7 +35,11 @@ bool run_browse(Session *session) {
         .workers = options->jobs,
     };
     Text damage = {0};
-    const bool ok = session_source(session, &request.source) && browse(&request, &damage, &session->error);
+    if (!session_source(session, &request.source))
+        return false;
+    request.named_paths = options->paths.at;
+    request.code = session_code_source(session);
+    const bool ok = browse(&request, &damage, &session->error);
     session->damaged = damage.count > 0;
     for (char *rest = damage.at, *line; (line = strsep(&rest, "\n")) && *line;)
         session_say(session, "damaged: %s", line);

@@ -42,6 +42,9 @@ bool run_export(Session *session) {
         !session_schedule(session, request.excerpt_count) ||
         !choose_followed(session->trace, options->follow, &request.arrangement.followed, &session->error))
         return false;
+    if (export_wants_code(&request) && !session_code(session, export_needs_code(&request)))
+        return false;
+    request.code = session->code;
     memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
     /* A file's bytes do not follow the terminal that it was made in. Figures are for paper. */
     if (!option_given(options, OPTION_THEME) && options->command == COMMAND_EXPORT)

@@ -25,10 +25,16 @@ bool run_index(Session *session) {
         return FAIL(&session->error, "there is no home folder for the cache; name one with --cache-dir");
     if (session->trace->cache_failure)
         return FAIL(&session->error, "%s", session->trace->cache_failure);
+    if (option_given(options, OPTION_FUNCTIONS) && !session_code(session, true))
+        return false;
+    if (session->code && session->code->pass.cache_failure)
+        return FAIL(&session->error, "%s", session->code->pass.cache_failure);
     size_t cached = 0;
     ARRAY_EACH (file, &session->trace->files)
         cached += file->cached;
     progress_stop(&session->progress);
     printf("%zu scanned, %zu already cached\n", session->trace->files.count - cached, cached);
+    if (session->code)
+        printf("%zu read for functions\n", session->code->pass.files_read);
     return true;
 }

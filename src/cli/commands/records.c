@@ -10,22 +10,27 @@ enum { STANDARD_COUNT = 100 };
 typedef struct {
     Session *session;
     Sheet *sheet; /* NULL: lines for people */
+    Namer *namer;
     Text line;
 } Printer;
 
 static bool print_record(void *context, const ListingLine *line) {
     Printer *printer = context;
+    const InstructionWords words = words_of_line(printer->namer, line);
     if (printer->sheet) {
         sheet_integer(printer->sheet, (int64_t)line->instruction);
         sheet_text(printer->sheet, line->what);
         sheet_integer(printer->sheet, (int64_t)line->size);
         sheet_text(printer->sheet, format_word("0x%" PRIx64, line->address).text);
         sheet_text(printer->sheet, line->kind == LINE_MARKER ? line->detail : "");
+        sheet_text(printer->sheet, words.function);
+        sheet_text(printer->sheet, words.disassembly);
+        sheet_text(printer->sheet, words.source);
     } else {
         if (printer->line.count == 0)
             session_begin_rows(printer->session);
         printer->line.count = 0;
-        record_row(&printer->line, line);
+        record_row(&printer->line, line, words);
         text_write(stdout, printer->line.at, printer->session->options.ascii);
         putchar('\n');
     }
@@ -45,7 +50,8 @@ static ThreadId choose_thread(Session *session) {
 }
 
 bool run_records(Session *session) {
-    static const char *const NAMES[] = {"instruction", "type", "size", "value", "text"};
+    static const char *const NAMES[] = {"instruction", "type",     "size",        "value",
+                                        "text",        "function", "disassembly", "source"};
     const Options *options = &session->options;
     const ThreadId id = session_load(session) ? choose_thread(session) : NO_THREAD;
     if (id == NO_THREAD)
@@ -57,14 +63,24 @@ bool run_records(Session *session) {
                           thread_tid_text(thread).text,
                           format_plural(thread_instrs(thread), "instruction").text);
 
-    Printer printer = {.session = session};
-    if (options->output_kind != OUTPUT_FOR_PEOPLE)
-        printer.sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_thread(thread), "records");
     const uint64_t to = from + (options->instrs_listed ? options->instrs_listed : STANDARD_COUNT);
-    const bool ok =
-        list_records(session->trace, id, from, to, print_record, &printer, &session->task, &session->error);
+    Programs *programs = programs_new(session->trace, session_code_source(session).binaries);
+    Printer printer = {session, .namer = namer_new(session->trace, programs, id)};
+    bool ok = namer_check(printer.namer, from, to, &session->task, &session->error);
+    Messages warnings = {0};
+    if (program_module_count(program_of(programs, id)))
+        programs_explain(programs, &warnings);
+    ARRAY_EACH (warning, &warnings)
+        session_say(session, "warning: %s", *warning);
+    if (ok && options->output_kind != OUTPUT_FOR_PEOPLE)
+        printer.sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_thread(thread), "records");
+    ok = ok &&
+         list_records(session->trace, id, from, to, print_record, &printer, &session->task, &session->error);
     if (printer.sheet)
         sheet_close(printer.sheet);
     ARRAY_FREE(&printer.line);
+    messages_free(&warnings);
+    namer_free(printer.namer);
+    programs_free(programs);
     return ok;
 }

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { FINDINGS_PRINTED = 6, SEQUENCE_MOST_ENTRIES = 10000 };
 
@@ -49,6 +50,13 @@ static json_t *call_tally(CallTally tally) {
                      json_figure(tally.timed ? (double)tally.latency_us / (double)tally.timed : NAN));
 }
 
+static json_t *json_data_name(const Code *code, ThreadId thread, uint64_t address) {
+    char *name = code ? program_data_name(program_of(code->programs, thread), address) : NULL;
+    json_t *value = name ? json_printable(name) : json_null();
+    free(name);
+    return value;
+}
+
 static void put_calls(json_t *root, const Analysis *analysis) {
     json_t *calls = json_array(), *futexes = json_array();
     ARRAY_EACH (call, &analysis->stats->calls)
@@ -61,11 +69,12 @@ static void put_calls(json_t *root, const Analysis *analysis) {
                 call_tally(call->switched), "stayed", call_tally(call->stayed), "longest_latency_us",
                 json_figure(call->switched.timed + call->stayed.timed ? (double)call->longest_us : NAN)));
     ARRAY_EACH (futex, &analysis->stats->futexes)
-        json_array_append_new(futexes, json_pack("{ss so so so}", "address",
-                                                 format_word("0x%" PRIx64, futex->address).text, "pid",
-                                                 json_figure((double)futex->pid), "waits",
-                                                 json_figure((double)futex->waits), "blocked",
-                                                 json_figure((double)futex->blocked)));
+        json_array_append_new(
+            futexes, json_pack("{so ss so so so}", "name",
+                               json_data_name(analysis->code, futex->thread, futex->address), "address",
+                               format_word("0x%" PRIx64, futex->address).text, "pid",
+                               json_figure((double)futex->pid), "waits", json_figure((double)futex->waits),
+                               "blocked", json_figure((double)futex->blocked)));
     json_put(root, "system_calls", calls);
     json_put(root, "futexes", futexes);
 }
@@ -107,14 +116,14 @@ static json_t *findings_of(const Analysis *analysis) {
     for (const Finding *finding = analysis->findings.at;
          finding < analysis->findings.at + analysis->findings.count; finding++) {
         Text text = {0};
-        finding_describe(finding, analysis->timeline, &text);
+        finding_describe(finding, analysis->timeline, analysis->code, &text);
         json_t *thread = finding->thread == NO_THREAD
                              ? json_null()
                              : json_thread(&analysis->timeline->schedule->trace->threads.at[finding->thread]);
-        json_array_append_new(findings, json_pack("{ss so so so ss}", "title", finding_title(finding->kind),
+        json_array_append_new(findings, json_pack("{ss so so so so}", "title", finding_title(finding->kind),
                                                   "start", json_figure((double)finding->time.start), "end",
                                                   json_figure((double)finding->time.end), "thread", thread,
-                                                  "text", text_string(&text)));
+                                                  "text", json_printable(text_string(&text))));
         ARRAY_FREE(&text);
     }
     return findings;
@@ -123,9 +132,7 @@ static json_t *findings_of(const Analysis *analysis) {
 static json_t *instr_ranges_of(const Analysis *analysis) {
     const Trace *trace = analysis->timeline->schedule->trace;
     json_t *list = json_array();
-    InstrRanges ranges = {0};
-    for (ThreadId id = 0; id < trace->threads.count; id++)
-        scope_instr_ranges(analysis->timeline, &analysis->scope, id, &ranges);
+    InstrRanges ranges = scope_all_instr_ranges(analysis->timeline, &analysis->scope);
     ARRAY_EACH (range, &ranges) {
         json_t *object = json_thread(&trace->threads.at[range->thread]);
         json_put_number(object, "start", (double)range->from);
@@ -149,6 +156,9 @@ static void print_json(const Analysis *analysis) {
     put_distributions(root, analysis);
     json_put(root, "findings", findings_of(analysis));
     json_put(root, "instruction_ranges", instr_ranges_of(analysis));
+    json_put(root, "code_warnings",
+             analysis->code ? json_messages(&analysis->code->warnings)
+                            : json_pack("[s]", why_no_code(trace)));
     json_print(stdout, root);
 }
 
@@ -175,8 +185,11 @@ static void print_csv(Session *session, const Analysis *analysis) {
 
 bool run_stats(Session *session) {
     const OutputKind kind = session->options.output_kind;
-    if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV))
+    if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV) ||
+        (kind != OUTPUT_CSV && !session_code(session, false)))
         return false;
+    if (session->code)
+        analysis_name(session->analyses[0], session->code);
     progress_stop(&session->progress);
     if (kind == OUTPUT_JSON) {
         print_json(session->analyses[0]);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "view/classify.h"
+
 enum { LINE_PIXELS = 19, SWATCH_WIDTH = 18, SWATCH_HEIGHT = 11, MOST_KEYS = 24 };
 
 /* Entries flow from left to right, as words do. */
@@ -54,16 +56,21 @@ static int largest_first(const void *a, const void *b) {
 
 static Word key_name(const Plot *plot, uint32_t key) {
     const Schedule *schedule = plot->excerpt->timeline->schedule;
+    if (display_colouring(plot->display) != COLOUR_BY_THREAD)
+        return format_word("%.40s", code_subject_name(plot->display, key));
     return plot->by_thread ? format_word("cpu%u", schedule->lanes[key].cpu)
                            : thread_name(&schedule->trace->threads.at[key]);
 }
 
+static uint32_t key_colour(const Plot *plot, uint32_t key) {
+    return display_colouring(plot->display) != COLOUR_BY_THREAD ? code_subject_colour(plot->display, key)
+                                                                : slices_colour(plot->bands.at[0].list, key);
+}
+
 /* Returns how many keys are drawn in the figure. Only the most visible are listed. */
 static size_t add_keys(Flow *flow, const Plot *plot) {
-    const Schedule *schedule = plot->excerpt->timeline->schedule;
     ARRAY(KeyShare) shares = {0};
-    for (uint32_t key = 0; key < (plot->by_thread ? schedule->lane_count : schedule->trace->threads.count);
-         key++)
+    for (uint32_t key = 0; key < plot->shown->key_count; key++)
         if (plot->shown->key_pixels[key] > 0)
             ARRAY_PUSH(&shares, (KeyShare){key, plot->shown->key_pixels[key]});
     const size_t count = shares.count;
@@ -75,7 +82,7 @@ static size_t add_keys(Flow *flow, const Plot *plot) {
             MAX(flow->least_width, font_width(entry_font(flow->canvas), key_name(plot, share->key).text));
     ARRAY_EACH (share, &shares)
         add_swatch(flow, true, key_name(plot, share->key).text,
-                   key_paint(slices_colour(plot->bands.at[0].list, share->key), false).text, SWATCH_HEIGHT);
+                   key_paint(key_colour(plot, share->key), false).text, SWATCH_HEIGHT);
     flow->least_width = 0;
     end_line(flow);
     ARRAY_FREE(&shares);
@@ -133,7 +140,10 @@ double legend_draw(const Plot *plot, double y, double right) {
     add_states(&flow, plot);
     if (keys > MOST_KEYS) {
         char *remark = memory_format("The %d most visible of %s %s are listed; colours recur.", MOST_KEYS,
-                                     format_count(keys).text, plot->by_thread ? "CPUs" : "threads");
+                                     format_count(keys).text,
+                                     display_colouring(plot->display) != COLOUR_BY_THREAD ? "names"
+                                     : plot->by_thread                                    ? "CPUs"
+                                                                                          : "threads");
         add_remark(&flow, remark);
         free(remark);
     }

@@ -109,7 +109,7 @@ static void describe_slice(const Schedule *schedule, const Slice *slice, Text *t
     text_append(text, "%s %s cpu%u\n%s, %s\n", thread_name(slice_thread(schedule, slice)).text,
                 slice->stall ? "stalled on" : "on", schedule->lanes[slice->lane].cpu,
                 range_text(schedule->clock, slice->time).text, format_plural(slice->instrs, "instr").text);
-    explain_end(schedule, slice, text);
+    explain_end(schedule, NULL, slice, text);
 }
 
 /* The full name or a short one, if either fits. */
@@ -238,7 +238,7 @@ static void summarise_chosen(const Plot *plot, const Band *band, Columns *column
 static uint8_t paint_of(const ColumnLook *column) {
     if (column->summary.slices == 0)
         return PAINT_NONE;
-    if (column->crowded && column->look != LOOK_STALL)
+    if (column->crowded && (column->look != LOOK_STALL || column->subject == NO_FUNCTION))
         return PAINT_CROWD;
     return (uint8_t)(column->colour % KEY_COLOURS + (column->look == LOOK_STALL ? KEY_COLOURS : 0));
 }
@@ -252,7 +252,7 @@ static void draw_columns(const Plot *plot, const Band *band, Columns *columns) {
         const uint8_t paint = columns->paints[i] = paint_of(&columns->looks[i]);
         used |= UINT32_C(1) << paint;
         if (paint < PAINT_CROWD)
-            plot->shown->key_pixels[columns->looks[i].summary.main] += pixels;
+            plot->shown->key_pixels[columns->looks[i].subject] += pixels;
     }
     for (uint32_t paint = 0; paint < PAINT_NONE; paint++) {
         if (!(used >> paint & 1))
@@ -287,8 +287,10 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
     Columns columns = columns_new(plot);
     Marks marks = {0};
     Text tooltip = {0};
-    const bool all_marked = gather_all(plot, budget, &marks);
-    if (!all_marked)
+    const bool by_code =
+        display_colouring(plot->display) != COLOUR_BY_THREAD; /* a slice then has many colours */
+    const bool all_marked = !by_code && gather_all(plot, budget, &marks);
+    if (!all_marked && !by_code)
         gather_widest(plot, &columns, budget, &marks);
 
     size_t next = 0;
@@ -304,6 +306,7 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
             summarise_chosen(plot, band, &columns);
         for (; next < marks.count && marks.at[next].band == band; next++)
             discount_mark(plot, &marks.at[next], &columns);
+        classify_by_code(plot->display, band->list, band->id, columns.looks, columns.count, &(bool){false});
         draw_columns(plot, band, &columns);
     }
     fputs("</g>\n", plot->canvas->out);

@@ -12,7 +12,8 @@ typedef struct {
 
 /* What a figure's legend has to explain. */
 typedef struct {
-    double *key_pixels; /* by ThreadId, or with a band per thread by lane: how much of each is drawn */
+    double *key_pixels; /* by the subject of a column: how much of each is drawn */
+    size_t key_count;
     uint64_t migrations, arrows;
     bool stalls, waits, runnable, untraced, others, crowds, columns, calls, breaks, some_threads;
 } Shown;
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     const Canvas *canvas;
     const Excerpt *excerpt;
+    const Display *display;
     const Stats *stats; /* NULL in the Lanes picture */
     bool by_thread;
     bool filtered; /* a band may hold slices that were not chosen */
@@ -52,6 +54,9 @@ typedef ARRAY(Mark) Marks;
 /* Draws every slice with its tooltip if there are at most `budget`. Otherwise it draws that many of the
  * widest, and sums up the rest by pixel column. */
 void plot_slices(const Plot *plot, size_t budget, Task *task);
+/* A thread's flame chart from `top` down, on the plot's axis. Returns where it ends. */
+double plot_flame(const Plot *plot, double top);
+
 /* Draws the migrations into the marks that have room for an arrow. */
 void plot_arrows(const Plot *plot, const Marks *marks);
 

@@ -264,6 +264,8 @@ static void draw_figure(Figure *figure, const Trace *trace) {
     for (size_t i = 0; i < figure->plot_count; i++)
         draw_panel(figure, &figure->plots[i]);
     figure->y = legend_draw(&figure->plots[0], figure->y - 2, figure->right);
+    if (figure->job->request->picture == PICTURE_CODE)
+        figure->y = plot_flame(&figure->plots[0], figure->y + 8);
     if (figure->plot_count > 1)
         figure->y = table_draw(&figure->canvas, figure->layout.analyses[0], figure->layout.analyses[1],
                                (Box){MARGIN, figure->y + 8, figure->right - MARGIN, 0});
@@ -285,6 +287,7 @@ static void set_plot(Figure *figure, size_t nth, const bool *followed) {
     Plot *plot = &figure->plots[nth];
     *plot = (Plot){.canvas = &figure->canvas,
                    .excerpt = excerpt,
+                   .display = display,
                    .stats = figure->layout.analyses[nth] ? figure->layout.analyses[nth]->stats : NULL,
                    .by_thread = request->picture == PICTURE_THREADS,
                    .axis = axis_of(display, excerpt->scope.range, request->arrangement.shared_axis),
@@ -311,8 +314,12 @@ static bool write_svg(const ExportJob *job) {
     char *body;
     size_t body_bytes;
     figure.canvas = (Canvas){memory_require(open_memstream(&body, &body_bytes)), request->theme.light};
-    figure.shown.key_pixels = NEW(double, MAX(trace->threads.count, LIMIT_CPUS));
-    bool *followed = request->arrangement.followed ? NEW(bool, trace->threads.count) : NULL;
+    figure.shown.key_count =
+        MAX(trace->threads.count, LIMIT_CPUS) + (request->code ? request->code->functions.count : 0);
+    figure.shown.key_pixels = NEW(double, figure.shown.key_count);
+    bool *followed = request->arrangement.followed && request->picture != PICTURE_CODE
+                         ? NEW(bool, trace->threads.count)
+                         : NULL;
     if (followed)
         followed[figure.layout.displays[0].followed] = true;
     for (size_t i = 0; i < figure.plot_count; i++)

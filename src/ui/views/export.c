@@ -3,6 +3,8 @@
 
 #include "base/files.h"
 #include "model/choices.h"
+#include "ui/naming.h"
+#include "view/flame.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -69,10 +71,12 @@ static void plan_scope(App *app, const Display *const displays[2], ExportRequest
 static void plan_arrangement(const App *app, const Display *display, ExportRequest *request, Text *command) {
     const bool threads = request->picture == PICTURE_THREADS;
     const bool shared_axis = request->picture == PICTURE_COMPARE && app->axis == AXIS_ABSOLUTE;
+    const ThreadId followed = request->picture == PICTURE_CODE ? flame_thread(display) : display->followed;
     const Arrangement arrangement = request->arrangement = (Arrangement){
         .lane_order = threads ? LANE_ORDER_NUMBER : app->lane_order,
         .thread_order = threads ? app->thread_order : THREAD_ORDER_PROCESS,
-        .followed = display->followed == NO_THREAD ? NULL : &app->trace->threads.at[display->followed],
+        .followed = followed == NO_THREAD ? NULL : &app->trace->threads.at[followed],
+        .colouring = app->colouring,
         .dense = display->dense &&
                  (request->excerpt_count == 1 || app->schedules.at[app->other].display.dense) && !threads &&
                  request->format->in_cells,
@@ -83,6 +87,8 @@ static void plan_arrangement(const App *app, const Display *display, ExportReque
         append_option(command, "--sort", LANE_ORDER_WORDS[arrangement.lane_order]);
     if (arrangement.thread_order != THREAD_ORDER_PROCESS)
         append_option(command, "--sort", THREAD_ORDER_WORDS[arrangement.thread_order]);
+    if (arrangement.colouring != COLOUR_BY_THREAD)
+        append_option(command, "--color-by", COLOURING_WORDS[arrangement.colouring]);
     if (arrangement.followed) /* a tid may recur */
         append_option(command, "--follow", arrangement.followed->label);
     text_append(command, "%s%s%s", arrangement.dense ? " --dense" : "",
@@ -93,10 +99,9 @@ static void plan_arrangement(const App *app, const Display *display, ExportReque
 static void plan_picture(App *app, ExportRequest *request, Text *command) {
     if (!request->format->is_picture)
         return;
-    if (app->pictured->picture == PICTURE_THREADS) {
-        request->picture = PICTURE_THREADS;
-        append_option(command, "--view", "threads");
-    }
+    request->picture = app->pictured->picture;
+    if (request->picture != PICTURE_LANES && request->picture != PICTURE_COMPARE)
+        append_option(command, "--view", PICTURE_WORDS[request->picture]);
     plan_arrangement(app, app_display(app), request, command);
     if (!request->format->in_cells)
         return;
@@ -108,7 +113,8 @@ static void plan_picture(App *app, ExportRequest *request, Text *command) {
 
 static ExportRequest plan(App *app, const char *path, Text *command) {
     const ExportFormat *format = selected_format(app);
-    const bool comparing = app->pictured->shows_pair && !format->needs_whole && !format->fills_folder;
+    const bool comparing =
+        app->pictured->shows_pair && !format->needs_whole && !format->fills_folder && !format->needs_code;
     ExportRequest request = {format, .excerpt_count = comparing ? 2 : 1,
                              .picture = comparing ? PICTURE_COMPARE : PICTURE_LANES,
                              .theme = {COLOURS_256, format->for_paper, app->grid.theme.ascii}, .path = path};
@@ -118,12 +124,15 @@ static ExportRequest plan(App *app, const char *path, Text *command) {
     for (size_t i = 0; i < request.excerpt_count; i++)
         request.excerpts[i].timeline = displays[i]->timeline;
 
-    const TraceSource *source = &app->request->source;
+    const BrowseRequest *opened = app->request;
     text_append(command, "corelanes export");
-    for (const TracePath *each = source->paths; each < source->paths + source->path_count; each++) {
+    for (const TracePath *each = opened->named_paths; each < opened->named_paths + opened->source.path_count;
+         each++) {
         text_append(command, "%s", each->workload ? " --workload" : "");
-        text_append_argument(command, app->request->demo && !each->workload ? "--demo" : each->path);
+        text_append_argument(command, each->path);
     }
+    for (size_t i = 0; i < opened->code.binaries.count; i++)
+        append_option(command, "--binaries", opened->code.binaries.at[i]);
     for (size_t i = 0; i < request.excerpt_count; i++)
         append_option(command, "--schedule", request.excerpts[i].timeline->schedule->name);
     if (format->needs_whole)
@@ -133,6 +142,7 @@ static ExportRequest plan(App *app, const char *path, Text *command) {
     plan_picture(app, &request, command);
     append_option(command, "--format", format->name);
     append_option(command, "--output", path);
+    request.code = export_wants_code(&request) ? naming_need(app) : NULL;
     return request;
 }
 
@@ -207,6 +217,11 @@ static void start_writing(App *app) {
     Text command = {0};
     exporting->request = plan(app, state_of(app)->path, &command);
     ARRAY_FREE(&command);
+    if (export_wants_code(&exporting->request) && app->naming.kind) {
+        app_warn(app, "Nothing was written: the code is still being read");
+        free(exporting);
+        return;
+    }
     job_start(app, &app->work, &WRITE, exporting);
 }
 

@@ -41,7 +41,7 @@ static void paint(App *app, Area area) {
         if (area.width >= PLACE_FROM_COLUMNS)
             paint_place(&pen, finding, analysis->scope.range);
         text.count = 0;
-        finding_describe(finding, analysis->timeline, &text);
+        finding_describe(finding, analysis->timeline, analysis->code, &text);
         const Word when =
             format_word("  %s ", range_text(analysis->timeline->schedule->clock, finding->time).text);
         pen.end -= text_columns(when.text);
@@ -53,8 +53,7 @@ static void paint(App *app, Area area) {
     if (findings->count == 0)
         return;
     Page whole = page_new(app->grid.theme, area.width);
-    report_finding(page_line(&whole), &findings->at[view_slot(app, &FINDINGS_VIEW)->selected],
-                   analysis->timeline);
+    report_finding(page_line(&whole), &findings->at[view_slot(app, &FINDINGS_VIEW)->selected], analysis);
     grid_fill(&app->grid, (Area){1, list.y + list.height, area.width - 2, 1}, L'─', ROLE_FAINT);
     grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, 2}, &whole, 0);
     grid_free(&whole);
@@ -84,7 +83,7 @@ static void go_to_finding(App *app, const Finding *finding) {
         viewport_reveal(&display->viewport, display->cursor_time);
     }
     Text text = {0};
-    finding_describe(finding, display->timeline, &text);
+    finding_describe(finding, display->timeline, counting_latest(app, display)->code, &text);
     app_tell(app, "%s. z zooms in%s", text.at, finding->kind == FINDING_BLOCK ? ", W finds the waker" : "");
     ARRAY_FREE(&text);
 }

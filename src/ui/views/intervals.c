@@ -110,12 +110,10 @@ static void paint_caption(App *app, const Counted *counted, int y) {
 }
 
 static void paint(App *app, Area area) {
-    Display shown = *app_display(app);
-    shown.dense |= (int)shown.rows[ROWS_LANES].ids.count > area.height / 5;
-    const int lane_lines = MIN((int)shown.rows[ROWS_LANES].ids.count, MAX(area.height / 5, 1));
-    app->charts[0] = paint_bare_lanes(&app->grid, &shown, (Area){area.x, area.y, area.width, 1 + lane_lines});
+    const Display *display = app_display(app);
+    app->charts[0] = paint_lanes_above(app, area);
     const IntervalRequest request = wanted_request(app);
-    const Counted *counted = memo_get(app, &ROWS, shown.timeline, &request);
+    const Counted *counted = memo_get(app, &ROWS, display->timeline, &request);
     if (!counted)
         return;
     const int end = area.y + area.height;
@@ -123,7 +121,7 @@ static void paint(App *app, Area area) {
     paint_caption(app, counted, y++);
     const int chart_lines = (end - y) / 2;
     const size_t selected = (size_t)view_slot(app, &INTERVALS_VIEW)->selected;
-    y = paint_interval_charts(&app->grid, &shown, &counted->request, &counted->rows,
+    y = paint_interval_charts(&app->grid, display, &counted->request, &counted->rows,
                               counted->rows.count ? MIN(selected, counted->rows.count - 1) : 0,
                               (Area){app->charts[0].plot.x, y, app->charts[0].plot.width, chart_lines});
     paint_table(app, counted, (Area){area.x, y, area.width, end - y});

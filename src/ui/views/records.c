@@ -13,42 +13,53 @@ typedef struct {
 
 typedef struct {
     const Trace *trace;
-    Slice slice;       /* a copy: its schedule may be replaced */
+    Programs
+        *programs; /* the view's own, since a listing may reject binaries; only the kept state owns them */
+    Namer *namer;  /* while reading */
+    Slice slice;   /* a copy: its schedule may be replaced */
     uint64_t from, to; /* the positions held */
     uint64_t wanted;   /* the instruction to put at the top */
     ARRAY(Line) lines;
     Text texts; /* each with its terminator */
 } RecordsState;
 
-static void release(void *state) {
-    RecordsState *records = state;
+static void drop_lines(RecordsState *records) {
     ARRAY_FREE(&records->lines);
     ARRAY_FREE(&records->texts);
+}
+
+static void release(void *state) {
+    drop_lines(state);
+    programs_free(((RecordsState *)state)->programs);
 }
 
 static bool keep_line(void *context, const ListingLine *line) {
     RecordsState *records = context;
     ARRAY_PUSH(&records->lines, (Line){line->instruction, records->texts.count, line->kind});
-    record_row(&records->texts, line);
+    record_row(&records->texts, line, words_of_line(records->namer, line));
     records->texts.count++;
     return records->lines.count < HELD_LINES_MAX;
 }
 
 static bool read_records(void *payload, Task *task, Error *error) {
     RecordsState *records = payload;
-    return list_records(records->trace, records->slice.thread, records->from, records->to, keep_line, records,
-                        task, error);
+    records->namer = namer_new(records->trace, records->programs, records->slice.thread);
+    const bool ok = namer_check(records->namer, records->from, records->to, task, error) &&
+                    list_records(records->trace, records->slice.thread, records->from, records->to, keep_line,
+                                 records, task, error);
+    namer_free(records->namer);
+    return ok;
 }
 
 static void finish_reading(App *app, void *payload, const Error *error) {
     RecordsState *records = payload;
     if (error) {
-        release(records);
+        drop_lines(records);
         app_report(app, error);
         return;
     }
     RecordsState *held = view_state(app, &RECORDS_VIEW);
-    release(held);
+    drop_lines(held);
     *held = *records;
     size_t top;
     BISECT(top, i, 0, records->lines.count,
@@ -63,7 +74,10 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
         return;
     RecordsState *records = NEW(RecordsState, 1);
     const uint64_t from = instruction - MIN(instruction, HELD_INSTRS / 2);
-    *records = (RecordsState){app->trace, slice, from, from + HELD_INSTRS, instruction, {0}, {0}};
+    RecordsState *held = view_state(app, &RECORDS_VIEW);
+    held->programs = held->programs ? held->programs : programs_new(app->trace, app->request->code.binaries);
+    *records = (RecordsState){app->trace,         held->programs, NULL, slice, from,
+                              from + HELD_INSTRS, instruction,    {0},  {0}};
     job_start(app, &app->work, &READ, records);
 }
 
@@ -78,8 +92,13 @@ void records_open(App *app) {
         return;
     }
     const Event *event = app->hit.slice == slice ? app->hit.event : NULL;
+    const bool at_call = app->hit.slice == slice && app->query.kind == QUERY_FUNCTION &&
+                         app->hit_position - slice->first_instr < slice->instrs;
     const uint64_t position = slice_position_at(display_schedule(display), slice, display->cursor_time);
-    read_around(app, *slice, event ? event->instrs : MIN(position + 1, slice_end_instr(slice)));
+    read_around(app, *slice,
+                event     ? event->instrs
+                : at_call ? app->hit_position + 1
+                          : MIN(position + 1, slice_end_instr(slice)));
 }
 
 static void paint(App *app, Area area) {

@@ -22,6 +22,8 @@ static void fill_trace(App *app, Page *page) {
     const Schedule *schedule = app_loaded(app)->timeline->schedule;
     ARRAY_EACH (warning, &schedule->warnings)
         page_paragraph(page, ROLE_WARNING, *warning);
+    for (size_t i = 0; app->code && i < app->code->warnings.count; i++)
+        page_paragraph(page, ROLE_WARNING, app->code->warnings.at[i]);
     report_trace(page, app->trace, true);
 }
 
@@ -101,10 +103,10 @@ static const Hint STATS_HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                                    HINT(ACTION_NEXT_SCHEDULE, "schedule"),
                                    HINT(ACTION_BACK, "back"),
                                    {0}};
-static const Hint READING_HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
-                                     {ACTION_PAGE_UP, ACTION_PAGE_DOWN, "page"},
-                                     HINT(ACTION_BACK, "back"),
-                                     {0}};
+const Hint READING_HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
+                              {ACTION_PAGE_UP, ACTION_PAGE_DOWN, "page"},
+                              HINT(ACTION_BACK, "back"),
+                              {0}};
 
 const View STATS_VIEW = {
     "Stats", "4", "Stats of what is visible", paint_stats, act_by_scrolling, STATS_HINTS, .has_tab = true};

@@ -24,6 +24,8 @@ static const Hint LANES_HINTS[] = {
     {ACTION_PREVIOUS_SLICE, ACTION_NEXT_SLICE, "slice"},
     {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
     {.what = "findings", .opens = &FINDINGS_VIEW},
+    {.what = "code", .opens = &CODE_VIEW},
+    HINT(ACTION_COLOUR, "by function"),
     HINT(ACTION_GO_TO, "go to"),
     HINT(ACTION_MARK, "select"),
     HINT(ACTION_FOLLOW, "follow"),

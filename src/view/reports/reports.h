@@ -12,7 +12,7 @@ Word trace_date(const Trace *trace);
 
 /* stats.c: needs an analysis in depth. */
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings);
-void report_finding(Pen pen, const Finding *finding, const Timeline *timeline);
+void report_finding(Pen pen, const Finding *finding, const Analysis *analysis);
 /* Such as "recorded, 120–160 ms". */
 void describe_scope(const Analysis *analysis, Text *text);
 

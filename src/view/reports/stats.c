@@ -1,12 +1,15 @@
 #include "view/reports/reports.h"
 
+#include "code/roles.h"
 #include "model/explain.h"
 #include "model/figures.h"
 #include "view/chart.h"
 #include "view/panel.h"
+#include "view/reports/profile.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     FIGURE_COLUMNS = 43,
@@ -71,9 +74,10 @@ static void report_totals(Page *page, const Analysis *analysis) {
     }
 }
 
-void report_finding(Pen pen, const Finding *finding, const Timeline *timeline) {
+void report_finding(Pen pen, const Finding *finding, const Analysis *analysis) {
+    const Timeline *timeline = analysis->timeline;
     Text text = {0};
-    finding_describe(finding, timeline, &text);
+    finding_describe(finding, timeline, analysis->code, &text);
     pen_print(&pen, ROLE_STRONG, "%-19s", finding_title(finding->kind));
     pen.x++;
     text_append(&text, " (%s)", range_text(timeline->schedule->clock, finding->time).text);
@@ -268,7 +272,12 @@ static void report_futexes(Page *page, const Analysis *analysis) {
     table_end_headings(&table);
     for (const FutexUsage *futex = stats->futexes.at;
          futex < stats->futexes.at + MIN(stats->futexes.count, LIST_MOST_ROWS); futex++) {
-        table_add(&table, ROLE_TEXT, format_word("0x%" PRIx64, futex->address));
+        char *name = analysis->code ? program_data_name(program_of(analysis->code->programs, futex->thread),
+                                                        futex->address)
+                                    : NULL;
+        table_add(&table, ROLE_TEXT,
+                  format_word("0x%" PRIx64 "%s%s", futex->address, name ? " " : "", name ? name : ""));
+        free(name);
         table_add(&table, ROLE_SOFT, format_word("%" PRIu64, futex->pid));
         table_add(&table, ROLE_TEXT, format_count(futex->waits));
         table_add(&table, ROLE_STRONG, duration_of(analysis, (double)futex->blocked));
@@ -321,12 +330,27 @@ static void report_migration_map(Page *page, const Analysis *analysis) {
     free(counts);
 }
 
+static void report_code(Page *page, const Analysis *analysis) {
+    enum { FUNCTIONS_LISTED = 8 };
+    if (!analysis->profile)
+        return;
+    Text roles = {0};
+    text_append(&roles, "threads: ");
+    describe_roles(analysis->code, &roles);
+    page_heading(page, "Code", roles.at);
+    ARRAY_FREE(&roles);
+    ARRAY_EACH (warning, &analysis->code->warnings)
+        page_paragraph(page, ROLE_WARNING, *warning);
+    report_profile(page, analysis->profile, FUNCTIONS_LISTED);
+}
+
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
     report_totals(page, analysis);
     if (most_findings && analysis->findings.count)
         page_heading(page, "Findings", "");
     for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)
-        report_finding(page_line(page), &analysis->findings.at[i], analysis->timeline);
+        report_finding(page_line(page), &analysis->findings.at[i], analysis);
+    report_code(page, analysis);
     report_idle_causes(page, analysis);
     report_runnable(page, analysis);
     report_cores(page, analysis);

@@ -1,0 +1,77 @@
+/* The code that a trace ran: its functions by name, one call tree for all threads, and each thread's counts.
+ * Read-only once loaded, so any number of threads may share it. */
+#pragma once
+
+#include "base/text.h"
+#include "code/code_pass.h"
+
+typedef struct {
+    char *name;         /* demangled; "module+0xoffset" or an address if it has none. May hold any bytes */
+    const char *module; /* the file's name, or "[unknown]" */
+    uint32_t module_number; /* the same for all of a module's functions */
+    Binary *binary;         /* or NULL */
+    uint64_t address;       /* in the binary, if there is one */
+    FunctionId first_of_module;
+    uint32_t rank; /* by its own instructions in the whole trace, from 0 */
+    bool has_name, is_own, in_loader;
+} Function;
+
+typedef struct {
+    NodeId *nodes;      /* for each of the thread's own nodes, that of the whole tree */
+    FunctionId role;    /* the function that it was started for; NO_FUNCTION if it runs none */
+    uint32_t role_size; /* how many threads have that role */
+} ThreadNames;
+
+typedef struct {
+    const char *cache_folder; /* or NULL */
+    SearchFolders binaries;
+} CodeSource;
+
+typedef struct {
+    const Trace *trace;
+    Programs *programs;
+    PassResult pass;
+    ThreadNames *threads; /* by ThreadId */
+    ARRAY(Function) functions;
+    Nodes nodes;            /* a node's parent comes before it */
+    ARRAY(uint16_t) depths; /* by node; 1 for a stack of one function */
+    bool *outermost;        /* by node: its function is not among its callers */
+    Messages warnings;
+} Code;
+
+/* Why the trace cannot say what code ran, or NULL. */
+const char *why_no_code(const Trace *trace);
+
+/* Whether loading would be quick, because the trace is small or seems to be cached. */
+bool code_is_cheap(const Trace *trace, const CodeSource *source);
+
+/* Reads the trace a second time, unless that is cached. Borrows the trace and the folders. */
+Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error *error);
+void code_free(Code *code);
+
+static inline const ThreadCode *code_of_thread(const Code *code, ThreadId thread) {
+    return &code->pass.threads[thread];
+}
+
+/* `node` is not the root. */
+static inline const Function *node_function(const Code *code, NodeId node) {
+    return &code->functions.at[code->nodes.at[node].function];
+}
+
+/* The node or the nearest of its callers that is the program's own code; else the node itself. */
+NodeId node_in_own_code(const Code *code, NodeId node);
+/* The node or its caller at that depth; ROOT_NODE if it is not that deep. */
+NodeId node_at_depth(const Code *code, NodeId node, uint32_t depth);
+/* The stack at an event of the thread's history. */
+NodeId node_of_event(const Code *code, ThreadId thread, const Event *event);
+
+/* Appends "hash_word ← update_index ← worker", with at most that many functions and recursion as "merge_sort
+ * ×9". */
+void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *text);
+
+/* Where the program's own code made the call that led to the event. */
+SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event);
+
+/* The function of that name, or else the shortest whose name holds it; NO_FUNCTION with a usage error if none
+ * does. */
+FunctionId code_find_function(const Code *code, const char *name, Error *error);

@@ -1,0 +1,23 @@
+/* The library functions that threads synchronise with, by name. */
+#pragma once
+
+typedef enum {
+    PRIMITIVE_NONE,
+    PRIMITIVE_LOCK,
+    PRIMITIVE_TRY_LOCK, /* or one with a timeout: it may fail */
+    PRIMITIVE_UNLOCK,
+    PRIMITIVE_READ_LOCK,
+    PRIMITIVE_TRY_READ_LOCK,
+    PRIMITIVE_WRITE_LOCK,
+    PRIMITIVE_TRY_WRITE_LOCK,
+    PRIMITIVE_READ_WRITE_UNLOCK,
+    PRIMITIVE_CONDITION_WAIT,
+    PRIMITIVE_CONDITION_SIGNAL,
+    PRIMITIVE_SEMAPHORE_WAIT,
+    PRIMITIVE_SEMAPHORE_POST,
+    PRIMITIVE_BARRIER,
+    PRIMITIVE_JOIN,
+    PRIMITIVE_COUNT,
+} Primitive;
+
+Primitive primitive_named(const char *symbol);

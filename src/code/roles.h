@@ -1,0 +1,12 @@
+/* What each thread is for: the function that the program started it on. */
+#pragma once
+
+#include "code/code.h"
+
+/* The last step of loading. */
+void assign_roles(Code *code);
+
+/* "worker"; empty if the thread runs no code. */
+const char *thread_role(const Code *code, ThreadId thread);
+/* Appends "main, logger, worker ×8": each role once, in the order of its first thread. */
+void describe_roles(const Code *code, Text *text);

@@ -1,0 +1,50 @@
+/* The folded format: a line for each stack, "outer;inner COUNT", as flamegraph.pl and speedscope read. */
+#include "export/writer.h"
+#include "model/code_on_time.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool check(const ExportRequest *request, Error *error) {
+    return request->excerpt_count == 1 ||
+           FAIL_USAGE(error, "folded stacks are those of one schedule, not two");
+}
+
+/* A semicolon within a name would part it in two. */
+static void write_name(FILE *out, const char *name) {
+    Text printable = {0};
+    text_append_printable(&printable, name);
+    ARRAY_EACH (byte, &printable)
+        putc(*byte == ';' ? ':' : *byte, out);
+    ARRAY_FREE(&printable);
+}
+
+static bool write_folded(const ExportJob *job) {
+    const Code *code = job->request->code;
+    const Excerpt *excerpt = &job->request->excerpts[0];
+    Profile *profile = scope_profile(code, excerpt->timeline, &excerpt->scope, job->task, job->error);
+    if (!profile)
+        return false;
+    ARRAY(NodeId) stack = {0};
+    task_begin(job->task, "Writing stacks", profile->nodes.count, false);
+    for (size_t i = 0; i < profile->nodes.count && job_advance(job, 1); i++) {
+        const uint64_t instrs = profile->by_node[profile->nodes.at[i]].self;
+        for (NodeId node = profile->nodes.at[i]; instrs && node != ROOT_NODE;
+             node = code->nodes.at[node].parent)
+            ARRAY_PUSH(&stack, node);
+        while (stack.count) {
+            write_name(job->out, node_function(code, stack.at[--stack.count])->name);
+            fprintf(job->out, stack.count ? ";" : " %" PRIu64 "\n", instrs);
+        }
+    }
+    ARRAY_FREE(&stack);
+    profile_free(profile);
+    return true;
+}
+
+const ExportFormat FOLDED_FORMAT = {"folded",
+                                    ".folded",
+                                    "instructions by stack, for flamegraph.pl and speedscope",
+                                    .check = check,
+                                    .write = write_folded,
+                                    .needs_code = true};

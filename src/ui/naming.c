@@ -1,0 +1,174 @@
+#include "ui/naming.h"
+
+#include "model/code_on_time.h"
+#include "model/instr_ranges.h"
+#include "ui/navigation.h"
+#include "ui/seeking.h"
+#include "ui/views.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const Trace *trace;
+    const CodeSource *source;
+    Code *code;
+} Naming;
+
+static bool read_code(void *payload, Task *task, Error *error) {
+    Naming *naming = payload;
+    naming->code = code_load(naming->trace, naming->source, task, error);
+    return naming->code != NULL;
+}
+
+static void finish_reading(App *app, void *payload, const Error *error) {
+    const Naming *naming = payload;
+    if (error) {
+        code_free(naming->code);
+        app->code_failure = *error;
+        return;
+    }
+    app->code = naming->code;
+    app->page_view = NULL;
+    seeking_resume(app);
+}
+
+const Code *naming_need(App *app) {
+    static const JobKind READ = {read_code, finish_reading};
+    if (!app->code && !app->naming.kind && app->code_failure.kind == ERROR_NONE) {
+        Naming *naming = NEW(Naming, 1);
+        *naming = (Naming){app->trace, &app->request->code};
+        job_start(app, &app->naming, &READ, naming);
+    }
+    return app->code;
+}
+
+const Code *naming_require(App *app, Area area) {
+    if (naming_need(app))
+        return app->code;
+    Page page = page_new(app->grid.theme, area.width);
+    page_line(&page);
+    if (app->code_failure.kind == ERROR_FAILED)
+        page_paragraph(&page, ROLE_WARNING, app->code_failure.message);
+    else
+        page_paragraph(
+            &page, ROLE_SOFT,
+            app->naming.kind
+                ? "Reading the trace a second time, for its calls. The result is cached, and the other views work meanwhile."
+                : "Reading the code was cancelled. Open this view again to go on.");
+    grid_copy(&app->grid, area, &page, 0);
+    grid_free(&page);
+    return NULL;
+}
+
+/* Exact stacks */
+
+/* Either all that runs in a range of time, or one range of instructions. */
+typedef struct {
+    const Code *code;
+    Range time;
+    InstrRange instrs;
+    Range needed_time; /* the parts that are on the screen; the rest is there for the next keys */
+    uint64_t needed_position;
+} Wish;
+
+typedef struct {
+    Detail *detail;
+    Range time;
+} Stacks;
+
+static bool covers(Range outer, Range inner) {
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+static bool answers(const void *key, const void *wanted) {
+    const Wish *had = key, *asked = wanted;
+    if (range_length(had->time))
+        return covers(had->time, asked->needed_time);
+    return !range_length(asked->time) && had->instrs.thread == asked->instrs.thread &&
+           had->instrs.from <= asked->needed_position && asked->needed_position < had->instrs.to;
+}
+
+static void release(void *result) {
+    detail_free(((Stacks *)result)->detail);
+    free(result);
+}
+
+static void *read_stacks(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    const Wish *wish = key;
+    InstrRanges ranges = scope_all_instr_ranges(timeline, &(Scope){wish->time});
+    if (!range_length(wish->time)) {
+        ranges.count = 0;
+        ARRAY_PUSH(&ranges, wish->instrs);
+    }
+    Detail *detail = detail_new(wish->code, ranges.at, ranges.count, task, error);
+    ARRAY_FREE(&ranges);
+    Stacks *stacks = detail ? NEW(Stacks, 1) : NULL;
+    if (stacks)
+        *stacks = (Stacks){detail, wish->time};
+    return stacks;
+}
+
+static const MemoKind STACKS = {sizeof(Wish), answers, read_stacks, release};
+
+static bool is_small(const Timeline *timeline, Range time) {
+    return scope_use(timeline, &(Scope){time}).sums.instrs <= DETAIL_MOST_INSTRS;
+}
+
+/* False if there is nothing to wish for. */
+static bool make_wish(const App *app, const Display *display, Wish *wish) {
+    enum { AROUND_CURSOR_INSTRS = 500000 };
+    const Range visible = viewport_visible(&display->viewport),
+                wide = {visible.start - range_length(visible), visible.end + range_length(visible)};
+    const Slice *slice = display->cursor_slice;
+    *wish = (Wish){app->code, .needed_time = visible};
+    if ((app->view->shows_stacks || display->colouring != COLOUR_BY_THREAD) &&
+        is_small(display->timeline, visible)) {
+        wish->time = is_small(display->timeline, wide) ? wide : visible;
+        return true;
+    }
+    if (!slice || !slice->instrs)
+        return false;
+    const uint64_t position = MIN(slice_position_at(display_schedule(display), slice, display->cursor_time),
+                                  slice_end_instr(slice) - 1);
+    const uint64_t total = thread_instrs(&app->trace->threads.at[slice->thread]);
+    wish->needed_position = position;
+    wish->needed_time = (Range){display->cursor_time, display->cursor_time + 1};
+    wish->instrs = (InstrRange){slice->thread, position - MIN(position, AROUND_CURSOR_INSTRS),
+                                MIN(position + AROUND_CURSOR_INSTRS, total)};
+    bool estimated = false;
+    main_stack(app->code, NULL, (InstrRange){slice->thread, position, position + 1}, &estimated);
+    return estimated;
+}
+
+void naming_update(App *app) {
+    if (app->colouring != COLOUR_BY_THREAD)
+        naming_need(app);
+    ARRAY_EACH (loaded, &app->schedules) {
+        Display *display = &loaded->display;
+        display->code = app->code;
+        display->colouring = app->colouring;
+        Wish wish;
+        const bool wishes = app->code && display == app_display(app) && app->view->has_chart &&
+                            make_wish(app, display, &wish);
+        const Stacks *stacks = wishes ? memo_get(app, &STACKS, display->timeline, &wish)
+                                      : memo_peek(app, &STACKS, display->timeline);
+        display->detail = stacks ? stacks->detail : NULL;
+        display->detail_is_whole = stacks && covers(stacks->time, viewport_visible(&display->viewport));
+    }
+}
+
+bool naming_act(App *app, ActionId action) {
+    if (action != ACTION_COLOUR)
+        return false;
+    if (app->code_failure.kind == ERROR_FAILED || why_no_code(app->trace)) {
+        app_warn(app, "%s", why_no_code(app->trace) ? why_no_code(app->trace) : app->code_failure.message);
+        return true;
+    }
+    app->code_failure = (Error){0};
+    app->colouring = (Colouring)((app->colouring + 1) % COLOURING_COUNT);
+    app_tell(app, "Coloured by %s",
+             app->colouring == COLOUR_BY_THREAD && app_rows_kind(app) == ROWS_THREADS
+                 ? "CPU"
+                 : COLOURING_WORDS[app->colouring]);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* The code of the trace, for the views: read in the background on first need, and exact where it is looked
+ * at. */
+#pragma once
+
+#include "ui/app.h"
+
+/* The code; or NULL, after starting to read it unless that has failed. */
+const Code *naming_need(App *app);
+/* The same, for a view that has nothing else to show: until then, it says why in the area. */
+const Code *naming_require(App *app, Area area);
+
+/* Before each frame: gives the displays the code, and the current one exact stacks as they come. */
+void naming_update(App *app);
+
+bool naming_act(App *app, ActionId action);

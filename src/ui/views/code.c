@@ -1,0 +1,242 @@
+/* The Code view: one thread's flame chart under the lanes, and the profile of what is visible. */
+#include "ui/views.h"
+
+#include "model/code_on_time.h"
+#include "model/instr_ranges.h"
+#include "ui/naming.h"
+#include "ui/navigation.h"
+#include "ui/seeking.h"
+#include "view/flame.h"
+#include "view/reports/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEIGHBOUR_LINES = 2 };
+
+typedef enum { BY_SELF, BY_TOTAL, BY_CALLS, BY_NAME, ORDER_COUNT } Order;
+static const char *const ORDER_HEADINGS[ORDER_COUNT] = {"self", "total", "calls", "function"};
+
+typedef struct {
+    Order order;
+    bool one_thread;
+    FunctionId selected; /* in the last frame; or NO_FUNCTION */
+} CodeState;
+
+static CodeState *state_of(const App *app) {
+    return view_state(app, &CODE_VIEW);
+}
+
+/* The profile */
+
+typedef struct {
+    const Code *code;
+    Scope scope;
+    ThreadId thread; /* or NO_THREAD for all that are chosen */
+    Order order;
+} Question;
+
+typedef struct {
+    Question question;
+    Profile *profile;
+} Answer;
+
+static bool answers(const void *key, const void *wanted) {
+    const Question *had = key, *asked = wanted;
+    return range_equal(had->scope.range, asked->scope.range) && had->thread == asked->thread &&
+           had->order == asked->order;
+}
+
+static int compare_rows(const void *left, const void *right, void *context) {
+    const FunctionCost *a = left, *b = right;
+    const Question *question = context;
+    const Function *functions = question->code->functions.at;
+    const int order = question->order == BY_TOTAL ? COMPARE(b->cost.total, a->cost.total)
+                      : question->order == BY_CALLS
+                          ? COMPARE(b->cost.calls, a->cost.calls)
+                          : strcmp(functions[a->function].name, functions[b->function].name);
+    return order ? order : COMPARE(a->function, b->function);
+}
+
+/* Without a task, the estimate. */
+static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    Question question = *(const Question *)key;
+    InstrRanges ranges = scope_instr_ranges_of(timeline, &question.scope, question.thread);
+    Profile *profile = task ? profile_exact(question.code, ranges.at, ranges.count, task, error)
+                            : profile_estimate(question.code, ranges.at, ranges.count);
+    ARRAY_FREE(&ranges);
+    if (!profile)
+        return NULL;
+    if (question.order != BY_SELF && profile->functions.count)
+        qsort_r(profile->functions.at, profile->functions.count, sizeof(FunctionCost), compare_rows,
+                &question);
+    Answer *answer = NEW(Answer, 1);
+    *answer = (Answer){question, profile};
+    return answer;
+}
+
+static void *estimate(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    (void)task;
+    return count(timeline, key, NULL, error);
+}
+
+static void release(void *result) {
+    profile_free(((Answer *)result)->profile);
+    free(result);
+}
+
+/* The estimate comes at once, and the exact profile when the ends of the range have been read. */
+static const Profile *current_profile(App *app, const Question *question) {
+    static const MemoKind ESTIMATE = {sizeof(Question), answers, estimate, release},
+                          EXACT = {sizeof(Question), answers, count, release};
+    const Timeline *timeline = app_loaded(app)->timeline;
+    const Answer *rough = memo_get(app, &ESTIMATE, timeline, question);
+    const bool is_enough = rough && answers(&rough->question, question) && !rough->profile->estimated;
+    const Answer *exact = is_enough ? NULL : memo_get(app, &EXACT, timeline, question);
+    const Answer *best = exact && answers(&exact->question, question) ? exact : rough;
+    return best ? best->profile : NULL;
+}
+
+static void paint_neighbours(Pen pen, const Profile *profile, const char *label, FunctionCosts costs) {
+    pen_print(&pen, ROLE_SOFT, "%-11s", label);
+    ARRAY_EACH (cost, &costs) {
+        pen_print(&pen, ROLE_TEXT, "%s", profile->code->functions.at[cost->function].name);
+        pen_print(&pen, ROLE_SOFT, " %s ×%s   ",
+                  format_percent(percent_of((double)cost->cost.total, (double)profile->instrs)).text,
+                  format_compact((double)cost->cost.calls).text);
+    }
+    if (costs.count == 0)
+        pen_print(&pen, ROLE_FAINT, "nothing");
+    ARRAY_FREE(&costs);
+}
+
+static void paint_profile(App *app, const Profile *profile, Area area) {
+    CodeState *state = state_of(app);
+    const Area list = {area.x, area.y + 1, area.width, area.height - 2 - NEIGHBOUR_LINES};
+    const int count = (int)profile->functions.count, first = list_first_row(app, count, list),
+              selected = view_slot(app, &CODE_VIEW)->selected;
+    paint_profile_row((Pen){&app->grid, 0, area.y, area.width - 1}, profile, NULL, false,
+                      ORDER_HEADINGS[state->order]);
+    for (int row = first; row < MIN(count, first + list.height); row++)
+        paint_profile_row((Pen){&app->grid, 0, list.y + row - first, area.width - 1}, profile,
+                          &profile->functions.at[row], row == selected, NULL);
+    const int y = list.y + list.height;
+    paint_rule(app, (Area){0, y, area.width, 1});
+    if (count == 0)
+        return;
+    state->selected = profile->functions.at[selected].function;
+    paint_neighbours(pen_at(&app->grid, 1, y + 1), profile, "called by",
+                     profile_callers(profile, state->selected));
+    paint_neighbours(pen_at(&app->grid, 1, y + 2), profile, "calls",
+                     profile_callees(profile, state->selected));
+}
+
+static ThreadId profiled_thread(App *app) {
+    return state_of(app)->one_thread ? flame_thread(app_display(app)) : NO_THREAD;
+}
+
+static void paint_caption(App *app, const Profile *profile, int y) {
+    const Display *display = app_display(app);
+    const ThreadId thread = profiled_thread(app);
+    Pen pen = pen_at(&app->grid, 1, y);
+    pen_print(&pen, ROLE_HEADING, "Profile");
+    pen_print(&pen, ROLE_SOFT, " of %s, %s%s instrs",
+              thread == NO_THREAD ? (display->threads ? "the chosen threads" : "all threads")
+                                  : thread_name(&app->trace->threads.at[thread]).text,
+              range_length(display->selection) ? "selected " : "",
+              format_compact((double)profile->instrs).text);
+    if (app->code->warnings.count)
+        pen_print(&pen, ROLE_WARNING, "   %s",
+                  app->code->warnings.count == 1 ? app->code->warnings.at[0]
+                                                 : "some names are missing; 7 says why");
+}
+
+static void paint(App *app, Area area) {
+    const Display *display = app_display(app);
+    const int end = area.y + area.height;
+    app->charts[0] = paint_lanes_above(app, area);
+    int y = app->charts[0].plot.y + app->charts[0].plot.height;
+    state_of(app)->selected = NO_FUNCTION;
+    if (!naming_require(app, (Area){0, y, area.width, end - y}))
+        return;
+    const int flame_lines = (end - y) * 2 / 5 + 1;
+    paint_flame(&app->grid, display, &app->charts[0], (Area){0, y, area.width, flame_lines});
+    y += flame_lines;
+    const Profile *profile = current_profile(
+        app, &(Question){app->code, display_scope(display), profiled_thread(app), state_of(app)->order});
+    if (!profile || end - y < NEIGHBOUR_LINES + 4)
+        return;
+    paint_caption(app, profile, y);
+    paint_profile(app, profile, (Area){0, y + 1, area.width, end - y - 1});
+}
+
+/* Keys */
+
+static void step_thread(App *app, int direction) {
+    Display *display = app_display(app);
+    RowList *rows = &display->rows[ROWS_THREADS];
+    rows->cursor_id = flame_thread(display);
+    rows->cursor_id =
+        rows->ids.at[(rows_cursor_place(rows) + rows->ids.count + (size_t)direction) % rows->ids.count];
+    display->followed = rows->cursor_id;
+    cursor_to_time(app, display->cursor_time);
+}
+
+static void next_thread(App *app) {
+    step_thread(app, 1);
+}
+
+static void previous_thread(App *app) {
+    step_thread(app, -1);
+}
+
+static void toggle_threads(App *app) {
+    state_of(app)->one_thread = !state_of(app)->one_thread;
+}
+
+static void list_function(App *app) {
+    if (app->code && state_of(app)->selected != NO_FUNCTION)
+        listing_open(app, state_of(app)->selected, profiled_thread(app));
+}
+
+static bool act(App *app, ActionId action) {
+    CodeState *state = state_of(app);
+    if (action == ACTION_SORT) {
+        state->order = (Order)((state->order + 1) % ORDER_COUNT);
+        view_slot(app, &CODE_VIEW)->selected = 0;
+    } else if (action != ACTION_OPEN) {
+        return act_by_selecting(app, action);
+    } else if (app->code && state->selected != NO_FUNCTION) {
+        seeking_find_function(app, state->selected);
+    }
+    return true;
+}
+
+static const ViewKey KEYS[] = {{"t", "Next thread's stacks", "thread", next_thread},
+                               {"T", "Previous thread's stacks", NULL, previous_thread},
+                               {"A", "Profile all threads or one", "all or one", toggle_threads},
+                               {"L", "List the instructions", "list", list_function},
+                               {0}};
+
+static const Hint HINTS[] = {HINT(ACTION_OPEN, "next call"),
+                             {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
+                             HINT(ACTION_SORT, "sort"),
+                             {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
+                             HINT(ACTION_MARK, "select"),
+                             HINT(ACTION_SEARCH, "find"),
+                             {0}};
+
+const View CODE_VIEW = {"Code",
+                        "8",
+                        "Code: flame chart, profile",
+                        paint,
+                        act,
+                        HINTS,
+                        KEYS,
+                        .state_bytes = sizeof(CodeState),
+                        .has_tab = true,
+                        .has_chart = true,
+                        .is_picture = true,
+                        .picture = PICTURE_CODE,
+                        .shows_stacks = true,
+                        .shows_lanes = true};
