@@ -2,8 +2,9 @@
 
 #include "support/random.h"
 
-enum { LOOPS = 40, LOOP_INSTRS_MAX = 120 };
+enum { LOOPS = 40, LOOP_INSTRS_MAX = 120, LEAVES = 8, LEAF_INSTRS_MAX = 24, FRAME_BYTES = 64 };
 #define CODE_ADDRESS UINT64_C(0x7f3acd1e0000)
+#define STACK_ADDRESS UINT64_C(0x7ffd90c10000)
 #define DATA_ADDRESS UINT64_C(0x7f3ab0000000)
 
 typedef enum { ACCESS_STACK, ACCESS_ARRAY, ACCESS_TABLE } AccessPattern;
@@ -19,7 +20,7 @@ typedef struct {
 
 typedef ARRAY(Instruction) Loop;
 
-static Instruction make_instruction(Random *random, uint64_t address) {
+static Instruction make_instruction(Random *random, uint64_t address, bool may_call) {
     static const AccessPattern PATTERNS[] = {ACCESS_STACK, ACCESS_STACK, ACCESS_STACK, ACCESS_STACK,
                                              ACCESS_STACK, ACCESS_STACK, ACCESS_ARRAY, ACCESS_ARRAY,
                                              ACCESS_TABLE, ACCESS_TABLE};
@@ -28,7 +29,7 @@ static Instruction make_instruction(Random *random, uint64_t address) {
     if (random_percent(random, 15)) {
         instruction.skip_percent = RANDOM_ITEM(random, SKIP_PERCENTS);
     } else if (random_percent(random, 2)) {
-        instruction.fetch.type = RECORD_RETURN;
+        instruction.fetch.type = may_call ? RECORD_CALL : RECORD_INSTR;
     } else if (random_percent(random, 70)) {
         instruction.accesses = 1 + random_percent(random, 50);
         instruction.access_type = random_percent(random, 60) ? RECORD_LOAD : RECORD_STORE;
@@ -45,9 +46,7 @@ static size_t execute(ProgramRun *run, Instruction *instruction, Random *random)
     if (instruction->skip_percent)
         fetch.type = skips ? RECORD_BRANCH_TAKEN : RECORD_BRANCH_NOT_TAKEN;
     ARRAY_PUSH(&run->first_record, (uint32_t)run->records.count);
-    if (fetch.type == RECORD_RETURN)
-        ARRAY_PUSH(&run->records,
-                   make_record(RECORD_MARKER, MARKER_BRANCH_TARGET, record_value(&fetch) + fetch.size));
+
     ARRAY_PUSH(&run->records, fetch);
     instruction->address += instruction->pattern == ACCESS_ARRAY ? 4 : 0;
     const uint64_t offset = instruction->pattern == ACCESS_TABLE ? 8 * random_below(random, 4096) : 0;
@@ -57,23 +56,58 @@ static size_t execute(ProgramRun *run, Instruction *instruction, Random *random)
     return skips ? 5 : 1;
 }
 
+static void put_transfer(ProgramRun *run, Record fetch, RecordType access, uint64_t slot) {
+    ARRAY_PUSH(&run->first_record, (uint32_t)run->records.count);
+    ARRAY_PUSH(&run->records, fetch);
+    ARRAY_PUSH(&run->records, make_record(access, 8, slot));
+}
+
+static void put_return(ProgramRun *run, const Loop *function, Record call, uint64_t slot) {
+    const Record *last = &ARRAY_LAST(function)->fetch;
+    ARRAY_PUSH(&run->records,
+               make_record(RECORD_MARKER, MARKER_BRANCH_TARGET, record_value(&call) + call.size));
+    put_transfer(run, make_record(RECORD_RETURN, 1, record_value(last) + last->size), RECORD_LOAD, slot);
+}
+
+static void call_leaf(ProgramRun *run, const Loop *leaf, Record call, uint64_t slot, Random *random) {
+    put_transfer(run, call, RECORD_STORE, slot);
+    for (size_t at = 0; at < leaf->count;)
+        at += execute(run, &leaf->at[at], random);
+    put_return(run, leaf, call, slot);
+}
+
+/* The first few loops are leaves, which the others call. */
+static void call_loop(ProgramRun *run, const Loop *loops, size_t nth, Random *random) {
+    const Loop *loop = &loops[nth];
+    const Record call = make_record(RECORD_CALL, 5, CODE_ADDRESS - 16 * nth);
+    put_transfer(run, call, RECORD_STORE, STACK_ADDRESS);
+    for (uint64_t turns = random_magnitude(random, 1000); turns > 0; turns--) {
+        for (size_t at = 0; at < loop->count;) {
+            if (loop->at[at].fetch.type != RECORD_CALL) {
+                at += execute(run, &loop->at[at], random);
+                continue;
+            }
+            call_leaf(run, &loops[at % LEAVES], loop->at[at].fetch, STACK_ADDRESS - FRAME_BYTES, random);
+            at++;
+        }
+    }
+    put_return(run, loop, call, STACK_ADDRESS);
+}
+
 ProgramRun program_run_new(uint64_t seed) {
     Random random = {seed};
     Loop loops[LOOPS] = {0};
     uint64_t address = CODE_ADDRESS;
-    for (Loop *loop = loops; loop < loops + LOOPS; loop++) {
-        for (uint64_t left = random_between(&random, 8, LOOP_INSTRS_MAX); left > 0; left--) {
-            ARRAY_PUSH(loop, make_instruction(&random, address));
-            address += ARRAY_LAST(loop)->fetch.size;
+    for (size_t nth = 0; nth < LOOPS; nth++, address++) {
+        for (uint64_t left = random_between(&random, 8, nth < LEAVES ? LEAF_INSTRS_MAX : LOOP_INSTRS_MAX);
+             left > 0; left--) {
+            ARRAY_PUSH(&loops[nth], make_instruction(&random, address, nth >= LEAVES));
+            address += ARRAY_LAST(&loops[nth])->fetch.size;
         }
     }
     ProgramRun run = {0};
-    while (run.first_record.count <= PROGRAM_INSTRS) {
-        const Loop *loop = &RANDOM_ITEM(&random, loops);
-        for (uint64_t turns = random_magnitude(&random, 1000); turns > 0; turns--)
-            for (size_t at = 0; at < loop->count;)
-                at += execute(&run, &loop->at[at], &random);
-    }
+    while (run.first_record.count <= PROGRAM_INSTRS)
+        call_loop(&run, loops, random_between(&random, LEAVES, LOOPS - 1), &random);
     for (Loop *loop = loops; loop < loops + LOOPS; loop++)
         ARRAY_FREE(loop);
     return run;

@@ -1,5 +1,6 @@
-/* The instructions, loads and stores of a made-up program: loops of branching code over stacks, arrays and
- * hash tables. It has about as many records to an instruction as a recording of xz, and packs about as well.
+/* The instructions, loads and stores of a made-up program: loops of branching code and calls, over stacks,
+ * arrays and hash tables. It has about as many records to an instruction as a recording of xz, and packs
+ * about as well.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "exercise.h"
 
+#include "code/profile.h"
 #include "model/analysis.h"
 #include "model/explain.h"
 #include "model/intervals.h"
@@ -107,6 +108,20 @@ static void check_reading(const Trace *trace, ThreadId id, uint64_t from) {
     reader_free(reader);
 }
 
+static void check_code(const Trace *trace) {
+    Error error;
+    Task task = {.workers = 1};
+    Code *code = code_load(trace, &(CodeSource){0}, &task, &error);
+    for (ThreadId id = 0; code && id < MIN(trace->threads.count, THREADS_READ); id++) {
+        const uint64_t total = thread_instrs(&trace->threads.at[id]);
+        Profile *profile = profile_exact(code, &(InstrRange){id, total / 3, total}, 1, &task, &error);
+        REQUIRE(thread_code_is_sound(code_of_thread(code, id), &trace->threads.at[id], 0));
+        REQUIRE(!profile || profile->instrs == total - total / 3);
+        profile_free(profile);
+    }
+    code_free(code);
+}
+
 void exercise_files(size_t count) {
     TracePath paths[FUZZ_FILES];
     for (size_t i = 0; i < count; i++)
@@ -121,6 +136,7 @@ void exercise_files(size_t count) {
     exercise_trace(trace);
     for (ThreadId id = 0; id < MIN(trace->threads.count, THREADS_READ); id++)
         check_reading(trace, id, id % 2 ? 0 : thread_instrs(&trace->threads.at[id]) / 2);
+    check_code(trace);
     size_t lines = 0;
     list_records(trace, 0, 0, UINT64_MAX, take_line, &lines, &task, &error);
     trace_free(trace);

@@ -132,6 +132,22 @@ static void seed_options(Seeds *seeds) {
     }
 }
 
+static void seed_modules(Seeds *seeds) {
+    Text log = {0}, image = {0};
+    Error error;
+    if (!file_read_all(INDEXER_PATH "/raw/modules.log", &log, &error) ||
+        !file_read_all(INDEXER_PATH "/bin/indexer", &image, &error))
+        errx(EXIT_FAILURE, "%s", error.message);
+    write_bytes(next_path(seeds, "modules"), log.at, log.count);
+    FILE *out = next_file(seeds, "modules");
+    fprintf(out, "Columns: id, start, end, path\n0, 0x1000, 0x2000, v#1,%zu,", image.count);
+    fwrite(image.at, 1, image.count, out);
+    fputs(" [vdso]\n", out);
+    fclose(out);
+    ARRAY_FREE(&log);
+    ARRAY_FREE(&image);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2)
         errx(2, "usage: fuzz_seeds FOLDER");
@@ -141,6 +157,7 @@ int main(int argc, char **argv) {
     seed_replays(&seeds, "cores=1");
     seed_replays(&seeds, "cores=3,quantum=10");
     seed_options(&seeds);
+    seed_modules(&seeds);
     free(seeds.path);
     return 0;
 }

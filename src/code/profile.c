@@ -75,7 +75,7 @@ static void add_ragged_end(Profile *profile, const Block *block, InstrRange rang
         ARRAY_PUSH(ragged, part);
     } else {
         add_block(profile, range.thread, block, part.to - part.from);
-        profile->estimated |= !is_even;
+        profile->estimated_instrs += is_even ? 0 : part.to - part.from;
     }
 }
 
@@ -169,6 +169,15 @@ Profile *profile_exact(const Code *code, const InstrRange *ranges, size_t count,
         return profile_finish(profile);
     profile_free(profile);
     return NULL;
+}
+
+Profile *profile_good_enough(const Code *code, const InstrRange *ranges, size_t count, Task *task,
+                             Error *error) {
+    Profile *profile = profile_estimate(code, ranges, count);
+    if (!profile_is_rough(profile))
+        return profile;
+    profile_free(profile);
+    return profile_exact(code, ranges, count, task, error);
 }
 
 /* Whether the same function calls the same one further out, whose total then holds this node's. */

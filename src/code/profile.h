@@ -20,13 +20,21 @@ typedef struct {
     ARRAY(NodeId) nodes;     /* those with any cost, callers first */
     FunctionCosts functions; /* the same, by self and then by total */
     uint64_t instrs;
-    bool estimated; /* the ends of some range were shared out from their blocks */
+    uint64_t estimated_instrs; /* at the ends of ranges, where they were shared out from their blocks */
 } Profile;
 
 /* From the blocks alone, at a cost that hardly depends on the ranges' length. */
 Profile *profile_estimate(const Code *code, const InstrRange *ranges, size_t count);
 /* Reads the chunks where the ranges end within a block. The ranges are as for code_replay(). */
 Profile *profile_exact(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error);
+/* The estimate if nearly all of it is exact, and otherwise the exact one. */
+Profile *profile_good_enough(const Code *code, const InstrRange *ranges, size_t count, Task *task,
+                             Error *error);
+
+static inline bool profile_is_rough(const Profile *profile) {
+    return profile->estimated_instrs > profile->instrs / 50;
+}
+
 void profile_free(Profile *profile);
 
 /* Who calls the function, or whom it calls, with the cost of those calls; the costliest first. */

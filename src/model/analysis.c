@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/instr_ranges.h"
+
 Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_depth, Task *task,
                        Error *error) {
     Analysis *analysis = NEW(Analysis, 1);
@@ -16,12 +18,15 @@ Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_dep
     return analysis;
 }
 
-void analysis_name(Analysis *analysis, const Code *code) {
+bool analysis_name(Analysis *analysis, const Code *code, Task *task, Error *error) {
     analysis->code = code;
     if (!analysis->in_depth)
-        return;
-    analysis->profile = scope_profile(code, analysis->timeline, &analysis->scope, NULL, NULL);
-    findings_name(&analysis->findings, analysis->timeline, &analysis->scope, code);
+        return true;
+    InstrRanges ranges = scope_all_instr_ranges(analysis->timeline, &analysis->scope);
+    analysis->profile = profile_good_enough(code, ranges.at, ranges.count, task, error);
+    ARRAY_FREE(&ranges);
+    return analysis->profile &&
+           findings_name(&analysis->findings, analysis->timeline, &analysis->scope, code, task, error);
 }
 
 void analysis_free(Analysis *analysis) {

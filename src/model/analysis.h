@@ -17,8 +17,8 @@ typedef struct {
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */
 Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_depth, Task *task, Error *error);
-/* Adds what ran, by estimate where the scope cuts a block. Borrows the code. */
-void analysis_name(Analysis *analysis, const Code *code);
+/* Adds what ran. Borrows the code. */
+bool analysis_name(Analysis *analysis, const Code *code, Task *task, Error *error);
 
 void analysis_free(Analysis *analysis);
 

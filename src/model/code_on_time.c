@@ -8,8 +8,7 @@
 Profile *scope_profile(const Code *code, const Timeline *timeline, const Scope *scope, Task *task,
                        Error *error) {
     InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
-    Profile *profile = task ? profile_exact(code, ranges.at, ranges.count, task, error)
-                            : profile_estimate(code, ranges.at, ranges.count);
+    Profile *profile = profile_exact(code, ranges.at, ranges.count, task, error);
     ARRAY_FREE(&ranges);
     return profile;
 }
@@ -41,9 +40,16 @@ static uint64_t total_of(const Profile *profile, FunctionId function) {
     return 0;
 }
 
-MainFunction main_function(const Code *code, const InstrRange *ranges, size_t count) {
+static bool is_a_role(const Code *code, FunctionId function) {
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
+        if (code->threads[id].role == function)
+            return true;
+    return false;
+}
+
+MainFunction main_function(const Profile *profile) {
     enum { NEARLY_ALL_PERCENT = 90, MUCH_PERCENT = 40 };
-    Profile *profile = profile_estimate(code, ranges, count);
+    const Code *code = profile->code;
     Map instrs = {0};
     ARRAY_EACH (node, &profile->nodes)
         *map_at(&instrs, *node) = profile->by_node[*node].self;
@@ -53,7 +59,7 @@ MainFunction main_function(const Code *code, const InstrRange *ranges, size_t co
     for (NodeId node = heaviest; node != ROOT_NODE; node = code->nodes.at[node].parent) {
         const FunctionId function = code->nodes.at[node].function;
         const double percent = percent_of((double)total_of(profile, function), (double)profile->instrs);
-        const bool is_role = function == code->threads[ranges[0].thread].role;
+        const bool is_role = is_a_role(code, function);
         if (found.function == NO_FUNCTION ? percent >= MUCH_PERCENT
                                           : percent >= NEARLY_ALL_PERCENT && !is_role)
             found = (MainFunction){function, percent};
@@ -63,7 +69,6 @@ MainFunction main_function(const Code *code, const InstrRange *ranges, size_t co
     found.is_start_up =
         heaviest != ROOT_NODE && node_function(code, node_at_depth(code, heaviest, 1))->in_loader;
     map_free(&instrs);
-    profile_free(profile);
     return found;
 }
 

@@ -4,7 +4,7 @@
 #include "code/profile.h"
 #include "model/search.h"
 
-/* Exact if `task` is given, and then NULL on failure; otherwise an estimate from the blocks alone. */
+/* Exact. NULL on failure. */
 Profile *scope_profile(const Code *code, const Timeline *timeline, const Scope *scope, Task *task,
                        Error *error);
 
@@ -25,7 +25,7 @@ typedef struct {
     bool is_start_up; /* it is the loader's work before the program's */
 } MainFunction;
 
-MainFunction main_function(const Code *code, const InstrRange *ranges, size_t count);
+MainFunction main_function(const Profile *profile);
 /* Appends ", 94% in merge_sort" or ", start-up in the loader", if there is such a thing to say. */
 void describe_main_function(const Code *code, MainFunction found, Text *text);
 

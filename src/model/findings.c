@@ -53,8 +53,8 @@ static bool is_worth_a_look(const Finding *finding, const Timeline *timeline, co
     if (finding->size < (finding->kind == FINDING_MIGRATOR ? LEAST_MIGRATIONS : 1))
         return false;
     if (finding->kind == FINDING_SERIAL &&
-        (finding->size < range_length(scope->range) / SERIAL_LEAST_PART ||
-         slices_sums(&timeline->threads[finding->thread], finding->time).instrs == 0))
+        slices_sums(&timeline->threads[finding->thread], finding->time).instrs <=
+            scope_use(timeline, scope).sums.instrs / SERIAL_LEAST_PART)
         return false;
     return !finding->slice || scope_has_slice(scope, timeline->schedule, finding->slice);
 }
@@ -88,15 +88,21 @@ static bool says_what_ran(FindingKind kind) {
     return kind == FINDING_SERIAL || kind == FINDING_BUSIEST;
 }
 
-void findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code) {
+bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
+                   Task *task, Error *error) {
     for (Finding *finding = findings->at; finding < findings->at + findings->count; finding++) {
         if (!says_what_ran(finding->kind))
             continue;
         const Scope within = {finding->time, scope->cpus, scope->threads};
         InstrRanges ranges = scope_instr_ranges_of(timeline, &within, finding->thread);
-        finding->ran = main_function(code, ranges.at, ranges.count);
+        Profile *profile = profile_good_enough(code, ranges.at, ranges.count, task, error);
         ARRAY_FREE(&ranges);
+        if (!profile)
+            return false;
+        finding->ran = main_function(profile);
+        profile_free(profile);
     }
+    return true;
 }
 
 static void describe_caller(const Code *code, const Slice *slice, const Schedule *schedule, Text *text) {

@@ -49,7 +49,8 @@ typedef struct {
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope);
 
 /* Finds what each ran. Describing them needs the same code. */
-void findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code);
+bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
+                   Task *task, Error *error);
 
 const char *finding_title(FindingKind kind);
 void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text);

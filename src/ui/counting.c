@@ -17,9 +17,10 @@ static bool answers(const void *key, const void *wanted) {
 static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
     const Question *question = key;
     Analysis *analysis = analysis_new(timeline, &question->scope, question->in_depth, task, error);
-    if (analysis && question->code)
-        analysis_name(analysis, question->code);
-    return analysis;
+    if (!analysis || !question->code || analysis_name(analysis, question->code, task, error))
+        return analysis;
+    analysis_free(analysis);
+    return NULL;
 }
 
 static void release(void *analysis) {

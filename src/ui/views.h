@@ -71,7 +71,7 @@ void paint_screen(App *app);
 void paint_rule(App *app, Area line);
 /* Paints the cursor's panel at the bottom, and returns what is left of the area. */
 Area paint_panel(App *app, RowsKind kind, Area area);
-/* The lanes in the top fifth of the area, for a view that puts more on their columns. */
+/* The lanes in the top quarter of the area, for a view that puts more on their columns. */
 Chart paint_lanes_above(App *app, Area area);
 
 extern const Hint READING_HINTS[];

@@ -31,7 +31,7 @@ Area paint_panel(App *app, RowsKind kind, Area area) {
 
 Chart paint_lanes_above(App *app, Area area) {
     Display shown = *app_display(app);
-    const int lanes = (int)shown.rows[ROWS_LANES].ids.count, room = MAX(area.height / 5, 1);
+    const int lanes = (int)shown.rows[ROWS_LANES].ids.count, room = MAX(area.height / 4, 1);
     shown.dense |= lanes > room;
     return paint_bare_lanes(&app->grid, &shown, (Area){area.x, area.y, area.width, 1 + MIN(lanes, room)});
 }

@@ -185,7 +185,10 @@ static void report_selection(Page *page, const Display *display, int most_lines)
     if (display->code) {
         InstrRanges ranges = scope_all_instr_ranges(display->timeline, &scope);
         Text text = {0};
-        describe_main_function(display->code, main_function(display->code, ranges.at, ranges.count), &text);
+        Profile *profile = profile_estimate(display->code, ranges.at, ranges.count);
+        if (profile->estimated_instrs <= profile->instrs / 10) /* the Code view reads the rest */
+            describe_main_function(display->code, main_function(profile), &text);
+        profile_free(profile);
         pen_print(&pen, ROLE_ACCENT, " %s", text.count ? text.at + 1 : "");
         ARRAY_FREE(&text);
         ARRAY_FREE(&ranges);

@@ -81,7 +81,7 @@ static void browsing_without_a_terminal_prints_a_snapshot(void **state) {
 static void mistakes_are_refused_with_their_cause(void **state) {
     (void)state;
     const char *const cases[][2] = {
-        {"", "--demo"},
+        {"", "demo:indexer"},
         {"stat --demo", "did you mean 'stats'"},
         {"stats --demo --shedule x", "did you mean --schedule"},
         {"stats --demo -s quantom=5", "did you mean 'quantum'"},

@@ -11,7 +11,8 @@
 static Exporting on_disk(const char *schedule, const char *second_schedule) {
     FakeTrace fake = {0};
     fake_random_threads(&fake, (FakeShape){.seed = 5, .threads = 6, .cpus = 4});
-    const Exporting exporting = exporting_new(fake_trace_load(&fake), schedule, second_schedule);
+    Exporting exporting = exporting_new(fake_trace_load(&fake), schedule, second_schedule);
+    exporting.request.code = code_load(exporting.trace, &(CodeSource){0}, &(Task){0}, &exporting.error);
     fake_trace_free(&fake);
     return exporting;
 }
@@ -113,7 +114,7 @@ static void a_failed_write_leaves_no_file_and_no_draft(void **state) {
     (void)state;
     Exporting exporting = on_disk("cores=3", NULL);
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
-        assert_false(try_export_of_at_most(&exporting, name_for(format).text, 100));
+        assert_false(try_export_of_at_most(&exporting, name_for(format).text, 10));
         assert_contains(exporting.error.message, name_for(format).text);
         assert_contains(exporting.error.message, "cannot write: File too large");
         assert_int_equal(count_entries(exporting.folder), 0);

@@ -41,9 +41,9 @@ static void slices_tell_how_they_end_and_arrive(void **state) {
     Timeline *timeline = build_timeline(*state, "recorded");
     const Slice *const *slices = timeline->schedule->threads[0].at;
     Text text = {0};
-    explain_end(timeline->schedule, slices[0], &text);
+    explain_end(timeline->schedule, NULL, slices[0], &text);
     assert_text(&text, "blocked in futex wait 0x1000 for 12.4 ms; next on cpu3");
-    explain_end(timeline->schedule, slices[1], &text);
+    explain_end(timeline->schedule, NULL, slices[1], &text);
     assert_text(&text, "thread exited");
     explain_arrival(timeline->schedule, slices[1], &text);
     assert_text(&text, "came from cpu0");
@@ -53,7 +53,7 @@ static void slices_tell_how_they_end_and_arrive(void **state) {
 static void synthetic_slices_tell_of_their_queue(void **state) {
     Timeline *timeline = build_timeline(*state, "cores=1,quantum=6,order-time=0");
     Text text = {0};
-    explain_end(timeline->schedule, timeline->schedule->threads[0].at[0], &text);
+    explain_end(timeline->schedule, NULL, timeline->schedule->threads[0].at[0], &text);
     assert_text(&text, "quantum used up, runnable 6 ns");
     explain_arrival(timeline->schedule, timeline->schedule->threads[1].at[0], &text);
     assert_text(&text, "first slice, own queue");

@@ -248,7 +248,7 @@ static void check_findings(const Case *test) {
                         own);
         }
         Text text = {0};
-        finding_describe(finding, test->timeline, &text);
+        finding_describe(finding, test->timeline, NULL, &text);
         assert_true(text.count > 0);
         ARRAY_FREE(&text);
     }
@@ -281,7 +281,7 @@ static void assert_top_finding(const Trace *trace, const char *spec, FindingKind
     Timeline *timeline = build_timeline(trace, spec);
     Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
     Text text = {0};
-    finding_describe(&analysis->findings.at[0], timeline, &text);
+    finding_describe(&analysis->findings.at[0], timeline, NULL, &text);
     assert_int_equal(analysis->findings.at[0].kind, kind);
     assert_contains(text.at, words);
     ARRAY_FREE(&text);

@@ -70,6 +70,11 @@ int open_demo(void **state) {
     return 0;
 }
 
+int open_indexer(void **state) {
+    *state = screen_open(INDEXER_PATH, 120, 36, (Theme){COLOURS_256});
+    return 0;
+}
+
 int close_demo(void **state) {
     screen_close(*state);
     return 0;

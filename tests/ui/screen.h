@@ -41,3 +41,7 @@ static inline Range visible(const Screen *screen) {
 int open_demo(void **state);
 int close_demo(void **state);
 #define DEMO_TEST(name) cmocka_unit_test_setup_teardown(name, open_demo, close_demo)
+
+/* The same on demo:indexer. */
+int open_indexer(void **state);
+#define INDEXER_TEST(name) cmocka_unit_test_setup_teardown(name, open_indexer, close_demo)

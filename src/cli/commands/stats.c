@@ -188,8 +188,8 @@ bool run_stats(Session *session) {
     if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV) ||
         (kind != OUTPUT_CSV && !session_code(session, false)))
         return false;
-    if (session->code)
-        analysis_name(session->analyses[0], session->code);
+    if (session->code && !analysis_name(session->analyses[0], session->code, &session->task, &session->error))
+        return false;
     progress_stop(&session->progress);
     if (kind == OUTPUT_JSON) {
         print_json(session->analyses[0]);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEIGHBOUR_LINES = 2 };
+enum { NEIGHBOUR_LINES = 2, ROOMY_FROM_LINES = 30 };
 
 typedef enum { BY_SELF, BY_TOTAL, BY_CALLS, BY_NAME, ORDER_COUNT } Order;
 static const char *const ORDER_HEADINGS[ORDER_COUNT] = {"self", "total", "calls", "function"};
@@ -20,6 +20,7 @@ static const char *const ORDER_HEADINGS[ORDER_COUNT] = {"self", "total", "calls"
 typedef struct {
     Order order;
     bool one_thread;
+    int flame_lines;     /* the most so far, so that the profile does not jump */
     FunctionId selected; /* in the last frame; or NO_FUNCTION */
 } CodeState;
 
@@ -91,7 +92,7 @@ static const Profile *current_profile(App *app, const Question *question) {
                           EXACT = {sizeof(Question), answers, count, release};
     const Timeline *timeline = app_loaded(app)->timeline;
     const Answer *rough = memo_get(app, &ESTIMATE, timeline, question);
-    const bool is_enough = rough && answers(&rough->question, question) && !rough->profile->estimated;
+    const bool is_enough = rough && answers(&rough->question, question) && !rough->profile->estimated_instrs;
     const Answer *exact = is_enough ? NULL : memo_get(app, &EXACT, timeline, question);
     const Answer *best = exact && answers(&exact->question, question) ? exact : rough;
     return best ? best->profile : NULL;
@@ -159,9 +160,10 @@ static void paint(App *app, Area area) {
     state_of(app)->selected = NO_FUNCTION;
     if (!naming_require(app, (Area){0, y, area.width, end - y}))
         return;
-    const int flame_lines = (end - y) * 2 / 5 + 1;
-    paint_flame(&app->grid, display, &app->charts[0], (Area){0, y, area.width, flame_lines});
-    y += flame_lines;
+    const int flame_end =
+        paint_flame(&app->grid, display, &app->charts[0], (Area){0, y, area.width, (end - y) * 2 / 5 + 1});
+    state_of(app)->flame_lines = CLAMP(state_of(app)->flame_lines, flame_end - y, (end - y) * 2 / 5 + 1);
+    y += state_of(app)->flame_lines + (area.height > ROOMY_FROM_LINES);
     const Profile *profile = current_profile(
         app, &(Question){app->code, display_scope(display), profiled_thread(app), state_of(app)->order});
     if (!profile || end - y < NEIGHBOUR_LINES + 4)

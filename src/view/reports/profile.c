@@ -26,7 +26,8 @@ static void paint_count(Pen *pen, const Profile *profile, uint64_t count, bool w
                   format_word("%.1f%%", percent_of((double)count, (double)profile->instrs)).text);
     pen_right(
         pen, with_share && count ? ROLE_SOFT : role, COUNT_COLUMNS,
-        format_word("%s%s", profile->estimated && count ? "≈" : "", format_compact((double)count).text).text);
+        format_word("%s%s", profile->estimated_instrs && count ? "≈" : "", format_compact((double)count).text)
+            .text);
 }
 
 void paint_profile_row(Pen pen, const Profile *profile, const FunctionCost *row, bool selected,

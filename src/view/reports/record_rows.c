@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FUNCTION_COLUMNS = 24, DISASSEMBLY_COLUMNS = 34 };
+enum { FUNCTION_COLUMNS = 20, DISASSEMBLY_COLUMNS = 34 };
 
 InstructionWords words_of_line(Namer *namer, const ListingLine *line) {
     return line->kind == LINE_INSTRUCTION ? namer_word(namer, line->traced_address, line->encoding)
@@ -17,7 +17,7 @@ static void append_padded(Text *text, const char *word, int columns) {
 /* The disassembly says all that the record's type does, but for the way that a branch went. */
 static void append_instruction(Text *text, const ListingLine *line, InstructionWords words) {
     const char *outcome = text_starts_with(line->what, "branch ") ? line->what + strlen("branch ") : "";
-    text_append(text, "0x%012" PRIx64 "  ", line->address);
+    text_append(text, "0x%" PRIx64 "  ", line->address);
     if (*words.function)
         append_padded(text, words.function, FUNCTION_COLUMNS);
     append_padded(text, *words.disassembly ? words.disassembly : line->what, DISASSEMBLY_COLUMNS);

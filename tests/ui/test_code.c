@@ -1,0 +1,59 @@
+/* What ran, on the screen. */
+#include "screen.h"
+
+static void the_panel_names_the_stack_and_where_a_thread_waits(void **state) {
+    Screen *screen = *state;
+    press(screen, "g");
+    answer(screen, "140:601655");
+    assert_shows(screen, "in merge");
+    assert_shows(screen, "← sort_index ← main");
+    press(screen, "2 g");
+    answer(screen, "20ms");
+    assert_shows(screen, "A waits at indexer.c:");
+    assert_shows(screen, "in futex_wait ← await ← main");
+    assert_shows(screen, "futex wait on jobs_done");
+    assert_shows(screen, "E 144 worker");
+}
+
+static void the_code_view_profiles_sorts_and_lists(void **state) {
+    Screen *screen = *state;
+    press(screen, "8");
+    assert_shows(screen, "28.3%   1.91M");
+    assert_shows(screen, "called by  update_index 28% ×581");
+    press(screen, "S S");
+    assert_shows(screen, "called by  compress_page");
+    press(screen, "L");
+    assert_shows(screen, "match_length  in indexer");
+    assert_shows(screen, "ret");
+    press(screen, "Esc w w w");
+    assert_lacks(screen, "≈");
+    press(screen, "1 C");
+    assert_shows(screen, "█ hash_word");
+}
+
+static void stepping_visits_every_call_of_a_function_in_order(void **state) {
+    Screen *screen = *state;
+    press(screen, "Home /");
+    answer(screen, "update_index");
+    for (int call = 1; call < 48; call++) {
+        const Time before = display_of(screen)->cursor_time;
+        press(screen, "n");
+        assert_true(display_of(screen)->cursor_time >= before);
+        assert_lacks(screen, "wrapped");
+    }
+    press(screen, "n");
+    assert_shows(screen, "wrapped");
+    press(screen, "N");
+    assert_shows(screen, "wrapped");
+    press(screen, "Enter");
+    assert_shows(screen, "update_index  ");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        INDEXER_TEST(the_panel_names_the_stack_and_where_a_thread_waits),
+        INDEXER_TEST(the_code_view_profiles_sorts_and_lists),
+        INDEXER_TEST(stepping_visits_every_call_of_a_function_in_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
