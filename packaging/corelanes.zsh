@@ -16,7 +16,9 @@ for line in ${(f)"$($words[1] --help)"}; do
 done
 values=(
     format "($formats)"
-    view '(lanes threads compare)'
+    view '(lanes threads compare code)'
+    color-by '(thread function module)'
+    binaries _directories
     sort '(cpu node running migrations process instructions cpu-time switches cores wait)'
     color '(auto always never)'
     theme '(dark light)'

@@ -11,7 +11,8 @@ static const char *const NAMES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_TRY_LOCK] =
         " pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_trylock mtx_trylock mtx_timedlock omp_test_lock ",
     [PRIMITIVE_UNLOCK] =
-        " pthread_mutex_unlock pthread_spin_unlock mtx_unlock omp_unset_lock GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end ",
+        " pthread_mutex_unlock mtx_unlock omp_unset_lock GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end ",
+    [PRIMITIVE_SPIN_UNLOCK] = " pthread_spin_unlock ",
     [PRIMITIVE_READ_LOCK] = " pthread_rwlock_rdlock ",
     [PRIMITIVE_TRY_READ_LOCK] =
         " pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock ",

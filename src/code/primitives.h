@@ -6,6 +6,7 @@ typedef enum {
     PRIMITIVE_LOCK,
     PRIMITIVE_TRY_LOCK, /* or one with a timeout: it may fail */
     PRIMITIVE_UNLOCK,
+    PRIMITIVE_SPIN_UNLOCK, /* a plain store, so it does not show which lock */
     PRIMITIVE_READ_LOCK,
     PRIMITIVE_TRY_READ_LOCK,
     PRIMITIVE_WRITE_LOCK,

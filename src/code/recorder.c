@@ -29,7 +29,7 @@ Recorder *recorder_new(Program *program, const Thread *thread, ThreadCode *code)
         (Recorder){thread, code, stacker_new(program, thread, code), cutter_new(code, thread_instrs(thread)),
                    .spare_atomics = LEAST_LONE_ATOMICS + thread_instrs(thread) / INSTRS_PER_LONE_ATOMIC};
     ARRAY_EACH (event, &thread->history.events)
-        if (event->kind == EVENT_CALL && event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE))
+        if (event_is_futex(event))
             *map_at(&recorder->futex_words, event->value) = 1;
     return recorder;
 }
@@ -100,8 +100,10 @@ static void close_operations(Recorder *recorder, uint64_t position, bool all) {
             return;
         Operation *operation = &recorder->code->operations.at[open->operation];
         operation->to_return = distance(operation, position);
+        const bool tells_something = operation->address || operation->primitive == PRIMITIVE_SPIN_UNLOCK ||
+                                     operation->primitive == PRIMITIVE_CONDITION_SIGNAL;
         recorder->code->operations.count -=
-            !operation->address && operation == ARRAY_LAST(&recorder->code->operations);
+            !tells_something && operation == ARRAY_LAST(&recorder->code->operations);
         recorder->open.count--;
     }
 }

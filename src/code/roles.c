@@ -17,11 +17,11 @@ static bool only_starts_threads(const char *name) {
     return text_ends_with(name, "@plt");
 }
 
-/* Higher is better: the program's own and named, named, and else any that the trace saw called. */
+/* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. */
 static int merit(const Function *function) {
     if (only_starts_threads(function->name) || text_starts_with(function->name, "inside "))
         return 0;
-    return 1 + 2 * function->is_own + function->has_name;
+    return function->is_own ? 3 : 1 + function->has_name;
 }
 
 /* Of each stack, the outermost function of the best merit is its candidate. The one with the most wins. */

@@ -68,8 +68,7 @@ static bool find_syscall(const Trace *trace, const char *text, bool whole_name, 
 }
 
 static bool is_futex_at(const Event *event, uint64_t address) {
-    return event->kind == EVENT_CALL && event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE) &&
-           (event->value == address || address == NO_NUMBER);
+    return event_is_futex(event) && (event->value == address || address == NO_NUMBER);
 }
 
 /* A futex is known by its arguments even where the architecture, and so the names, are not. */

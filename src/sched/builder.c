@@ -11,7 +11,7 @@
 static char *name_of(const ScheduleSpec *spec) {
     Text name = {0};
     knobs_describe(&spec->knobs, &name);
-    if (spec->source != &SYNTHETIC_SOURCE) /* which knobs alone ask for */
+    if (!spec->source->from_knobs)
         text_append(&name, "%s%s", name.count ? "," : "", spec->source->word);
     if (spec->source->takes_path)
         text_append(&name, "=%s", spec->path);

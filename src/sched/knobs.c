@@ -72,6 +72,11 @@ const KnobInfo KNOBS[KNOB_COUNT] = {
                               &FLAG_KNOB,
                               {.flag = true},
                               .flag_is_opposite = true},
+    [KNOB_CAUSAL] = {"causal",
+                     "",
+                     "1 makes threads wait for each other, as the program does",
+                     &FLAG_KNOB,
+                     {.flag = false}},
 };
 
 Knobs knobs_standard(void) {
@@ -103,7 +108,7 @@ static bool is_same_name(const char *name, const char *other) {
 KnobId knob_named(const char *name) {
     KnobId id = 0;
     while (id < KNOB_COUNT && !is_same_name(name, KNOBS[id].name) &&
-           !is_same_name(name, KNOBS[id].dynamorio_flag))
+           !(*name && is_same_name(name, KNOBS[id].dynamorio_flag)))
         id++;
     return id;
 }

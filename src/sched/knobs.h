@@ -17,11 +17,12 @@ typedef enum {
     KNOB_STEAL_PERIOD,
     KNOB_ORDER_TIME,
     KNOB_DIRECT_SWITCHES,
+    KNOB_CAUSAL,
     KNOB_COUNT,
 } KnobId;
 
 typedef struct {
-    const char *name, *dynamorio_flag, *meaning;
+    const char *name, *dynamorio_flag, *meaning; /* the flag is empty if DynamoRIO has none */
     const KnobType *type;
     KnobValue standard;
     KnobBounds bounds;

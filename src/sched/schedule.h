@@ -95,6 +95,7 @@ struct Schedule {
     ThreadSlices *threads; /* by ThreadId */
     Ranges untraced;
     uint64_t slice_count, instrs;
+    uint64_t dropped_links; /* to finish, if it keeps the program's order */
     bool times_estimated;
     ARRAY(char *) warnings;
 };

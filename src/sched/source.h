@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sched/knobs.h"
+#include "sync/sync.h"
 #include "trace/trace.h"
 
 typedef struct Schedule Schedule;
@@ -13,14 +14,16 @@ typedef struct {
     const ScheduleSource *source; /* the first with the word asked for; NULL for the trace's default */
     Knobs knobs;
     const char *path; /* for a source that takes one; borrowed from the parsed text */
+    const Sync *sync; /* for a source that keeps the program's order */
 } ScheduleSpec;
 
 struct ScheduleSource {
     const char *name; /* for scripts */
     const char
         *word; /* that asks for it. Of the sources that share one, the first that suits the trace is used */
-    bool takes_path; /* after the word and = */
-    uint64_t knobs;  /* BIT(KnobId) for each that it reads */
+    bool takes_path;    /* after the word and = */
+    uint64_t chosen_by; /* BIT(KnobId) of a flag that has to be set as well, or 0 */
+    uint64_t knobs;     /* BIT(KnobId) for each that it reads */
 
     /* Why the trace can have no such schedule, or NULL. May itself be NULL. */
     const char *(*obstacle)(const Trace *trace);
@@ -36,7 +39,9 @@ struct ScheduleSource {
     bool replayable;   /* a replay file can hold it */
     bool knows_queues; /* it sets each slice's `ready`, and says which switches were hand-offs */
     bool starts_all_threads; /* every thread is alive from time 0, and not only from its first slice */
+    bool keeps_order;        /* threads wait for each other, so it needs the spec's `sync` */
     bool cores_drift; /* each core has its own ticks and its own end, so a thread's slices may overlap */
 };
 
-extern const ScheduleSource RECORDED_SOURCE, CORE_SHARDED_SOURCE, REPLAY_SOURCE, SYNTHETIC_SOURCE;
+extern const ScheduleSource RECORDED_SOURCE, CORE_SHARDED_SOURCE, REPLAY_SOURCE, CAUSAL_SOURCE,
+    SYNTHETIC_SOURCE;

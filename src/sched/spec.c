@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const ScheduleSource *const SOURCES[] = {&RECORDED_SOURCE, &CORE_SHARDED_SOURCE, &REPLAY_SOURCE,
-                                                &SYNTHETIC_SOURCE};
+                                                &CAUSAL_SOURCE, &SYNTHETIC_SOURCE};
 
 ScheduleSpec spec_of(const ScheduleSource *source) {
     return (ScheduleSpec){.source = source, .knobs = knobs_standard()};
@@ -15,7 +15,7 @@ ScheduleSpec spec_of(const ScheduleSource *source) {
 
 static const ScheduleSource *source_of_word(const char *word) {
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
-        if (strcmp(word, SOURCES[i]->word) == 0)
+        if (strcmp(word, SOURCES[i]->word) == 0 && !SOURCES[i]->chosen_by)
             return SOURCES[i];
     return NULL;
 }
@@ -63,11 +63,24 @@ bool spec_parse(const char *text, ScheduleSpec *spec, Error *error) {
     return true;
 }
 
+static bool is_asked_for(const ScheduleSource *source, const char *word, const Knobs *knobs) {
+    return strcmp(word, source->word) == 0 &&
+           (!source->chosen_by || knobs->value[__builtin_ctzll(source->chosen_by)].flag);
+}
+
+bool spec_needs_sync(const ScheduleSpec *spec) {
+    bool needs = false;
+    for (size_t i = 0; spec->source && i < COUNT_OF(SOURCES); i++)
+        needs |= SOURCES[i]->keeps_order && is_asked_for(SOURCES[i], spec->source->word, &spec->knobs);
+    return needs;
+}
+
 /* The first source with the word that suits the trace. If there is none, `obstacle` is that of the first. */
-static const ScheduleSource *suitable_source(const Trace *trace, const char *word, const char **obstacle) {
+static const ScheduleSource *suitable_source(const Trace *trace, const char *word, const Knobs *knobs,
+                                             const char **obstacle) {
     *obstacle = NULL;
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
-        if (strcmp(word, SOURCES[i]->word) != 0)
+        if (!is_asked_for(SOURCES[i], word, knobs))
             continue;
         const char *why_not = SOURCES[i]->obstacle ? SOURCES[i]->obstacle(trace) : NULL;
         *obstacle = why_not && *obstacle ? *obstacle : why_not;
@@ -79,7 +92,7 @@ static const ScheduleSource *suitable_source(const Trace *trace, const char *wor
 
 const char *why_not_recorded(const Trace *trace) {
     const char *obstacle;
-    suitable_source(trace, RECORDED_SOURCE.word, &obstacle);
+    suitable_source(trace, RECORDED_SOURCE.word, &(Knobs){0}, &obstacle);
     return obstacle;
 }
 
@@ -104,7 +117,7 @@ static void warn_of_unread_knobs(Schedule *schedule, const Knobs *asked) {
         schedule_warn(schedule,
                       "%s has no effect on %s, which has %s; leave out '%s' to schedule with those knobs",
                       names.at, schedule->name, format_plural(schedule->lane_count, "core").text,
-                      schedule->source->word);
+                      schedule->source->name);
     ARRAY_FREE(&names);
 }
 
@@ -113,13 +126,14 @@ Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *tas
                                   : why_not_recorded(trace) ? &SYNTHETIC_SOURCE
                                                             : &RECORDED_SOURCE;
     const char *obstacle;
-    ScheduleSpec own = spec_of(suitable_source(trace, asked->word, &obstacle));
+    ScheduleSpec own = spec_of(suitable_source(trace, asked->word, &spec->knobs, &obstacle));
     if (!own.source) {
         error_set(error, ERROR_FAILED, "%s: %s; ask for a synthetic schedule, such as --schedule cores=%u",
                   trace->name, obstacle, default_core_count(trace));
         return NULL;
     }
     own.path = spec->path;
+    own.sync = spec->sync;
     for (KnobId id = 0; id < KNOB_COUNT; id++)
         if (own.source->knobs & BIT(id))
             own.knobs.value[id] = spec->knobs.value[id];

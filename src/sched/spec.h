@@ -14,4 +14,7 @@ const char *why_not_recorded(const Trace *trace);
 /* The trace's peak live cores if stated, else its recorded CPUs, else 4. */
 uint32_t default_core_count(const Trace *trace);
 
+/* Whether it has to be given a Sync before it is built. */
+bool spec_needs_sync(const ScheduleSpec *spec);
+
 Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error);

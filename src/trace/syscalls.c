@@ -32,13 +32,16 @@ const char *architecture_name(Architecture architecture) {
     return ARCHITECTURES[architecture].name;
 }
 
-Word syscall_name(Architecture architecture, uint64_t number) {
+const char *syscall_known_name(Architecture architecture, uint64_t number) {
     const char *const *names = ARCHITECTURES[architecture].syscall_names;
+    return names && number < SYSCALL_NAME_COUNT ? names[number] : NULL;
+}
+
+Word syscall_name(Architecture architecture, uint64_t number) {
+    const char *name = syscall_known_name(architecture, number);
     if (number == NO_NUMBER)
         return format_word("system call");
-    if (names && number < SYSCALL_NAME_COUNT && names[number])
-        return format_word("%s", names[number]);
-    return format_word("syscall %" PRIu64, number);
+    return name ? format_word("%s", name) : format_word("syscall %" PRIu64, number);
 }
 
 Word signal_name(uint64_t number) {
@@ -61,8 +64,7 @@ bool syscall_is_futex(Architecture architecture, uint64_t number) {
 
 bool syscall_creates(Architecture architecture, uint64_t number) {
     static const char *const CREATORS[] = {"clone", "clone3", "fork", "vfork", "execve", "execveat"};
-    const char *const *names = ARCHITECTURES[architecture].syscall_names;
-    const char *name = names && number < SYSCALL_NAME_COUNT ? names[number] : NULL;
+    const char *name = syscall_known_name(architecture, number);
     for (size_t i = 0; name && i < COUNT_OF(CREATORS); i++)
         if (strcmp(name, CREATORS[i]) == 0)
             return true;
@@ -84,5 +86,19 @@ FutexEffect futex_effect(uint64_t operation) {
     case FUTEX_CMP_REQUEUE_PI: return FUTEX_WAKES;
     case FUTEX_UNLOCK_PI: return FUTEX_HANDS_OVER;
     default: return FUTEX_DOES_NEITHER;
+    }
+}
+
+bool futex_is_private(uint64_t operation) {
+    return operation & FUTEX_PRIVATE_FLAG;
+}
+
+SecondWord futex_second_word(uint64_t operation) {
+    switch (operation & (uint32_t)FUTEX_CMD_MASK) {
+    case FUTEX_WAKE_OP: return SECOND_WORD_WOKEN;
+    case FUTEX_REQUEUE:
+    case FUTEX_CMP_REQUEUE:
+    case FUTEX_CMP_REQUEUE_PI: return SECOND_WORD_MOVED_TO;
+    default: return SECOND_WORD_NONE;
     }
 }

@@ -15,6 +15,9 @@ static inline uint64_t address_untagged(Architecture architecture, uint64_t addr
     return in_upper_half ? address | top_bits : address & ~top_bits;
 }
 
+/* NULL where it is not known. */
+const char *syscall_known_name(Architecture architecture, uint64_t number);
+
 /* "futex"; "syscall 451" where the name is not known; "system call" for NO_NUMBER. */
 Word syscall_name(Architecture architecture, uint64_t number);
 /* "SIGALRM"; "signal 40"; "signal" for NO_NUMBER. */
@@ -33,3 +36,10 @@ typedef enum {
 
 /* `operation` is the call's second argument. */
 FutexEffect futex_effect(uint64_t operation);
+
+bool futex_is_private(uint64_t operation);
+
+typedef enum { SECOND_WORD_NONE, SECOND_WORD_WOKEN, SECOND_WORD_MOVED_TO } SecondWord;
+
+/* What the call does with its fifth argument. */
+SecondWord futex_second_word(uint64_t operation);

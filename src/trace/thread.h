@@ -89,6 +89,10 @@ static inline size_t event_span(const Event *event) {
     return event->sightings ? event->sightings - 1 : 0;
 }
 
+static inline bool event_is_futex(const Event *event) {
+    return event->kind == EVENT_CALL && event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE);
+}
+
 /* -1 if the trace does not have the timestamps around the call. */
 int64_t call_latency_us(const Thread *thread, const Event *call);
 

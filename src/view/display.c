@@ -72,12 +72,12 @@ Word thread_order_text(ThreadOrder order, const ThreadUsage *usage, Clock clock)
 typedef struct {
     double key;
     uint32_t id;
-} Keyed;
+} KeyedRow;
 
-typedef ARRAY(Keyed) KeyedRows;
+typedef ARRAY(KeyedRow) KeyedRows;
 
 static int by_key(const void *left, const void *right) {
-    const Keyed *a = left, *b = right;
+    const KeyedRow *a = left, *b = right;
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->id, b->id);
 }
 
@@ -101,7 +101,7 @@ void display_order_lanes(Display *display, LaneOrder order) {
         const double keys[LANE_ORDER_COUNT] = {0, schedule->lanes[id].node, -(double)sums.run,
                                                -(double)sums.arrivals};
         if (scope_has_cpu(&scope, schedule->lanes[id].cpu))
-            ARRAY_PUSH(&keyed, (Keyed){keys[order], id});
+            ARRAY_PUSH(&keyed, (KeyedRow){keys[order], id});
     }
     set_rows(&display->rows[ROWS_LANES], &keyed);
 }
@@ -113,10 +113,10 @@ void display_order_threads(Display *display, ThreadOrder order, const Stats *sta
         const Thread *thread = &trace->threads.at[id];
         const double process = thread->workload * 0x1p32 + (double)(uint32_t)thread->history.facts.pid;
         if (!display->threads || display->threads[id])
-            ARRAY_PUSH(&keyed, (Keyed){order == THREAD_ORDER_PROCESS
-                                           ? process
-                                           : -thread_order_value(order, &stats->threads[id]),
-                                       id});
+            ARRAY_PUSH(&keyed, (KeyedRow){order == THREAD_ORDER_PROCESS
+                                              ? process
+                                              : -thread_order_value(order, &stats->threads[id]),
+                                          id});
     }
     set_rows(&display->rows[ROWS_THREADS], &keyed);
 }

@@ -5,10 +5,10 @@
 
 static void every_example_on_the_demo_runs(void **state) {
     (void)state;
-    char *examples =
-        output_of("cd '%s' && grep -ohE '(^    |`)corelanes [^`#]*--demo[^`#]*' README.md docs/*.md | "
-                  "tr -d '`' | sort -u",
-                  SOURCE_DIR);
+    char *examples = output_of(
+        "cd '%s' && grep -ohE '(^    |`)corelanes [^`#]*(--demo|demo:)[^`#]*' README.md docs/*.md | "
+        "tr -d '`' | sort -u",
+        SOURCE_DIR);
     assert_contains(examples, "corelanes sweep --demo");
     for (char *rest = examples, *example; (example = strsep(&rest, "\n")) && *example;)
         free(output_of("exec 2>&1; %s", example));
@@ -40,11 +40,17 @@ static void assert_keys_documented(json_t *value, const char *manual) {
 
 static void every_output_field_is_documented(void **state) {
     (void)state;
-    static const char *const COMMANDS[] = {"info",    "stats", "intervals --microseconds 100K",
-                                           "compare", "sweep", "records --thread A"};
+    static const char *const COMMANDS[] = {"info",
+                                           "stats",
+                                           "intervals --microseconds 100K",
+                                           "compare",
+                                           "sweep",
+                                           "records --thread A",
+                                           "functions",
+                                           "functions --list 0x"};
     char *manual = output_of("cd '%s/docs' && cat commands.md statistics.md scheduling.md", SOURCE_DIR);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        char *json = output_of("corelanes %s --demo --json", COMMANDS[i]);
+        char *json = output_of("corelanes %s --demo --json 2>/dev/null", COMMANDS[i]);
         json_t *root = json_loads(json, 0, NULL);
         assert_non_null(root);
         assert_keys_documented(root, manual);

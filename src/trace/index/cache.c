@@ -21,7 +21,7 @@
 
 enum { ENTRY_VERSION = 2, DRAFT_ABANDONED_AFTER_S = 3600 };
 
-static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 1};
+static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 2};
 
 /* The trace file's path follows, padded to 8 bytes, and then the sections. */
 typedef struct {

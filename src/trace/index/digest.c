@@ -17,7 +17,9 @@ enum {
 };
 
 /* What the next function marker of a system call holds. */
-typedef enum { NEXT_NOTHING, NEXT_FUTEX_ADDRESS, NEXT_FUTEX_OPERATION, NEXT_RESULT } CallProgress;
+typedef enum { NEXT_NOTHING, NEXT_FUTEX_ARGUMENT, NEXT_RESULT } CallProgress;
+
+enum { FUTEX_WORD, FUTEX_OPERATION, FUTEX_MOST_WOKEN, FUTEX_SECOND_WORD = 4, FUTEX_ARGUMENTS_READ };
 
 struct Digest {
     FileIndex index;
@@ -34,7 +36,8 @@ struct Digest {
     bool drop_timestamp, drop_cpu, after_rseq_abort, after_hole;
     uint64_t next_chunk_number, named_tid;
     CallProgress next;
-    FutexEffect futex_effect; /* of the latest futex call */
+    uint64_t futex_arguments[FUTEX_ARGUMENTS_READ]; /* of the latest futex call */
+    size_t argument_count;
     struct {
         size_t sighting; /* 0: the chunk has no leap */
         uint64_t record;
@@ -226,7 +229,7 @@ static uint16_t event_number(uint64_t value) {
     return (uint16_t)MIN(value, NO_NUMBER);
 }
 
-static Event *add_call(Digest *digest, EventFlag flag) {
+static Event *add_call(Digest *digest, CallFlag flag) {
     Event *call = flag == CALL_MAY_BLOCK ? open_event(digest, EVENT_CALL) : NULL;
     if (!call || call->flags & CALL_MAY_BLOCK || call->sightings != history_sightings(digest->history))
         call = add_event(digest, EVENT_CALL, 0);
@@ -258,9 +261,11 @@ static void read_function(Digest *digest, uint64_t id) {
     if (!call || call->number != event_number(id - base))
         digest->next = NEXT_NOTHING;
     else if (call->value == 0 && syscall_is_futex(architecture_of(facts->type_bits), id - base))
-        digest->next = NEXT_FUTEX_ADDRESS;
+        digest->next = NEXT_FUTEX_ARGUMENT;
     else
         digest->next = NEXT_RESULT;
+    if (digest->next == NEXT_FUTEX_ARGUMENT)
+        digest->argument_count = 0;
 }
 
 static void read_argument(Digest *digest, uint64_t value) {
@@ -268,25 +273,49 @@ static void read_argument(Digest *digest, uint64_t value) {
                                     [FUTEX_WAKES] = CALL_FUTEX_WAKE,
                                     [FUTEX_HANDS_OVER] = CALL_FUTEX_WAKE};
     Event *call = digest->next == NEXT_NOTHING ? NULL : returning_call(digest);
-    if (call && digest->next == NEXT_FUTEX_ADDRESS) {
+    if (!call || digest->next != NEXT_FUTEX_ARGUMENT)
+        return;
+    if (digest->argument_count == FUTEX_WORD)
         call->value = address_untagged(architecture_of(digest->index.facts.type_bits), value);
-        digest->next = NEXT_FUTEX_OPERATION;
-    } else if (call && digest->next == NEXT_FUTEX_OPERATION) {
-        digest->futex_effect = futex_effect(value);
-        call->flags |= FLAGS[digest->futex_effect];
+    if (digest->argument_count == FUTEX_OPERATION)
+        call->flags |=
+            (uint8_t)(FLAGS[futex_effect(value)] | (futex_is_private(value) ? 0 : CALL_FUTEX_SHARED));
+    digest->futex_arguments[digest->argument_count++] = value;
+    if (digest->argument_count == FUTEX_ARGUMENTS_READ)
         digest->next = NEXT_RESULT;
-    }
+}
+
+/* Most wakes wake one waiter or none, and need no further event. */
+static void add_wake_events(Digest *digest, uint64_t woken) {
+    const uint64_t *arguments = digest->futex_arguments;
+    const SecondWord second = digest->argument_count == FUTEX_ARGUMENTS_READ
+                                  ? futex_second_word(arguments[FUTEX_OPERATION])
+                                  : SECOND_WORD_NONE;
+    if (woken > 1)
+        add_event(digest, EVENT_WOKE, woken);
+    if (second == SECOND_WORD_NONE)
+        return;
+    Event *event = add_event(
+        digest, EVENT_SECOND_WORD,
+        address_untagged(architecture_of(digest->index.facts.type_bits), arguments[FUTEX_SECOND_WORD]));
+    event->number = (uint16_t)MIN((uint32_t)arguments[FUTEX_MOST_WOKEN], UINT16_MAX);
+    event->flags = second == SECOND_WORD_MOVED_TO ? CALL_FUTEX_WAIT : 0;
 }
 
 static void read_result(Digest *digest, uint64_t value) {
-    enum { HIGHEST_ERRNO = 4095 };
+    enum { HIGHEST_ERRNO = 4095, TIMED_OUT = 110 };
     Event *call = digest->next == NEXT_NOTHING ? NULL : returning_call(digest);
     const int64_t result = digest->index.facts.narrow ? (int32_t)value : (int64_t)value;
     digest->next = NEXT_NOTHING;
     if (call && result < 0 && result >= -HIGHEST_ERRNO)
-        call->flags |= CALL_FAILED;
-    if (call && call->flags & CALL_FUTEX_WAKE && digest->futex_effect == FUTEX_WAKES && result == 0)
+        call->flags |= result == -TIMED_OUT ? CALL_FAILED | CALL_TIMED_OUT : CALL_FAILED;
+    if (!call || !(call->flags & CALL_FUTEX_WAKE) ||
+        futex_effect(digest->futex_arguments[FUTEX_OPERATION]) != FUTEX_WAKES)
+        return;
+    if (result == 0)
         call->flags |= CALL_WOKE_NOBODY;
+    else if (result > 0)
+        add_wake_events(digest, (uint64_t)result);
 }
 
 static void add_kernel_event(Digest *digest, EventKind kind, KernelCause cause) {

@@ -19,9 +19,12 @@ typedef enum {
     EVENT_TIMEOUT,      /* `value` microseconds, for the hand-off or parking that follows */
     EVENT_KERNEL_ENTER, /* both: `number` is a KernelCause, `value` the kernel instructions so far */
     EVENT_KERNEL_LEAVE,
-    EVENT_SIGNAL, /* `number` */
-    EVENT_WINDOW, /* the thread is first seen in window `value` */
-    EVENT_HOLE,   /* the thread is first seen after chunks that are missing */
+    EVENT_SIGNAL,      /* `number` */
+    EVENT_WINDOW,      /* the thread is first seen in window `value` */
+    EVENT_HOLE,        /* the thread is first seen after chunks that are missing */
+    EVENT_WOKE,        /* the futex call before it woke or moved `value` waiters, and not just one */
+    EVENT_SECOND_WORD, /* it woke `number` at most on its own word, and the rest on `value`; with
+                          CALL_FUTEX_WAIT, moved them there */
     EVENT_KIND_COUNT,
 } EventKind;
 
@@ -34,9 +37,14 @@ typedef enum {
     CALL_FUTEX_WAIT = 8,
     CALL_FUTEX_WAKE = 16,
     CALL_WOKE_NOBODY = 32,
+    CALL_FUTEX_SHARED = 64, /* not private to the process */
+    CALL_TIMED_OUT = 128,
+} CallFlag;
+
+typedef enum {
     KERNEL_FOR_CALL = 64, /* the cause is KERNEL_CALL */
     KERNEL_FOLLOWS = 128, /* the next instruction is the kernel's, for this cause or one around it */
-} EventFlag;
+} KernelFlag;
 
 enum { NO_NUMBER = UINT16_MAX };
 
@@ -46,7 +54,7 @@ typedef struct {
     uint32_t sightings; /* sightings before the event */
     uint16_t number;
     uint8_t kind;  /* EventKind */
-    uint8_t flags; /* EventFlag */
+    uint8_t flags; /* CallFlag, or for kernel code KernelFlag */
 } Event;
 
 typedef struct {

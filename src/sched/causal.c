@@ -1,0 +1,69 @@
+/* The causal schedule: a playout of the program's own order, as lanes. sync/playout.h has the rules. */
+#include "sched/builder.h"
+#include "sync/what_if.h"
+
+static void forget_slices(void *context) {
+    Schedule *schedule = context;
+    for (uint32_t i = 0; i < schedule->lane_count; i++)
+        schedule->lanes[i].slices.count = 0;
+    schedule->slice_count = 0;
+}
+
+static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
+    enum { SLICES_PER_CHECK = 1 << 20 };
+    static const SliceEnd REASONS[] = {
+        [LEFT_BLOCKED] = END_BLOCKED, [LEFT_PREEMPTED] = END_QUANTUM, [LEFT_ENDED] = END_EXIT};
+    Schedule *schedule = context;
+    const uint64_t instrs = turn->end - turn->start;
+    Slice *slice = lane_run(schedule, turn->core, turn->thread, (Time)turn->start, turn->from, instrs);
+    slice->ready = slice->instrs == instrs ? (Time)turn->ready : slice->ready;
+    slice->reason = REASONS[turn->why];
+    return schedule->slice_count % SLICES_PER_CHECK || schedule->slice_count <= slice_limit() ||
+           FAIL(error, "%s: the schedule has more than %s slices; raise quantum", schedule->name,
+                format_count(slice_limit()).text);
+}
+
+static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
+    if (sync->no_forecast)
+        schedule_warn(schedule, "%s is no forecast: %s", schedule->name, sync->no_forecast);
+    if (playout->dropped_gates)
+        schedule_warn(schedule, "%s had to drop %s to finish", schedule->name,
+                      format_plural(playout->dropped_gates, "link").text);
+    schedule->dropped_links = playout->dropped_gates;
+}
+
+static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
+    const uint32_t cores = (uint32_t)spec->knobs.value[KNOB_CORES].count;
+    const PlayRules rules = rules_for(cores, spec->knobs.value[KNOB_QUANTUM].count, NULL);
+    Schedule *schedule = schedule_new(trace, spec, cores);
+    Playout playout;
+    task_begin(task, "Scheduling", 0, false);
+    if (!play_out(spec->sync, &rules, &(Observer){schedule, forget_slices, add_slice}, &playout, task,
+                  error)) {
+        schedule_free(schedule);
+        return NULL;
+    }
+    warn(schedule, spec->sync, &playout);
+    return schedule_finish(schedule, task, error);
+}
+
+static void describe(const Schedule *schedule, Text *text) {
+    Knobs others = schedule->knobs;
+    others.value[KNOB_CAUSAL].flag = false;
+    text_append(text, "causal ");
+    knobs_describe(&others, text);
+}
+
+const ScheduleSource CAUSAL_SOURCE = {
+    .name = "causal",
+    .word = "synthetic",
+    .chosen_by = BIT(KNOB_CAUSAL),
+    .knobs = BIT(KNOB_CORES) | BIT(KNOB_QUANTUM) | BIT(KNOB_TICKS_PER_US) | BIT(KNOB_CAUSAL),
+    .build = build,
+    .describe = describe,
+    .counts_ticks = true,
+    .from_knobs = true,
+    .replayable = true,
+    .knows_queues = true,
+    .keeps_order = true,
+};

@@ -1,0 +1,299 @@
+/* Who started each thread, and who waited for its end. The trace says neither: clone does not give the
+ * child's id, and it is the kernel that wakes a joiner. */
+#include "sync/finder.h"
+
+#include <stdlib.h>
+
+static const Thread *thread_at(const Finder *finder, ThreadId id) {
+    return &finder->trace->threads.at[id];
+}
+
+static int64_t first_seen_us(const Thread *thread) {
+    return MAX(thread_seen_us(thread, 0), 0);
+}
+
+static int64_t last_seen_us(const Thread *thread) {
+    return MAX(thread_seen_us(thread, thread_sightings(thread) - 1), 0);
+}
+
+static Point end_of(const Finder *finder, ThreadId id) {
+    return (Point){id, thread_instrs(thread_at(finder, id))};
+}
+
+static bool leads_process(const Thread *thread) {
+    return thread->history.facts.tid == thread->history.facts.pid;
+}
+
+/* Spawns
+ *
+ * The kernel hands out tids in order, so clones in order of start go with threads in order of tid. They are
+ * paired from the last, since threads that were there before tracing began have the lowest tids and no clone.
+ */
+
+typedef struct {
+    uint64_t start_us;
+    int64_t end_us;
+    uint64_t position;
+    uint64_t thread;
+} Clone;
+
+typedef ARRAY(Clone) Clones;
+
+/* A thread that runs another program goes on in a new file with the same tid. Returns whether this is one. */
+static bool link_exec(Finder *finder, Map *latest_of_tid, ThreadId id) {
+    uint64_t *latest = map_at(latest_of_tid, thread_at(finder, id)->history.facts.tid);
+    const Thread *before = *latest ? thread_at(finder, (ThreadId)(*latest - 1)) : NULL;
+    const bool execs = before && before->history.events.count &&
+                       call_is(before, ARRAY_LAST(&before->history.events), " execve execveat ");
+    if (execs)
+        add_link(finder, LINK_SPAWN, end_of(finder, (ThreadId)(*latest - 1)), (Point){id, 0}, NULL, true);
+    *latest = id + 1;
+    return execs;
+}
+
+/* Tids wrap: a much lower one than those before it starts a new round. */
+static KeyedList threads_by_birth(Finder *finder, ThreadId first, ThreadId end) {
+    enum { WRAP_LEAST = 16384 };
+    KeyedList by_time = {0}, by_birth = {0};
+    Map latest_of_tid = {0};
+    for (ThreadId id = first; id < end; id++)
+        ARRAY_PUSH(&by_time, (Keyed){(uint64_t)first_seen_us(thread_at(finder, id)), id});
+    ARRAY_SORT_BY_KEY(&by_time);
+    uint64_t round = 1, highest = 0;
+    ARRAY_EACH (seen, &by_time) {
+        const uint64_t tid = (uint32_t)thread_at(finder, (ThreadId)seen->value)->history.facts.tid;
+        if (link_exec(finder, &latest_of_tid, (ThreadId)seen->value))
+            continue;
+        const bool wraps = 2 * tid + WRAP_LEAST<highest, is_late = round> 1 && tid > 2 * highest + WRAP_LEAST;
+        round += wraps;
+        highest = wraps ? tid : is_late ? highest : MAX(highest, tid);
+        ARRAY_PUSH(&by_birth, (Keyed){(round - is_late) << 32 | tid, seen->value});
+    }
+    ARRAY_SORT_BY_KEY(&by_birth);
+    ARRAY_FREE(&by_time);
+    map_free(&latest_of_tid);
+    return by_birth;
+}
+
+static bool could_start(const Finder *finder, const Clone *clone, ThreadId child) {
+    const Thread *thread = thread_at(finder, child);
+    const bool same_process = finder->processes[clone->thread] == finder->processes[child];
+    return first_seen_us(thread) >= (int64_t)clone->start_us && clone->thread != child &&
+           same_process != leads_process(thread);
+}
+
+static bool overlaps_another(const Clones *clones, const Clone *clone) {
+    return (clone > clones->at && clone[-1].thread != clone->thread &&
+            clone[-1].end_us >= (int64_t)clone->start_us) ||
+           (clone < ARRAY_LAST(clones) && clone[1].thread != clone->thread &&
+            clone->end_us >= (int64_t)clone[1].start_us);
+}
+
+static void link_workload_spawns(Finder *finder, ThreadId first, ThreadId end) {
+    KeyedList children = threads_by_birth(finder, first, end);
+    Clones clones = {0};
+    for (ThreadId id = first; id < end; id++) {
+        const Thread *thread = thread_at(finder, id);
+        ARRAY_EACH (event, &thread->history.events)
+            if (!(event->flags & CALL_FAILED) && call_is(thread, event, " clone clone3 fork vfork "))
+                ARRAY_PUSH(&clones, (Clone){(uint64_t)event_bounds(thread, event).start_us,
+                                            event_bounds(thread, event).end_us, event->instrs, id});
+    }
+    ARRAY_SORT_BY_KEY(&clones);
+    const bool all_are_traced = clones.count + 1 == children.count;
+    for (size_t i = clones.count; i-- > 0 && children.count;) {
+        const Clone *clone = &clones.at[i];
+        Keyed *child = ARRAY_LAST(&children);
+        /* Two clones at once may have got their tids in the other order. */
+        if (!could_start(finder, clone, (ThreadId)child->value) && children.count > 1 &&
+            overlaps_another(&clones, clone) && could_start(finder, clone, (ThreadId)child[-1].value)) {
+            const Keyed other = child[-1];
+            child[-1] = *child;
+            *child = other;
+        }
+        if (!could_start(finder, clone, (ThreadId)child->value))
+            continue;
+        add_link(finder, LINK_SPAWN, (Point){(ThreadId)clone->thread, clone->position},
+                 (Point){(ThreadId)child->value, 0}, NULL,
+                 all_are_traced && !overlaps_another(&clones, clone));
+        children.count--;
+    }
+    ARRAY_FREE(&children);
+    ARRAY_FREE(&clones);
+}
+
+void find_spawns(Finder *finder) {
+    for (ThreadId first = 0, end = 0; first < finder->trace->threads.count; first = end) {
+        while (end < finder->trace->threads.count &&
+               thread_at(finder, end)->workload == thread_at(finder, first)->workload)
+            end++;
+        link_workload_spawns(finder, first, end);
+    }
+}
+
+/* Exits
+ *
+ * A thread's last atomic instructions touch its own descriptor, where a joiner's word lies too. Without that
+ * evidence, a wait goes with the thread of its process that ended last before it did. */
+
+enum {
+    DESCRIPTOR_BYTES = 2304,
+    CELL_BITS = 11,
+    LAST_TOUCHES = 6,
+    EXIT_TAKES_US = 2000,
+    LEAST_MAPPED_ADDRESS = 1 << 30
+};
+
+typedef struct {
+    uint64_t group; /* a process, or a cell of one's memory */
+    int64_t time_us;
+    uint64_t address, thread;
+} Ending;
+
+typedef ARRAY(Ending) Endings;
+
+typedef struct {
+    Finder *finder;
+    Endings by_process, by_memory, of_processes;
+    bool *joined;        /* by thread */
+    size_t sorted_links; /* of the thread at hand */
+} Joiner;
+
+static int by_group_then_time(const void *left, const void *right) {
+    const Ending *a = left, *b = right;
+    if (a->group != b->group)
+        return COMPARE(a->group, b->group);
+    return a->time_us != b->time_us ? COMPARE(a->time_us, b->time_us) : COMPARE(a->thread, b->thread);
+}
+
+/* The group's latest ending by that time that nobody has joined, within reach of the address unless that is
+ * 0. */
+static const Ending *latest_ending(const Joiner *joiner, const Endings *endings, uint64_t group,
+                                   int64_t by_us, uint64_t address) {
+    enum { MOST_LOOKED_AT = 256 };
+    size_t end;
+    BISECT(end, i, 0, endings->count,
+           endings->at[i].group < group ||
+               (endings->at[i].group == group && endings->at[i].time_us <= by_us));
+    for (size_t i = end; i-- > 0 && end - i < MOST_LOOKED_AT && endings->at[i].group == group;)
+        if (!joiner->joined[endings->at[i].thread] &&
+            (!address ||
+             address - endings->at[i].address + DESCRIPTOR_BYTES <= 2 * (uint64_t)DESCRIPTOR_BYTES))
+            return &endings->at[i];
+    return NULL;
+}
+
+static const Ending *ending_near(const Joiner *joiner, ThreadId waiter, uint64_t address, int64_t by_us) {
+    const Ending *best = NULL;
+    for (int offset = -1; offset <= 1; offset++) {
+        const uint64_t cell =
+            word_key(joiner->finder->processes[waiter], (address >> CELL_BITS) + (uint64_t)offset);
+        const Ending *found = latest_ending(joiner, &joiner->by_memory, cell, by_us, address);
+        best = found && (!best || found->time_us > best->time_us) ? found : best;
+    }
+    return best;
+}
+
+static void gather_endings(Joiner *joiner) {
+    const Finder *finder = joiner->finder;
+    const Code *code = finder->sync->code;
+    Map last_of_process = {0};
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
+        const int64_t time_us = last_seen_us(thread_at(finder, id));
+        uint64_t *last = map_at(&last_of_process, finder->processes[id]);
+        *last = *last && last_seen_us(thread_at(finder, (ThreadId)(*last - 1))) >= time_us ? *last : id + 1;
+        ARRAY_PUSH(&joiner->by_process, (Ending){finder->processes[id], time_us, 0, id});
+        const ThreadCode *own = code ? code_of_thread(code, id) : &(ThreadCode){0};
+        for (size_t i = own->operations.count - MIN(own->operations.count, LAST_TOUCHES);
+             i < own->operations.count; i++)
+            if (!own->operations.at[i].primitive)
+                ARRAY_PUSH(&joiner->by_memory, (Ending){word_key(finder->processes[id],
+                                                                 own->operations.at[i].address >> CELL_BITS),
+                                                        time_us, own->operations.at[i].address, id});
+    }
+    MAP_EACH (last, &last_of_process) {
+        const Thread *thread = thread_at(finder, (ThreadId)(last->value - 1));
+        ARRAY_PUSH(&joiner->of_processes,
+                   (Ending){thread->workload, last_seen_us(thread), 0, last->value - 1});
+    }
+    ARRAY_SORT(&joiner->by_process, by_group_then_time);
+    ARRAY_SORT(&joiner->by_memory, by_group_then_time);
+    ARRAY_SORT(&joiner->of_processes, by_group_then_time);
+    map_free(&last_of_process);
+}
+
+static void join(Joiner *joiner, const Ending *ending, Point waiter, bool certain) {
+    joiner->joined[ending->thread] = true;
+    add_link(joiner->finder, LINK_EXIT, end_of(joiner->finder, (ThreadId)ending->thread), waiter, NULL,
+             certain);
+}
+
+/* Joins the latest of the group to end during the call, or just before it. */
+static bool join_by_time(Joiner *joiner, const Endings *endings, uint64_t group, Call wait) {
+    const Bounds bounds = event_bounds(thread_at(joiner->finder, wait.thread), wait.event);
+    const Ending *ending = latest_ending(joiner, endings, group, bounds.end_us, 0);
+    if (!ending || ending->time_us + EXIT_TAKES_US < bounds.start_us)
+        return false;
+    joiner->joined[ending->thread] = true;
+    const Ending *other = latest_ending(joiner, endings, group, bounds.end_us, 0);
+    join(joiner, ending, (Point){wait.thread, wait.event->instrs},
+         !other || other->time_us + EXIT_TAKES_US < bounds.start_us);
+    return true;
+}
+
+static bool join_waiter(Joiner *joiner, Call wait) {
+    const Bounds bounds = event_bounds(thread_at(joiner->finder, wait.thread), wait.event);
+    const Ending *ending = ending_near(joiner, wait.thread, wait.event->value, bounds.end_us);
+    /* Static data is near much else that a thread touches, so it is no evidence. */
+    const bool is_descriptor = ending &&
+                               program_span(program_of(joiner->finder->sync->code->programs, wait.thread),
+                                            wait.event->value, NO_MODULE)
+                                       .module == NO_MODULE &&
+                               ending->address >= LEAST_MAPPED_ADDRESS;
+    if (is_descriptor)
+        join(joiner, ending, (Point){wait.thread, wait.event->instrs}, true);
+    return is_descriptor ||
+           join_by_time(joiner, &joiner->by_process, joiner->finder->processes[wait.thread], wait);
+}
+
+static bool has_link_within(const Joiner *joiner, ThreadId id, uint64_t from, uint64_t to) {
+    const ThreadSync sorted = {.links = {joiner->finder->sync->threads[id].links.at, joiner->sorted_links}};
+    return first_link_from(&sorted, from) < first_link_from(&sorted, to + 1);
+}
+
+/* A join that did not block still follows the exit, and a parent's wait follows its child's. */
+static void join_without_futex(Joiner *joiner, ThreadId id) {
+    const Thread *thread = thread_at(joiner->finder, id);
+    const Code *code = joiner->finder->sync->code;
+    const ThreadCode *own = code ? code_of_thread(code, id) : &(ThreadCode){0};
+    ARRAY_EACH (operation, &own->operations) {
+        const uint64_t end = operation->position + operation->to_return;
+        const Ending *ending =
+            operation->primitive == PRIMITIVE_JOIN && operation->address &&
+                    !has_link_within(joiner, id, operation->position, end)
+                ? ending_near(joiner, id, operation->address, position_bounds(thread, end).end_us)
+                : NULL;
+        if (ending)
+            join(joiner, ending, (Point){id, end}, false);
+    }
+    ARRAY_EACH (event, &thread->history.events)
+        if (!(event->flags & CALL_FAILED) && call_is(thread, event, " wait4 waitid waitpid "))
+            join_by_time(joiner, &joiner->of_processes, thread->workload, (Call){id, event});
+}
+
+void find_exits(Finder *finder, const Calls *unexplained) {
+    Joiner joiner = {finder, .joined = NEW(bool, finder->trace->threads.count)};
+    gather_endings(&joiner);
+    ARRAY_EACH (wait, unexplained)
+        finder->unlinked_waits += !(wait->event->flags & CALL_FUTEX_SHARED) || !join_waiter(&joiner, *wait);
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
+        ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
+        joiner.sorted_links = finder->sync->threads[id].links.count;
+        join_without_futex(&joiner, id);
+        ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
+    }
+    free(joiner.joined);
+    ARRAY_FREE(&joiner.by_process);
+    ARRAY_FREE(&joiner.by_memory);
+    ARRAY_FREE(&joiner.of_processes);
+}

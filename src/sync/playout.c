@@ -1,0 +1,437 @@
+#include "sync/playout.h"
+
+#include "base/tournament.h"
+#include "sync/finder.h"
+
+#include <stdlib.h>
+
+enum { MOST_RESTARTS = 3, EVENTS_PER_CHECK = 1 << 16 };
+
+/* Threads in order of their `need`, linked through their runners. Each is a ThreadId plus 1, and 0 ends the
+ * list. */
+typedef struct {
+    uint32_t first, last;
+} Line;
+
+typedef struct {
+    Line line;
+    uint32_t count;
+} Counter;
+
+/* A lock is granted by ticket: in order of asking, or in the recorded order. */
+typedef struct {
+    Line line;
+    uint32_t tickets, granted, readers;
+    bool written;
+} LockState;
+
+typedef struct {
+    const Gate *gate, *gates_end; /* the next one */
+    const uint64_t *pace;         /* for that gate, or NULL */
+    uint64_t done, total;         /* ticks of its own */
+    uint32_t need, next_in_line, last_core;
+    bool waiting;
+    CoreTurn turn;
+    uint64_t since, quantum_end; /* on a core: when `done` was last right */
+} Runner;
+
+typedef struct {
+    const Sync *sync;
+    const PlayRules *rules;
+    const Observer *observer;
+    Playout *result;
+    Error *error;
+    bool failed;
+    bool *ordered;    /* by lock */
+    uint32_t **ranks; /* by thread and use: its ticket in the recorded order; NULL until needed */
+
+    uint64_t now;
+    Runner *runners;
+    Counter *counters;
+    LockState *locks;
+    ThreadId *on_core;
+    uint64_t *free_cores; /* a bit each */
+    Tournament stops;     /* by core */
+    Line queue;
+    ARRAY(ThreadId) let_through;
+    uint32_t running, live, lock_waiters;
+    ThreadId latest;      /* to stop, and so what a forced gate counts as waiting for */
+    ThreadId running_xor; /* so the running thread, when there is only one */
+} Player;
+
+static void line_up(Player *player, Line *line, ThreadId id, uint32_t need) {
+    uint32_t *link = line->first ? &player->runners[line->last - 1].next_in_line : &line->first;
+    if (line->first && player->runners[line->last - 1].need > need)
+        for (link = &line->first; player->runners[*link - 1].need <= need;)
+            link = &player->runners[*link - 1].next_in_line;
+    player->runners[id].need = need;
+    player->runners[id].next_in_line = *link;
+    line->last = *link ? line->last : id + 1;
+    *link = id + 1;
+}
+
+static ThreadId leave_line(const Player *player, Line *line) {
+    const ThreadId id = line->first - 1;
+    line->first = player->runners[id].next_in_line;
+    return id;
+}
+
+static uint64_t next_stop(const Runner *runner) {
+    return runner->pace                       ? *runner->pace
+           : runner->gate < runner->gates_end ? gate_position(runner->gate)
+                                              : runner->total;
+}
+
+static void step_past_gate(Runner *runner) {
+    runner->gate++;
+    runner->pace += runner->pace != NULL;
+}
+
+/* Gates */
+
+/* Of a thread that is at a gate, or has ended. */
+static uint64_t position_of(const Player *player, ThreadId id) {
+    const Runner *runner = &player->runners[id];
+    return runner->gate < runner->gates_end ? gate_position(runner->gate)
+                                            : thread_instrs(&player->sync->trace->threads.at[id]);
+}
+
+static void let_through(Player *player, ThreadId id, ThreadId by) {
+    Runner *runner = &player->runners[id];
+    if (player->observer->resumed && by != NO_THREAD)
+        player->observer->resumed(player->observer->context, id, runner->gate, by, position_of(player, by));
+    runner->waiting = false;
+    step_past_gate(runner);
+    ARRAY_PUSH(&player->let_through, id);
+}
+
+static bool is_shared(const Player *player, ThreadId id, const Gate *gate) {
+    const Sync *sync = player->sync;
+    return sync->locks.at[gate->lock].kind == LOCK_READ_WRITE &&
+           sync->threads[id].uses.at[gate->object].shared;
+}
+
+static bool try_grant(LockState *lock, uint32_t ticket, bool shared) {
+    if (ticket > lock->granted || lock->written || (lock->readers && !shared))
+        return false;
+    lock->granted++;
+    lock->readers += shared;
+    lock->written = !shared;
+    return true;
+}
+
+static void grant_waiters(Player *player, LockState *lock, ThreadId by) {
+    while (lock->line.first) {
+        const Runner *first = &player->runners[lock->line.first - 1];
+        if (!try_grant(lock, first->need, is_shared(player, lock->line.first - 1, first->gate)))
+            return;
+        player->lock_waiters--;
+        let_through(player, leave_line(player, &lock->line), by);
+    }
+}
+
+static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
+    LockState *lock = &player->locks[gate->lock];
+    if (gate_kind(gate) == GATE_RELEASE) {
+        lock->readers -= !lock->written;
+        lock->written = false;
+    } else {
+        const uint32_t ticket =
+            player->ordered[gate->lock] ? player->ranks[id][gate->object] : lock->tickets++;
+        if (!try_grant(lock, ticket, is_shared(player, id, gate))) {
+            line_up(player, &lock->line, id, ticket);
+            player->lock_waiters++;
+            return false;
+        }
+    }
+    grant_waiters(player, lock, id);
+    return true;
+}
+
+static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
+    Counter *counter = &player->counters[gate->object];
+    if (gate_kind(gate) == GATE_AWAIT && counter->count < gate->count) {
+        line_up(player, &counter->line, id, gate->count);
+        return false;
+    }
+    counter->count += gate_kind(gate) == GATE_SIGNAL;
+    while (counter->line.first && player->runners[counter->line.first - 1].need <= counter->count)
+        let_through(player, leave_line(player, &counter->line), id);
+    return true;
+}
+
+/* False if the thread has to wait at one, or has ended. */
+static bool pass_gates(Player *player, ThreadId id) {
+    Runner *runner = &player->runners[id];
+    const bool *ignored = player->rules->ignored;
+    for (; runner->gate < runner->gates_end && next_stop(runner) <= runner->done; step_past_gate(runner)) {
+        const Gate *gate = runner->gate;
+        if (ignored && gate->lock != NO_LOCK && ignored[gate->lock])
+            continue;
+        runner->waiting = !(gate->cause == CAUSE_LOCK ? pass_lock_gate : pass_counter_gate)(player, id, gate);
+        if (runner->waiting)
+            return false;
+    }
+    if (runner->done < runner->total) {
+        __builtin_prefetch(runner->gate + 2);
+        return true;
+    }
+    player->live--;
+    if (runner->total && (player->result->last_thread == NO_THREAD || player->now > player->result->length))
+        player->result->last_thread = id;
+    player->result->length = player->now;
+    return false;
+}
+
+/* Cores */
+
+static void enqueue(Player *player, ThreadId id) {
+    player->runners[id].turn.ready = player->now;
+    line_up(player, &player->queue, id, 0);
+}
+
+static void settle_those_let_through(Player *player) {
+    for (size_t i = 0; i < player->let_through.count; i++)
+        if (pass_gates(player, player->let_through.at[i]))
+            enqueue(player, player->let_through.at[i]);
+    player->let_through.count = 0;
+}
+
+static void plan_stop(Player *player, uint32_t core, Runner *runner) {
+    runner->since = player->now;
+    tournament_set(&player->stops, core,
+                   (int64_t)MIN(player->now + next_stop(runner) - runner->done, runner->quantum_end));
+}
+
+static void vacate(Player *player, uint32_t core, Leaving why) {
+    const ThreadId id = player->on_core[core];
+    CoreTurn *turn = &player->runners[id].turn;
+    turn->end = player->now;
+    turn->why = why;
+    player->failed =
+        player->failed ||
+        (player->observer->turn && !player->observer->turn(player->observer->context, turn, player->error));
+    player->free_cores[core / 64] |= BIT(core % 64);
+    player->running--;
+    player->running_xor ^= id;
+    tournament_set(&player->stops, core, NEVER);
+}
+
+static void stop_core(Player *player, uint32_t core) {
+    const ThreadId id = player->on_core[core];
+    Runner *runner = &player->runners[id];
+    runner->done += player->now - runner->since;
+    const bool goes_on = pass_gates(player, id);
+    if (!goes_on)
+        vacate(player, core, runner->waiting ? LEFT_BLOCKED : LEFT_ENDED);
+    settle_those_let_through(player);
+    if (!goes_on)
+        return;
+    if (player->now == runner->quantum_end && player->queue.first &&
+        player->running == player->rules->cores) {
+        vacate(player, core, LEFT_PREEMPTED);
+        enqueue(player, id);
+        return;
+    }
+    runner->quantum_end += player->now == runner->quantum_end ? player->rules->quantum : 0;
+    plan_stop(player, core, runner);
+}
+
+static uint32_t free_core_for(const Player *player, const Runner *runner) {
+    if (runner->last_core != NO_CORE &&
+        player->free_cores[runner->last_core / 64] & BIT(runner->last_core % 64))
+        return runner->last_core;
+    uint32_t word = 0;
+    while (!player->free_cores[word])
+        word++;
+    return word * 64 + (uint32_t)__builtin_ctzll(player->free_cores[word]);
+}
+
+static void fill_cores(Player *player) {
+    while (player->queue.first && player->running < player->rules->cores) {
+        const ThreadId id = leave_line(player, &player->queue);
+        Runner *runner = &player->runners[id];
+        const uint32_t core = runner->last_core = free_core_for(player, runner);
+        player->free_cores[core / 64] &= ~BIT(core % 64);
+        player->on_core[core] = id;
+        player->running++;
+        player->running_xor ^= id;
+        runner->turn = (CoreTurn){runner->turn.ready, player->now, 0, runner->done, id, core};
+        runner->quantum_end = player->now + player->rules->quantum;
+        plan_stop(player, core, runner);
+    }
+}
+
+/* Deadlocks */
+
+static void rank_uses(Player *player) {
+    const Sync *sync = player->sync;
+    KeyedList uses = {0};
+    player->ranks = NEW(uint32_t *, sync->trace->threads.count);
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
+        const ThreadSync *own = &sync->threads[id];
+        player->ranks[id] = NEW(uint32_t, own->uses.count);
+        uint64_t time_ns = 0;
+        ARRAY_EACH (use, &own->uses) {
+            const uint64_t taken_ns = position_time_ns(&sync->trace->threads.at[id], use->taken);
+            time_ns = MAX(time_ns, taken_ns);
+            ARRAY_PUSH(&uses, (Keyed){time_ns, (uint64_t)id << 32 | (uint64_t)(use - own->uses.at)});
+        }
+    }
+    ARRAY_SORT_BY_KEY(&uses);
+    uint32_t *tickets = NEW(uint32_t, sync->locks.count);
+    ARRAY_EACH (use, &uses)
+        player->ranks[use->value >> 32][(uint32_t)use->value] =
+            tickets[sync->threads[use->value >> 32].uses.at[(uint32_t)use->value].lock]++;
+    free(tickets);
+    ARRAY_FREE(&uses);
+}
+
+/* False if there is no lock left to order. */
+static bool order_locks(Player *player, bool all) {
+    const uint32_t before = player->result->ordered_locks;
+    bool any_waited_on = false;
+    for (LockId id = 0; id < player->sync->locks.count; id++)
+        any_waited_on |= player->locks[id].line.first && !player->ordered[id];
+    for (LockId id = 0; any_waited_on && id < player->sync->locks.count; id++) {
+        const bool orders =
+            !player->ordered[id] && (player->locks[id].line.first || (all && player->locks[id].granted));
+        player->ordered[id] |= orders || all;
+        player->result->ordered_locks += orders;
+    }
+    if (any_waited_on && !player->ranks)
+        rank_uses(player);
+    return player->result->ordered_locks > before;
+}
+
+/* Of those first in their lines, the one that went on earliest in the recording. A held lock is the last
+ * choice. */
+static ThreadId choose_to_force(const Player *player) {
+    ThreadId chosen = NO_THREAD;
+    uint64_t earliest = UINT64_MAX;
+    for (ThreadId id = 0; id < player->sync->trace->threads.count; id++) {
+        const Runner *runner = &player->runners[id];
+        const Gate *gate = runner->waiting ? runner->gate : NULL;
+        const LockState *lock = gate && gate->cause == CAUSE_LOCK ? &player->locks[gate->lock] : NULL;
+        if (!gate || (lock ? lock->line : player->counters[gate->object].line).first != id + 1)
+            continue;
+        const Thread *thread = &player->sync->trace->threads.at[id];
+        const uint64_t key = position_time_ns(thread, MIN(gate_position(gate) + 1, thread_instrs(thread))) +
+                             (lock && (lock->written || lock->readers) ? BIT(62) : 0);
+        chosen = key < earliest ? id : chosen;
+        earliest = MIN(earliest, key);
+    }
+    return chosen;
+}
+
+static void force_gate(Player *player) {
+    const ThreadId id = choose_to_force(player);
+    const Gate *gate = player->runners[id].gate;
+    player->result->dropped_gates++;
+    if (gate->cause == CAUSE_LOCK) {
+        LockState *lock = &player->locks[gate->lock];
+        lock->readers += lock->written + 1U; /* each holder's release then takes one off */
+        lock->written = false;
+        lock->granted++;
+        player->lock_waiters--;
+        leave_line(player, &lock->line);
+    } else {
+        leave_line(player, &player->counters[gate->object].line);
+    }
+    let_through(player, id, player->latest);
+    settle_those_let_through(player);
+}
+
+/* Playing */
+
+static void set_up(Player *player) {
+    const Sync *sync = player->sync;
+    const uint32_t cores = player->rules->cores, count = (uint32_t)sync->trace->threads.count;
+    *player = (Player){sync,
+                       player->rules,
+                       player->observer,
+                       player->result,
+                       player->error,
+                       false,
+                       player->ordered,
+                       player->ranks,
+                       .runners = NEW(Runner, count),
+                       NEW(Counter, sync->counter_count),
+                       NEW(LockState, sync->locks.count),
+                       NEW(ThreadId, cores),
+                       NEW(uint64_t, cores / 64 + 1),
+                       tournament_new(cores),
+                       .live = count,
+                       .latest = NO_THREAD};
+    *player->result = (Playout){.last_thread = NO_THREAD, .ordered_locks = player->result->ordered_locks};
+    for (uint32_t core = 0; core < cores; core++)
+        player->free_cores[core / 64] |= BIT(core % 64);
+    for (ThreadId id = 0; id < count; id++) {
+        const ThreadSync *own = &sync->threads[id];
+        const uint64_t *pace = player->rules->paces ? player->rules->paces[id] : NULL;
+        static const Gate NO_GATES[3];
+        const Gate *gates = own->gates.count ? own->gates.at : NO_GATES;
+        player->runners[id] =
+            (Runner){gates,
+                     gates + own->gates.count,
+                     pace,
+                     0,
+                     pace ? pace[own->gates.count] : thread_instrs(&sync->trace->threads.at[id]),
+                     .last_core = NO_CORE};
+        ARRAY_PUSH(&player->let_through, id);
+    }
+    settle_those_let_through(player);
+}
+
+static void tear_down(Player *player) {
+    free(player->runners);
+    free(player->counters);
+    free(player->locks);
+    free(player->on_core);
+    free(player->free_cores);
+    tournament_free(&player->stops);
+    ARRAY_FREE(&player->let_through);
+}
+
+static void play_moment(Player *player) {
+    const uint64_t next = (uint64_t)tournament_winner(&player->stops).key;
+    if (player->observer->alone && player->running == 1 && !player->lock_waiters) {
+        const Runner *runner = &player->runners[player->running_xor];
+        player->observer->alone(player->observer->context, player->running_xor,
+                                runner->done + player->now - runner->since,
+                                runner->done + next - runner->since);
+    }
+    player->now = next;
+    for (Entrant due; (due = tournament_winner(&player->stops)).key == (int64_t)next;) {
+        player->latest = player->on_core[due.player];
+        stop_core(player, due.player);
+    }
+}
+
+bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer, Playout *result, Task *task,
+              Error *error) {
+    Player player = {sync, rules, observer, result, error, .ordered = NEW(bool, sync->locks.count)};
+    *result = (Playout){0};
+    set_up(&player);
+    for (uint64_t events = 1, restarts = 0; player.live && !player.failed; events++) {
+        fill_cores(&player);
+        if (player.running) {
+            play_moment(&player);
+        } else if (order_locks(&player, ++restarts > MOST_RESTARTS)) {
+            tear_down(&player);
+            if (observer->restart)
+                observer->restart(observer->context);
+            set_up(&player);
+        } else {
+            force_gate(&player);
+        }
+        player.failed = player.failed ||
+                        ((events % EVENTS_PER_CHECK == 0 || !player.running) && !task_check(task, error));
+    }
+    tear_down(&player);
+    for (size_t i = 0; player.ranks && i < sync->trace->threads.count; i++)
+        free(player.ranks[i]);
+    free((void *)player.ranks);
+    free(player.ordered);
+    return !player.failed && task_check(task, error);
+}

@@ -1,0 +1,51 @@
+/* Runs the threads through their gates on some cores, at a tick for each instruction.
+ *
+ * Between two ticks, each core in order takes its thread through the gates that it has come to. A thread that
+ * another lets through goes on through its own at once, and then joins the back of the one queue. Then free
+ * cores take threads from the queue: a thread's last core if that is free, and else the lowest. Locks go to
+ * whoever asked first. Sleeps and input or output take no time.
+ *
+ * A free order of locks can deadlock. The playout then starts again with the recorded order for the locks
+ * that were waited on, and as a last resort lets a thread through a gate. So it always finishes. Only the
+ * moments at gates are played, so the cost follows their number. */
+#pragma once
+
+#include "sync/sync.h"
+
+typedef struct {
+    uint32_t cores;
+    uint64_t quantum;       /* ticks after which a thread gives way to one in the queue */
+    const bool *ignored;    /* by lock: its gates are left out; may be NULL */
+    uint64_t *const *paces; /* by thread: the ticks to each gate, and then to its end; NULL for a tick each */
+} PlayRules;
+
+typedef enum { LEFT_BLOCKED, LEFT_PREEMPTED, LEFT_ENDED } Leaving;
+
+typedef struct {
+    uint64_t ready, start, end; /* ticks */
+    uint64_t from;              /* the position, unless there are paces */
+    ThreadId thread;
+    uint32_t core;
+    Leaving why;
+} CoreTurn;
+
+/* Each may be NULL. */
+typedef struct {
+    void *context;
+    void (*restart)(void *context); /* forget all so far */
+    bool (*turn)(void *context, const CoreTurn *turn, Error *error);
+    /* Thread `by`, at `by_position`, let the thread through a gate that it was waiting at. */
+    void (*resumed)(void *context, ThreadId thread, const Gate *gate, ThreadId by, uint64_t by_position);
+    /* Only this thread runs from one position to another, and nobody waits for a lock. */
+    void (*alone)(void *context, ThreadId thread, uint64_t from, uint64_t to);
+} Observer;
+
+typedef struct {
+    uint64_t length;
+    ThreadId last_thread; /* to end, or NO_THREAD */
+    uint64_t dropped_gates;
+    uint32_t ordered_locks;
+} Playout;
+
+bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer, Playout *result, Task *task,
+              Error *error);

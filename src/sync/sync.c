@@ -1,0 +1,179 @@
+#include "sync/sync.h"
+
+#include "sync/finder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_missing(Sync *sync, bool applies, const char *words) {
+    if (applies)
+        ARRAY_PUSH(&sync->missing, memory_format("%s", words));
+}
+
+/* Whether a library that threads synchronise through ran without its symbols. */
+static bool lacks_library_names(const Code *code) {
+    ARRAY_EACH (function, &code->functions)
+        if (!function->binary &&
+            (text_starts_with(function->module, "libc.") ||
+             text_starts_with(function->module, "libpthread") ||
+             text_starts_with(function->module, "libc-") || text_starts_with(function->module, "ld-musl") ||
+             strcmp(function->module, "[unknown]") == 0))
+            return true;
+    return false;
+}
+
+static void note_missing(const Finder *finder) {
+    Sync *sync = finder->sync;
+    const Trace *trace = sync->trace;
+    bool has_futex_arguments = false, has_bare_futexes = false, has_breaks = false, dropped = false;
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        const Thread *thread = &trace->threads.at[id];
+        dropped |= sync->code && code_of_thread(sync->code, id)->facts.operations_dropped;
+        ARRAY_EACH (event, &thread->history.events) {
+            has_futex_arguments |= event_is_futex(event);
+            has_bare_futexes |= event->kind == EVENT_CALL && !event->value &&
+                                syscall_is_futex(thread->architecture, event->number);
+            has_breaks |= event_is_break(event);
+        }
+    }
+    const bool knows_calls = trace->syscalls > 0 && architecture_of(trace->type_bits) != ARCH_UNKNOWN;
+    if (trace->threads.count < 2)
+        return;
+    if (!sync->code)
+        sync->no_forecast = "the trace is filtered, so its instruction counts are not the program's";
+    else if (!trace->times_real)
+        sync->no_forecast =
+            "the trace has no measured times, so it does not show which wake ended which wait";
+    else if (!has_futex_arguments && (has_bare_futexes || !knows_calls) && sync->link_count == 0)
+        sync->no_forecast = "the trace has no futex arguments, so it does not show what threads waited for";
+    else if (!has_futex_arguments && has_bare_futexes)
+        sync->no_forecast =
+            "the trace has no futex arguments, so it shows who started each thread but not what they waited for";
+    else if (2 * finder->unlinked_waits > finder->woken_waits && finder->unlinked_waits > 2)
+        sync->no_forecast = "most futex waits were ended by something that is not in the trace";
+    add_missing(
+        sync, !knows_calls,
+        "the trace has no system call numbers, so it does not show who started each thread; all count as there from the start");
+    add_missing(
+        sync, sync->code && (trace->type_bits & (FILE_TYPE_NO_DATA | FILE_TYPE_FILTERED)),
+        "the trace lacks loads and stores, so only waits that blocked are known, in their recorded order");
+    add_missing(sync, sync->code && lacks_library_names(sync->code),
+                "some code has no symbols, so its locks are known only where a thread blocked on them");
+    add_missing(sync, has_breaks, "what threads did between the traced stretches is unknown");
+    add_missing(sync, dropped,
+                "there were too many atomic instructions to keep, so some hand-made locks are incomplete");
+    if (finder->unlinked_waits)
+        ARRAY_PUSH(&sync->missing,
+                   memory_format("no traced thread ended %s of %s", format_count(finder->unlinked_waits).text,
+                                 format_plural(finder->woken_waits, "futex wait").text));
+}
+
+static Finder finder_new(Sync *sync) {
+    const Trace *trace = sync->trace;
+    Finder finder = {sync, trace, NEW(uint32_t, trace->threads.count), NEW(LockId *, trace->threads.count)};
+    Map numbers = {0};
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        const Thread *thread = &trace->threads.at[id];
+        uint64_t *number = map_at(&numbers, word_key(thread->workload, thread->history.facts.pid));
+        *number = *number ? *number : numbers.count;
+        finder.processes[id] = (uint32_t)(*number - 1);
+        finder.event_locks[id] = NEW(LockId, thread->history.events.count);
+    }
+    map_free(&numbers);
+    return finder;
+}
+
+Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
+    Sync *sync = NEW(Sync, 1);
+    *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
+    Finder finder = finder_new(sync);
+    Calls unexplained = {0};
+    task_begin(task, "Finding who waits for whom", 0, false);
+    find_library_locks(&finder);
+    find_hand_made_locks(&finder);
+    if (!task_cancelled(task)) {
+        find_wakes(&finder, &unexplained);
+        find_spawns(&finder);
+        find_exits(&finder, &unexplained);
+    }
+    if (!task_cancelled(task)) {
+        make_gates(&finder, task);
+        note_missing(&finder);
+    }
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        free(finder.event_locks[id]);
+    free((void *)finder.event_locks);
+    free(finder.processes);
+    map_free(&finder.lock_ids);
+    ARRAY_FREE(&finder.deeds);
+    ARRAY_FREE(&unexplained);
+    if (task_check(task, error))
+        return sync;
+    sync_free(sync);
+    return NULL;
+}
+
+void sync_free(Sync *sync) {
+    if (!sync)
+        return;
+    for (ThreadSync *own = sync->threads; own < sync->threads + sync->trace->threads.count; own++) {
+        ARRAY_FREE(&own->links);
+        ARRAY_FREE(&own->uses);
+        ARRAY_FREE(&own->gates);
+    }
+    ARRAY_FREE(&sync->locks);
+    messages_free(&sync->missing);
+    free(sync->threads);
+    free(sync);
+}
+
+const char *link_kind_name(LinkKind kind) {
+    static const char *const NAMES[] = {
+        [LINK_WAKE] = "wake", [LINK_SPAWN] = "spawn", [LINK_EXIT] = "exit", [LINK_HAND_OFF] = "handoff"};
+    return NAMES[kind];
+}
+
+const char *lock_kind_name(LockKind kind) {
+    static const char *const NAMES[] = {
+        [LOCK_MUTEX] = "mutex",         [LOCK_READ_WRITE] = "rwlock", [LOCK_CONDITION] = "condition",
+        [LOCK_SEMAPHORE] = "semaphore", [LOCK_BARRIER] = "barrier",   [LOCK_FUTEX] = "futex"};
+    return NAMES[kind];
+}
+
+char *lock_name(const Sync *sync, LockId id) {
+    const Lock *lock = &sync->locks.at[id];
+    char *name =
+        sync->code ? program_data_name(program_of(sync->code->programs, lock->user), lock->address) : NULL;
+    return name ? name : memory_format("0x%" PRIx64, lock->address);
+}
+
+/* The name of an array or a structure stands for all the locks in it. */
+bool *locks_named(const Sync *sync, const char *wanted, Error *error) {
+    bool *chosen = NEW(bool, sync->locks.count), any = false;
+    const size_t length = strlen(wanted);
+    for (LockId id = 0; id < sync->locks.count; id++) {
+        char *name = lock_name(sync, id);
+        chosen[id] = (strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '+')) ||
+                     strcasecmp(wanted, format_word("0x%" PRIx64, sync->locks.at[id].address).text) == 0;
+        any |= chosen[id];
+        free(name);
+    }
+    if (any)
+        return chosen;
+    free(chosen);
+    error_set(error, ERROR_USAGE, "no lock is called '%s'; corelanes locks lists them", wanted);
+    return NULL;
+}
+
+size_t first_link_from(const ThreadSync *thread, uint64_t position) {
+    size_t place;
+    BISECT(place, i, 0, thread->links.count, thread->links.at[i].to_position < position);
+    return place;
+}
+
+size_t first_gate_from(const ThreadSync *thread, uint64_t position) {
+    size_t place;
+    BISECT(place, i, 0, thread->gates.count, gate_position(&thread->gates.at[i]) < position);
+    return place;
+}
