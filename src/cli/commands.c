@@ -9,8 +9,11 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
                            run_intervals, 1},
     [COMMAND_COMPARE] = {"compare", "TRACE...", "Two schedules; by default recorded and synthetic",
                          run_compare, 2},
-    [COMMAND_SWEEP] = {"sweep", "TRACE...", "A synthetic schedule for each core count", run_sweep, 1},
+    [COMMAND_SWEEP] = {"sweep", "TRACE...", "How it scales with cores, or with any knob", run_sweep, 1},
     [COMMAND_FUNCTIONS] = {"functions", "TRACE...", "Instructions and calls by function", run_functions, 1},
+    [COMMAND_LINKS] = {"links", "TRACE...", "Who started, woke and joined whom", run_links, 1},
+    [COMMAND_LOCKS] = {"locks", "TRACE...", "Each lock: who holds it, and who waits", run_locks, 1},
+    [COMMAND_PATH] = {"path", "TRACE...", "The critical path, and what a change would gain", run_path, 0},
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 2},
@@ -27,7 +30,7 @@ static void print_options(uint64_t commands) {
     puts("\nOptions:");
     for (const OptionInfo *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (option->commands & commands)
-            printf("  %-22s%s\n",
+            printf("  %-25s%s\n",
                    format_word("%s--%s %s", option->letter ? format_word("-%c, ", option->letter).text : "",
                                option->name, option->value ? option->value : "")
                        .text,

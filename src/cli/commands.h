@@ -15,8 +15,12 @@ typedef struct {
 
 extern const CommandInfo COMMANDS[COMMAND_COUNT];
 
-CommandRun run_browse, run_info, run_stats, run_intervals, run_compare, run_sweep, run_functions, run_records,
-    run_export, run_index;
+CommandRun run_browse, run_info, run_stats, run_intervals, run_compare, run_sweep, run_functions, run_links,
+    run_locks, run_path, run_records, run_export, run_index;
 
 /* Of one command, or with NULL of the program. */
 void print_help(const CommandInfo *command);
+
+/* export.c: writes a request whose excerpts and picture are set, as the options ask. */
+bool choose_format(Session *session, ExportRequest *request);
+bool write_export(Session *session, ExportRequest *request);

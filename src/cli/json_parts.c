@@ -65,3 +65,20 @@ json_t *json_thread_usage(const Analysis *analysis, ThreadId id) {
         json_put(object, "role", json_printable(thread_role(analysis->code, id)));
     return object;
 }
+
+json_t *json_text(Text *text) {
+    json_t *value = json_printable(text_string(text));
+    ARRAY_FREE(text);
+    return value;
+}
+
+json_t *json_put_verdict(json_t *object, const Causes *causes) {
+    Text verdict = {0};
+    describe_verdict(causes, &verdict);
+    json_put(object, "verdict", json_text(&verdict));
+    json_put(object, "no_forecast",
+             causes->sync->no_forecast ? json_string(causes->sync->no_forecast) : json_null());
+    json_put(object, "missing", json_messages(&causes->sync->missing));
+    json_put(object, "leaves_out", json_string(FORECAST_LEAVES_OUT));
+    return object;
+}

@@ -18,3 +18,8 @@ json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total);
 /* schedule, unit, start, end, estimated and total. */
 json_t *json_excerpt(const Analysis *analysis);
 json_t *json_thread_usage(const Analysis *analysis, ThreadId id);
+
+/* Takes the text's memory. */
+json_t *json_text(Text *text);
+/* Adds verdict, no_forecast, missing and leaves_out. */
+json_t *json_put_verdict(json_t *object, const Causes *causes);

@@ -10,7 +10,10 @@
 #define EVERY_COMMAND BITS(0, COMMAND_COUNT - 1)
 #define PICTURING (BIT(COMMAND_BROWSE) | BIT(COMMAND_EXPORT))
 #define SCOPED                                                                                               \
-    (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) | BIT(COMMAND_FUNCTIONS))
+    (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) |                        \
+     BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS))
+#define DRAWING (BIT(COMMAND_EXPORT) | BIT(COMMAND_SWEEP))
+#define FORECASTING (PICTURING | BIT(COMMAND_SWEEP) | BIT(COMMAND_PATH))
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
 
 const OptionInfo OPTIONS[OPTION_COUNT] = {
@@ -32,22 +35,32 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_LIST] = {"list", "FUNCTION", "List a function with a count beside each instruction",
                      BIT(COMMAND_FUNCTIONS)},
     [OPTION_CORES] = {"cores", "LIST", "Core counts to try, such as 1,2,4,8", BIT(COMMAND_SWEEP)},
+    [OPTION_VARY] = {"vary", "KNOB=LIST", "Values to try, such as quantum=100K,1M; repeat it for a grid",
+                     BIT(COMMAND_SWEEP)},
+    [OPTION_WITHOUT_LOCK] = {"without-lock", "NAME", "Forecast as if nobody waited for this lock",
+                             FORECASTING},
+    [OPTION_FASTER] = {"faster", "FUNCTION:N", "Forecast as if this function were N times as fast",
+                       FORECASTING},
     [OPTION_THREAD] = {"thread", "TID", "The thread to list", BIT(COMMAND_RECORDS)},
     [OPTION_FROM_INSTR] = {"from-instr", "N", "First instruction listed, counted from 1",
                            BIT(COMMAND_RECORDS)},
     [OPTION_INSTRS_LISTED] = {"count", "N", "Instructions listed; 100 by default", BIT(COMMAND_RECORDS)},
     [OPTION_FORMAT] = {"format", "NAME", "One of the formats below; by default from the output's ending",
-                       BIT(COMMAND_EXPORT)},
-    [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output", BIT(COMMAND_EXPORT),
-                       'o'},
-    [OPTION_VIEW] = {"view", "NAME", "lanes, threads, compare or code", PICTURING},
+                       DRAWING},
+    [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output", DRAWING, 'o'},
+    [OPTION_VIEW] = {"view", "NAME", "Any of the viewer's: lanes, threads, code, locks, forecast, ...",
+                     PICTURING},
     [OPTION_SORT] = {"sort", "KEY", "Order of the view's rows, such as migrations", PICTURING},
     [OPTION_FOLLOW] = {"follow", "TID", "Follow a thread, dimming the rest", PICTURING},
     [OPTION_COLOR_BY] = {"color-by", "NAME", "Colour slices by thread, function or module", PICTURING},
+    [OPTION_MARK] = {"mark", "NAME", "Light the critical 'path' or a lock, dimming the rest", PICTURING},
     [OPTION_DENSE] = {"dense", NULL, "Two lanes to a line of text", PICTURING},
     [OPTION_COLLAPSE_GAPS] = {"collapse-gaps", NULL, "Shorten long gaps in which nothing runs", PICTURING},
     [OPTION_SHARED_AXIS] = {"shared-axis", NULL, "Compare two schedules on one time axis", PICTURING},
     [OPTION_WIDTH] = {"width", "N", "Columns of text, or pixels of an SVG figure", SCOPED | TABULAR},
+    [OPTION_HEIGHT] = {"height", "N", "Pixels of an SVG figure", DRAWING},
+    [OPTION_TITLE] = {"title", "TEXT", "The title of a figure or report; '' for none", DRAWING},
+    [OPTION_LEGEND] = {"legend", "KIND", "A figure's legend: full, keys or none", DRAWING},
     [OPTION_PRUNE] = {"prune", NULL, "Remove cache entries whose files are gone or changed",
                       BIT(COMMAND_INDEX)},
     [OPTION_FUNCTIONS] = {"functions", NULL, "Cache the functions and stacks too", BIT(COMMAND_INDEX)},
@@ -96,9 +109,12 @@ static bool read_count(const char *text, uint64_t least, uint64_t most, uint64_t
 }
 
 static bool read_choice(Options *options, OptionId id, const char *text, Error *error) {
-    static const char *const THEMES[] = {"dark", "light", NULL};
+    static const char *const
+        THEMES[] = {"dark", "light", NULL},
+        *const LEGENDS[] = {[LEGEND_FULL] = "full", [LEGEND_KEYS] = "keys", [LEGEND_NONE] = "none", NULL};
     static const char *const *const WORDS[OPTION_COUNT] = {[OPTION_VIEW] = PICTURE_WORDS,
                                                            [OPTION_THEME] = THEMES,
+                                                           [OPTION_LEGEND] = LEGENDS,
                                                            [OPTION_COLOR] = COLOR_WORDS,
                                                            [OPTION_COLOR_BY] = COLOURING_WORDS};
     int place;
@@ -108,6 +124,8 @@ static bool read_choice(Options *options, OptionId id, const char *text, Error *
         options->picture = (PictureKind)place;
     else if (id == OPTION_THEME)
         options->light = place;
+    else if (id == OPTION_LEGEND)
+        options->dress.legend = (LegendChoice)place;
     else if (id == OPTION_COLOR_BY)
         options->arrangement.colouring = (Colouring)place;
     else
@@ -148,6 +166,15 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
         return spec_parse(text, ARRAY_LAST(&options->specs), error);
     case OPTION_BINARIES: return add_binaries(options, text, error);
     case OPTION_LIST: options->listed_function = text; break;
+    case OPTION_VARY: ARRAY_PUSH(&options->varied, text); break;
+    case OPTION_WITHOUT_LOCK: ARRAY_PUSH(&options->changes.without_locks, text); break;
+    case OPTION_FASTER: ARRAY_PUSH(&options->changes.faster, text); break;
+    case OPTION_MARK: options->arrangement.lit = text; break;
+    case OPTION_TITLE: options->dress.title = text; break;
+    case OPTION_HEIGHT:
+        ok = read_count(text, 100, LIMIT_WIDTH_COLUMNS, &count, error);
+        options->dress.height = ok ? (int)count : 0;
+        break;
     case OPTION_FROM: return read_moments(text, options->from, error);
     case OPTION_TO: return read_moments(text, options->to, error);
     case OPTION_CPUS: options->cpus = text; break;
@@ -179,6 +206,7 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
         options->jobs = ok ? (uint32_t)count : 0;
         break;
     case OPTION_VIEW:
+    case OPTION_LEGEND:
     case OPTION_COLOR_BY:
     case OPTION_THEME:
     case OPTION_COLOR: return read_choice(options, id, text, error);
@@ -331,6 +359,8 @@ bool options_parse(int argc, char **argv, Options *options, Error *error) {
     read_operands(argc - optind, argv + optind, options);
     if (options->arrangement.shared_axis && !option_given(options, OPTION_VIEW))
         options->picture = PICTURE_COMPARE;
+    if (changes_any(&options->changes) && !option_given(options, OPTION_VIEW))
+        options->picture = PICTURE_FORECAST;
     return options->help || options->version || (check_options(options, error) && read_sort(options, error));
 }
 
@@ -338,5 +368,8 @@ void options_free(Options *options) {
     ARRAY_FREE(&options->paths);
     ARRAY_FREE(&options->specs);
     ARRAY_FREE(&options->binaries);
+    ARRAY_FREE(&options->varied);
+    ARRAY_FREE(&options->changes.without_locks);
+    ARRAY_FREE(&options->changes.faster);
     ARRAY_FREE(&options->cores);
 }

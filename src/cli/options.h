@@ -13,6 +13,9 @@ typedef enum {
     COMMAND_COMPARE,
     COMMAND_SWEEP,
     COMMAND_FUNCTIONS,
+    COMMAND_LINKS,
+    COMMAND_LOCKS,
+    COMMAND_PATH,
     COMMAND_RECORDS,
     COMMAND_EXPORT,
     COMMAND_INDEX,
@@ -33,6 +36,9 @@ typedef enum {
     OPTION_PER_THREAD,
     OPTION_LIST,
     OPTION_CORES,
+    OPTION_VARY,
+    OPTION_WITHOUT_LOCK,
+    OPTION_FASTER,
     OPTION_THREAD,
     OPTION_FROM_INSTR,
     OPTION_INSTRS_LISTED,
@@ -42,10 +48,14 @@ typedef enum {
     OPTION_SORT,
     OPTION_FOLLOW,
     OPTION_COLOR_BY,
+    OPTION_MARK,
     OPTION_DENSE,
     OPTION_COLLAPSE_GAPS,
     OPTION_SHARED_AXIS,
     OPTION_WIDTH,
+    OPTION_HEIGHT,
+    OPTION_TITLE,
+    OPTION_LEGEND,
     OPTION_PRUNE,
     OPTION_FUNCTIONS,
     OPTION_JSON,
@@ -82,7 +92,9 @@ typedef struct {
 
     ARRAY(TracePath) paths;
     ARRAY(ScheduleSpec) specs;
-    ARRAY(const char *) binaries;
+    ARRAY(const char *) binaries, varied;
+    Changes changes;
+    Dress dress;
     Moment from[2], to[2]; /* for the first and the second schedule */
     const char *cpus, *threads, *thread, *sort, *follow, *listed_function, *output, *cache_folder;
     uint64_t microseconds, instr_count, from_instr, instrs_listed;

@@ -17,6 +17,7 @@ void session_free(Session *session) {
         analysis_free(session->analyses[i]);
         timeline_free(session->timelines[i]);
     }
+    causes_free(session->causes);
     code_free(session->code);
     trace_free(session->trace);
     free(session->cpus);
@@ -124,6 +125,20 @@ bool session_code(Session *session, bool required) {
     return session->code != NULL;
 }
 
+bool session_causes(Session *session) {
+    if (!session->causes && session_code(session, false))
+        session->causes = causes_find(session->trace, session->code, &session->task, &session->error);
+    return session->causes != NULL;
+}
+
+void session_say_missing(Session *session) {
+    const Sync *sync = session->causes->sync;
+    if (sync->no_forecast)
+        session_say(session, "warning: %s", sync->no_forecast);
+    ARRAY_EACH (missing, &sync->missing)
+        session_say(session, "warning: %s", *missing);
+}
+
 static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
     const size_t given = session->options.specs.count;
     if (given == 0 && nth == 1) {
@@ -163,7 +178,10 @@ bool session_schedule(Session *session, size_t count) {
     if (!session->trace && !session_load(session))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const ScheduleSpec spec = nth_spec(session, i, count);
+        ScheduleSpec spec = nth_spec(session, i, count);
+        if (spec_needs_sync(&spec) && !session_causes(session))
+            return false;
+        spec.sync = session->causes ? session->causes->sync : NULL;
         if (!spec.source && why_not_recorded(session->trace))
             session_say(session, "%s, so this is a synthetic schedule with cores=%u",
                         why_not_recorded(session->trace), default_core_count(session->trace));
@@ -185,11 +203,18 @@ bool session_schedule(Session *session, size_t count) {
     return set_scopes(session);
 }
 
-bool session_analyse(Session *session, bool in_depth) {
-    for (size_t i = 0; i < session->excerpt_count; i++)
-        if (!(session->analyses[i] = analysis_new(session->timelines[i], &session->excerpts[i].scope,
-                                                  in_depth, &session->task, &session->error)))
+bool session_analyse(Session *session, bool in_full) {
+    if (in_full && !session_causes(session))
+        return false;
+    for (size_t i = 0; i < session->excerpt_count; i++) {
+        const Excerpt *excerpt = &session->excerpts[i];
+        session->analyses[i] = in_full ? analysis_in_full(excerpt->timeline, &excerpt->scope, session->causes,
+                                                          &session->task, &session->error)
+                                       : analysis_new(excerpt->timeline, &excerpt->scope, false,
+                                                      &session->task, &session->error);
+        if (!session->analyses[i])
             return false;
+    }
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     ARRAY(TracePath) paths; /* with each demo's folder in place of its name; owned */
     Trace *trace;
     Code *code;
+    Causes *causes;
     bool *cpus, *threads;
     size_t excerpt_count;
     Excerpt excerpts[2];
@@ -38,11 +39,16 @@ CodeSource session_code_source(const Session *session);
 /* Reads the code of the loaded trace. If it is `required`, its warnings are printed; if not, a trace that has
  * none is no failure. */
 bool session_code(Session *session, bool required);
+/* Reads the code if there is any, and finds who waits for whom. */
+bool session_causes(Session *session);
+/* Prints what the trace does not show, for output that has no place for it. */
+void session_say_missing(Session *session);
 
 /* Loads, and builds `count` excerpts from the --schedule options. With one too few, the first is the
  * recorded schedule; with none, the second is the standard synthetic one. */
 bool session_schedule(Session *session, size_t count);
-bool session_analyse(Session *session, bool in_depth);
+/* If `in_full`, with the causes. */
+bool session_analyse(Session *session, bool in_full);
 
 /* For standard output. */
 Theme session_theme(const Session *session);

@@ -250,17 +250,21 @@ NodeId node_at_depth(const Code *code, NodeId node, uint32_t depth) {
     return code->depths.at[node] == depth ? node : ROOT_NODE;
 }
 
-static const EventSite *site_of(const Code *code, ThreadId thread, const Event *event) {
+const EventSite *site_of_event(const Code *code, ThreadId thread, const Event *event) {
     return &code_of_thread(code, thread)->sites.at[event - code->trace->threads.at[thread].history.events.at];
 }
 
 NodeId node_of_event(const Code *code, ThreadId thread, const Event *event) {
-    return code->threads[thread].nodes[site_of(code, thread, event)->node];
+    return code->threads[thread].nodes[site_of_event(code, thread, event)->node];
 }
 
 SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event) {
-    const uint64_t address = site_of(code, thread, event)->own_return_address;
+    const uint64_t address = site_of_event(code, thread, event)->own_return_address;
     return address ? program_line(program_of(code->programs, thread), address - 1) : (SourceLine){0};
+}
+
+char *code_data_name(const Code *code, ThreadId thread, uint64_t address) {
+    return code ? program_data_name(program_of(code->programs, thread), address) : NULL;
 }
 
 void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *text) {

@@ -62,6 +62,7 @@ static inline const Function *node_function(const Code *code, NodeId node) {
 NodeId node_in_own_code(const Code *code, NodeId node);
 /* The node or its caller at that depth; ROOT_NODE if it is not that deep. */
 NodeId node_at_depth(const Code *code, NodeId node, uint32_t depth);
+const EventSite *site_of_event(const Code *code, ThreadId thread, const Event *event);
 /* The stack at an event of the thread's history. */
 NodeId node_of_event(const Code *code, ThreadId thread, const Event *event);
 
@@ -75,3 +76,7 @@ SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event);
 /* The function of that name, or else the shortest whose name holds it; NO_FUNCTION with a usage error if none
  * does. */
 FunctionId code_find_function(const Code *code, const char *name, Error *error);
+
+/* "index_lock" or "table+0x40", for the caller to free. NULL if no static data lies there, or `code` is NULL.
+ */
+char *code_data_name(const Code *code, ThreadId thread, uint64_t address);

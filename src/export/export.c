@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include "base/files.h"
+#include "export/pictures.h"
 #include "export/writer.h"
 
 #include <errno.h>
@@ -48,15 +49,15 @@ const ExportFormat *format_from_path(const char *path, Error *error) {
     return format ? format : refuse_format("no format goes with the ending of", path, error);
 }
 
-const char *const PICTURE_WORDS[] = {[PICTURE_LANES] = "lanes",
-                                     [PICTURE_THREADS] = "threads",
-                                     [PICTURE_COMPARE] = "compare",
-                                     [PICTURE_CODE] = "code",
-                                     NULL};
+bool export_needs_causes(const ExportRequest *request) {
+    return request->format->needs_causes ||
+           (request->format->is_picture && !request->screen &&
+            (PICTURES[request->picture].needs_causes || request->arrangement.lit));
+}
 
 bool export_needs_code(const ExportRequest *request) {
     const bool shows_code =
-        request->picture == PICTURE_CODE || request->arrangement.colouring != COLOUR_BY_THREAD;
+        PICTURES[request->picture].needs_code || request->arrangement.colouring != COLOUR_BY_THREAD;
     return request->format->needs_code || (request->format->is_picture && shows_code);
 }
 
@@ -86,6 +87,8 @@ static bool check_request(const ExportRequest *request, Error *error) {
         return FAIL(error, "%s",
                     why_no_code(request_trace(request)) ? why_no_code(request_trace(request))
                                                         : "the code has not been read yet");
+    if (!request->causes && export_needs_causes(request))
+        return FAIL(error, "the links between threads have not been found yet");
     if (format->check && !format->check(request, error))
         return false;
     return !format->needs_whole || is_whole(&request->excerpts[0]) ||

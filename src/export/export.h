@@ -1,10 +1,32 @@
 /* Pictures and data files. The same request always gives the same bytes. */
 #pragma once
 
+#include "model/forecast.h"
 #include "view/arrangement.h"
+#include "view/grid.h"
 #include "view/theme.h"
 
-typedef enum { PICTURE_LANES, PICTURE_THREADS, PICTURE_COMPARE, PICTURE_CODE } PictureKind;
+typedef enum {
+    PICTURE_LANES,
+    PICTURE_THREADS,
+    PICTURE_COMPARE,
+    PICTURE_CODE,
+    PICTURE_STATS,
+    PICTURE_FINDINGS,
+    PICTURE_TRACE,
+    PICTURE_LOCKS,
+    PICTURE_FORECAST,
+    PICTURE_COUNT
+} PictureKind;
+
+typedef enum { LEGEND_FULL, LEGEND_KEYS, LEGEND_NONE } LegendChoice;
+
+/* How a vector figure is dressed. The usual way when zeroed. */
+typedef struct {
+    const char *title;
+    int height; /* in pixels */
+    LegendChoice legend;
+} Dress;
 
 /* A schedule, and the part of it to write. */
 typedef struct {
@@ -25,7 +47,12 @@ typedef struct {
     Arrangement arrangement;
     int width; /* columns for text and ansi, pixels for svg; 0 for the format's own */
     Theme theme;
-    const Code *code; /* NULL unless export_wants_code(), and the trace has it */
+    const Code *code;         /* NULL unless export_wants_code(), and the trace has it */
+    const Causes *causes;     /* NULL unless export_needs_causes() */
+    Changes changes;          /* for the forecast */
+    const Forecast *forecast; /* if its sweep is the picture; else NULL */
+    const Grid *screen;       /* to write as it is, in place of a picture; or NULL */
+    Dress dress;
     const char *path; /* NULL: standard output, or for dramsys its usual folders */
 } ExportRequest;
 
@@ -47,6 +74,7 @@ struct ExportFormat {
     bool for_paper;    /* on a light background, unless asked otherwise */
     bool has_code;     /* it says what ran, if that is known */
     bool needs_code;   /* it says nothing else */
+    bool needs_causes; /* it says who waited for whom */
     bool needs_whole;  /* one schedule, with all of its time, CPUs and threads */
 };
 
@@ -56,11 +84,13 @@ extern const ExportFormat *const FORMATS[];
 extern const size_t FORMAT_COUNT;
 
 /* The ways to name a picture, as --view takes them; ends with NULL. */
-extern const char *const PICTURE_WORDS[];
+extern const char *const PICTURE_WORDS[PICTURE_COUNT + 1];
+
+bool export_needs_causes(const ExportRequest *request);
 
 bool export_needs_code(const ExportRequest *request);
 static inline bool export_wants_code(const ExportRequest *request) {
-    return request->format->has_code || export_needs_code(request);
+    return request->format->has_code || export_needs_code(request) || export_needs_causes(request);
 }
 
 /* Both give NULL with a usage error that lists the formats. */

@@ -33,6 +33,10 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
             excerpt->scope = display_scope(&layout->displays[i]);
         if (export_needs_code(request) && !add_code(layout, i, request, task, error))
             return false;
+        if (request->arrangement.lit &&
+            !(layout->displays[i].lighting = layout->lightings[i] =
+                  lighting_new(excerpt->timeline, request->causes, request->arrangement.lit, error)))
+            return false;
         if ((request->picture == PICTURE_THREADS || request->picture == PICTURE_COMPARE) &&
             !(layout->analyses[i] = analysis_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
@@ -47,6 +51,7 @@ void layout_free(PictureLayout *layout) {
         display_free(&layout->displays[i]);
         analysis_free(layout->analyses[i]);
         detail_free(layout->details[i]);
+        lighting_free(layout->lightings[i]);
     }
     profile_free(layout->profile);
 }

@@ -10,6 +10,7 @@ typedef struct {
     Analysis *analyses[2]; /* NULL for the pictures without figures */
     Detail *details[2];    /* these are NULL unless the picture shows code */
     Profile *profile;
+    Lighting *lightings[2];
 } PictureLayout;
 
 /* False if cancelled. `layout` is to be freed either way. */

@@ -59,6 +59,8 @@ json_t *json_schedule(const Schedule *schedule) {
                 json_object_set_new(knobs, KNOBS[id].name, json_knob(&schedule->knobs, id));
         json_object_set_new(object, "knobs", knobs);
     }
+    if (schedule->source->keeps_order)
+        json_object_set_new(object, "dropped_links", json_figure((double)schedule->dropped_links));
     return object;
 }
 

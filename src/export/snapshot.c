@@ -1,5 +1,6 @@
 /* The text and ansi formats: the screen's own pictures, on a grid tall enough for every row. */
 #include "export/layout.h"
+#include "export/pictures.h"
 #include "export/writer.h"
 #include "view/pictures.h"
 #include "view/reports/profile.h"
@@ -43,22 +44,29 @@ static void paint_picture(Grid *grid, const ExportRequest *request, const Pictur
         grid->height = paint_compare(grid, displays, analyses, area, charts);
 }
 
+static bool paint_chart(Grid *grid, const ExportJob *job) {
+    PictureLayout layout;
+    const bool ok = layout_set(&layout, job->request, job->task, job->error);
+    if (ok && job->request->picture == PICTURE_CODE)
+        paint_code(grid, &layout);
+    else if (ok)
+        paint_picture(grid, job->request, &layout);
+    layout_free(&layout);
+    return ok;
+}
+
 static bool write_snapshot(const ExportJob *job, ColourDepth colours) {
     const ExportRequest *request = job->request;
-    Grid grid = {.theme = request->theme};
+    const Picture *picture = &PICTURES[request->picture];
+    Grid grid = request->screen ? *request->screen
+                                : page_new(request->theme, request->width ? MAX(request->width, LEAST_COLUMNS)
+                                                                          : STANDARD_COLUMNS);
     grid.theme.colours = colours;
-    PictureLayout layout;
-    const bool ok = layout_set(&layout, request, job->task, job->error);
-    if (ok) {
-        grid_reset(&grid, request->width ? MAX(request->width, LEAST_COLUMNS) : STANDARD_COLUMNS, 0);
-        if (request->picture == PICTURE_CODE)
-            paint_code(&grid, &layout);
-        else
-            paint_picture(&grid, request, &layout);
+    const bool ok = request->screen || (picture->fill ? picture->fill : paint_chart)(&grid, job);
+    if (ok)
         grid_write(&grid, job->out);
-    }
-    grid_free(&grid);
-    layout_free(&layout);
+    if (!request->screen)
+        grid_free(&grid);
     return ok;
 }
 

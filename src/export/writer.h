@@ -21,5 +21,6 @@ bool job_may_write_in(const ExportJob *job, const char *folder, const char *path
 uint64_t request_slice_count(const ExportRequest *request);
 
 static inline const Trace *request_trace(const ExportRequest *request) {
-    return request->excerpts[0].timeline->schedule->trace;
+    return request->forecast ? request->forecast->sweep.trace
+                             : request->excerpts[0].timeline->schedule->trace;
 }

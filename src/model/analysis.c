@@ -29,6 +29,21 @@ bool analysis_name(Analysis *analysis, const Code *code, Task *task, Error *erro
            findings_name(&analysis->findings, analysis->timeline, &analysis->scope, code, task, error);
 }
 
+Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const Causes *causes, Task *task,
+                           Error *error) {
+    Analysis *analysis = analysis_new(timeline, scope, true, task, error);
+    if (!analysis)
+        return NULL;
+    analysis->causes = causes;
+    if (can_check_order(timeline->schedule, causes->sync))
+        analysis->violations = count_violations(timeline->schedule, causes->sync, scope);
+    findings_explain(&analysis->findings, timeline, scope, causes, &analysis->violations);
+    if (!causes->sync->code || analysis_name(analysis, causes->sync->code, task, error))
+        return analysis;
+    analysis_free(analysis);
+    return NULL;
+}
+
 void analysis_free(Analysis *analysis) {
     if (!analysis)
         return;
@@ -75,44 +90,4 @@ DifferingThreads threads_that_differ(const Analysis *a, const Analysis *b) {
         most.at[place] = id;
     }
     return most;
-}
-
-typedef struct {
-    const Trace *trace;
-    const Knobs *knobs;
-    SweepPoint *points;
-    Task *task;
-    FirstError failure;
-} CoreSweep;
-
-static void measure_point(void *context, size_t item, uint32_t worker) {
-    (void)worker;
-    CoreSweep *sweep = context;
-    SweepPoint *point = &sweep->points[item];
-    ScheduleSpec spec = {.source = &SYNTHETIC_SOURCE, .knobs = *sweep->knobs};
-    spec.knobs.value[KNOB_CORES].count = point->cores;
-    Task task = {.workers = 1, .parent = sweep->task};
-    Error error;
-    Timeline *timeline = timeline_build(sweep->trace, &spec, &task, &error);
-    Stats *stats =
-        timeline ? stats_new(timeline, &(Scope){.range = timeline_whole(timeline)}, &task, &error) : NULL;
-    if (stats) {
-        const double blocked =
-            stats->last_thread == NO_THREAD ? 0 : (double)stats->threads[stats->last_thread].blocked;
-        *point = (SweepPoint){point->cores, timeline->schedule->clock, stats->total, stats->last_thread,
-                              percent_of(blocked, stats->total.length)};
-    } else {
-        first_error_offer(&sweep->failure, &error);
-    }
-    stats_free(stats);
-    timeline_free(timeline);
-    task_advance(sweep->task, 1);
-}
-
-bool sweep_cores(const Trace *trace, const Knobs *knobs, SweepPoint *points, size_t count, Task *task,
-                 Error *error) {
-    CoreSweep sweep = {.trace = trace, .knobs = knobs, .points = points, .task = task};
-    task_begin(task, "Scheduling", count, false);
-    task_for_each(task, count, measure_point, &sweep);
-    return first_error_check(&sweep.failure, task, error);
 }

@@ -13,13 +13,19 @@ typedef struct {
     Findings findings;
     const Code *code; /* NULL until it is named */
     Profile *profile;
+    const Causes *causes; /* NULL until it is explained */
+    Violations violations;
 } Analysis;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */
 Analysis *analysis_new(const Timeline *timeline, const Scope *scope, bool in_depth, Task *task, Error *error);
+
 /* Adds what ran. Borrows the code. */
 bool analysis_name(Analysis *analysis, const Code *code, Task *task, Error *error);
 
+/* In depth, explained and named. */
+Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const Causes *causes, Task *task,
+                           Error *error);
 void analysis_free(Analysis *analysis);
 
 enum { DIFFERING_THREADS_MAX = 8 };
@@ -31,15 +37,3 @@ typedef struct {
 
 /* The threads whose switches, migrations, queue wait and place in the finishing order differ most. */
 DifferingThreads threads_that_differ(const Analysis *a, const Analysis *b);
-
-typedef struct {
-    uint32_t cores;
-    Clock clock;
-    Usage total;
-    ThreadId last_thread;
-    double last_thread_blocked_percent; /* of the schedule's length */
-} SweepPoint;
-
-/* Fills in each point from its `cores`, building the schedules in parallel. */
-bool sweep_cores(const Trace *trace, const Knobs *knobs, SweepPoint *points, size_t count, Task *task,
-                 Error *error);

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/order.h"
+
 void explain_address(const Code *code, ThreadId thread, uint64_t address, Text *text) {
-    char *name = code ? program_data_name(program_of(code->programs, thread), address) : NULL;
+    char *name = code_data_name(code, thread, address);
     if (name)
         text_append(text, "on %s", name);
     else
@@ -13,7 +15,21 @@ void explain_address(const Code *code, ThreadId thread, uint64_t address, Text *
     free(name);
 }
 
+static void explain_gate(const Sync *sync, const Gate *gate, Text *text) {
+    char *name = gate->lock == NO_LOCK ? NULL : lock_name(sync, gate->lock);
+    text_append(text, " on %s",
+                name                       ? name
+                : gate->cause == CAUSE_END ? "another thread's end"
+                                           : "another thread");
+    free(name);
+}
+
 void explain_call(const Schedule *schedule, const Code *code, const Slice *slice, Text *text) {
+    const Gate *gate = slice_gate(schedule, slice);
+    if (gate) {
+        explain_gate(schedule->sync, gate, text);
+        return;
+    }
     const Event *call = slice_call(schedule, slice);
     if (!call)
         return;
@@ -27,7 +43,7 @@ void explain_call(const Schedule *schedule, const Code *code, const Slice *slice
 
 static bool ends_with_wake(const Schedule *schedule, const Slice *slice) {
     const Event *call = slice_call(schedule, slice);
-    return call && call->flags & CALL_FUTEX_WAKE;
+    return call && call->flags & CALL_FUTEX_WAKE && !schedule->sync;
 }
 
 const char *explain_blocking(const Schedule *schedule, const Slice *slice) {

@@ -1,5 +1,6 @@
 #include "model/findings.h"
 
+#include "base/tournament.h"
 #include "model/explain.h"
 #include "model/instr_ranges.h"
 
@@ -17,11 +18,12 @@ static const struct {
     const char *title;
     double weight;
 } KINDS[FINDING_KIND_COUNT] = {
-    [FINDING_SERIAL] = {"Serial phase", 8},          [FINDING_IDLE_GAP] = {"Idle gap", 2},
-    [FINDING_STARVED] = {"Idle while waiting", 0.5}, [FINDING_BLOCK] = {"Long block", 0.25},
-    [FINDING_QUEUE_WAIT] = {"Long queue wait", 0.5}, [FINDING_STALL] = {"Long stall", 0.25},
-    [FINDING_MIGRATOR] = {"Migrates most", 0.05},    [FINDING_LAST_THREAD] = {"Finishes last", 1},
-    [FINDING_BUSIEST] = {"Busiest stretch", 1},
+    [FINDING_SERIAL] = {"Serial phase", 8},       [FINDING_HOT_LOCK] = {"Hot lock"},
+    [FINDING_UNEVEN] = {"Uneven work"},           [FINDING_ORDER] = {"Out of order"},
+    [FINDING_IDLE_GAP] = {"Idle gap", 2},         [FINDING_STARVED] = {"Idle while waiting", 0.5},
+    [FINDING_BLOCK] = {"Long block", 0.25},       [FINDING_QUEUE_WAIT] = {"Long queue wait", 0.5},
+    [FINDING_STALL] = {"Long stall", 0.25},       [FINDING_MIGRATOR] = {"Migrates most", 0.05},
+    [FINDING_LAST_THREAD] = {"Finishes last", 1}, [FINDING_BUSIEST] = {"Busiest stretch", 1},
 };
 
 const char *finding_title(FindingKind kind) {
@@ -71,17 +73,96 @@ static int by_importance(const void *left, const void *right) {
 }
 
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope) {
-    Shortlist all = *shortlist;
+    Shortlist all = {0};
     shortlist_offer(&all, busiest_stretch(timeline, scope));
+    for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        for (size_t rank = 0; rank < FINDINGS_PER_KIND; rank++)
+            if (is_worth_a_look(&shortlist->best[kind][rank], timeline, scope))
+                shortlist_offer(&all, shortlist->best[kind][rank]);
+
     Findings findings = {0};
     for (size_t rank = 0; rank < FINDINGS_PER_KIND; rank++) {
         const size_t first = findings.count;
         for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
-            if (is_worth_a_look(&all.best[kind][rank], timeline, scope))
+            if (all.best[kind][rank].size)
                 findings.at[findings.count++] = all.best[kind][rank];
         array_sort(findings.at + first, findings.count - first, sizeof(Finding), by_importance);
     }
     return findings;
+}
+
+/* From the first hold of the lock to the last. */
+static Range time_of_lock(const Schedule *schedule, const Sync *sync, LockId lock) {
+    Range time = {NEVER, 0};
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
+        const Use *first = NULL, *last = NULL;
+        ARRAY_EACH (use, &sync->threads[id].uses) {
+            last = use->lock == lock ? use : last;
+            first = first ? first : last;
+        }
+        if (first && schedule->threads[id].count)
+            time = (Range){MIN(time.start, spot_of_position(schedule, id, first->asked).time),
+                           MAX(time.end, spot_of_position(schedule, id, last->released).time)};
+    }
+    return time;
+}
+
+static Finding finding_of(const Bottleneck *bottleneck, const Schedule *schedule, const Sync *sync) {
+    const InstrRange place = bottleneck->place;
+    const Spot first = spot_of_position(schedule, place.thread, place.from),
+               last = spot_of_position(schedule, place.thread, place.to - 1);
+    Finding finding = {bottleneck->kind == BOTTLENECK_SERIAL ? FINDING_SERIAL : FINDING_UNEVEN,
+                       {first.time, last.time + 1},
+                       (Time)bottleneck->cost,
+                       place.thread,
+                       first.slice,
+                       .bottleneck = bottleneck};
+    if (bottleneck->kind == BOTTLENECK_LOCK)
+        finding = (Finding){FINDING_HOT_LOCK, time_of_lock(schedule, sync, bottleneck->lock), finding.size,
+                            NO_THREAD, .bottleneck = bottleneck};
+    return finding;
+}
+
+/* A wait for another thread is no cause; that thread's work is. Any other wait matters only on the path. */
+static bool block_is_a_cause(const Finding *finding, const Timeline *timeline, const Causes *causes) {
+    const uint64_t position = slice_end_instr(finding->slice);
+    const Event *call = slice_call(timeline->schedule, finding->slice);
+    Link link;
+    const bool is_linked = link_after_slice(timeline, causes->sync, finding->slice, &link);
+    if (causes->sync->no_forecast)
+        return is_linked ? link.kind != LINK_EXIT : !call || !(call->flags & CALL_TIMED_OUT);
+    return !is_linked && !timeline->schedule->sync && position > 0 &&
+           path_overlap(causes->path, (InstrRange){finding->thread, position - 1, position + 1}) == 2;
+}
+
+static bool still_matters(const Finding *finding, const Timeline *timeline, const Causes *causes) {
+    if (finding->kind == FINDING_BLOCK)
+        return block_is_a_cause(finding, timeline, causes);
+    if (finding->kind == FINDING_LAST_THREAD)
+        return causes->sync->no_forecast || timeline->schedule->source->starts_all_threads;
+    return finding->kind != FINDING_SERIAL || causes->sync->no_forecast;
+}
+
+void findings_explain(Findings *findings, const Timeline *timeline, const Scope *scope, const Causes *causes,
+                      const Violations *violations) {
+    const Schedule *schedule = timeline->schedule;
+    const Findings others = *findings;
+    findings->count = 0;
+    ARRAY_EACH (bottleneck, &causes->bottlenecks) {
+        const Finding finding = finding_of(bottleneck, schedule, causes->sync);
+        if (findings->count < 3 * (size_t)FINDINGS_PER_KIND && range_overlap(finding.time, scope->range) &&
+            (finding.thread == NO_THREAD || (finding.slice && scope_has_thread(scope, finding.thread))))
+            findings->at[findings->count++] = finding;
+    }
+    if (violations->count) {
+        const Spot effect = link_effect(schedule, violations->first);
+        findings->at[findings->count++] = (Finding){
+            FINDING_ORDER, {effect.time, effect.time + 1}, (Time)violations->count, NO_THREAD, effect.slice};
+    }
+    for (const Finding *other = others.at;
+         other < others.at + others.count && findings->count < COUNT_OF(findings->at); other++)
+        if (still_matters(other, timeline, causes))
+            findings->at[findings->count++] = *other;
 }
 
 static bool says_what_ran(FindingKind kind) {
@@ -91,7 +172,7 @@ static bool says_what_ran(FindingKind kind) {
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error) {
     for (Finding *finding = findings->at; finding < findings->at + findings->count; finding++) {
-        if (!says_what_ran(finding->kind))
+        if (!says_what_ran(finding->kind) || finding->bottleneck)
             continue;
         const Scope within = {finding->time, scope->cpus, scope->threads};
         InstrRanges ranges = scope_instr_ranges_of(timeline, &within, finding->thread);
@@ -126,6 +207,10 @@ static void describe_last_thread(const Finding *finding, const Timeline *timelin
 }
 
 void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text) {
+    if (finding->bottleneck) {
+        text_append(text, "%s", finding->bottleneck->text.at);
+        return;
+    }
     const Schedule *schedule = timeline->schedule;
     const Word size = clock_duration(schedule->clock, finding->size);
     const Sums sums = finding->thread == NO_THREAD
@@ -159,7 +244,11 @@ void finding_describe(const Finding *finding, const Timeline *timeline, const Co
                     format_compact((double)finding->size).text,
                     clock_duration(schedule->clock, range_length(finding->time)).text);
         break;
-    case FINDING_KIND_COUNT: break;
+    case FINDING_ORDER:
+        text_append(text, "this schedule runs %s backwards, which causal=1 would not",
+                    format_plural((uint64_t)finding->size, "link").text);
+        break;
+    default: break;
     }
     if (code && says_what_ran(finding->kind))
         describe_main_function(code, finding->ran, text);

@@ -1,11 +1,16 @@
 /* Places worth a look. */
 #pragma once
 
+#include "model/causes.h"
 #include "model/code_on_time.h"
+#include "model/order.h"
 #include "model/timeline.h"
 
 typedef enum {
     FINDING_SERIAL,
+    FINDING_HOT_LOCK,
+    FINDING_UNEVEN,
+    FINDING_ORDER, /* links that the schedule runs backwards */
     FINDING_IDLE_GAP,
     FINDING_STARVED, /* cores idle while threads wait elsewhere */
     FINDING_BLOCK,
@@ -20,10 +25,11 @@ typedef enum {
 typedef struct {
     FindingKind kind;
     Range time;
-    Time size;          /* ranks findings of one kind: mostly a duration, for a migrator a count */
-    ThreadId thread;    /* or NO_THREAD */
-    const Slice *slice; /* where the cursor should go, or NULL */
-    MainFunction ran;   /* once the findings are named */
+    Time size;                    /* ranks findings of one kind: mostly a duration, for a migrator a count */
+    ThreadId thread;              /* or NO_THREAD */
+    const Slice *slice;           /* where the cursor should go, or NULL */
+    MainFunction ran;             /* once the findings are named */
+    const Bottleneck *bottleneck; /* if it is one */
 } Finding;
 
 enum { FINDINGS_PER_KIND = 3 };
@@ -48,6 +54,10 @@ typedef struct {
 /* The best of every kind first, by the share of the range that each affects; then the second best. */
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope);
 
+/* Puts the bottlenecks of the critical path first, and drops what is no cause: joins, idle helpers, sleeps.
+ */
+void findings_explain(Findings *findings, const Timeline *timeline, const Scope *scope, const Causes *causes,
+                      const Violations *violations);
 /* Finds what each ran. Describing them needs the same code. */
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error);

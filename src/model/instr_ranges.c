@@ -24,13 +24,17 @@ static int by_place(const void *left, const void *right) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
 }
 
+void instr_ranges_sort(InstrRanges *ranges) {
+    ARRAY_SORT(ranges, by_place);
+}
+
 InstrRanges scope_instr_ranges_of(const Timeline *timeline, const Scope *scope, ThreadId thread) {
     InstrRanges ranges = {0};
     for (ThreadId id = thread == NO_THREAD ? 0 : thread;
          id < timeline->schedule->trace->threads.count && id <= thread; id++)
         scope_instr_ranges(timeline, scope, id, &ranges);
     if (timeline->schedule->source->cores_drift)
-        ARRAY_SORT(&ranges, by_place);
+        instr_ranges_sort(&ranges);
     return ranges;
 }
 

@@ -16,3 +16,6 @@ static inline InstrRanges scope_all_instr_ranges(const Timeline *timeline, const
 }
 
 uint64_t instr_ranges_length(const InstrRanges *ranges);
+
+/* By thread, and then by position. */
+void instr_ranges_sort(InstrRanges *ranges);

@@ -110,7 +110,7 @@ static bool find_named_futex(const Code *code, const char *text, Query *query) {
         ARRAY_EACH (event, &code->trace->threads.at[id].history.events) {
             if (found || !is_futex_at(event, NO_NUMBER) || (*map_at(&seen, event->value))++)
                 continue;
-            char *name = program_data_name(program_of(code->programs, id), event->value);
+            char *name = code_data_name(code, id, event->value);
             found = name && strcmp(name, text) == 0;
             *query = (Query){QUERY_FUTEX, event->value, format_word("futex %s", text)};
             free(name);
@@ -209,37 +209,4 @@ const Slice *next_migration(const Timeline *timeline, const Scope *scope, Spot f
     for (uint32_t lane = 0; lane < timeline->schedule->lane_count; lane++)
         best = nearer(best, next_slice(&timeline->lanes[lane], scope, true, from, direction), direction);
     return best.slice;
-}
-
-Waker likely_waker(const Trace *trace, ThreadId waiter_id, const Event *wait) {
-    const Thread *waiter = &trace->threads.at[waiter_id];
-    Waker waker = {NO_THREAD, NULL};
-    if (!(wait->flags & CALL_FUTEX_WAIT) || wait->flags & CALL_FAILED ||
-        wait->sightings == thread_sightings(waiter))
-        return waker;
-    const int64_t began_us = thread_seen_us(waiter, event_span(wait)),
-                  ended_us = thread_seen_us(waiter, wait->sightings);
-    int64_t latest_us = INT64_MIN;
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const Thread *thread = &trace->threads.at[id];
-        const Event *events = thread->history.events.at;
-        if (id == waiter_id || thread->workload != waiter->workload ||
-            thread->history.facts.pid != waiter->history.facts.pid)
-            continue;
-        size_t i;
-        BISECT(i, tried, 0, thread->history.events.count,
-               thread_seen_us(thread, event_span(&events[tried])) <= ended_us);
-        /* A wake that began before the wait still counts if it had not returned. */
-        while (i-- > 0 &&
-               thread_seen_us(thread, MIN(events[i].sightings, thread_sightings(thread) - 1)) >= began_us) {
-            const int64_t time_us = thread_seen_us(thread, event_span(&events[i]));
-            const bool woke =
-                (events[i].flags & (CALL_FUTEX_WAKE | CALL_WOKE_NOBODY | CALL_FAILED)) == CALL_FUTEX_WAKE;
-            if (woke && events[i].value == wait->value && time_us > latest_us) {
-                waker = (Waker){id, &events[i]};
-                latest_us = time_us;
-            }
-        }
-    }
-    return waker;
 }

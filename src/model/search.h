@@ -33,13 +33,5 @@ bool query_parse(const Trace *trace, const Code *code, const char *text, Query *
 /* The nearest hit after (1) or before (-1) a spot. A thread's hits are its slices. Not for a function. */
 Spot search_next(const Timeline *timeline, const Query *query, Spot from, int direction);
 
-typedef struct {
-    ThreadId thread;
-    const Event *call; /* NULL if there is none */
-} Waker;
-
-/* The last wake on the same address of the same process during a futex wait, by recorded time. */
-Waker likely_waker(const Trace *trace, ThreadId waiter, const Event *wait);
-
 /* The nearest slice after (1) or before (-1) a spot that starts with a migration, on the chosen lanes. */
 const Slice *next_migration(const Timeline *timeline, const Scope *scope, Spot from, int direction);

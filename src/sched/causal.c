@@ -1,4 +1,5 @@
 /* The causal schedule: a playout of the program's own order, as lanes. sync/playout.h has the rules. */
+#include "sched/causal.h"
 #include "sched/builder.h"
 #include "sync/what_if.h"
 
@@ -29,7 +30,18 @@ static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
     if (playout->dropped_gates)
         schedule_warn(schedule, "%s had to drop %s to finish", schedule->name,
                       format_plural(playout->dropped_gates, "link").text);
+    schedule->sync = sync;
     schedule->dropped_links = playout->dropped_gates;
+}
+
+bool causal_length(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, uint64_t *length, Task *task,
+                   Error *error) {
+    const PlayRules rules =
+        rules_for((uint32_t)knobs->value[KNOB_CORES].count, knobs->value[KNOB_QUANTUM].count, what_if);
+    Playout playout;
+    const bool ok = play_out(sync, &rules, &(Observer){0}, &playout, task, error);
+    *length = playout.length;
+    return ok;
 }
 
 static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {

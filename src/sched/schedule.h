@@ -88,6 +88,7 @@ struct Schedule {
     const ScheduleSource *source;
     char *name; /* as --schedule takes it */
     Knobs knobs;
+    const Sync *sync; /* borrowed, if it keeps the program's order; else NULL */
     Clock clock;
     Time length;
     Lane *lanes; /* by CPU number */

@@ -185,9 +185,13 @@ static Use *add_use(const Reader *reader, const Access *access, LockId lock, uin
                     uint64_t released) {
     const Code *code = reader->finder->sync->code;
     ThreadSync *own = &reader->finder->sync->threads[access->thread];
-    const NodeId node = access->atomic ? code->threads[access->thread].nodes[access->atomic->node]
-                        : code         ? node_of_event(code, access->thread, access->call)
-                                       : ROOT_NODE;
+    NodeId node = access->atomic ? code->threads[access->thread].nodes[access->atomic->node]
+                  : code         ? node_of_event(code, access->thread, access->call)
+                                 : ROOT_NODE;
+    /* A function that returns with the lock held only takes it for its caller. */
+    if (access->atomic && node != ROOT_NODE && released > taken &&
+        access->atomic->position + access->atomic->to_return < released)
+        node = code->nodes.at[node].parent;
     ARRAY_PUSH(&own->uses,
                (Use){position_of(access) - (position_of(access) > 0), taken, released, 0, lock, node});
     return ARRAY_LAST(&own->uses);

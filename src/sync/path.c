@@ -147,6 +147,18 @@ void path_free(Path *path) {
     free(path);
 }
 
+uint64_t path_overlap(const Path *path, InstrRange range) {
+    const InstrRange *ranges = path->instrs.at;
+    uint64_t overlap = 0;
+    size_t i;
+    BISECT(i, tried, 0, path->instrs.count,
+           ranges[tried].thread < range.thread ||
+               (ranges[tried].thread == range.thread && ranges[tried].to <= range.from));
+    for (; i < path->instrs.count && ranges[i].thread == range.thread && ranges[i].from < range.to; i++)
+        overlap += MIN(ranges[i].to, range.to) - MAX(ranges[i].from, range.from);
+    return overlap;
+}
+
 static int by_instrs(const void *left, const void *right) {
     const LockOnPath *a = left, *b = right;
     if (a->instrs != b->instrs)

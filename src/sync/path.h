@@ -44,3 +44,6 @@ LocksOnPath path_locks(const Path *path, const Sync *sync);
 
 /* The recorded time of the path's sleeps and other calls that no thread ended, which the path leaves out. */
 uint64_t path_outside_waits_us(const Path *path, const Sync *sync);
+
+/* How many of the range's instructions are on the path. */
+uint64_t path_overlap(const Path *path, InstrRange range);

@@ -84,6 +84,16 @@ static Finder finder_new(Sync *sync) {
     return finder;
 }
 
+void index_links(Sync *sync) {
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        ARRAY_EACH (link, &sync->threads[id].links)
+            ARRAY_PUSH(&sync->threads[link->from].links_out,
+                       (Keyed){link->from_position,
+                               (uint64_t)id << 32 | (uint64_t)(link - sync->threads[id].links.at)});
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        ARRAY_SORT_BY_KEY(&sync->threads[id].links_out);
+}
+
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
@@ -99,6 +109,7 @@ Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     }
     if (!task_cancelled(task)) {
         make_gates(&finder, task);
+        index_links(sync);
         note_missing(&finder);
     }
     for (ThreadId id = 0; id < trace->threads.count; id++)
@@ -119,6 +130,7 @@ void sync_free(Sync *sync) {
         return;
     for (ThreadSync *own = sync->threads; own < sync->threads + sync->trace->threads.count; own++) {
         ARRAY_FREE(&own->links);
+        ARRAY_FREE(&own->links_out);
         ARRAY_FREE(&own->uses);
         ARRAY_FREE(&own->gates);
     }
@@ -143,8 +155,7 @@ const char *lock_kind_name(LockKind kind) {
 
 char *lock_name(const Sync *sync, LockId id) {
     const Lock *lock = &sync->locks.at[id];
-    char *name =
-        sync->code ? program_data_name(program_of(sync->code->programs, lock->user), lock->address) : NULL;
+    char *name = code_data_name(sync->code, lock->user, lock->address);
     return name ? name : memory_format("0x%" PRIx64, lock->address);
 }
 

@@ -3,6 +3,7 @@
  * Everything is tied to positions and not to times, so it holds on every schedule. Read-only once built. */
 #pragma once
 
+#include "base/sort.h"
 #include "code/code.h"
 
 typedef uint32_t LockId;
@@ -74,8 +75,9 @@ static inline GateKind gate_kind(const Gate *gate) {
 
 /* Each list is in order of position. */
 typedef struct {
-    ARRAY(Link) links; /* into the thread */
-    ARRAY(Use) uses;   /* by `asked` */
+    ARRAY(Link) links;   /* into the thread */
+    KeyedList links_out; /* by `from_position`; see link_out() */
+    ARRAY(Use) uses;     /* by `asked` */
     ARRAY(Gate) gates;
 } ThreadSync;
 
@@ -105,3 +107,10 @@ bool *locks_named(const Sync *sync, const char *name, Error *error);
 /* The place of the thread's first link, or gate, at or after the position. */
 size_t first_link_from(const ThreadSync *thread, uint64_t position);
 size_t first_gate_from(const ThreadSync *thread, uint64_t position);
+
+static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
+    return &sync->threads[entry->value >> 32].links.at[(uint32_t)entry->value];
+}
+
+/* Fills in each thread's `links_out`, as the last step of building. */
+void index_links(Sync *sync);

@@ -30,10 +30,15 @@ const ActionInfo ACTIONS[ACTION_COUNT] = {
     [ACTION_NEXT_HIT] = {"n", "Next hit"},
     [ACTION_PREVIOUS_HIT] = {"N", "Previous hit"},
     [ACTION_FOLLOW] = {"f", "Follow the thread"},
-    [ACTION_WAKER] = {"W", "Who ended this futex wait?"},
+
     [ACTION_MARK] = {"m", "Start or end a selection"},
     [ACTION_OPEN] = {"Enter", "Slice's records; go to a row"},
 
+    [ACTION_WAKER] = {"W", "Who ended this wait?", "Why"},
+    [ACTION_PATH] = {"P", "Light the critical path"},
+    [ACTION_WHAT_IF] = {"U", "What would a change gain?"},
+    [ACTION_NEXT_VIOLATION] = {"v", "Next link run backwards"},
+    [ACTION_PREVIOUS_VIOLATION] = {"V", "Previous such link"},
     [ACTION_FEWER_CORES] = {"(", "Reschedule on fewer cores", "Schedules"},
     [ACTION_MORE_CORES] = {")", "Reschedule on more cores"},
     [ACTION_NEXT_SCHEDULE] = {"Tab", "Next loaded schedule"},

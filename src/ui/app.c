@@ -1,6 +1,7 @@
 #include "ui/app.h"
 
 #include "ui/filters.h"
+#include "ui/linking.h"
 #include "ui/loading.h"
 #include "ui/naming.h"
 #include "ui/navigation.h"
@@ -43,6 +44,8 @@ void app_free(App *app) {
     for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
         filter_free(&app->filters[kind]);
     free(app->waiting_search);
+    ARRAY_FREE(&app->trail);
+    causes_free(app->causes);
     code_free(app->code);
     trace_free(app->trace);
     grid_free(&app->grid);
@@ -86,11 +89,15 @@ static void go_back(App *app) {
         app_show(app, app->tab);
     } else if (!app->view->has_chart) {
         app_show(app, app->pictured);
+    } else if (app->trail.count) {
+        linking_go_back(app);
     } else if (app->marking || range_length(display->selection)) {
         app->marking = false;
         display->selection = (Range){0};
     } else if (display->followed != NO_THREAD) {
         display->followed = NO_THREAD;
+    } else if (*app->lit.text) {
+        app->lit = (Name){0};
     } else {
         app_show(app, app->view->is_picture ? VIEWS[0] : app->pictured);
     }
@@ -99,7 +106,8 @@ static void go_back(App *app) {
 static void act(App *app, ActionId action) {
     const View *view = app->view;
     if ((view->act && view->act(app, action)) || navigation_act(app, action) || seeking_act(app, action) ||
-        schedules_act(app, action) || filters_act(app, action) || naming_act(app, action))
+        schedules_act(app, action) || filters_act(app, action) || naming_act(app, action) ||
+        linking_act(app, action))
         return;
     switch (action) {
     case ACTION_OPEN: records_open(app); break;

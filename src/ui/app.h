@@ -35,11 +35,28 @@ typedef struct {
     char *list;   /* as the user gave it */
 } Filter;
 
+/* Where the cursor was before it followed a link. */
+typedef struct {
+    Viewport viewport;
+    Time cursor_time;
+    const Slice *cursor_slice;
+    uint32_t cursor_ids[ROWS_KIND_COUNT];
+} Footprint;
+
+enum { NAME_MOST_BYTES = 512 };
+
+/* A function's or a lock's, by value, so that it can be part of a memo's key. */
+typedef struct {
+    char text[NAME_MOST_BYTES];
+} Name;
+
 struct App {
     const BrowseRequest *request;
-    Trace *trace;       /* NULL while loading */
-    Code *code;         /* NULL until it is first needed and read */
-    Error code_failure; /* why it will stay so */
+    Trace *trace;               /* NULL while loading */
+    Code *code;                 /* NULL until it is first needed and read */
+    Causes *causes;             /* found right after it */
+    Error code_failure;         /* why they will stay so */
+    void (*awaiting)(App *app); /* to be done once the causes are found; or NULL */
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
@@ -62,9 +79,13 @@ struct App {
     Time mark;
     Range listed_selection; /* made by a row of Findings or Intervals, so not what those should be about */
     Query query;
-    char *waiting_search;  /* to be made once the code is read */
-    uint64_t hit_position; /* of the call that a search for a function found */
-    Spot hit;              /* where the cursor was last sent; its event orders hits at one time */
+    char *waiting_search;   /* to be made once the code is read */
+    Name lit;               /* as for lighting_new(); empty for nothing */
+    ARRAY(Footprint) trail; /* of the current schedule */
+    Link link;              /* that the cursor was last sent along */
+    const Link *violation;  /* that it was last sent to, or NULL */
+    uint64_t hit_position;  /* of the call that a search for a function found */
+    Spot hit;               /* where the cursor was last sent; its event orders hits at one time */
 
     const View *view;
     const View *tab;      /* the last view that has a tab */

@@ -16,6 +16,7 @@ typedef struct {
     const char *follow;         /* a thread, or NULL */
     PictureKind picture;
     Arrangement arrangement;
+    Changes changes;
     Theme theme; /* its colours are the most that may be used */
     uint32_t workers;
 } BrowseRequest;

@@ -5,22 +5,19 @@
 typedef struct {
     Scope scope;
     bool in_depth;
-    const Code *code;
+    const Causes *causes; /* with these it is explained and named */
 } Question;
 
 static bool answers(const void *key, const void *wanted) {
     const Question *had = key, *asked = wanted;
     return range_equal(had->scope.range, asked->scope.range) && had->in_depth >= asked->in_depth &&
-           had->code == asked->code;
+           (had->causes == asked->causes || !asked->in_depth);
 }
 
 static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
     const Question *question = key;
-    Analysis *analysis = analysis_new(timeline, &question->scope, question->in_depth, task, error);
-    if (!analysis || !question->code || analysis_name(analysis, question->code, task, error))
-        return analysis;
-    analysis_free(analysis);
-    return NULL;
+    return question->causes ? analysis_in_full(timeline, &question->scope, question->causes, task, error)
+                            : analysis_new(timeline, &question->scope, question->in_depth, task, error);
 }
 
 static void release(void *analysis) {
@@ -39,7 +36,7 @@ static const MemoKind ANALYSIS = {sizeof(Question), answers, count, release, ord
 const Analysis *counting_analysis(App *app, const Display *display, bool in_depth) {
     const Analysis *latest =
         memo_get(app, &ANALYSIS, display->timeline,
-                 &(Question){display_scope(display), in_depth, in_depth ? naming_need(app) : app->code});
+                 &(Question){display_scope(display), in_depth, in_depth ? causes_need(app) : NULL});
     return latest && latest->in_depth >= in_depth ? latest : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/choices.h"
 #include "ui/filters.h"
+#include "ui/linking.h"
 #include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/schedules.h"
@@ -12,6 +13,8 @@
 typedef struct {
     const BrowseRequest *request;
     Trace *trace;
+    Code *code; /* these two only if a schedule needs them */
+    Causes *causes;
     ARRAY(Timeline *) timelines;
     size_t shown;
     bool code_is_cheap;
@@ -21,7 +24,14 @@ typedef struct {
 } Loading;
 
 static bool add_timeline(Loading *loading, const ScheduleSpec *spec, Task *task, Error *error) {
-    Timeline *timeline = timeline_build(loading->trace, spec, task, error);
+    if (spec_needs_sync(spec) && !loading->causes &&
+        !((why_no_code(loading->trace) ||
+           (loading->code = code_load(loading->trace, &loading->request->code, task, error))) &&
+          (loading->causes = causes_find(loading->trace, loading->code, task, error))))
+        return false;
+    ScheduleSpec own = *spec;
+    own.sync = loading->causes ? loading->causes->sync : NULL;
+    Timeline *timeline = timeline_build(loading->trace, &own, task, error);
     if (timeline)
         ARRAY_PUSH(&loading->timelines, timeline);
     return timeline != NULL;
@@ -77,12 +87,18 @@ static void finish_loading(App *app, void *payload, const Error *error) {
         for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
             filter_free(&loading->filters[kind]);
         ARRAY_FREE(&loading->timelines);
+        causes_free(loading->causes);
+        code_free(loading->code);
         trace_free(loading->trace);
         app->failure = error->kind == ERROR_CANCELLED ? (Error){0} : *error;
         app->quitting = true;
         return;
     }
     app->trace = loading->trace;
+    app->code = loading->code;
+    app->causes = loading->causes;
+    app->lit = name_of(loading->arrangement.lit ? loading->arrangement.lit : "");
+    forecast_set_changes(app, &app->request->changes);
     memcpy(app->filters, loading->filters, sizeof app->filters);
     app->lane_order = loading->arrangement.lane_order;
     app->thread_order = loading->arrangement.thread_order;

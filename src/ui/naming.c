@@ -2,6 +2,7 @@
 
 #include "model/code_on_time.h"
 #include "model/instr_ranges.h"
+#include "ui/linking.h"
 #include "ui/navigation.h"
 #include "ui/seeking.h"
 #include "ui/views.h"
@@ -12,7 +13,29 @@ typedef struct {
     const Trace *trace;
     const CodeSource *source;
     Code *code;
+    Causes *causes;
 } Naming;
+
+static bool find_causes(void *payload, Task *task, Error *error) {
+    Naming *naming = payload;
+    naming->causes = causes_find(naming->trace, naming->code, task, error);
+    return naming->causes != NULL;
+}
+
+static void finish_finding(App *app, void *payload, const Error *error) {
+    const Naming *naming = payload;
+    void (*const then)(App * app) = app->awaiting;
+    app->awaiting = NULL;
+    if (error) {
+        causes_free(naming->causes);
+        app->code_failure = *error;
+        return;
+    }
+    app->causes = naming->causes;
+    app->page_view = NULL;
+    if (then)
+        then(app);
+}
 
 static bool read_code(void *payload, Task *task, Error *error) {
     Naming *naming = payload;
@@ -25,39 +48,67 @@ static void finish_reading(App *app, void *payload, const Error *error) {
     if (error) {
         code_free(naming->code);
         app->code_failure = *error;
+        app->awaiting = NULL;
         return;
     }
     app->code = naming->code;
     app->page_view = NULL;
+    causes_need(app);
     seeking_resume(app);
 }
 
-const Code *naming_need(App *app) {
-    static const JobKind READ = {read_code, finish_reading};
-    if (!app->code && !app->naming.kind && app->code_failure.kind == ERROR_NONE) {
+const Causes *causes_need(App *app) {
+    static const JobKind READ = {read_code, finish_reading}, FIND = {find_causes, finish_finding};
+    if (!app->causes && !app->naming.kind && app->code_failure.kind == ERROR_NONE) {
         Naming *naming = NEW(Naming, 1);
-        *naming = (Naming){app->trace, &app->request->code};
-        job_start(app, &app->naming, &READ, naming);
+        *naming = (Naming){app->trace, &app->request->code, app->code};
+        job_start(app, &app->naming, app->code || why_no_code(app->trace) ? &FIND : &READ, naming);
     }
+    return app->causes;
+}
+
+const Code *naming_need(App *app) {
+    causes_need(app);
     return app->code;
 }
 
-const Code *naming_require(App *app, Area area) {
-    if (naming_need(app))
-        return app->code;
+bool causes_await(App *app, void (*then)(App *app)) {
+    if (app->code_failure.kind == ERROR_CANCELLED)
+        app->code_failure = (Error){0};
+    if (causes_need(app))
+        return true;
+    if (app->naming.kind)
+        app->awaiting = then;
+    else
+        app_report(app, &app->code_failure);
+    return false;
+}
+
+static void paint_excuse(App *app, Area area, const char *lasting_reason) {
     Page page = page_new(app->grid.theme, area.width);
     page_line(&page);
-    if (app->code_failure.kind == ERROR_FAILED)
-        page_paragraph(&page, ROLE_WARNING, app->code_failure.message);
+    if (lasting_reason || app->code_failure.kind == ERROR_FAILED)
+        page_paragraph(&page, ROLE_WARNING, lasting_reason ? lasting_reason : app->code_failure.message);
     else
         page_paragraph(
             &page, ROLE_SOFT,
             app->naming.kind
-                ? "Reading the trace a second time, for its calls. The result is cached, and the other views work meanwhile."
+                ? "Reading the trace a second time, for its calls and locks. The result is cached, and the other views work meanwhile."
                 : "Reading the code was cancelled. Open this view again to go on.");
     grid_copy(&app->grid, area, &page, 0);
     grid_free(&page);
-    return NULL;
+}
+
+const Code *naming_require(App *app, Area area) {
+    if (!naming_need(app))
+        paint_excuse(app, area, why_no_code(app->trace));
+    return app->code;
+}
+
+const Causes *causes_require(App *app, Area area) {
+    if (!causes_need(app))
+        paint_excuse(app, area, NULL);
+    return app->causes;
 }
 
 /* Exact stacks */
@@ -147,6 +198,8 @@ void naming_update(App *app) {
         Display *display = &loaded->display;
         display->code = app->code;
         display->colouring = app->colouring;
+        display->sync = app->causes ? app->causes->sync : NULL;
+        linking_light(app, display, &app->lit);
         Wish wish;
         const bool wishes = app->code && display == app_display(app) && app->view->has_chart &&
                             make_wish(app, display, &wish);

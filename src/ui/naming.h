@@ -13,3 +13,9 @@ const Code *naming_require(App *app, Area area);
 void naming_update(App *app);
 
 bool naming_act(App *app, ActionId action);
+
+/* The same two for the causes, which are found right after the code. */
+const Causes *causes_need(App *app);
+const Causes *causes_require(App *app, Area area);
+/* Whether they are there. If not, `then` is called once they are, or the user is told why they cannot be. */
+bool causes_await(App *app, void (*then)(App *app));

@@ -1,6 +1,8 @@
 #include "ui/schedules.h"
 
 #include "base/limits.h"
+#include "ui/linking.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/views.h"
 
@@ -38,7 +40,7 @@ void schedules_make_current(App *app, size_t index) {
     }
     app->current = index;
     app->marking = false;
-    app->hit = (Spot){0};
+    linking_forget(app);
     app->page_view = NULL;
     app_display(app)->has_cursor = true;
     if (!app->work.kind && app_loaded(app)->timeline->schedule->source->from_knobs)
@@ -85,7 +87,7 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
     } else {
         ARRAY_PUSH(&app->schedules, loaded);
     }
-    app->hit = (Spot){0};
+    linking_forget(app);
     app->marking = false;
     app->page_view = NULL;
     if (scheduling->for_comparison) {
@@ -99,15 +101,26 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
     }
 }
 
+static void resume_rescheduling(App *app) {
+    schedules_change_knobs(app, &app->knobs);
+}
+
 static void start_rescheduling(App *app, Knobs knobs, bool for_comparison) {
     static const JobKind RESCHEDULE = {reschedule, finish_rescheduling};
     if (app->work.kind && app->work.kind != &RESCHEDULE) {
         app_warn(app, "Still busy; Esc cancels");
         return;
     }
+    if (knobs.value[KNOB_CAUSAL].flag && !causes_await(app, resume_rescheduling)) {
+        app->knobs = knobs;
+        return;
+    }
     Scheduling *scheduling = NEW(Scheduling, 1);
-    *scheduling =
-        (Scheduling){app->trace, {.source = &SYNTHETIC_SOURCE, .knobs = knobs}, NULL, for_comparison};
+    *scheduling = (Scheduling){
+        app->trace,
+        {.source = &SYNTHETIC_SOURCE, .knobs = knobs, .sync = app->causes ? app->causes->sync : NULL},
+        NULL,
+        for_comparison};
     job_start(app, &app->work, &RESCHEDULE, scheduling);
     app->knobs = knobs;
 }

@@ -17,7 +17,7 @@ static bool has_row(App *app, const Slice *slice) {
                : scope_has_cpu(&scope, display_schedule(app_display(app))->lanes[slice->lane].cpu);
 }
 
-static bool go_to(App *app, Spot spot) {
+bool seeking_go_to(App *app, Spot spot) {
     if (!has_row(app, spot.slice)) {
         app_warn(app, "That is %s on cpu%u, which the filter hides; F changes it",
                  thread_name(&app->trace->threads.at[spot.slice->thread]).text,
@@ -32,7 +32,7 @@ static bool go_to(App *app, Spot spot) {
 }
 
 static void go_to_slice(App *app, const Slice *slice) {
-    go_to(app, (Spot){slice, slice->time.start, NULL});
+    seeking_go_to(app, (Spot){slice, slice->time.start, NULL});
 }
 
 static Spot cursor_spot(App *app) {
@@ -98,7 +98,7 @@ static bool go_to_instruction(App *app, const char *answer, Error *error) {
         spot_of_position(display_schedule(app_display(app)), id, instruction - (instruction > 0));
     if (!spot.slice)
         return FAIL(error, "thread %s does not run in this schedule", thread_name(thread).text);
-    go_to(app, spot);
+    seeking_go_to(app, spot);
     return true;
 }
 
@@ -159,7 +159,7 @@ static void finish_seeking_call(App *app, void *payload, const Error *error) {
     } else if (!seeking->found.spot.slice) {
         app_warn(app, "The trace has no call of %s%s; it may have begun inside it", name,
                  seeking->scope.threads ? " in the chosen threads" : "");
-    } else if (seeking->timeline == app_loaded(app)->timeline && go_to(app, seeking->found.spot)) {
+    } else if (seeking->timeline == app_loaded(app)->timeline && seeking_go_to(app, seeking->found.spot)) {
         app->hit_position = seeking->found.position;
         app_tell(app, "%s is called in %s%s; n and N find more", name,
                  thread_name(&app->trace->threads.at[seeking->found.spot.slice->thread]).text,
@@ -208,7 +208,7 @@ static void step_hit(App *app, int direction) {
                  app->filters[app_rows_kind(app)].list ? "the rows that the filter shows" : "this schedule");
         return;
     }
-    if (!go_to(app, hit))
+    if (!seeking_go_to(app, hit))
         return;
     const Thread *thread = slice_thread(timeline->schedule, hit.slice);
     const int64_t latency_us =
@@ -253,44 +253,6 @@ static void follow(App *app) {
                  thread_name(&app->trace->threads.at[wanted]).text);
 }
 
-/* The wait that was just found, or that ended the cursor's slice, or that the cursor's gap follows. */
-static const Event *wait_at_cursor(App *app, ThreadId *waiter) {
-    const Display *display = app_display(app);
-    const Spot spot = cursor_spot(app);
-    const Slice *slice = spot.slice;
-    if (!slice && display->rows[app_rows_kind(app)].ids.count)
-        slice = display_gap_at_cursor(display, app_rows_kind(app)).before;
-    if (!slice)
-        return NULL;
-    *waiter = slice->thread;
-    const Event *call = spot.event && spot.event->kind == EVENT_CALL
-                            ? spot.event
-                            : slice_call(display_schedule(display), slice);
-    return call && call->flags & CALL_FUTEX_WAIT ? call : NULL;
-}
-
-static void go_to_waker(App *app) {
-    ThreadId waiter = NO_THREAD;
-    const Event *wait = wait_at_cursor(app, &waiter);
-    if (!wait) {
-        app_warn(app, "W needs the cursor on a slice that ends in a futex wait");
-        return;
-    }
-    const Waker waker = likely_waker(app->trace, waiter, wait);
-    const Spot spot =
-        waker.call ? spot_of_event(display_schedule(app_display(app)), waker.thread, waker.call) : (Spot){0};
-    if (!spot.slice) {
-        app_warn(app, "No traced thread woke 0x%" PRIx64 " in that wait%s", wait->value,
-                 wait->flags & CALL_FAILED ? "; it failed or timed out" : "");
-        return;
-    }
-    if (!go_to(app, spot))
-        return;
-    app_tell(app, "%s probably woke %s here, by a futex wake on 0x%" PRIx64,
-             thread_name(&app->trace->threads.at[waker.thread]).text,
-             thread_name(&app->trace->threads.at[waiter]).text, wait->value);
-}
-
 bool seeking_act(App *app, ActionId action) {
     switch (action) {
     case ACTION_PREVIOUS_SLICE: step_slice(app, -1); break;
@@ -307,7 +269,7 @@ bool seeking_act(App *app, ActionId action) {
     case ACTION_NEXT_HIT: step_hit(app, 1); break;
     case ACTION_PREVIOUS_HIT: step_hit(app, -1); break;
     case ACTION_FOLLOW: follow(app); break;
-    case ACTION_WAKER: go_to_waker(app); break;
+
     default: return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* Sending the cursor somewhere: to a slice, a migration, a time, a search hit or a waker. */
+/* Sending the cursor somewhere: to a slice, a migration, a time or a search hit. */
 #pragma once
 
 #include "ui/app.h"
@@ -9,3 +9,6 @@ bool seeking_act(App *app, ActionId action);
 void seeking_resume(App *app);
 /* Makes that function the search, and goes to its next call. */
 void seeking_find_function(App *app, FunctionId function);
+
+/* False, with a message, if the filter hides the spot. */
+bool seeking_go_to(App *app, Spot spot);

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW, &INTERVALS_VIEW,
-                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &KNOBS_VIEW, &EXPORT_VIEW,
-                             &HELP_VIEW,     &RECORDS_VIEW, &LISTING_VIEW};
+const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW,   &INTERVALS_VIEW,
+                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &LOCKS_VIEW,   &FORECAST_VIEW,
+                             &KNOBS_VIEW,    &EXPORT_VIEW,  &HELP_VIEW,    &RECORDS_VIEW, &LISTING_VIEW};
 const size_t VIEW_COUNT = COUNT_OF(VIEWS);
 
 ViewSlot *view_slot(const App *app, const View *view) {
@@ -32,7 +32,7 @@ void view_slots_free(App *app) {
 
 const View *view_of_picture(PictureKind picture) {
     for (size_t i = 0; i < VIEW_COUNT; i++)
-        if (VIEWS[i]->is_picture && VIEWS[i]->picture == picture)
+        if (!VIEWS[i]->exports_screen && VIEWS[i]->picture == picture)
             return VIEWS[i];
     return VIEWS[0];
 }

@@ -33,19 +33,21 @@ struct View {
     size_t state_bytes;           /* its state starts zeroed, and lasts as long as the app */
     void (*release)(void *state); /* what the state owns; may be NULL */
 
-    bool has_tab;    /* otherwise it opens over another view, which Esc returns to */
-    bool has_chart;  /* the mouse and the cursor keys work on time */
-    bool is_picture; /* it can be exported, and lists lead back to it */
-    PictureKind picture;
-    bool shows_stacks; /* of all that is visible */
-    bool shows_lanes;  /* whichever picture came before */
-    bool shows_pair;   /* the current schedule and the other */
-    bool keeps_axis;   /* time may go on past the schedule's end */
-    bool lists_places; /* its rows select ranges, which are then not what it should be about */
+    bool has_tab;        /* otherwise it opens over another view, which Esc returns to */
+    bool has_chart;      /* the mouse and the cursor keys work on time */
+    bool is_picture;     /* a chart that lists lead back to */
+    bool exports_screen; /* it has no picture of its own, so its cells are exported as they are */
+    PictureKind picture; /* that exports it otherwise */
+    bool shows_stacks;   /* of all that is visible */
+    bool shows_lanes;    /* whichever picture came before */
+    bool shows_pair;     /* the current schedule and the other */
+    bool keeps_axis;     /* time may go on past the schedule's end */
+    bool lists_places;   /* its rows select ranges, which are then not what it should be about */
 };
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
-    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW;
+    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW, LOCKS_VIEW,
+    FORECAST_VIEW;
 extern const View *const VIEWS[];
 extern const size_t VIEW_COUNT;
 
@@ -73,6 +75,7 @@ void paint_rule(App *app, Area line);
 Area paint_panel(App *app, RowsKind kind, Area area);
 /* The lanes in the top quarter of the area, for a view that puts more on their columns. */
 Chart paint_lanes_above(App *app, Area area);
+int lanes_above_lines(App *app, Area area);
 
 extern const Hint READING_HINTS[];
 
@@ -92,3 +95,9 @@ void records_open(App *app);
 
 /* listing.c: shows a function's instructions with their counts, in one thread or with NO_THREAD in all. */
 void listing_open(App *app, FunctionId function, ThreadId thread);
+
+/* forecast.c: the changes that the view asks about. Those that it gives hold until it is next told any. */
+void forecast_set_changes(App *app, const Changes *changes);
+Changes forecast_changes(const App *app);
+void forecast_ask_about_lock(App *app, LockId lock);
+void forecast_ask_about_function(App *app, FunctionId function);

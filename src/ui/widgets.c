@@ -29,11 +29,15 @@ Area paint_panel(App *app, RowsKind kind, Area area) {
     return area;
 }
 
+int lanes_above_lines(App *app, Area area) {
+    return 1 + MIN((int)app_display(app)->rows[ROWS_LANES].ids.count, MAX(area.height / 4, 1));
+}
+
 Chart paint_lanes_above(App *app, Area area) {
     Display shown = *app_display(app);
-    const int lanes = (int)shown.rows[ROWS_LANES].ids.count, room = MAX(area.height / 4, 1);
-    shown.dense |= lanes > room;
-    return paint_bare_lanes(&app->grid, &shown, (Area){area.x, area.y, area.width, 1 + MIN(lanes, room)});
+    area.height = lanes_above_lines(app, area);
+    shown.dense |= (int)shown.rows[ROWS_LANES].ids.count >= area.height;
+    return paint_bare_lanes(&app->grid, &shown, area);
 }
 
 static void paint_scroll_bar(App *app, int first, int count, Area area) {

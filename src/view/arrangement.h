@@ -8,6 +8,7 @@ typedef struct {
     LaneOrder lane_order;
     ThreadOrder thread_order;
     const Thread *followed; /* or NULL */
+    const char *lit;        /* as for lighting_new(); or NULL */
     Colouring colouring;
     bool dense, collapse_gaps;
     bool shared_axis; /* when comparing; time is then to scale */
@@ -19,7 +20,7 @@ extern const char *const LANE_ORDER_WORDS[LANE_ORDER_COUNT + 1],
 
 extern const char *const COLOURING_WORDS[COLOURING_COUNT + 1];
 
-/* All but the shared axis. Without `stats`, the threads keep their order. */
+/* All but the shared axis and the lighting. Without `stats`, the threads keep their order. */
 void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats);
 /* The display whose visible range ends sooner gets the other's, even beyond its own end. */
 void displays_share_axis(Display *one, Display *other);

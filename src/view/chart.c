@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/order.h"
+
 enum { COLLAPSED_LABEL_COLUMNS = 24 }; /* labels in collapsed gaps leave room for the marks between */
 
 Chart chart_layout(const Display *display, RowsKind kind, Area plot, int most_pitch) {
@@ -140,8 +142,54 @@ static void paint_cursor_cell(Grid *grid, int x, int y, bool on_row) {
     }
 }
 
+static void paint_link_end(Grid *grid, const Display *display, RowsKind kind, const Chart *chart, Spot spot,
+                           Glyph glyph) {
+    const int column = spot.slice ? viewport_column(&display->viewport, spot.time, chart->plot.width) : -1;
+    for (size_t place = chart->first;
+         column >= 0 && column < chart->plot.width && place < chart->first + chart->shown; place++) {
+        const int y = chart_row_y(chart, place);
+        const Cell *cell = grid_at(grid, chart->plot.x + column, y);
+        if (!cell ||
+            display->rows[kind].ids.at[place] != (kind == ROWS_LANES ? spot.slice->lane : spot.slice->thread))
+            continue;
+        Style style = theme_style(&grid->theme, ROLE_CURSOR);
+        style.background =
+            (int16_t)(cell->glyph == theme_glyph(&grid->theme, GLYPH_RUN) ? cell->style.foreground
+                                                                          : cell->style.background);
+        grid_put(grid, chart->plot.x + column, y, theme_glyph(&grid->theme, glyph), style);
+    }
+}
+
+/* The far ends of the first few links into and out of the cursor's slice. */
+static void paint_links(Grid *grid, const Display *display, RowsKind kind, const Chart *chart) {
+    enum { MOST_EACH_WAY = 16 };
+    const Schedule *schedule = display_schedule(display);
+    const Slice *slice = display->cursor_slice, *previous = slice_neighbour(schedule, slice, -1);
+    const ThreadSync *own = &display->sync->threads[slice->thread];
+    size_t first;
+    BISECT(first, i, 0, own->links_out.count, own->links_out.at[i].key <= slice->first_instr);
+    for (size_t i = first; i < MIN(own->links_out.count, first + MOST_EACH_WAY) &&
+                           own->links_out.at[i].key <= slice_end_instr(slice);
+         i++)
+        if (!schedule->sync || !link_out(display->sync, &own->links_out.at[i])->hands_over)
+            paint_link_end(grid, display, kind, chart,
+                           link_effect(schedule, link_out(display->sync, &own->links_out.at[i])),
+                           GLYPH_EFFECT);
+    first = first_link_from(own, slice->first_instr);
+    for (size_t i = first; i < MIN(own->links.count, first + MOST_EACH_WAY) &&
+                           own->links.at[i].to_position < slice_end_instr(slice);
+         i++)
+        if (!schedule->sync || !own->links.at[i].hands_over)
+            paint_link_end(grid, display, kind, chart, link_cause(schedule, &own->links.at[i]), GLYPH_CAUSE);
+    Link link;
+    if (previous && link_after_slice(display->timeline, display->sync, previous, &link))
+        paint_link_end(grid, display, kind, chart, link_cause(schedule, &link), GLYPH_CAUSE);
+}
+
 void paint_marks(Grid *grid, const Display *display, RowsKind kind, const Chart *chart) {
     const Area plot = chart->plot;
+    if (display->has_cursor && display->cursor_slice && display->sync)
+        paint_links(grid, display, kind, chart);
     const int column = display->has_cursor && chart->shown
                            ? viewport_column(&display->viewport, display->cursor_time, plot.width)
                            : -1;

@@ -58,6 +58,35 @@ void classify_columns(const SliceList *list, uint32_t id, const Time *edges, siz
     free(summaries);
 }
 
+static void show_lit_part(const SliceList *list, uint32_t id, const Ranges *lit, ColumnLook *column) {
+    size_t first;
+    BISECT(first, i, 0, lit->count - 1, lit->at[i].range.end <= column->time.start);
+    const size_t slice =
+        MIN(slices_first_from(list, MAX(lit->at[first].range.start, column->time.start)), list->count - 1);
+    ColumnSummary *summary = &column->summary;
+    const Time covered = ranges_covered(lit, column->time);
+    summary->sums.run = MIN(summary->sums.run, covered);
+    summary->sums.stall = covered - summary->sums.run;
+    summary->main = slices_key(list, slices_at(list, slice));
+    summary->mixed = false;
+    classify_column(list, id, column);
+}
+
+void classify_by_lighting(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                          size_t count) {
+    const Lighting *lighting = display->lighting;
+    for (ColumnLook *column = columns; lighting && column < columns + count; column++) {
+        const LitRow *row = list->thread_slices ? &lighting->threads[id] : &lighting->lanes[id];
+        column->unlit = ranges_covered(&row->lit, column->time) == 0;
+        if (!column->unlit && column->summary.slices)
+            show_lit_part(list, id, &row->lit, column);
+        if (lighting->has_waits && (column->gap == LOOK_IDLE || column->gap == LOOK_WAIT))
+            column->gap = ranges_covered(&row->waiting, column->time) ? LOOK_WAIT : LOOK_IDLE;
+        column->look = column->summary.slices ? column->look : column->gap;
+        column->crowded &= !column->unlit;
+    }
+}
+
 const char *code_subject_name(const Display *display, FunctionId subject) {
     const Function *function = &display->code->functions.at[subject];
     return display->colouring == COLOUR_BY_MODULE ? function->module : function->name;

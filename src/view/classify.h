@@ -15,6 +15,7 @@ typedef struct {
     uint32_t subject; /* what it is coloured and labelled by: the main key, or a FunctionId */
     uint32_t colour;
     bool mixed;   /* several keys take turns, which is more than the edge between two */
+    bool unlit;   /* something is lit, and nothing here */
     bool crowded; /* so many that the main one's colour would be noise */
 } ColumnLook;
 
@@ -29,6 +30,9 @@ void classify_column(const SliceList *list, uint32_t id, ColumnLook *column);
  * `*estimated` if some are too narrow to tell. */
 void classify_by_code(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
                       size_t count, bool *estimated);
+/* With a lighting: a column with anything lit shows only that, and a gap shows a wait that is marked. */
+void classify_by_lighting(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                          size_t count);
 /* What to call a subject, when colouring by code. */
 const char *code_subject_name(const Display *display, FunctionId subject);
 uint32_t code_subject_colour(const Display *display, FunctionId subject);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code/replay.h"
+#include "model/lighting.h"
 #include "model/stats.h"
 #include "view/viewport.h"
 
@@ -32,6 +33,8 @@ typedef struct {
     const Detail *detail; /* exact stacks of what is visible, or else at the cursor */
     bool detail_is_whole; /* it covers all that is visible */
     Colouring colouring;  /* counts only with the code */
+    const Sync *sync;     /* these too are borrowed, and may be NULL */
+    const Lighting *lighting;
 } Display;
 
 /* Shows the scope's range, with its rows in their usual order. */

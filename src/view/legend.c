@@ -42,6 +42,16 @@ static void paint_code_keys(Pen *pen, const Display *display) {
 void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
     const Timeline *timeline = display->timeline;
     const bool lanes = kind == ROWS_LANES;
+    if (display->lighting) {
+        paint_sample(pen, GLYPH_RUN);
+        pen_print(pen, ROLE_SOFT, " %s%s  ", display->lighting->has_waits ? "in " : "on ",
+                  display->lighting->name);
+        if (display->lighting->has_waits) {
+            paint_sample(pen, GLYPH_WAIT);
+            pen_print(pen, ROLE_SOFT, " waiting for it  ");
+        }
+        return;
+    }
     if (display_colouring(display) != COLOUR_BY_THREAD) {
         paint_code_keys(pen, display);
         return;

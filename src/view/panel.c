@@ -6,6 +6,7 @@
 #include "model/dynamorio.h"
 #include "model/explain.h"
 #include "model/instr_ranges.h"
+#include "model/order.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,6 +59,14 @@ static Word cursor_text(const Display *display) {
                           MAX(clock_ns(clock, (double)range_length(display->viewport.window)) / 200, 1));
 }
 
+static void paint_waker(Pen *pen, const Display *display, const Slice *slice) {
+    Link link;
+    if (display->sync && link_after_slice(display->timeline, display->sync, slice, &link))
+        pen_print(pen, ROLE_SOFT, "; %s%s %s (W)", link.certain ? "" : "probably ",
+                  link.kind == LINK_EXIT ? "until the end of" : "woken by",
+                  thread_name(&display->sync->trace->threads.at[link.from]).text);
+}
+
 static void report_slice(Page *page, const Display *display, const Slice *slice) {
     const Schedule *schedule = display_schedule(display);
     const Thread *thread = slice_thread(schedule, slice);
@@ -87,6 +96,7 @@ static void report_slice(Page *page, const Display *display, const Slice *slice)
     pen = page_line(page);
     pen_print(&pen, ROLE_SOFT, "ended: ");
     pen_print(&pen, ROLE_TEXT, "%s", text.at);
+    paint_waker(&pen, display, slice);
     ARRAY_FREE(&text);
 }
 
@@ -129,6 +139,7 @@ static void report_gap(Page *page, const Display *display, RowsKind kind) {
     explain_end(schedule, display->code, before, &text);
     pen_print(&pen, ROLE_SOFT, "after %s: ", thread_name(slice_thread(schedule, before)).text);
     pen_print(&pen, ROLE_TEXT, "%s", text.at);
+    paint_waker(&pen, display, before);
     ARRAY_FREE(&text);
 }
 

@@ -28,11 +28,12 @@ typedef struct {
     Labelled labelled;
 } Strip;
 
-static bool is_dimmed(const Strip *strip, uint32_t key) {
+static bool is_dimmed(const Strip *strip, const ColumnLook *column) {
     const Display *display = strip->display;
+    const uint32_t key = column->summary.main;
     const ThreadId thread = strip->kind == ROWS_LANES ? key : strip->id;
     const uint32_t cpu = display_schedule(display)->lanes[strip->kind == ROWS_LANES ? strip->id : key].cpu;
-    return (display->followed != NO_THREAD && thread != display->followed) ||
+    return column->unlit || (display->followed != NO_THREAD && thread != display->followed) ||
            (display->threads && !display->threads[thread]) || (display->cpus && !display->cpus[cpu]);
 }
 
@@ -41,8 +42,8 @@ static const SliceList *list_of(const Strip *strip) {
 }
 
 static Style ink_of(const Strip *strip, const ColumnLook *column) {
-    return is_dimmed(strip, column->summary.main) ? theme_style(&strip->grid->theme, ROLE_DIMMED)
-                                                  : theme_ink(&strip->grid->theme, column->colour);
+    return is_dimmed(strip, column) ? theme_style(&strip->grid->theme, ROLE_DIMMED)
+                                    : theme_ink(&strip->grid->theme, column->colour);
 }
 
 /* However briefly the followed thread runs in a column, it is the one shown. */
@@ -64,6 +65,8 @@ static void favour_followed(const Strip *strip) {
 static void summarise(const Strip *strip) {
     classify_columns(list_of(strip), strip->id, strip->edges, (size_t)strip->area.width, strip->columns);
     favour_followed(strip);
+    classify_by_lighting(strip->display, list_of(strip), strip->id, strip->columns,
+                         (size_t)strip->area.width);
     /* A user who asked for some threads wants to see them, however many others there are. */
     const bool any_favoured = strip->display->followed != NO_THREAD || strip->display->threads;
     for (int x = 0; x < strip->area.width; x++) {
@@ -102,12 +105,12 @@ static Cell cell_at(const Strip *strip, int x, int level) {
     if (look < LOOK_STALL)
         return gap_cell(strip, level == 0 || look == LOOK_UNTRACED ? look : LOOK_NOTHING);
 
-    if (theme->colours == COLOURS_NONE && is_dimmed(strip, column->summary.main))
+    if (theme->colours == COLOURS_NONE && is_dimmed(strip, column))
         return (Cell){level == 0 ? theme_glyph(theme, GLYPH_OTHER) : ' ', theme_style(theme, ROLE_DIMMED)};
     const int eighths = run_eighths(strip, x, level);
     const bool shaded = is_shaded(strip, x, level) && eighths < 8;
-    Style ink = shaded && !is_dimmed(strip, column->summary.main) ? theme_on_tint(theme, column->colour)
-                                                                  : ink_of(strip, column);
+    Style ink =
+        shaded && !is_dimmed(strip, column) ? theme_on_tint(theme, column->colour) : ink_of(strip, column);
     if (column->crowded && look == LOOK_RUN)
         ink = theme_crowd(theme, 0.7);
     const bool tinted = ink.background != COLOUR_DEFAULT;
@@ -175,7 +178,7 @@ static void paint_migrations(const Strip *strip) {
         marks += strip->columns[x].summary.sums.arrivals > 0;
     for (int x = 0; x < strip->area.width; x++) {
         const ColumnLook *column = &strip->columns[x];
-        if (column->summary.slices == 0 || is_dimmed(strip, column->summary.main))
+        if (column->summary.slices == 0 || is_dimmed(strip, column))
             continue;
         if (column->summary.sums.arrivals && is_free_gap(strip, x - 1, x))
             put_mark(strip, x - 1, ink_of(strip, column), GLYPH_ARRIVES);
@@ -253,9 +256,10 @@ static void paint_strip(Strip *strip) {
     for (int first = 0, end; first < strip->area.width; first = end) {
         const ColumnLook *column = &strip->columns[first];
         for (end = first + 1; end < strip->area.width && strip->columns[end].summary.slices &&
-                              column->summary.slices && strip->columns[end].subject == column->subject;)
+                              column->summary.slices && strip->columns[end].subject == column->subject &&
+                              strip->columns[end].unlit == column->unlit;)
             end++;
-        if (column->summary.slices && !is_dimmed(strip, column->summary.main))
+        if (column->summary.slices && !is_dimmed(strip, column))
             label_columns(strip, first, end);
     }
 }
@@ -265,7 +269,7 @@ static Style half_cell_ink(const Strip *strip, int x) {
     const Theme *theme = &strip->grid->theme;
     const ColumnLook *column = &strip->columns[x];
     const double run = column_share(&strip->columns[x], column->summary.sums.run);
-    if (is_dimmed(strip, column->summary.main) || theme->colours != COLOURS_256)
+    if (is_dimmed(strip, column) || theme->colours != COLOURS_256)
         return ink_of(strip, column);
     if (column->crowded)
         return theme_crowd(theme, run);

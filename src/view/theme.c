@@ -47,7 +47,8 @@ wchar_t theme_glyph(const Theme *theme, Glyph glyph) {
         [GLYPH_RUN] = {L'█', '#'},           [GLYPH_MIXED] = {L'▚', '%'},   [GLYPH_STALL] = {L'░', '-'},
         [GLYPH_STALL_AND_RUN] = {L'▒', '+'}, [GLYPH_OTHER] = {L'─', ','},   [GLYPH_CALL] = {L'◆', '$'},
         [GLYPH_IDLE] = {L'·', '.'},          [GLYPH_WAIT] = {'~', '~'},     [GLYPH_UNTRACED] = {L'╱', '/'},
-        [GLYPH_ARRIVES] = {L'◂', '<'},       [GLYPH_DEPARTS] = {L'▸', '>'}, [GLYPH_CURSOR] = {L'│', '|'}};
+        [GLYPH_ARRIVES] = {L'◂', '<'},       [GLYPH_DEPARTS] = {L'▸', '>'}, [GLYPH_CAUSE] = {L'●', '*'},
+        [GLYPH_EFFECT] = {L'○', 'o'},        [GLYPH_CURSOR] = {L'│', '|'}};
     return GLYPHS[glyph][theme->ascii];
 }
 

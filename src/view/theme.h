@@ -58,6 +58,8 @@ typedef enum {
     GLYPH_UNTRACED,
     GLYPH_ARRIVES,
     GLYPH_DEPARTS,
+    GLYPH_CAUSE,  /* what the cursor's slice waited for */
+    GLYPH_EFFECT, /* what waited for it */
     GLYPH_CURSOR,
     GLYPH_COUNT,
 } Glyph;

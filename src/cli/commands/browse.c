@@ -31,6 +31,7 @@ bool run_browse(Session *session) {
         .follow = options->follow,
         .picture = options->picture,
         .arrangement = options->arrangement,
+        .changes = options->changes,
         .theme = session_theme(session),
         .workers = options->jobs,
     };

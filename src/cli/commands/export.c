@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool choose_format(Session *session, ExportRequest *request) {
+bool choose_format(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
     if (!options->format && !options->output)
         return FAIL_USAGE(
@@ -22,7 +22,42 @@ static bool check_arrangement(Session *session, const ExportRequest *request) {
             !(id == OPTION_DENSE ? request->format->in_cells : request->format->is_picture))
             return FAIL_USAGE(&session->error, "--%s does not apply to %s", OPTIONS[id].name,
                               request->format->name);
+    for (OptionId id = OPTION_HEIGHT; id <= OPTION_LEGEND; id++)
+        if (option_given(&session->options, id) && !request->format->for_paper)
+            return FAIL_USAGE(&session->error, "--%s is for figures, and does not apply to %s",
+                              OPTIONS[id].name, request->format->name);
+    if (changes_any(&session->options.changes) &&
+        !(request->format->is_picture ? request->picture == PICTURE_FORECAST : request->format->for_paper))
+        return FAIL_USAGE(&session->error,
+                          "a what-if changes only the forecast; export --view forecast, or a report");
     return true;
+}
+
+bool write_export(Session *session, ExportRequest *request) {
+    const Options *options = &session->options;
+    request->code = session->code;
+    request->causes = session->causes;
+    request->changes = options->changes;
+    request->dress = options->dress;
+    request->width = options->width;
+    request->theme = session_theme(session);
+    request->path = options->output;
+    /* A file's bytes do not follow the terminal that it was made in. Figures are for paper. */
+    if (!option_given(options, OPTION_THEME) && options->command != COMMAND_BROWSE)
+        request->theme.light = request->format->for_paper;
+    if (!request->path && !request->format->fills_folder)
+        session_begin_rows(session);
+
+    Text note = {0};
+    const bool ok = export_run(request, &note, &session->task, &session->error);
+    progress_stop(&session->progress);
+    FILE *out = request->path && strcmp(request->path, "/dev/stdout") != 0 ? stdout : stderr;
+    for (char *rest = note.at, *line; ok && (line = strsep(&rest, "\n")) && *line;) {
+        text_write(out, line, false);
+        fputc('\n', out);
+    }
+    ARRAY_FREE(&note);
+    return ok;
 }
 
 bool run_export(Session *session) {
@@ -34,9 +69,6 @@ bool run_export(Session *session) {
         .excerpt_count = comparing ? 2 : 1,
         .picture = comparing ? PICTURE_COMPARE : options->picture,
         .arrangement = options->arrangement,
-        .width = options->width,
-        .theme = session_theme(session),
-        .path = options->output,
     };
     if (!choose_format(session, &request) || !check_arrangement(session, &request) ||
         !session_schedule(session, request.excerpt_count) ||
@@ -44,22 +76,6 @@ bool run_export(Session *session) {
         return false;
     if (export_wants_code(&request) && !session_code(session, export_needs_code(&request)))
         return false;
-    request.code = session->code;
     memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
-    /* A file's bytes do not follow the terminal that it was made in. Figures are for paper. */
-    if (!option_given(options, OPTION_THEME) && options->command == COMMAND_EXPORT)
-        request.theme.light = request.format->for_paper;
-    if (!request.path && !request.format->fills_folder)
-        session_begin_rows(session);
-
-    Text note = {0};
-    const bool ok = export_run(&request, &note, &session->task, &session->error);
-    progress_stop(&session->progress);
-    FILE *out = request.path && strcmp(request.path, "/dev/stdout") != 0 ? stdout : stderr;
-    for (char *rest = note.at, *line; ok && (line = strsep(&rest, "\n")) && *line;) {
-        text_write(out, line, false);
-        fputc('\n', out);
-    }
-    ARRAY_FREE(&note);
-    return ok;
+    return (!export_needs_causes(&request) || session_causes(session)) && write_export(session, &request);
 }

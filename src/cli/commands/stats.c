@@ -51,7 +51,7 @@ static json_t *call_tally(CallTally tally) {
 }
 
 static json_t *json_data_name(const Code *code, ThreadId thread, uint64_t address) {
-    char *name = code ? program_data_name(program_of(code->programs, thread), address) : NULL;
+    char *name = code_data_name(code, thread, address);
     json_t *value = name ? json_printable(name) : json_null();
     free(name);
     return value;
@@ -149,6 +149,11 @@ static void print_json(const Analysis *analysis) {
     for (ThreadId id = 0; id < trace->threads.count; id++)
         if (scope_has_thread(&analysis->scope, id))
             json_array_append_new(threads, json_thread_usage(analysis, id));
+    const Schedule *schedule = analysis->timeline->schedule;
+    json_put_number(json_object_get(root, "total"), "order_violations",
+                    can_check_order(schedule, analysis->causes->sync) ? (double)analysis->violations.count
+                                                                      : NAN);
+    json_put_verdict(root, analysis->causes);
     json_put(root, "cores", cores_of(analysis));
     json_put(root, "threads", threads);
     put_calls(root, analysis);
@@ -185,10 +190,7 @@ static void print_csv(Session *session, const Analysis *analysis) {
 
 bool run_stats(Session *session) {
     const OutputKind kind = session->options.output_kind;
-    if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV) ||
-        (kind != OUTPUT_CSV && !session_code(session, false)))
-        return false;
-    if (session->code && !analysis_name(session->analyses[0], session->code, &session->task, &session->error))
+    if (!session_schedule(session, 1) || !session_analyse(session, kind != OUTPUT_CSV))
         return false;
     progress_stop(&session->progress);
     if (kind == OUTPUT_JSON) {

@@ -96,6 +96,9 @@ static void add_states(Flow *flow, const Plot *plot) {
     add_swatch(flow, !plot->by_thread, "idle", canvas_ink(canvas, INK_BAND), full);
     add_swatch(flow, shown->stalls, "stalled", key_paint(0, true).text, full);
     add_swatch(flow, shown->calls, "in a system call", canvas_ink(canvas, INK_TEXT), CALL_BAR_SHARE * full);
+    add_swatch(flow, shown->lock_waits, "waiting for the lock", canvas_ink(canvas, INK_CHART),
+               WAITING_BAR_SHARE * full);
+    add_swatch(flow, shown->unlit, "the rest", canvas_ink(canvas, INK_OTHERS), full);
     add_swatch(flow, shown->waits, "waiting for a thread", canvas_ink(canvas, INK_CHART),
                WAITING_BAR_SHARE * full);
     add_swatch(flow, shown->runnable, "runnable", canvas_ink(canvas, INK_CHART), WAITING_BAR_SHARE * full);
@@ -119,41 +122,45 @@ static void add_states(Flow *flow, const Plot *plot) {
     end_line(flow);
 }
 
-/* Wraps at spaces. */
-static void add_remark(Flow *flow, const char *words) {
-    const Font font = soft_font(flow->canvas, 11, ALIGN_START);
-    while (*words) {
-        char *line = memory_format("%s", words);
-        while (font_width(font, line) > flow->right - flow->left && strchr(line, ' '))
-            *strrchr(line, ' ') = '\0';
-        canvas_text(flow->canvas, flow->left, flow->y + SWATCH_HEIGHT / 2.0, font, line);
-        flow->y += LINE_PIXELS - 3;
-        words += strlen(line);
-        words += *words == ' ';
-        free(line);
-    }
+static void add_remarks(Figure *figure, const Plot *plot, size_t keys) {
+    char *some_keys = memory_format("The %d most visible of %s %s are listed; colours recur.", MOST_KEYS,
+                                    format_count(keys).text,
+                                    display_colouring(plot->display) != COLOUR_BY_THREAD ? "names"
+                                    : plot->by_thread                                    ? "CPUs"
+                                                                                         : "threads");
+    char *lit =
+        plot->display->lighting ? memory_format("In colour: %s.", plot->display->lighting->name) : NULL;
+    const struct {
+        bool applies;
+        const char *words;
+    } remarks[] = {
+        {lit != NULL, lit},
+        {keys > MOST_KEYS, some_keys},
+        {plot->shown->stalls, "The chart on top counts running CPUs, with stalled ones faintly above them."},
+        {plot->shown->some_threads, plot->by_thread
+                                        ? "The chart on top and idle time count all threads."
+                                        : "The chart, idle time and each lane's figures count all threads."},
+        {plot->shown->columns, "Short slices are summed into columns, each as tall as it is busy."},
+    };
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        if (remarks[i].applies)
+            figure_paragraph(figure, plot->left, soft_font(plot->canvas, 11, ALIGN_START), remarks[i].words);
+    free(some_keys);
+    free(lit);
 }
 
-double legend_draw(const Plot *plot, double y, double right) {
-    Flow flow = {.canvas = plot->canvas, .left = plot->left, .right = right, .x = plot->left, .y = y};
+void legend_draw(Figure *figure, const Plot *plot) {
+    const LegendChoice choice = figure->job->request->dress.legend;
+    if (choice == LEGEND_NONE)
+        return;
+    Flow flow = {.canvas = plot->canvas,
+                 .left = plot->left,
+                 .right = figure->right,
+                 .x = plot->left,
+                 .y = figure->y - 2};
     const size_t keys = add_keys(&flow, plot);
     add_states(&flow, plot);
-    if (keys > MOST_KEYS) {
-        char *remark = memory_format("The %d most visible of %s %s are listed; colours recur.", MOST_KEYS,
-                                     format_count(keys).text,
-                                     display_colouring(plot->display) != COLOUR_BY_THREAD ? "names"
-                                     : plot->by_thread                                    ? "CPUs"
-                                                                                          : "threads");
-        add_remark(&flow, remark);
-        free(remark);
-    }
-    if (plot->shown->stalls)
-        add_remark(&flow, "The chart on top counts running CPUs, with stalled ones faintly above them.");
-    if (plot->shown->some_threads)
-        add_remark(&flow, plot->by_thread
-                              ? "The chart on top and idle time count all threads."
-                              : "The chart, idle time and each lane's figures count all threads.");
-    if (plot->shown->columns)
-        add_remark(&flow, "Short slices are summed into columns, each as tall as it is busy.");
-    return flow.y;
+    figure->y = flow.y;
+    if (choice == LEGEND_FULL)
+        add_remarks(figure, plot, keys);
 }

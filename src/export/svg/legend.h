@@ -1,7 +1,7 @@
 #pragma once
 
+#include "export/svg/figure.h"
 #include "export/svg/plot.h"
 
-/* Explains what `plot->shown` lists, from `y` down and between the plot's left edge and `right`.
- * Returns where it ends. */
-double legend_draw(const Plot *plot, double y, double right);
+/* Explains what `plot->shown` lists, as far as the figure's dress asks, from the plot's left edge on. */
+void legend_draw(Figure *figure, const Plot *plot);

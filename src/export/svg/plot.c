@@ -191,15 +191,19 @@ static bool draw_lit(const Plot *plot, const Band *band, const Columns *columns,
 static void draw_backdrop(const Plot *plot, const Band *band, Columns *columns) {
     for (size_t i = 0; i < columns->count; i++)
         columns->lit[i] = columns->looks[i].gap == LOOK_WAIT;
-    *(plot->by_thread ? &plot->shown->runnable : &plot->shown->waits) |=
+    const Lighting *lighting = plot->display->lighting;
+    *(lighting && lighting->has_waits ? &plot->shown->lock_waits
+      : plot->by_thread               ? &plot->shown->runnable
+                                      : &plot->shown->waits) |=
         draw_lit(plot, band, columns, (Bar){0.5, WAITING_BAR_SHARE, INK_CHART});
-    if (!plot->filtered)
+    if (!plot->filtered && !lighting)
         return;
     for (size_t i = 0; i < columns->count; i++) {
         const Sums *sums = &columns->looks[i].summary.sums;
         columns->lit[i] = 2 * (sums->run + sums->stall) >= range_length(columns->looks[i].time);
     }
-    plot->shown->others |= draw_lit(plot, band, columns, (Bar){0.5, 1, INK_OTHERS});
+    *(lighting ? &plot->shown->unlit : &plot->shown->others) |=
+        draw_lit(plot, band, columns, (Bar){0.5, 1, INK_OTHERS});
 }
 
 /* Underlines the slices of a thread where it is in the kernel. */
@@ -236,7 +240,7 @@ static void summarise_chosen(const Plot *plot, const Band *band, Columns *column
 }
 
 static uint8_t paint_of(const ColumnLook *column) {
-    if (column->summary.slices == 0)
+    if (column->summary.slices == 0 || column->unlit)
         return PAINT_NONE;
     if (column->crowded && (column->look != LOOK_STALL || column->subject == NO_FUNCTION))
         return PAINT_CROWD;
@@ -287,8 +291,8 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
     Columns columns = columns_new(plot);
     Marks marks = {0};
     Text tooltip = {0};
-    const bool by_code =
-        display_colouring(plot->display) != COLOUR_BY_THREAD; /* a slice then has many colours */
+    const bool by_code = display_colouring(plot->display) != COLOUR_BY_THREAD ||
+                         plot->display->lighting; /* a slice then has many colours */
     const bool all_marked = !by_code && gather_all(plot, budget, &marks);
     if (!all_marked && !by_code)
         gather_widest(plot, &columns, budget, &marks);
@@ -298,11 +302,12 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
     for (size_t i = 0; i < plot->bands.count && !task_cancelled(task); i++) {
         const Band *band = &plot->bands.at[i];
         classify_columns(band->list, band->id, columns.edges, columns.count, columns.looks);
+        classify_by_lighting(plot->display, band->list, band->id, columns.looks, columns.count);
         draw_backdrop(plot, band, &columns);
         task_advance(task, 1);
         if (all_marked)
             continue;
-        if (plot->filtered)
+        if (plot->filtered && !plot->display->lighting)
             summarise_chosen(plot, band, &columns);
         for (; next < marks.count && marks.at[next].band == band; next++)
             discount_mark(plot, &marks.at[next], &columns);

@@ -15,7 +15,8 @@ typedef struct {
     double *key_pixels; /* by the subject of a column: how much of each is drawn */
     size_t key_count;
     uint64_t migrations, arrows;
-    bool stalls, waits, runnable, untraced, others, crowds, columns, calls, breaks, some_threads;
+    bool stalls, waits, runnable, untraced, others, crowds, columns, calls, breaks, some_threads, unlit,
+        lock_waits;
 } Shown;
 
 typedef struct {

@@ -206,10 +206,10 @@ static bool act(App *app, ActionId action) {
     if (action == ACTION_SORT) {
         state->order = (Order)((state->order + 1) % ORDER_COUNT);
         view_slot(app, &CODE_VIEW)->selected = 0;
-    } else if (action != ACTION_OPEN) {
+    } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
         return act_by_selecting(app, action);
     } else if (app->code && state->selected != NO_FUNCTION) {
-        seeking_find_function(app, state->selected);
+        (action == ACTION_OPEN ? seeking_find_function : forecast_ask_about_function)(app, state->selected);
     }
     return true;
 }
@@ -222,6 +222,7 @@ static const ViewKey KEYS[] = {{"t", "Next thread's stacks", "thread", next_thre
 
 static const Hint HINTS[] = {HINT(ACTION_OPEN, "next call"),
                              {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
+                             HINT(ACTION_WHAT_IF, "if faster?"),
                              HINT(ACTION_SORT, "sort"),
                              {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
                              HINT(ACTION_MARK, "select"),

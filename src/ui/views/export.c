@@ -278,4 +278,5 @@ const View EXPORT_VIEW = {"Export",
                           HINTS,
                           .state_bytes = sizeof(ExportState),
                           .release = release,
+                          .exports_screen = true,
                           .keeps_axis = true};

@@ -2,8 +2,13 @@
 #include "ui/views.h"
 
 #include "ui/counting.h"
+#include "ui/linking.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
+#include "view/reports/causes.h"
 #include "view/reports/reports.h"
+
+#include <stdlib.h>
 
 enum { TITLE_COLUMNS = 20, PLACE_COLUMNS = 16, PLACE_FROM_COLUMNS = 110 };
 
@@ -26,6 +31,21 @@ static void paint(App *app, Area area) {
     const Findings *findings = &analysis->findings;
     Text text = {0};
     describe_scope(analysis, &text);
+    Page verdict = page_new(app->grid.theme, area.width - 1);
+    if (analysis->causes) {
+        report_verdict(&verdict, analysis->causes);
+        report_caveats(&verdict, analysis->causes, false);
+    } else {
+        page_paragraph(
+            &verdict, ROLE_SOFT,
+            app->naming.kind
+                ? "Still reading the code and its locks. Until then, these come from the schedule alone."
+                : "The code has not been read, so these come from the schedule alone.");
+    }
+    const int verdict_lines = MIN(verdict.height + 1, area.height / 2);
+    grid_copy(&app->grid, (Area){0, area.y, area.width, verdict_lines}, &verdict, 0);
+    grid_free(&verdict);
+    area = (Area){area.x, area.y + verdict_lines, area.width, area.height - verdict_lines};
     Pen pen = pen_at(&app->grid, 1, area.y);
     pen_print(&pen, ROLE_HEADING, "Findings  ");
     pen_print(&pen, ROLE_SOFT, "%s%s", text.at, findings->count ? "" : ": nothing stands out");
@@ -63,9 +83,15 @@ static void paint(App *app, Area area) {
  * The visible range stays, and with it this list. */
 static void go_to_finding(App *app, const Finding *finding) {
     Display *display = app_display(app);
-    const bool about_slice = finding->slice && finding->kind != FINDING_SERIAL;
+    const bool about_slice = finding->kind == FINDING_HOT_LOCK ||
+                             (finding->slice && finding->kind != FINDING_SERIAL && !finding->bottleneck);
     const bool about_absence = finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT ||
-                               finding->kind == FINDING_LAST_THREAD;
+                               finding->kind == FINDING_LAST_THREAD || finding->kind == FINDING_HOT_LOCK ||
+                               finding->kind == FINDING_UNEVEN;
+    char *lock =
+        finding->kind == FINDING_HOT_LOCK ? lock_name(app->causes->sync, finding->bottleneck->lock) : NULL;
+    app->lit = name_of(lock ? lock : "");
+    free(lock);
     app_show(app, about_absence ? &THREADS_VIEW : &LANES_VIEW);
     app->marking = false;
     display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
@@ -84,7 +110,11 @@ static void go_to_finding(App *app, const Finding *finding) {
     }
     Text text = {0};
     finding_describe(finding, display->timeline, counting_latest(app, display)->code, &text);
-    app_tell(app, "%s. z zooms in%s", text.at, finding->kind == FINDING_BLOCK ? ", W finds the waker" : "");
+    app_tell(app, "%s. z zooms in%s", text.at,
+             finding->kind == FINDING_BLOCK      ? ", W finds the waker"
+             : finding->kind == FINDING_HOT_LOCK ? ", 9 lists the locks"
+             : finding->kind == FINDING_ORDER    ? ", v steps through them"
+                                                 : "");
     ARRAY_FREE(&text);
 }
 
@@ -99,10 +129,19 @@ static bool act(App *app, ActionId action) {
 
 static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_OPEN, "go there"),
+                             {.what = "forecast", .opens = &FORECAST_VIEW},
+                             HINT(ACTION_PATH, "path"),
                              HINT(ACTION_SHOW_ALL, "whole trace"),
                              {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View FINDINGS_VIEW = {"Findings", "6",   "Findings: where to look", paint,
-                            act,        HINTS, .has_tab = true,           .lists_places = true};
+const View FINDINGS_VIEW = {"Findings",
+                            "6",
+                            "Findings: where to look",
+                            paint,
+                            act,
+                            HINTS,
+                            .has_tab = true,
+                            .picture = PICTURE_FINDINGS,
+                            .lists_places = true};

@@ -43,7 +43,7 @@ static void paint(App *app, Area area) {
     }
     const KnobInfo *knob = &KNOBS[selected_knob(app)];
     pen = pen_at(&app->grid, 1, list.y + list_lines);
-    if (area.width < MEANING_FROM_COLUMNS)
+    if (area.width < MEANING_FROM_COLUMNS || !*knob->dynamorio_flag)
         pen_print(&pen, ROLE_STRONG, "%s", knob->meaning);
     else
         pen_print(&pen, ROLE_FAINT, "In DynamoRIO this is %s-%s.",
@@ -87,4 +87,5 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View KNOBS_VIEW = {"Knobs", "o", "Edit the scheduler's knobs", paint, act, HINTS, .shows_lanes = true};
+const View KNOBS_VIEW = {"Knobs", "o",   "Edit the scheduler's knobs", paint,
+                         act,     HINTS, .exports_screen = true,       .shows_lanes = true};

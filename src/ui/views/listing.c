@@ -53,5 +53,9 @@ static void paint(App *app, Area area) {
     paint_report(app, area, fill);
 }
 
-const View LISTING_VIEW = {"Listing", .paint = paint, act_by_scrolling, READING_HINTS,
-                           .state_bytes = sizeof(Question)};
+const View LISTING_VIEW = {"Listing",
+                           .paint = paint,
+                           act_by_scrolling,
+                           READING_HINTS,
+                           .state_bytes = sizeof(Question),
+                           .exports_screen = true};

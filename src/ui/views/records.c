@@ -156,5 +156,6 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View RECORDS_VIEW = {"Records",         .paint = paint, act, HINTS, .state_bytes = sizeof(RecordsState),
-                           .release = release};
+const View RECORDS_VIEW = {
+    "Records",          .paint = paint,        act, HINTS, .state_bytes = sizeof(RecordsState),
+    .release = release, .exports_screen = true};

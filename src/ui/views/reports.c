@@ -70,6 +70,8 @@ static void fill_help(App *app, Page *page) {
         {GLYPH_UNTRACED, "Between tracing windows."},
         {GLYPH_ARRIVES, "A thread arrives from another CPU."},
         {GLYPH_DEPARTS, "A thread leaves for another CPU."},
+        {GLYPH_CAUSE, "What the cursor's slice waited for."},
+        {GLYPH_EFFECT, "What waited for the cursor's slice."},
     };
     (void)app;
     fill_keys(page);
@@ -90,7 +92,7 @@ static void fill_help(App *app, Page *page) {
     page_paragraph(
         page, ROLE_SOFT,
         "Recorded lanes are inferred from timestamps, and their time includes tracing overhead. "
-        "A synthetic schedule is what a simulator would see, not a forecast of how the program scales.");
+        "A synthetic schedule is what a simulator would see; only with causal=1 is it a forecast of how the program scales.");
 }
 
 static void paint_help(App *app, Area area) {
@@ -108,8 +110,21 @@ const Hint READING_HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                               HINT(ACTION_BACK, "back"),
                               {0}};
 
-const View STATS_VIEW = {
-    "Stats", "4", "Stats of what is visible", paint_stats, act_by_scrolling, STATS_HINTS, .has_tab = true};
-const View TRACE_VIEW = {
-    "Trace", "7", "Trace: facts and warnings", paint_trace, act_by_scrolling, READING_HINTS, .has_tab = true};
-const View HELP_VIEW = {"Help", "?", "This help", paint_help, act_by_scrolling, READING_HINTS};
+const View STATS_VIEW = {"Stats",
+                         "4",
+                         "Stats of what is visible",
+                         paint_stats,
+                         act_by_scrolling,
+                         STATS_HINTS,
+                         .has_tab = true,
+                         .picture = PICTURE_STATS};
+const View TRACE_VIEW = {"Trace",
+                         "7",
+                         "Trace: facts and warnings",
+                         paint_trace,
+                         act_by_scrolling,
+                         READING_HINTS,
+                         .has_tab = true,
+                         .picture = PICTURE_TRACE};
+const View HELP_VIEW = {"Help",           "?",           "This help",           paint_help,
+                        act_by_scrolling, READING_HINTS, .exports_screen = true};

@@ -19,11 +19,13 @@ static void paint_threads_view(App *app, Area area) {
 }
 
 static const Hint LANES_HINTS[] = {
+    {.what = "findings", .opens = &FINDINGS_VIEW},
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
-    {ACTION_PREVIOUS_SLICE, ACTION_NEXT_SLICE, "slice"},
     {ACTION_FEWER_CORES, ACTION_MORE_CORES, "cores"},
-    {.what = "findings", .opens = &FINDINGS_VIEW},
+    HINT(ACTION_PATH, "path"),
+    {ACTION_PREVIOUS_SLICE, ACTION_NEXT_SLICE, "slice"},
+    HINT(ACTION_WAKER, "waker"),
     {.what = "code", .opens = &CODE_VIEW},
     HINT(ACTION_COLOUR, "by function"),
     HINT(ACTION_GO_TO, "go to"),

@@ -12,14 +12,15 @@ Word trace_date(const Trace *trace);
 
 /* stats.c: needs an analysis in depth. */
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings);
+/* The verdict, and every finding. */
+void report_findings(Page *page, const Analysis *analysis);
 void report_finding(Pen pen, const Finding *finding, const Analysis *analysis);
 /* Such as "recorded, 120–160 ms". */
 void describe_scope(const Analysis *analysis, Text *text);
 
 /* compare.c */
 #define OVERHEAD_NOTE "Recorded time includes tracing overhead: compare shapes and counts, not lengths."
-#define SWEEP_NOTE                                                                                           \
-    "This is the simulator's schedule, not the program's scaling: it knows nothing of dependencies."
+
 /* In nanoseconds for a time, since two clocks may differ. */
 double comparable_value(FigureId id, const Analysis *analysis);
 /* Every figure, a row each. */
@@ -44,4 +45,3 @@ MainFigures main_figures(const Analysis *a, const Analysis *b, bool roomy);
 void report_comparison_across(Page *page, const Analysis *a, const Analysis *b);
 /* A table if there are lines to spare, else one line. */
 void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, int spare_lines);
-void report_sweep(Page *page, const Trace *trace, const SweepPoint *points, size_t count);

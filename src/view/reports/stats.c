@@ -5,6 +5,7 @@
 #include "model/figures.h"
 #include "view/chart.h"
 #include "view/panel.h"
+#include "view/reports/causes.h"
 #include "view/reports/profile.h"
 
 #include <inttypes.h>
@@ -83,6 +84,17 @@ void report_finding(Pen pen, const Finding *finding, const Analysis *analysis) {
     text_append(&text, " (%s)", range_text(timeline->schedule->clock, finding->time).text);
     page_wrap(pen, ROLE_TEXT, text.at);
     ARRAY_FREE(&text);
+}
+
+void report_findings(Page *page, const Analysis *analysis) {
+    Text about = {0};
+    describe_scope(analysis, &about);
+    report_verdict(page, analysis->causes);
+    report_caveats(page, analysis->causes, false);
+    page_heading(page, "Findings", about.at);
+    for (size_t i = 0; i < analysis->findings.count; i++)
+        report_finding(page_line(page), &analysis->findings.at[i], analysis);
+    ARRAY_FREE(&about);
 }
 
 static void report_cores(Page *page, const Analysis *analysis) {
@@ -272,9 +284,7 @@ static void report_futexes(Page *page, const Analysis *analysis) {
     table_end_headings(&table);
     for (const FutexUsage *futex = stats->futexes.at;
          futex < stats->futexes.at + MIN(stats->futexes.count, LIST_MOST_ROWS); futex++) {
-        char *name = analysis->code ? program_data_name(program_of(analysis->code->programs, futex->thread),
-                                                        futex->address)
-                                    : NULL;
+        char *name = code_data_name(analysis->code, futex->thread, futex->address);
         table_add(&table, ROLE_TEXT,
                   format_word("0x%" PRIx64 "%s%s", futex->address, name ? " " : "", name ? name : ""));
         free(name);
@@ -345,7 +355,15 @@ static void report_code(Page *page, const Analysis *analysis) {
 }
 
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
+    if (analysis->causes) {
+        report_verdict(page, analysis->causes);
+        report_caveats(page, analysis->causes, false);
+    }
     report_totals(page, analysis);
+    if (analysis->causes && can_check_order(schedule_of(analysis), analysis->causes->sync))
+        page_fact(page, "Order violations", "%s of %s run backwards",
+                  format_count(analysis->violations.count).text,
+                  format_plural(analysis->violations.checked, "link").text);
     if (most_findings && analysis->findings.count)
         page_heading(page, "Findings", "");
     for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)

@@ -1,0 +1,16 @@
+/* The pictures that text, ansi and svg can show: one for each view. */
+#pragma once
+
+#include "export/writer.h"
+#include "view/page.h"
+
+typedef struct {
+    /* For a picture that is no chart of lanes: adds it to a page. NULL for those that are. */
+    bool (*fill)(Page *page, const ExportJob *job);
+    bool needs_code, needs_causes; /* as for a format */
+} Picture;
+
+extern const Picture PICTURES[PICTURE_COUNT];
+
+/* The request's own, or else one that `*made` gets for the caller to free. NULL on failure. */
+const Forecast *job_forecast(const ExportJob *job, Forecast **made);

@@ -1,0 +1,32 @@
+/* What every figure has: a width, a title, and a body that is drawn before its height is known. */
+#pragma once
+
+#include "export/svg/canvas.h"
+#include "export/writer.h"
+
+enum { FIGURE_MARGIN = 20 };
+
+typedef struct {
+    const ExportJob *job;
+    Canvas canvas;
+    int width;
+    double right;
+    double y;       /* how far down it is drawn */
+    double stretch; /* of its plots, to meet a height */
+    double elastic; /* the pixels of those, unstretched */
+    char *body;
+    size_t body_bytes;
+} Figure;
+
+/* Strong words and then soft ones, on one line if they fit. */
+void figure_heading(Figure *figure, double size, const char *strong, const char *soft);
+/* The user's title, or else the trace's name with `facts`, over a rule. */
+void figure_title(Figure *figure, const char *facts);
+/* Wraps at spaces, from `left` to the right margin. */
+void figure_paragraph(Figure *figure, double left, Font font, const char *words);
+
+/* Each draws one kind of picture under the title. */
+bool draw_lanes_figure(Figure *figure);
+bool draw_forecast_figure(Figure *figure);
+/* Any other, as its text in a fixed font. */
+bool draw_text_figure(Figure *figure);

@@ -1,0 +1,132 @@
+#include "model/sweep.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/causal.h"
+
+const Axis *sweep_axis(const Sweep *sweep, KnobId knob) {
+    ARRAY_EACH (axis, &sweep->axes)
+        if (axis->knob == knob)
+            return axis;
+    return NULL;
+}
+
+/* Here a comma always parts two values, so 100,200 is not one number. */
+bool sweep_add_axis(Sweep *sweep, const char *text, Error *error) {
+    char *copy = memory_format("%s", text), *rest = copy;
+    const char *name = text_trim(strsep(&rest, "="));
+    Axis axis = {knob_named(name)};
+    bool ok = rest || FAIL_USAGE(error, "write a knob and its values, as in quantum=100K,1M,10M");
+    for (char *value; ok && (value = strsep(&rest, ","));) {
+        Knobs knobs = knobs_standard();
+        ok = knobs_set(&knobs, name, text_trim(value), error);
+        if (ok)
+            ARRAY_PUSH(&axis.values, knobs.value[axis.knob]);
+    }
+    ok = ok && (!sweep_axis(sweep, axis.knob) || FAIL_USAGE(error, "%s is varied twice", name));
+    if (ok)
+        ARRAY_PUSH(&sweep->axes, axis);
+    else
+        ARRAY_FREE(&axis.values);
+    free(copy);
+    return ok;
+}
+
+void sweep_add_cores(Sweep *sweep, const uint32_t *counts, size_t count) {
+    enum { MOST_BY_DEFAULT = 256 };
+    Axis axis = {KNOB_CORES};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(&axis.values, (KnobValue){.count = counts[i]});
+    for (uint64_t cores = 1, wanted = count == 0; wanted; cores *= 2) {
+        ARRAY_PUSH(&axis.values, (KnobValue){.count = cores});
+        wanted = cores < MIN(sweep->trace->threads.count, MOST_BY_DEFAULT);
+    }
+    ARRAY_PUSH(&sweep->axes, axis);
+}
+
+bool sweep_plan(Sweep *sweep, const Knobs *base, Error *error) {
+    size_t count = 1;
+    ARRAY_EACH (axis, &sweep->axes)
+        if ((count *= axis->values.count) > SWEEP_MOST_POINTS)
+            return FAIL_USAGE(error, "that is more than %s schedules, which is the limit",
+                              format_count(SWEEP_MOST_POINTS).text);
+    for (size_t nth = 0; nth < count; nth++) {
+        SweepPoint point = {*base};
+        if (point_cores(&point) == 0)
+            point.knobs.value[KNOB_CORES].count = default_core_count(sweep->trace);
+        for (size_t i = sweep->axes.count, rest = nth; i-- > 0; rest /= sweep->axes.at[i].values.count)
+            point.knobs.value[sweep->axes.at[i].knob] =
+                sweep->axes.at[i].values.at[rest % sweep->axes.at[i].values.count];
+        ARRAY_PUSH(&sweep->points, point);
+    }
+    return true;
+}
+
+typedef struct {
+    Sweep *sweep;
+    size_t first;
+    Task *task;
+    FirstError failure;
+} Runner;
+
+static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
+    const ScheduleSpec spec = {&SYNTHETIC_SOURCE, point->knobs,
+                               .sync = sweep->causes ? sweep->causes->sync : NULL};
+    Timeline *timeline = timeline_build(sweep->trace, &spec, task, error);
+    Stats *stats =
+        timeline ? stats_new(timeline, &(Scope){.range = timeline_whole(timeline)}, task, error) : NULL;
+    if (stats) {
+        const double blocked =
+            stats->last_thread == NO_THREAD ? 0 : (double)stats->threads[stats->last_thread].blocked;
+        *point = (SweepPoint){point->knobs,
+                              timeline->schedule->clock,
+                              stats->total,
+                              stats->last_thread,
+                              percent_of(blocked, stats->total.length),
+                              NAN,
+                              NAN};
+    }
+    stats_free(stats);
+    timeline_free(timeline);
+    return stats != NULL;
+}
+
+static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
+    uint64_t length;
+    if (!sweep->causes || sweep->causes->sync->no_forecast)
+        return true;
+    bool ok = causal_length(sweep->causes->sync, &point->knobs, NULL, &length, task, error);
+    point->unchanged_end = (double)length;
+    ok = ok && (!sweep->what_if ||
+                causal_length(sweep->causes->sync, &point->knobs, sweep->what_if, &length, task, error));
+    point->causal_end = (double)length;
+    return ok;
+}
+
+static void measure_point(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    Runner *runner = context;
+    SweepPoint *point = &runner->sweep->points.at[runner->first + item];
+    Task task = {.workers = 1, .parent = runner->task};
+    Error error;
+    if (!runner->failure.failed && !(measure_schedule(runner->sweep, point, &task, &error) &&
+                                     measure_forecast(runner->sweep, point, &task, &error)))
+        first_error_offer(&runner->failure, &error);
+    task_advance(runner->task, 1);
+}
+
+bool sweep_run(Sweep *sweep, size_t first, Task *task, Error *error) {
+    Runner runner = {sweep, first, task};
+    task_begin(task, "Scheduling", sweep->points.count - first, false);
+    task_for_each(task, sweep->points.count - first, measure_point, &runner);
+    return first_error_check(&runner.failure, task, error);
+}
+
+void sweep_free(Sweep *sweep) {
+    ARRAY_EACH (axis, &sweep->axes)
+        ARRAY_FREE(&axis->values);
+    ARRAY_FREE(&sweep->axes);
+    ARRAY_FREE(&sweep->points);
+}

@@ -1,0 +1,9 @@
+/* The causal schedule without its lanes, for a forecast. */
+#pragma once
+
+#include "sched/knobs.h"
+#include "sync/what_if.h"
+
+/* The knobs have a core count. `what_if` may be NULL. */
+bool causal_length(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, uint64_t *length, Task *task,
+                   Error *error);

@@ -1,0 +1,64 @@
+#include "sync/uneven.h"
+
+#include <stdlib.h>
+
+enum { ALONE_FROM_TIMES_SECOND = 10, ON_PATH_PERCENT = 80 };
+
+typedef struct {
+    UnevenPhase phase;
+    uint64_t sum, second_largest;
+} Round;
+
+typedef struct {
+    Map places; /* plus 1, by counter or role */
+    ARRAY(Round) rounds;
+} Rounds;
+
+static uint64_t length_of(InstrRange range) {
+    return range.to - range.from;
+}
+
+static void add_share(Rounds *rounds, uint64_t key, LockId barrier, InstrRange share) {
+    uint64_t *place = map_at(&rounds->places, key);
+    if (!*place) {
+        ARRAY_PUSH(&rounds->rounds, (Round){{.barrier = barrier}});
+        *place = rounds->rounds.count;
+    }
+    Round *round = &rounds->rounds.at[*place - 1];
+    const uint64_t largest = length_of(round->phase.largest);
+    round->second_largest = MAX(round->second_largest, MIN(largest, length_of(share)));
+    round->phase.largest = length_of(share) > largest ? share : round->phase.largest;
+    round->sum += length_of(share);
+    round->phase.shares++;
+}
+
+static void add_thread(Rounds *rounds, const Sync *sync, ThreadId id) {
+    InstrRange share = {id};
+    ARRAY_EACH (gate, &sync->threads[id].gates) {
+        share.to = gate_position(gate);
+        if (gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL)
+            add_share(rounds, gate->object, gate->lock, share);
+        if (gate->cause == CAUSE_BARRIER)
+            share.from = share.to;
+    }
+    share.to = thread_instrs(&sync->trace->threads.at[id]);
+    if (sync->code && sync->code->threads[id].role_size > 1)
+        add_share(rounds, BIT(32) | sync->code->threads[id].role, NO_LOCK, share);
+}
+
+UnevenPhases uneven_phases(const Sync *sync, const Path *path) {
+    Rounds rounds = {0};
+    UnevenPhases phases = {0};
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        add_thread(&rounds, sync, id);
+    ARRAY_EACH (round, &rounds.rounds) {
+        const uint64_t largest = length_of(round->phase.largest);
+        round->phase.excess = largest - round->sum / round->phase.shares;
+        if (round->phase.excess && largest < ALONE_FROM_TIMES_SECOND * round->second_largest &&
+            100 * path_overlap(path, round->phase.largest) >= ON_PATH_PERCENT * largest)
+            ARRAY_PUSH(&phases, round->phase);
+    }
+    map_free(&rounds.places);
+    ARRAY_FREE(&rounds.rounds);
+    return phases;
+}

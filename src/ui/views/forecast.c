@@ -1,0 +1,148 @@
+/* The Forecast view: how the program would scale, as it is or after the changes that the user asks about. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ui/linking.h"
+#include "ui/naming.h"
+#include "ui/views.h"
+#include "view/reports/causes.h"
+
+enum { MOST_CHANGES = 8 };
+
+typedef struct {
+    const Causes *causes;
+    Name changes[MOST_CHANGES];
+    bool is_lock[MOST_CHANGES];
+    size_t count;
+} Question;
+
+typedef struct {
+    Question question;
+    const char *locks[MOST_CHANGES], *speedups[MOST_CHANGES]; /* for forecast_changes() */
+    FunctionId asked_about;
+} ForecastState;
+
+static ForecastState *state_of(const App *app) {
+    return view_state(app, &FORECAST_VIEW);
+}
+
+static Changes changes_of(const Question *question, const char **locks, const char **speedups) {
+    Changes changes = {{locks}, {speedups}};
+    for (size_t i = 0; i < question->count; i++)
+        *(question->is_lock[i] ? &locks[changes.without_locks.count++] : &speedups[changes.faster.count++]) =
+            question->changes[i].text;
+    return changes;
+}
+
+Changes forecast_changes(const App *app) {
+    return changes_of(&state_of(app)->question, state_of(app)->locks, state_of(app)->speedups);
+}
+
+/* A function's new factor replaces its old one. */
+static void add_change(App *app, const char *text, bool is_lock) {
+    Question *question = &state_of(app)->question;
+    const char *colon = is_lock ? NULL : strrchr(text, ':');
+    const size_t length = (colon ? (size_t)(colon - text) : strlen(text)) + 1;
+    size_t place = 0;
+    while (place < question->count && strncmp(question->changes[place].text, text, length) != 0)
+        place++;
+    if (place == MOST_CHANGES) {
+        app_warn(app, "That is more than %d changes; R takes them back", MOST_CHANGES);
+        return;
+    }
+    question->changes[place] = name_of(text);
+    question->is_lock[place] = is_lock;
+    question->count = MAX(question->count, place + 1);
+}
+
+void forecast_set_changes(App *app, const Changes *changes) {
+    state_of(app)->question.count = 0;
+    ARRAY_EACH (name, &changes->without_locks)
+        add_change(app, *name, true);
+    ARRAY_EACH (speedup, &changes->faster)
+        add_change(app, *speedup, false);
+}
+
+void forecast_ask_about_lock(App *app, LockId lock) {
+    char *name = lock_name(app->causes->sync, lock);
+    add_change(app, name, true);
+    free(name);
+    app_show(app, &FORECAST_VIEW);
+}
+
+static bool answer_factor(App *app, const char *answer, Error *error) {
+    double factor;
+    if (!parse_number(answer, &factor) || factor < 1e-3 || factor > 1e9)
+        return FAIL_USAGE(error, "'%s' is not a factor", answer);
+    char *change = memory_format("%s:%s", app->code->functions.at[state_of(app)->asked_about].name, answer);
+    add_change(app, change, false);
+    free(change);
+    app_show(app, &FORECAST_VIEW);
+    return true;
+}
+
+void forecast_ask_about_function(App *app, FunctionId function) {
+    state_of(app)->asked_about = function;
+    prompt_open(
+        &app->prompt, answer_factor,
+        format_word("What if %.30s were this much as fast:", app->code->functions.at[function].name).text,
+        "2", "");
+}
+
+static bool answers(const void *key, const void *wanted) {
+    const Question *had = key, *asked = wanted;
+    bool same = had->count == asked->count;
+    for (size_t i = 0; same && i < had->count; i++)
+        same = strcmp(had->changes[i].text, asked->changes[i].text) == 0;
+    return same;
+}
+
+static void *compute(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    (void)timeline;
+    const Question *question = key;
+    const char *locks[MOST_CHANGES], *speedups[MOST_CHANGES];
+    const Changes changes = changes_of(question, locks, speedups);
+    return forecast_in_full(question->causes, &changes, task, error);
+}
+
+static void release(void *forecast) {
+    forecast_free(forecast);
+}
+
+static const MemoKind FORECAST = {sizeof(Question), answers, compute, release};
+
+static void fill(App *app, Page *page) {
+    const Forecast *forecast = memo_peek(app, &FORECAST, app_loaded(app)->timeline);
+    if (forecast)
+        report_forecast(page, forecast);
+}
+
+static void paint(App *app, Area area) {
+    Question *question = &state_of(app)->question;
+    question->causes = causes_require(app, area);
+    if (!question->causes)
+        return;
+    memo_get(app, &FORECAST, app_loaded(app)->timeline, question);
+    paint_report(app, area, fill);
+}
+
+static void reset(App *app) {
+    state_of(app)->question.count = 0;
+}
+
+static const ViewKey KEYS[] = {{"R", "Take back the what-ifs", "as it is", reset}, {0}};
+static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
+                             HINT(ACTION_PATH, "light the path"),
+                             {.what = "export", .opens = &EXPORT_VIEW},
+                             HINT(ACTION_BACK, "back"),
+                             {0}};
+
+const View FORECAST_VIEW = {"Forecast",
+                            "u",
+                            "Forecast: how it would scale",
+                            paint,
+                            act_by_scrolling,
+                            HINTS,
+                            KEYS,
+                            .state_bytes = sizeof(ForecastState),
+                            .picture = PICTURE_FORECAST};

@@ -1,0 +1,145 @@
+/* The Locks view: a table of the locks in what is visible, and the chosen one's holds and waits on the lanes.
+ */
+#include <stdlib.h>
+
+#include "model/instr_ranges.h"
+#include "ui/linking.h"
+#include "ui/naming.h"
+#include "ui/views.h"
+#include "view/legend.h"
+#include "view/reports/causes.h"
+
+enum { DETAIL_LINES = 2 };
+
+typedef struct {
+    LockOrder order;
+    LockId selected; /* in the last frame; or NO_LOCK */
+    Name name;       /* of that */
+} LocksState;
+
+static LocksState *state_of(const App *app) {
+    return view_state(app, &LOCKS_VIEW);
+}
+
+typedef struct {
+    const Causes *causes;
+    Scope scope;
+    LockOrder order;
+} Question;
+
+typedef struct {
+    LockUsages usages;
+    LockDetail *details; /* by lock */
+    size_t lock_count;
+} Answer;
+
+static bool answers(const void *key, const void *wanted) {
+    const Question *had = key, *asked = wanted;
+    return range_equal(had->scope.range, asked->scope.range) && had->order == asked->order;
+}
+
+static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    (void)error;
+    const Question *question = key;
+    task_begin(task, "Counting locks", 0, false);
+    InstrRanges ranges = scope_all_instr_ranges(timeline, &question->scope);
+    Answer *answer = NEW(Answer, 1);
+    *answer = (Answer){lock_usages(question->causes, timeline, &question->scope, question->order),
+                       lock_details(question->causes->sync, &ranges), question->causes->sync->locks.count};
+    ARRAY_FREE(&ranges);
+    return answer;
+}
+
+static void release(void *result) {
+    Answer *answer = result;
+    for (size_t i = 0; i < answer->lock_count; i++)
+        lock_detail_free(&answer->details[i]);
+    free(answer->details);
+    ARRAY_FREE(&answer->usages);
+    free(answer);
+}
+
+static void paint_table(App *app, const Answer *answer, Area area) {
+    LocksState *state = state_of(app);
+    const Clock clock = app_loaded(app)->timeline->schedule->clock;
+    const Area list = {area.x, area.y + 1, area.width, area.height - 2 - DETAIL_LINES};
+    const int count = (int)answer->usages.count, first = list_first_row(app, count, list),
+              selected = view_slot(app, &LOCKS_VIEW)->selected;
+    for (int row = first - 1; row < MIN(count, first + list.height); row++)
+        paint_lock_row((Pen){&app->grid, 1, list.y + row - first, area.width - 1}, app->causes, clock,
+                       row < first ? NULL : &answer->usages.at[row], row == selected, state->order);
+    paint_rule(app, (Area){0, list.y + list.height, area.width, 1});
+
+    Page page = page_new(app->grid.theme, area.width);
+    if (count) {
+        state->selected = answer->usages.at[selected].lock;
+        report_lock_detail(&page, app->code, &answer->details[state->selected]);
+    } else {
+        page_paragraph(&page, ROLE_SOFT,
+                       app->causes->sync->no_forecast ? app->causes->sync->no_forecast
+                                                      : "No lock is used here.");
+    }
+    grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, DETAIL_LINES}, &page, 0);
+    grid_free(&page);
+}
+
+static void paint(App *app, Area area) {
+    static const MemoKind USAGES = {sizeof(Question), answers, count, release};
+    LocksState *state = state_of(app);
+    Display *display = app_display(app);
+    const int top = area.y + lanes_above_lines(app, area) + 1;
+    const Area rest = {0, top, area.width, area.y + area.height - top};
+    const Answer *answer = causes_require(app, rest)
+                               ? memo_get(app, &USAGES, display->timeline,
+                                          &(Question){app->causes, display_scope(display), state->order})
+                               : NULL;
+    state->selected = NO_LOCK;
+    if (answer && rest.height > DETAIL_LINES + 2)
+        paint_table(app, answer, rest);
+    char *name = state->selected == NO_LOCK ? NULL : lock_name(app->causes->sync, state->selected);
+    state->name = name_of(name ? name : "");
+    free(name);
+
+    linking_light(app, display, &state->name);
+    app->charts[0] = paint_lanes_above(app, area);
+    Pen pen = pen_at(&app->grid, app->charts[0].plot.x, top - 1);
+    if (display->lighting)
+        paint_legend(&pen, display, ROWS_LANES);
+}
+
+static bool act(App *app, ActionId action) {
+    LocksState *state = state_of(app);
+    if (action == ACTION_SORT) {
+        state->order = (LockOrder)((state->order + 1) % LOCK_ORDER_COUNT);
+        view_slot(app, &LOCKS_VIEW)->selected = 0;
+    } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
+        return act_by_selecting(app, action);
+    } else if (*state->name.text && action == ACTION_WHAT_IF) {
+        forecast_ask_about_lock(app, state->selected);
+    } else if (*state->name.text) {
+        app->lit = state->name;
+        app_show(app, &THREADS_VIEW);
+        app_tell(app, "Marked who holds %s and who waits for it; Esc clears that", state->name.text);
+    }
+    return true;
+}
+
+static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
+                             HINT(ACTION_OPEN, "mark"),
+                             HINT(ACTION_WHAT_IF, "without it?"),
+                             HINT(ACTION_SORT, "sort"),
+                             {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
+                             {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
+                             {0}};
+
+const View LOCKS_VIEW = {"Locks",
+                         "9",
+                         "Locks: who holds, who waits",
+                         paint,
+                         act,
+                         HINTS,
+                         .state_bytes = sizeof(LocksState),
+                         .has_tab = true,
+                         .has_chart = true,
+                         .picture = PICTURE_LOCKS,
+                         .shows_lanes = true};

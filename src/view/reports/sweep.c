@@ -1,0 +1,89 @@
+#include <math.h>
+
+#include "model/figures.h"
+#include "view/curves.h"
+#include "view/reports/causes.h"
+
+/* When one thread that is mostly blocked finishes last, more cores cannot help; the table alone hides that.
+ */
+static void report_limiting_thread(Page *page, const Sweep *sweep) {
+    const SweepPoint *widest = sweep->points.at;
+    ARRAY_EACH (point, &sweep->points)
+        widest = point_cores(point) > point_cores(widest) ? point : widest;
+    if (widest->last_thread == NO_THREAD || widest->knobs.value[KNOB_CAUSAL].flag)
+        return;
+    const Thread *thread = &sweep->trace->threads.at[widest->last_thread];
+    const double running_percent = percent_of((double)thread_instrs(thread), widest->total.length);
+    if (widest->last_thread_blocked_percent + running_percent < 75)
+        return;
+    Text text = {0};
+    text_append(
+        &text,
+        "In DynamoRIO's schedule on %s one thread sets the length: %s is blocked for %s of it and runs for %s. 90%% of all instructions are done after %s of %s.",
+        format_plural(point_cores(widest), "core").text, thread_name(thread).text,
+        format_percent(widest->last_thread_blocked_percent).text, format_percent(running_percent).text,
+        clock_duration(widest->clock, (Time)widest->total.time_to_90_percent).text,
+        clock_duration(widest->clock, (Time)widest->total.length).text);
+    page_paragraph(page, ROLE_TEXT, text.at);
+    ARRAY_FREE(&text);
+}
+
+static void report_points(Page *page, const Sweep *sweep) {
+    static const FigureId SHOWN[] = {FIGURE_LENGTH,   FIGURE_TIME_TO_90, FIGURE_IDLE_PERCENT,
+                                     FIGURE_SWITCHES, FIGURE_MIGRATIONS, FIGURE_QUEUE_WAIT};
+    const bool forecasts = !isnan(sweep->points.at[0].causal_end);
+    Table table = {.page = page};
+    ARRAY_EACH (axis, &sweep->axes)
+        table_headings(&table, KNOBS[axis->knob].name);
+    if (forecasts)
+        table_headings(&table, "forecast|speed-up");
+    for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
+        table_headings(&table, FIGURES[SHOWN[i]].heading);
+    table_headings(&table, "finishes last");
+    table_end_headings(&table);
+    ARRAY_EACH (point, &sweep->points) {
+        ARRAY_EACH (axis, &sweep->axes)
+            table_add(&table, ROLE_STRONG, knob_text(&point->knobs, axis->knob));
+        if (forecasts) {
+            table_add(&table, ROLE_ACCENT, clock_duration(point->clock, (Time)point->causal_end));
+            table_add(&table, ROLE_ACCENT, speedup_text(causal_speedup(sweep, point)));
+        }
+        for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
+            table_add(&table, ROLE_TEXT,
+                      figure_text(SHOWN[i], figure_value(SHOWN[i], &point->total), point->clock, false));
+        if (point->last_thread == NO_THREAD)
+            table_add(&table, ROLE_FAINT, format_word("–"));
+        else
+            table_add_styled(&table,
+                             theme_ink(&page->theme, sweep->trace->threads.at[point->last_thread].colour),
+                             thread_name(&sweep->trace->threads.at[point->last_thread]));
+    }
+    table_finish(&table);
+}
+
+void report_sweep_curves(Page *page, const Sweep *sweep) {
+    Curves charts[SWEEP_MOST_CHARTS];
+    for (size_t i = 0, count = curves_of_sweep(sweep, charts); i < count; i++) {
+        report_curves(page, &charts[i]);
+        curves_free(&charts[i]);
+    }
+}
+
+void report_sweep(Page *page, const Forecast *forecast) {
+    const Sweep *sweep = &forecast->sweep;
+    report_verdict(page, forecast->causes);
+    if (forecast->changed) {
+        Text gain = {0};
+        describe_gain(forecast, &gain);
+        page_paragraph(page, ROLE_ACCENT, gain.at);
+        ARRAY_FREE(&gain);
+    }
+    page_line(page);
+    report_points(page, sweep);
+    if (!sweep->points.at[0].knobs.value[KNOB_CAUSAL].flag || sweep_axis(sweep, KNOB_CAUSAL))
+        page_paragraph(page, ROLE_SOFT, "From length on: " SWEEP_NOTE);
+    report_sweep_curves(page, sweep);
+    page_line(page);
+    report_limiting_thread(page, sweep);
+    report_caveats(page, forecast->causes, true);
+}
