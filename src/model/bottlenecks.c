@@ -71,20 +71,16 @@ static bool try_lock(Causes *causes, const LockOnPath *lock, Task *task, Error *
 
 /* Stretches */
 
-/* The function that the thread's own calls for most of the stretch. */
+/* The program's own function that most of the stretch is in. */
 static FunctionId phase_of(const Code *code, InstrRange range) {
-    FunctionId phase = NO_FUNCTION;
-    for (NodeId node = code ? main_stack(code, NULL, range, &(bool){false}) : ROOT_NODE;
-         node != ROOT_NODE && code->nodes.at[node].function != code->threads[range.thread].role;
-         node = code->nodes.at[node].parent)
-        phase = code->nodes.at[node].function;
-    return phase;
+    return code ? code->nodes.at[node_in_own_code(code, main_stack(code, NULL, range, &(bool){false}))]
+                      .function
+                : range.thread;
 }
 
 static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, InstrRange range,
                         uint64_t cost) {
-    const uint64_t owner = kind == BOTTLENECK_SERIAL ? range.thread + 1 : 0;
-    uint64_t *place = map_at(&grouper->places, owner << 32 | phase_of(grouper->code, range));
+    uint64_t *place = map_at(&grouper->places, (uint64_t)kind << 32 | phase_of(grouper->code, range));
     if (!*place) {
         ARRAY_PUSH(&grouper->groups, (Group){{kind, .lock = barrier}});
         *place = grouper->groups.count;
@@ -120,9 +116,11 @@ static int longest_first(const void *left, const void *right) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
 }
 
-static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t stretches, MainFunction ran) {
+static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t stretches, bool one_thread,
+                           MainFunction ran) {
     const Code *code = causes->sync->code;
-    const Word thread = thread_name(&causes->sync->trace->threads.at[bottleneck->place.thread]),
+    const Word thread = one_thread ? thread_name(&causes->sync->trace->threads.at[bottleneck->place.thread])
+                                   : format_word("one thread at a time"),
                cost = format_compact((double)bottleneck->cost);
     const bool is_serial = bottleneck->kind == BOTTLENECK_SERIAL;
     Text *text = &bottleneck->text;
@@ -131,10 +129,10 @@ static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t 
                     share_of_path(causes, bottleneck->cost).text, cost.text);
     else
         text_append(text, "%s of the critical path is %s doing %s instrs more than its share before %s",
-                    share_of_path(causes, bottleneck->cost).text, stretches > 1 ? "one thread" : thread.text,
-                    cost.text, bottleneck->lock == NO_LOCK ? "the others can go on" : "a barrier");
+                    share_of_path(causes, bottleneck->cost).text, thread.text, cost.text,
+                    bottleneck->lock == NO_LOCK ? "the others can go on" : "a barrier");
     if (stretches > 1)
-        text_append(text, " in %zu stretches", stretches);
+        text_append(text, " (%zu times)", stretches);
     describe_main_function(code, ran, text);
     text_append(&bottleneck->brief, ran.is_start_up ? "start-up in the loader"
                                     : is_serial     ? "serial work"
@@ -146,6 +144,9 @@ static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t 
 static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *error) {
     InstrRanges *stretches = &group->stretches;
     const size_t count = stretches->count;
+    bool one_thread = true;
+    ARRAY_EACH (stretch, stretches)
+        one_thread &= stretch->thread == stretches->at[0].thread;
     ARRAY_SORT(stretches, longest_first);
     group->bottleneck.place = stretches->at[0];
     stretches->count = MIN(count, MOST_STRETCHES_READ);
@@ -155,7 +156,7 @@ static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *e
                            : NULL;
     if (grouper->code && !profile)
         return false;
-    describe_group(grouper->causes, &group->bottleneck, count,
+    describe_group(grouper->causes, &group->bottleneck, count, one_thread,
                    profile ? main_function(profile) : (MainFunction){NO_FUNCTION});
     ARRAY_PUSH(&grouper->causes->bottlenecks, group->bottleneck);
     profile_free(profile);

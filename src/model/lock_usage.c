@@ -107,7 +107,7 @@ typedef struct {
 static LockSite *site_at(LockSites *sites, Map *places, uint64_t key, FunctionId function) {
     uint64_t *place = map_at(places, key);
     if (!*place) {
-        ARRAY_PUSH(sites, (LockSite){function});
+        ARRAY_PUSH(sites, (LockSite){function, NO_FUNCTION});
         *place = sites->count;
     }
     return &sites->at[*place - 1];
@@ -131,8 +131,14 @@ static void add_waiter(Detailer *detailer, LockDetail *detail, ThreadId thread, 
         wait &&
         code->nodes.at[node_in_own_code(code, node_of_event(code, thread, wait))].function == function;
     const uint64_t place = has_line ? site_of_event(code, thread, wait)->own_return_address : function;
-    LockSite *site = site_at(&detail->waiters, &detailer->waiters,
-                             (uint64_t)use->lock << 32 ^ place * UINT64_C(0x9e3779b97f4a7c15), function);
+    const NodeId above = code->nodes.at[node_in_own_code(code, use->node)].parent;
+    const FunctionId caller = above != ROOT_NODE && node_function(code, above)->is_own
+                                  ? code->nodes.at[above].function
+                                  : NO_FUNCTION;
+    LockSite *site =
+        site_at(&detail->waiters, &detailer->waiters,
+                ((uint64_t)use->lock << 32 | caller) ^ place * UINT64_C(0x9e3779b97f4a7c15), function);
+    site->caller = caller;
     if (site->count == 0 && has_line)
         site->line = line_of_event(code, thread, wait);
     site->count += use->waits;
@@ -207,6 +213,8 @@ void describe_sites(const Code *code, const LockSites *sites, size_t most, Text 
         text_append(text, "%s%s", i ? ", " : "", code->functions.at[site->function].name);
         if (site->line.file)
             text_append(text, " at %s:%d", path_name(site->line.file), site->line.line);
+        if (site->caller != NO_FUNCTION)
+            text_append(text, " ← %s", code->functions.at[site->caller].name);
         if (sites->count > 1)
             text_append(text, " %s", format_percent(percent_of((double)site->weight, (double)sum)).text);
     }

@@ -28,9 +28,9 @@ LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Sco
 
 /* A function of the program's own that uses a lock. */
 typedef struct {
-    FunctionId function;
-    SourceLine line;        /* of a wait, if it is known */
-    uint64_t count, weight; /* holds and their instructions, or waits and their microseconds */
+    FunctionId function, caller; /* the second for a wait, and otherwise NO_FUNCTION */
+    SourceLine line;             /* of a wait, if it is known */
+    uint64_t count, weight;      /* holds and their instructions, or waits and their microseconds */
 } LockSite;
 typedef ARRAY(LockSite) LockSites;
 

@@ -52,7 +52,8 @@ static LockId lock_of(const Follower *follower, const Operation *operation) {
 
 static size_t add_use(const Follower *follower, const Operation *operation, LockId lock, uint64_t asked,
                       uint64_t taken) {
-    const NodeId node = follower->finder->sync->code->threads[follower->id].nodes[operation->node];
+    const Code *code = follower->finder->sync->code;
+    const NodeId node = code->nodes.at[code->threads[follower->id].nodes[operation->node]].parent;
     ARRAY_PUSH(&follower->own->uses,
                (Use){asked, taken, taken, 0, lock, node, .shared = ROLES[operation->primitive].shared});
     return follower->own->uses.count - 1;

@@ -264,6 +264,14 @@ static void fill_cores(Player *player) {
 
 /* Deadlocks */
 
+/* A timestamp within the hold is certainly so, which an estimate for its start is not. */
+static uint64_t time_in_hold_ns(const Thread *thread, const Use *use) {
+    const size_t next = span_at_position(thread, use->taken - (use->taken > 0)) + 1;
+    return next < thread_sightings(thread) && span_position(thread, next) < use->released
+               ? (uint64_t)MAX(thread_seen_us(thread, next), 0) * NS_PER_US
+               : position_time_ns(thread, use->taken);
+}
+
 static void rank_uses(Player *player) {
     const Sync *sync = player->sync;
     KeyedList uses = {0};
@@ -273,7 +281,7 @@ static void rank_uses(Player *player) {
         player->ranks[id] = NEW(uint32_t, own->uses.count);
         uint64_t time_ns = 0;
         ARRAY_EACH (use, &own->uses) {
-            const uint64_t taken_ns = position_time_ns(&sync->trace->threads.at[id], use->taken);
+            const uint64_t taken_ns = time_in_hold_ns(&sync->trace->threads.at[id], use);
             time_ns = MAX(time_ns, taken_ns);
             ARRAY_PUSH(&uses, (Keyed){time_ns, (uint64_t)id << 32 | (uint64_t)(use - own->uses.at)});
         }

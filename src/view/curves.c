@@ -112,15 +112,16 @@ static Cell marker_of(const Theme *theme, const Curves *curves, const Curve *cur
                                               : theme_style(theme, ROLE_SOFT)};
 }
 
-/* A marker at each step, and dashes between. */
-static void paint_curve(Page *page, const Curves *curves, const Curve *curve, Area plot, double top) {
+/* Either the marker at each step, or the dashes between. */
+static void paint_curve(Page *page, const Curves *curves, const Curve *curve, Area plot, double top,
+                        bool markers) {
     const Cell marker = marker_of(&page->theme, curves, curve);
     const int pitch = plot.width / (int)curves->steps.count;
     for (int x = 0; x <= pitch * ((int)curve->values.count - 1); x++) {
         const double *at = &curve->values.at[x / pitch];
         const double value = x % pitch ? at[0] + (at[1] - at[0]) * (x % pitch) / pitch : at[0];
         const double level = round(value / top * plot.height);
-        if (level >= 0 && level <= plot.height && (x % pitch == 0 || x % pitch % 2 == 0))
+        if (level >= 0 && level <= plot.height && x % pitch % 2 == 0 && markers == (x % pitch == 0))
             grid_put(page, plot.x + x, plot.y + plot.height - (int)level,
                      x % pitch && curve->weight != CURVE_GUIDE ? '-' : marker.glyph, marker.style);
     }
@@ -159,8 +160,9 @@ void report_curves(Page *page, const Curves *curves) {
                   level % lines_per_mark ? "" : curves_value_text(curves, mark * step).text);
         pen_print(&pen, ROLE_FAINT, " │");
     }
-    for (size_t i = curves->curves.count; i-- > 0;)
-        paint_curve(page, curves, &curves->curves.at[i], plot, top);
+    for (int markers = 0; markers < 2; markers++)
+        for (size_t i = curves->curves.count; i-- > 0;)
+            paint_curve(page, curves, &curves->curves.at[i], plot, top, markers);
     Pen pen = page_line(page);
     for (int i = 0; i < steps; i++) {
         const int x = plot.x + i * (columns / steps);
