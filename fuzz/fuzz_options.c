@@ -2,9 +2,9 @@
 #include "exercise.h"
 
 #include "base/limits.h"
-#include "model/choices.h"
 #include "model/moments.h"
 #include "model/search.h"
+#include "trace/choices.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void (*exhaustion_handler)(const char *culprit);
 static _Thread_local const char *blamed;
@@ -21,6 +23,16 @@ void *memory_require(void *block) {
     if (exhaustion_handler)
         exhaustion_handler(blamed);
     abort();
+}
+
+/* Large arrays are read all over, and in small pages most of that time goes on faults and address
+ * translation. */
+static void *with_huge_pages(void *block, size_t bytes) {
+    enum { HUGE_FROM_BYTES = 3 << 20 };
+    const size_t lead = bytes < HUGE_FROM_BYTES ? 0 : (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (bytes >= HUGE_FROM_BYTES)
+        madvise((char *)block - lead, bytes + lead, MADV_HUGEPAGE);
+    return block;
 }
 
 void *memory_zeroed(size_t count, size_t item_bytes) {
@@ -42,7 +54,8 @@ char *memory_format(const char *format, ...) {
 
 void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_bytes) {
     *capacity = MAX(needed, *capacity + *capacity / 2 + 4);
-    return memory_require(reallocarray(items, *capacity, item_bytes));
+    return with_huge_pages(memory_require(reallocarray(items, *capacity, item_bytes)),
+                           *capacity * item_bytes);
 }
 
 void array_release(void *items, size_t capacity) {

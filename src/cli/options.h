@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/choices.h"
 #include "model/moments.h"
+#include "trace/choices.h"
 
 typedef enum {
     COMMAND_BROWSE,

@@ -50,6 +50,7 @@ static Vote vote_of_slices(const SliceList *list, size_t first, size_t end, Rang
 }
 
 static SliceList summarise(SliceList list) {
+    enum { AHEAD = 24 };
     list.block_count = (list.count + BLOCK_SLICES - 1) / BLOCK_SLICES;
     list.block_starts = NEW(Time, list.block_count);
     list.before_block = NEW(Sums, list.block_count);
@@ -57,13 +58,16 @@ static SliceList summarise(SliceList list) {
     Sums sums = {0};
     for (size_t block = 0; block < list.block_count; block++) {
         const size_t first = block * BLOCK_SLICES, end = MIN(first + BLOCK_SLICES, list.count);
+        Vote vote = {0, slices_key(&list, slices_at(&list, first))};
         list.block_starts[block] = slices_at(&list, first)->time.start;
         list.before_block[block] = sums;
         for (size_t i = first; i < end; i++) {
-            __builtin_prefetch(slices_at(&list, MIN(i + BLOCK_SLICES, list.count - 1)));
+            const Slice *slice = slices_at(&list, i);
+            slice_prefetch(slices_at(&list, MIN(i + AHEAD, list.count - 1)));
             add_slice(&list, i, &sums);
+            vote = vote_merge(vote, (Vote){range_length(slice->time), slices_key(&list, slice)});
         }
-        list.votes[list.block_count + block] = vote_of_slices(&list, first, end, (Range){0, INT64_MAX});
+        list.votes[list.block_count + block] = vote;
     }
     for (size_t node = list.block_count; node-- > 1;)
         list.votes[node] = vote_merge(list.votes[2 * node], list.votes[2 * node + 1]);
@@ -177,6 +181,23 @@ size_t slices_starting_before(const SliceList *list, Time time) {
 
 size_t slices_first_from(const SliceList *list, Time time) {
     return first_across(list, slices_starting_before(list, time), time);
+}
+
+static Time broken_before(const SliceList *list, size_t block) {
+    const Sums *sums = &list->before_block[block];
+    const Time gaps = list->block_starts[block] - sums->run;
+    return list->thread_slices ? gaps - sums->stall - sums->queued -
+                                     range_length(queue_wait_before(list, block * BLOCK_SLICES))
+                               : gaps;
+}
+
+size_t slices_skip_unbroken(const SliceList *list, size_t index) {
+    if (index % BLOCK_SLICES || slices_overlap(list))
+        return index;
+    const Time broken = broken_before(list, index / BLOCK_SLICES);
+    size_t end;
+    GALLOP(end, block, index / BLOCK_SLICES + 1, list->block_count, broken_before(list, block) == broken);
+    return (end - 1) * BLOCK_SLICES;
 }
 
 Sums slices_sums(const SliceList *list, Range range) {

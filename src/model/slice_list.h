@@ -78,6 +78,10 @@ static inline bool window_has_slice(Range window, const Slice *slice) {
 size_t slices_starting_before(const SliceList *list, Time time);
 /* The first slice that has time at or after `time`, or starts there. Later ones may not, if they overlap. */
 size_t slices_first_from(const SliceList *list, Time time);
+/* A slice at or after `index`, such that from the one's start to the other's the lane only runs, or the
+ * thread is never blocked. It skips whole blocks, and may stop short. */
+size_t slices_skip_unbroken(const SliceList *list, size_t index);
+
 /* A migration counts where the slice starts, and a switch where it ends. Times are exact. */
 Sums slices_sums(const SliceList *list, Range range);
 

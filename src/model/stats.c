@@ -1,5 +1,9 @@
 #include "model/stats.h"
 
+/* The threads are counted in parts, in parallel. The parts do not depend on the workers, so nor do the sums.
+ */
+enum { MOST_PARTS = 32, SLICES_PER_PART = 50000 };
+
 typedef struct {
     const Timeline *timeline;
     const Schedule *schedule;
@@ -11,14 +15,17 @@ typedef struct {
     Time *last_instr_end;          /* by lane */
 } Counter;
 
-static void count_call(Counter *counter, const Thread *thread, const Event *call, bool switched) {
-    uint64_t *place = map_at(&counter->call_places, (uint64_t)thread->architecture << 16 | call->number);
+static CallUsage *usage_of_call(Counter *counter, Architecture architecture, uint16_t number) {
+    uint64_t *place = map_at(&counter->call_places, (uint64_t)architecture << 16 | number);
     if (!*place) {
-        ARRAY_PUSH(&counter->stats->calls,
-                   (CallUsage){.architecture = thread->architecture, .number = call->number});
+        ARRAY_PUSH(&counter->stats->calls, (CallUsage){.architecture = architecture, .number = number});
         *place = counter->stats->calls.count;
     }
-    CallUsage *usage = &counter->stats->calls.at[*place - 1];
+    return &counter->stats->calls.at[*place - 1];
+}
+
+static void count_call(Counter *counter, const Thread *thread, const Event *call, bool switched) {
+    CallUsage *usage = usage_of_call(counter, thread->architecture, call->number);
     CallTally *tally = switched ? &usage->switched : &usage->stayed;
     const int64_t latency_us = call_latency_us(thread, call);
     tally->count++;
@@ -29,8 +36,9 @@ static void count_call(Counter *counter, const Thread *thread, const Event *call
     }
 }
 
-/* An event counts on the core that ran the instruction before it; those before any, on the first. */
-static void count_events(Counter *counter, const Slice *part, bool threads_first, size_t *cursor) {
+/* An event counts on the core that ran the instruction before it; those before any, on the first. Returns the
+ * position before which there is no more to count. */
+static uint64_t count_events(Counter *counter, const Slice *part, bool threads_first, size_t *cursor) {
     const Thread *thread = slice_thread(counter->schedule, part);
     const Event *events = thread->history.events.at;
     const size_t count = thread->history.events.count;
@@ -49,8 +57,10 @@ static void count_events(Counter *counter, const Slice *part, bool threads_first
         count_call(counter, thread, event,
                    part->voluntary && (event->instrs == slice_end_instr(part) || before_kernel_code));
     }
-    core->kernel_instrs += thread_kernel_instrs_before(thread, slice_end_instr(part)) -
-                           thread_kernel_instrs_before(thread, part->first_instr);
+    if (thread->history.facts.kernel_instrs)
+        core->kernel_instrs += thread_kernel_instrs_before(thread, slice_end_instr(part)) -
+                               thread_kernel_instrs_before(thread, part->first_instr);
+    return thread->history.facts.kernel_instrs ? 0 : *cursor < count ? events[*cursor].instrs : UINT64_MAX;
 }
 
 static void count_part(Counter *counter, const Slice *part) {
@@ -78,19 +88,16 @@ static void count_part(Counter *counter, const Slice *part) {
         counter->last_instr_end[part->lane] = MAX(counter->last_instr_end[part->lane], part->time.end);
 }
 
-static void count_futex_wait(Counter *counter, const Thread *thread, const Event *call, Time blocked) {
-    const uint64_t pid = thread->history.facts.pid;
+static void count_futex_waits(Counter *counter, FutexUsage waits) {
+    const uint32_t workload = counter->schedule->trace->threads.at[waits.thread].workload;
     uint64_t *place = map_at(&counter->futex_places,
-                             call->value ^ (pid << 10 | thread->workload) * UINT64_C(0x9e3779b97f4a7c15));
+                             waits.address ^ (waits.pid << 10 | workload) * UINT64_C(0x9e3779b97f4a7c15));
     if (!*place) {
-        ARRAY_PUSH(&counter->stats->futexes,
-                   (FutexUsage){.address = call->value,
-                                .pid = pid,
-                                .thread = (ThreadId)(thread - counter->schedule->trace->threads.at)});
+        ARRAY_PUSH(&counter->stats->futexes, (FutexUsage){waits.address, waits.pid, .thread = waits.thread});
         *place = counter->stats->futexes.count;
     }
-    counter->stats->futexes.at[*place - 1].waits++;
-    counter->stats->futexes.at[*place - 1].blocked += blocked;
+    counter->stats->futexes.at[*place - 1].waits += waits.waits;
+    counter->stats->futexes.at[*place - 1].blocked += waits.blocked;
 }
 
 /* The time between two slices of a thread: blocked, and then runnable. */
@@ -118,12 +125,13 @@ static void count_absence(Counter *counter, const Slice *previous, const Slice *
     const Thread *thread = slice_thread(schedule, slice);
     const Event *call = slice_call(schedule, previous);
     if (call && call->flags & CALL_FUTEX_WAIT)
-        count_futex_wait(counter, thread, call, range_length(blocked));
+        count_futex_waits(counter, (FutexUsage){call->value, thread->history.facts.pid, 1,
+                                                range_length(blocked), slice->thread});
 }
 
 static size_t switch_bucket(uint64_t instrs) {
     size_t digits = 0;
-    for (; instrs && digits + 1 < SWITCH_BUCKETS; instrs /= 10)
+    for (uint64_t least = 1; instrs >= least && digits + 1 < SWITCH_BUCKETS; least *= 10)
         digits++;
     return digits;
 }
@@ -133,10 +141,10 @@ static void count_thread(Counter *counter, ThreadId id) {
     const SliceList *list = &counter->timeline->threads[id];
     Stats *stats = counter->stats;
     size_t event_cursor = 0;
-    uint64_t unswitched_instrs = 0;
+    uint64_t unswitched_instrs = 0, quiet_until = 0;
     Finding migrator = {.kind = FINDING_MIGRATOR, .thread = id};
     for (size_t i = slices_first_from(list, counter->window.start); i < list->count; i++) {
-        __builtin_prefetch(slices_at(list, MIN(i + 8, list->count - 1)));
+        slice_prefetch(slices_at(list, MIN(i + 16, list->count - 1)));
         const Slice *slice = slices_at(list, i), *previous = i ? slices_at(list, i - 1) : NULL;
         count_absence(counter, previous, slice);
         if (slice->time.start >= counter->window.end)
@@ -144,22 +152,27 @@ static void count_thread(Counter *counter, ThreadId id) {
         if (!window_has_slice(counter->window, slice) || !scope_has_slice(counter->scope, schedule, slice))
             continue;
 
-        const Slice part = slice_clip(schedule, slice, counter->window);
-        stats->estimated |= !schedule->clock.ticks && range_length(part.time) < range_length(slice->time);
-        count_part(counter, &part);
-        count_events(counter, &part, i == 0 && part.first_instr == 0, &event_cursor);
-        if (part.stall)
+        const bool is_cut =
+            slice->time.start < counter->window.start || slice->time.end > counter->window.end;
+        Slice clipped;
+        const Slice *part =
+            is_cut ? (clipped = slice_clip(schedule, slice, counter->window), &clipped) : slice;
+        stats->estimated |= !schedule->clock.ticks && range_length(part->time) < range_length(slice->time);
+        count_part(counter, part);
+        if (slice_end_instr(part) >= quiet_until)
+            quiet_until = count_events(counter, part, i == 0 && part->first_instr == 0, &event_cursor);
+        if (part->stall)
             shortlist_offer(&stats->shortlist,
-                            (Finding){FINDING_STALL, part.time, range_length(part.time), id, slice});
-        if (part.migrated && previous) {
+                            (Finding){FINDING_STALL, part->time, range_length(part->time), id, slice});
+        if (part->migrated && previous) {
             ++*map_at(&stats->migrations, migration_key(previous->lane, slice->lane));
             migrator.slice = migrator.slice ? migrator.slice : slice;
             migrator.size++;
-            migrator.time = (Range){migrator.slice->time.start, part.time.end};
+            migrator.time = (Range){migrator.slice->time.start, part->time.end};
         }
-        unswitched_instrs += part.instrs;
-        stats->instrs_per_switch[switch_bucket(unswitched_instrs)] += part.switches;
-        unswitched_instrs = part.switches ? 0 : unswitched_instrs;
+        unswitched_instrs += part->instrs;
+        stats->instrs_per_switch[switch_bucket(unswitched_instrs)] += part->switches;
+        unswitched_instrs = part->switches ? 0 : unswitched_instrs;
     }
     shortlist_offer(&stats->shortlist, migrator);
 }
@@ -270,39 +283,98 @@ static int by_blocked_time(const void *left, const void *right) {
     return a->blocked != b->blocked ? COMPARE(b->blocked, a->blocked) : COMPARE(a->address, b->address);
 }
 
-Stats *stats_new(const Timeline *timeline, const Scope *scope, Task *task, Error *error) {
+static Counter counter_new(const Timeline *timeline, const Scope *scope, ThreadUsage *threads) {
     const Schedule *schedule = timeline->schedule;
-    const size_t thread_count = schedule->trace->threads.count;
     Stats *stats = NEW(Stats, 1);
-    stats->cores = NEW(Usage, schedule->lane_count);
-    stats->threads = NEW(ThreadUsage, thread_count);
-    stats->last_thread = NO_THREAD;
-    Counter counter = {timeline,
-                       schedule,
-                       scope,
-                       window_of(schedule, scope->range),
-                       stats,
-                       .last_on_lane = NEW(ThreadId, schedule->lane_count),
-                       .last_instr_end = NEW(Time, schedule->lane_count)};
+    *stats = (Stats){.cores = NEW(Usage, schedule->lane_count), threads, .last_thread = NO_THREAD};
+    return (Counter){timeline,
+                     schedule,
+                     scope,
+                     window_of(schedule, scope->range),
+                     stats,
+                     .last_on_lane = NEW(ThreadId, schedule->lane_count),
+                     .last_instr_end = NEW(Time, schedule->lane_count)};
+}
 
-    task_begin(task, "Counting", thread_count, false);
-    for (ThreadId id = 0; id < thread_count && !task_cancelled(task); id++) {
-        if (scope_has_thread(scope, id))
-            count_thread(&counter, id);
-        task_advance(task, 1);
+/* Not its statistics. */
+static void counter_free(Counter *counter) {
+    map_free(&counter->call_places);
+    map_free(&counter->futex_places);
+    free(counter->last_on_lane);
+    free(counter->last_instr_end);
+}
+
+static CallTally tallies_add(CallTally a, CallTally b) {
+    return (CallTally){a.count + b.count, a.timed + b.timed, a.latency_us + b.latency_us};
+}
+
+static void absorb(Counter *whole, Counter *counter) {
+    Stats *stats = whole->stats, *part = counter->stats;
+    for (uint32_t lane = 0; lane < whole->schedule->lane_count; lane++) {
+        add_usage(&stats->cores[lane], &part->cores[lane]);
+        stats->cores[lane].threads += part->cores[lane].threads;
+        whole->last_instr_end[lane] = MAX(whole->last_instr_end[lane], counter->last_instr_end[lane]);
     }
-    sum_cores(&counter);
-    sum_threads(&counter);
+    ARRAY_EACH (call, &part->calls) {
+        CallUsage *sum = usage_of_call(whole, call->architecture, call->number);
+        *sum = (CallUsage){call->architecture, call->number, tallies_add(sum->switched, call->switched),
+                           tallies_add(sum->stayed, call->stayed), MAX(sum->longest_us, call->longest_us)};
+    }
+    ARRAY_EACH (futex, &part->futexes)
+        count_futex_waits(whole, *futex);
+    MAP_EACH (pair, &part->migrations)
+        *map_at(&stats->migrations, pair->key) += pair->value;
+    for (size_t i = 0; i < SWITCH_BUCKETS; i++)
+        stats->instrs_per_switch[i] += part->instrs_per_switch[i];
+    for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        for (size_t rank = 0; rank < FINDINGS_PER_KIND; rank++)
+            shortlist_offer(&stats->shortlist, part->shortlist.best[kind][rank]);
+    stats->estimated |= part->estimated;
+    part->threads = NULL;
+    stats_free(part);
+    counter_free(counter);
+}
+
+typedef struct {
+    Counter at[MOST_PARTS];
+    size_t count;
+    Task *task;
+} Parts;
+
+static void count_some_threads(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    Parts *parts = context;
+    Counter *counter = &parts->at[item];
+    const size_t threads = counter->schedule->trace->threads.count;
+    for (size_t id = threads * item / parts->count;
+         id < threads * (item + 1) / parts->count && !task_cancelled(parts->task); id++) {
+        if (scope_has_thread(counter->scope, (ThreadId)id))
+            count_thread(counter, (ThreadId)id);
+        task_advance(parts->task, 1);
+    }
+}
+
+Stats *stats_new(const Timeline *timeline, const Scope *scope, Task *task, Error *error) {
+    const size_t thread_count = timeline->schedule->trace->threads.count;
+    ThreadUsage *threads = NEW(ThreadUsage, thread_count);
+    Parts parts = {.count = MIN(1 + timeline->schedule->slice_count / SLICES_PER_PART, MOST_PARTS), task};
+    for (size_t i = 0; i < parts.count; i++)
+        parts.at[i] = counter_new(timeline, scope, threads);
+    task_begin(task, "Counting", thread_count, false);
+    task_for_each(task, parts.count, count_some_threads, &parts);
+
+    Counter *counter = parts.at;
+    Stats *stats = counter->stats;
+    for (size_t i = 1; i < parts.count; i++)
+        absorb(counter, &parts.at[i]);
+    sum_cores(counter);
+    sum_threads(counter);
     stats->total.length = (double)range_length(scope->range);
     stats->total.time_to_90_percent =
         (double)time_to_instrs(timeline, scope, (stats->total.instrs * 9 + 9) / 10);
     ARRAY_SORT(&stats->calls, by_call_count);
     ARRAY_SORT(&stats->futexes, by_blocked_time);
-
-    map_free(&counter.call_places);
-    map_free(&counter.futex_places);
-    free(counter.last_on_lane);
-    free(counter.last_instr_end);
+    counter_free(counter);
     if (task_check(task, error))
         return stats;
     stats_free(stats);

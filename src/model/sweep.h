@@ -28,7 +28,7 @@ typedef struct {
     ARRAY(SweepPoint) points; /* the last axis changes fastest */
 } Sweep;
 
-enum { SWEEP_MOST_POINTS = 10000 };
+enum { SWEEP_MOST_POINTS = 4096 };
 
 /* "quantum=100K,1M,10M". */
 bool sweep_add_axis(Sweep *sweep, const char *text, Error *error);

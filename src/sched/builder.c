@@ -4,8 +4,14 @@
 #include "base/tournament.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* A source that knows queues makes each thread's slices in their order. They are then listed as they come, by
+ * a code of lane, place and whether the end is quiet, since lanes move as they grow. Most are never looked at
+ * again. */
+enum { CODE_LANE_SHIFT = 48 };
 
 /* As spec_parse() takes it. */
 static char *name_of(const ScheduleSpec *spec) {
@@ -43,6 +49,7 @@ Schedule *schedule_new(const Trace *trace, const ScheduleSpec *spec, uint32_t la
     schedule->lanes = NEW(Lane, lane_count);
     schedule->lane_count = lane_count;
     schedule->threads = NEW(ThreadSlices, trace->threads.count);
+    schedule->codes = spec->source->knows_queues ? NEW(SliceCodes, trace->threads.count) : NULL;
     for (uint32_t i = 0; i < lane_count; i++)
         schedule->lanes[i].cpu = i;
     return schedule;
@@ -56,23 +63,39 @@ Slice *lane_run(Schedule *schedule, uint32_t lane_index, ThreadId thread, Time s
         ARRAY_PUSH(&lane->slices, (Slice){.time = {start, start},
                                           .first_instr = first_instr,
                                           .thread = thread,
-                                          .lane = (uint16_t)lane_index});
+                                          .lane = (uint16_t)lane_index,
+                                          .switches = true});
         schedule->slice_count++;
+        if (schedule->codes)
+            ARRAY_PUSH(&schedule->codes[thread],
+                       (uint64_t)lane_index << CODE_LANE_SHIFT | (lane->slices.count - 1) << 1);
+    } else if (schedule->codes) {
+        *ARRAY_LAST(&schedule->codes[thread]) &= ~UINT64_C(1);
     }
+    schedule->instrs += instrs;
     Slice *slice = ARRAY_LAST(&lane->slices);
     slice->time.end += (Time)instrs;
     slice->instrs += instrs;
     return slice;
 }
 
+void schedule_restart(Schedule *schedule) {
+    for (uint32_t i = 0; i < schedule->lane_count; i++)
+        schedule->lanes[i].slices.count = 0;
+    for (size_t i = 0; i < schedule->trace->threads.count; i++)
+        schedule->codes[i].count = 0;
+    schedule->slice_count = schedule->instrs = 0;
+}
+
 static void measure(Schedule *schedule) {
     schedule->slice_count = 0;
+    schedule->instrs = schedule->codes ? schedule->instrs : 0;
     for (Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
-        ARRAY_EACH (slice, &lane->slices) {
-            schedule->threads[slice->thread].count++;
-            schedule->instrs += slice->instrs;
-            lane->end = MAX(lane->end, slice->time.end);
+        for (size_t i = 0; !schedule->codes && i < lane->slices.count; i++) {
+            schedule->threads[lane->slices.at[i].thread].count++;
+            schedule->instrs += lane->slices.at[i].instrs;
         }
+        lane->end = lane->slices.count ? MAX(lane->end, ARRAY_LAST(&lane->slices)->time.end) : lane->end;
         schedule->slice_count += lane->slices.count;
         schedule->length = MAX(schedule->length, lane->end);
     }
@@ -183,12 +206,48 @@ static void finish_thread(void *context, size_t item, uint32_t worker) {
     }
 }
 
+static Slice *slice_of_code(const Schedule *schedule, uint64_t code) {
+    return &schedule->lanes[code >> CODE_LANE_SHIFT].slices.at[(code & (BIT(CODE_LANE_SHIFT) - 1)) >> 1];
+}
+
+/* The list takes the place of the codes. */
+static void finish_coded_thread(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    const Schedule *schedule = context;
+    const SliceCodes codes = schedule->codes[item];
+    const Slice **list = (void *)codes.at;
+    size_t event_cursor = 0;
+    bool migrated = false;
+    for (size_t i = 0; i < codes.count; i++) {
+        const uint64_t code = codes.at[i], ahead = codes.at[MIN(i + 8, codes.count - 1)];
+        const bool is_last = i + 1 == codes.count,
+                   departs = !is_last && (code ^ codes.at[i + 1]) >> CODE_LANE_SHIFT;
+        Slice *slice = slice_of_code(schedule, code);
+        if (!(ahead & 1))
+            __builtin_prefetch(&slice_of_code(schedule, ahead)->lane);
+        if (migrated || departs || is_last || !(code & 1)) {
+            slice->migrated = migrated;
+            slice->departs = departs;
+            describe_end(schedule, slice, is_last, &event_cursor);
+        }
+        memcpy((void *)&list[i], (const void *)&slice, sizeof(Slice *));
+        migrated = departs;
+    }
+    schedule->threads[item] = (ThreadSlices){list, codes.count};
+    schedule->codes[item] = (SliceCodes){0};
+}
+
 Schedule *schedule_finish(Schedule *schedule, Task *task, Error *error) {
     measure(schedule);
-    deal_to_threads(schedule, task);
-    task_for_each(task, schedule->trace->threads.count, finish_thread, schedule);
-    if (task_check(task, error))
-        return schedule;
-    schedule_free(schedule);
-    return NULL;
+    if (!schedule->codes)
+        deal_to_threads(schedule, task);
+    task_for_each(task, schedule->trace->threads.count, schedule->codes ? finish_coded_thread : finish_thread,
+                  schedule);
+    if (!task_check(task, error)) {
+        schedule_free(schedule);
+        return NULL;
+    }
+    free(schedule->codes);
+    schedule->codes = NULL;
+    return schedule;
 }

@@ -13,6 +13,14 @@ uint64_t slice_limit(void);
 Slice *lane_run(Schedule *schedule, uint32_t lane, ThreadId thread, Time start, uint64_t first_instr,
                 uint64_t instrs);
 
+/* Says that the thread's last slice so far ends at none of its events, which saves looking. */
+static inline void lane_run_was_quiet(const Schedule *schedule, ThreadId thread) {
+    *ARRAY_LAST(&schedule->codes[thread]) |= 1;
+}
+
+/* Drops every slice so far. */
+void schedule_restart(Schedule *schedule);
+
 /* Links each thread's slices and derives lengths, switches and migrations; for a schedule read from files,
  * the reasons too. Frees the schedule and returns NULL if cancelled. */
 Schedule *schedule_finish(Schedule *schedule, Task *task, Error *error);

@@ -1,13 +1,11 @@
 /* The causal schedule: a playout of the program's own order, as lanes. sync/playout.h has the rules. */
 #include "sched/causal.h"
 #include "sched/builder.h"
+#include "sched/placing.h"
 #include "sync/what_if.h"
 
-static void forget_slices(void *context) {
-    Schedule *schedule = context;
-    for (uint32_t i = 0; i < schedule->lane_count; i++)
-        schedule->lanes[i].slices.count = 0;
-    schedule->slice_count = 0;
+static void forget_slices(void *schedule) {
+    schedule_restart(schedule);
 }
 
 static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
@@ -34,24 +32,32 @@ static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
     schedule->dropped_links = playout->dropped_gates;
 }
 
+static bool play(const ScheduleSpec *spec, const WhatIf *what_if, const Observer *observer, Playout *playout,
+                 Task *task, Error *error) {
+    PlayRules rules =
+        rules_for((uint32_t)spec->knobs.value[KNOB_CORES].count, knobs_quantum(&spec->knobs), what_if);
+    const bool ok = placement_of(spec->sync->trace, spec, &rules.placement, error) &&
+                    play_out(spec->sync, &rules, observer, playout, task, error);
+    placement_free(&rules.placement);
+    return ok;
+}
+
 bool causal_length(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, uint64_t *length, Task *task,
                    Error *error) {
-    const PlayRules rules =
-        rules_for((uint32_t)knobs->value[KNOB_CORES].count, knobs->value[KNOB_QUANTUM].count, what_if);
-    Playout playout;
-    const bool ok = play_out(sync, &rules, &(Observer){0}, &playout, task, error);
+    Playout playout = {0};
+    const bool ok =
+        play(&(ScheduleSpec){.knobs = *knobs, .sync = sync}, what_if, &(Observer){0}, &playout, task, error);
     *length = playout.length;
     return ok;
 }
 
 static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
     const uint32_t cores = (uint32_t)spec->knobs.value[KNOB_CORES].count;
-    const PlayRules rules = rules_for(cores, spec->knobs.value[KNOB_QUANTUM].count, NULL);
+
     Schedule *schedule = schedule_new(trace, spec, cores);
     Playout playout;
     task_begin(task, "Scheduling", 0, false);
-    if (!play_out(spec->sync, &rules, &(Observer){schedule, forget_slices, add_slice}, &playout, task,
-                  error)) {
+    if (!play(spec, NULL, &(Observer){schedule, forget_slices, add_slice}, &playout, task, error)) {
         schedule_free(schedule);
         return NULL;
     }
@@ -70,7 +76,8 @@ const ScheduleSource CAUSAL_SOURCE = {
     .name = "causal",
     .word = "synthetic",
     .chosen_by = BIT(KNOB_CAUSAL),
-    .knobs = BIT(KNOB_CORES) | BIT(KNOB_QUANTUM) | BIT(KNOB_TICKS_PER_US) | BIT(KNOB_CAUSAL),
+    .knobs = BIT(KNOB_CORES) | BIT(KNOB_QUANTUM) | BIT(KNOB_TICKS_PER_US) | BITS(KNOB_BIND, KNOB_MAX_CORES) |
+             BIT(KNOB_CAUSAL),
     .build = build,
     .describe = describe,
     .counts_ticks = true,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,6 +13,12 @@ Word exact_number_text(double value) {
     if (value >= 1e6 && fmod(value, 1e6) == 0)
         return format_word("%.0fM", value / 1e6);
     return format_word("%.15g", value);
+}
+
+static KnobText number_text(double value) {
+    KnobText text;
+    snprintf(text.text, sizeof text.text, "%s", exact_number_text(value).text);
+    return text;
 }
 
 static bool is_within(double number, KnobBounds bounds) {
@@ -37,8 +44,8 @@ static double count_number(KnobValue value) {
     return (double)value.count;
 }
 
-static Word count_text(KnobValue value) {
-    return exact_number_text(count_number(value));
+static KnobText count_text(KnobValue value) {
+    return number_text(count_number(value));
 }
 
 static KnobValue count_step(KnobValue value, KnobBounds bounds, bool up) {
@@ -72,8 +79,8 @@ static Word ratio_expected(KnobBounds bounds) {
     return describe_bounds("number", bounds);
 }
 
-static Word ratio_text(KnobValue value) {
-    return exact_number_text(value.ratio);
+static KnobText ratio_text(KnobValue value) {
+    return number_text(value.ratio);
 }
 
 static double ratio_number(KnobValue value) {
@@ -81,7 +88,7 @@ static double ratio_number(KnobValue value) {
 }
 
 static KnobValue ratio_step(KnobValue value, KnobBounds bounds, bool up) {
-    const double ratio = up ? 2 * value.ratio : value.ratio / 2;
+    const double ratio = !up ? value.ratio / 2 : value.ratio > 0 ? 2 * value.ratio : 0.1;
     return (KnobValue){.ratio = CLAMP(ratio, bounds.least, bounds.most)};
 }
 
@@ -103,8 +110,8 @@ static Word flag_expected(KnobBounds bounds) {
     return format_word("0 or 1");
 }
 
-static Word flag_text(KnobValue value) {
-    return format_word("%d", value.flag);
+static KnobText flag_text(KnobValue value) {
+    return number_text(value.flag);
 }
 
 static double flag_number(KnobValue value) {
@@ -123,20 +130,19 @@ const KnobType FLAG_KNOB = {flag_parse, flag_expected, flag_text, flag_number, f
 
 static bool list_parse(const char *text, KnobBounds bounds, KnobValue *value) {
     (void)bounds;
-    const size_t length = strlen(text);
-    value->list = format_word("%s", text);
-    const bool has_empty_item =
-        length > 0 && (text[0] == '+' || text[length - 1] == '+' || strstr(text, "++"));
-    return length < sizeof value->list.text && !has_empty_item && !strchr(text, ',');
+    const size_t used = strlen(value->list.text), room = sizeof value->list.text - used;
+    const bool fits = (size_t)snprintf(value->list.text + used, room, "%s%s",
+                                       used && *text ? LIST_SEPARATOR : "", text) < room;
+    return fits && (!*text || strchr(text, ':')) && !strchr(text, ',');
 }
 
 static Word list_expected(KnobBounds bounds) {
     (void)bounds;
-    return format_word("items with + between them, in under %zu characters", sizeof(Word));
+    return format_word("THREADS:VALUE, as in 141+142:0, and under %zu letters", sizeof(KnobText));
 }
 
-static Word list_text(KnobValue value) {
+static KnobText list_text(KnobValue value) {
     return value.list;
 }
 
-const KnobType LIST_KNOB = {list_parse, list_expected, list_text};
+const KnobType LIST_KNOB = {list_parse, list_expected, list_text, .repeats = true};

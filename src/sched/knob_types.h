@@ -3,11 +3,18 @@
 
 #include "base/units.h"
 
+/* By value, as a Word is, with room for a list. */
+typedef struct {
+    char text[256];
+} KnobText;
+
+#define LIST_SEPARATOR "/"
+
 typedef union {
     uint64_t count; /* also a time, in microseconds */
     double ratio;
     bool flag;
-    Word list; /* items with + between them */
+    KnobText list; /* "THREADS:VALUE", with LIST_SEPARATOR between several */
 } KnobValue;
 
 typedef struct {
@@ -17,11 +24,12 @@ typedef struct {
 typedef struct {
     bool (*parse)(const char *text, KnobBounds bounds, KnobValue *value);
     Word (*expected)(KnobBounds bounds); /* what `parse` takes, as in "must be ..." */
-    Word (*text)(KnobValue value);       /* as `parse` takes it; equal only for equal values */
+    KnobText (*text)(KnobValue value);   /* as `parse` takes it; equal only for equal values */
     double (*number)(KnobValue value);   /* NULL if it is not a number */
     /* The next larger or smaller value, for the editor. NULL if there is no such thing. */
     KnobValue (*step)(KnobValue value, KnobBounds bounds, bool up);
     const char *when_bare; /* the value that a name alone stands for, or NULL */
+    bool repeats;          /* a further value is added to those before */
 } KnobType;
 
 extern const KnobType COUNT_KNOB, TIME_KNOB, RATIO_KNOB, FLAG_KNOB, LIST_KNOB;

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -72,6 +73,33 @@ const KnobInfo KNOBS[KNOB_COUNT] = {
                               &FLAG_KNOB,
                               {.flag = true},
                               .flag_is_opposite = true},
+    [KNOB_BIND] = {"bind", "", "Cores that threads may run on, as 141+142:0-1; may be repeated", &LIST_KNOB},
+    [KNOB_PRIORITY] = {"priority", "", "Threads that go first in a queue, as W1:5; may be repeated",
+                       &LIST_KNOB},
+    [KNOB_QUANTUM_US] = {"quantum-us",
+                         "",
+                         "A quantum in time, in place of the other; 0 is off",
+                         &TIME_KNOB,
+                         {.count = 0},
+                         {0, 1e9}},
+    [KNOB_MAX_CORES] = {"max-cores",
+                        "sched_max_cores",
+                        "Most cores that one workload may hold; 0 is any",
+                        &COUNT_KNOB,
+                        {.count = 0},
+                        {0, LIMIT_CPUS}},
+    [KNOB_EXIT_FRACTION] = {"exit-if-fraction-inputs-left",
+                            "sched_exit_if_fraction_inputs_left",
+                            "Stop once only this share of the threads is left",
+                            &RATIO_KNOB,
+                            {.ratio = 0},
+                            {0, 1}},
+    [KNOB_RANDOM_LAYOUT] = {"random-initial-layout",
+                            "sched_random_initial_layout",
+                            "A seed to deal threads to cores by; 0 deals them in turn",
+                            &COUNT_KNOB,
+                            {.count = 0},
+                            {0, INT32_MAX}},
     [KNOB_CAUSAL] = {"causal",
                      "",
                      "1 makes threads wait for each other, as the program does",
@@ -86,7 +114,7 @@ Knobs knobs_standard(void) {
     return knobs;
 }
 
-Word knob_text(const Knobs *knobs, KnobId id) {
+KnobText knob_text(const Knobs *knobs, KnobId id) {
     return KNOBS[id].type->text(knobs->value[id]);
 }
 
@@ -108,7 +136,7 @@ static bool is_same_name(const char *name, const char *other) {
 KnobId knob_named(const char *name) {
     KnobId id = 0;
     while (id < KNOB_COUNT && !is_same_name(name, KNOBS[id].name) &&
-           !(*name && is_same_name(name, KNOBS[id].dynamorio_flag)))
+           !(*KNOBS[id].dynamorio_flag && is_same_name(name, KNOBS[id].dynamorio_flag)))
         id++;
     return id;
 }
@@ -137,8 +165,10 @@ bool knobs_set(Knobs *knobs, const char *name, const char *value, Error *error) 
     value = value ? value : knob->type->when_bare;
     if (!value)
         return FAIL_USAGE(error, "%s needs a value, as in %s=%s", name, name,
-                          id == KNOB_CORES ? "8" : knob->type->text(knob->standard).text);
-    KnobValue parsed = {0};
+                          id == KNOB_CORES      ? "8"
+                          : knob->type->repeats ? "141+142:1"
+                                                : knob->type->text(knob->standard).text);
+    KnobValue parsed = knob->type->repeats ? knobs->value[id] : knob->standard;
     if (!knob->type->parse(value, knob->bounds, &parsed))
         return FAIL_USAGE(error, "%s must be %s, not '%s'", name, knob->type->expected(knob->bounds).text,
                           value);
@@ -156,4 +186,16 @@ void knobs_describe(const Knobs *knobs, Text *text) {
             separator = ",";
         }
     }
+}
+
+/* DynamoRIO divides in doubles, so the product may be one off. */
+uint64_t knobs_quantum(const Knobs *knobs) {
+    const double quantum_us = (double)knobs->value[KNOB_QUANTUM_US].count,
+                 ticks_per_us = knobs->value[KNOB_TICKS_PER_US].ratio;
+    if (quantum_us == 0)
+        return knobs->value[KNOB_QUANTUM].count;
+    uint64_t ticks = (uint64_t)MAX(floor(quantum_us * ticks_per_us) - 1, 1);
+    while ((double)ticks / ticks_per_us < quantum_us)
+        ticks++;
+    return ticks;
 }

@@ -17,6 +17,12 @@ typedef enum {
     KNOB_STEAL_PERIOD,
     KNOB_ORDER_TIME,
     KNOB_DIRECT_SWITCHES,
+    KNOB_BIND,
+    KNOB_PRIORITY,
+    KNOB_QUANTUM_US,
+    KNOB_MAX_CORES,
+    KNOB_EXIT_FRACTION,
+    KNOB_RANDOM_LAYOUT,
     KNOB_CAUSAL,
     KNOB_COUNT,
 } KnobId;
@@ -41,7 +47,10 @@ Knobs knobs_standard(void);
 bool knobs_set(Knobs *knobs, const char *name, const char *value, Error *error);
 /* By our name or DynamoRIO's, with dashes or underscores. KNOB_COUNT if there is none. */
 KnobId knob_named(const char *name);
-Word knob_text(const Knobs *knobs, KnobId id);
+KnobText knob_text(const Knobs *knobs, KnobId id);
 bool knob_is_standard(const Knobs *knobs, KnobId id);
 /* Appends the core count and the knobs that are not standard, as --schedule takes them. */
 void knobs_describe(const Knobs *knobs, Text *text);
+
+/* The quantum in ticks, from whichever knob sets it. */
+uint64_t knobs_quantum(const Knobs *knobs);

@@ -31,8 +31,12 @@ void schedule_free(Schedule *schedule) {
         ARRAY_FREE(&lane->slices);
         ARRAY_FREE(&lane->waits);
     }
-    for (size_t i = 0; i < schedule->trace->threads.count; i++)
+    for (size_t i = 0; i < schedule->trace->threads.count; i++) {
         free(schedule->threads[i].at);
+        if (schedule->codes)
+            ARRAY_FREE(&schedule->codes[i]);
+    }
+    free(schedule->codes);
     ARRAY_EACH (warning, &schedule->warnings)
         free(*warning);
     ARRAY_FREE(&schedule->warnings);

@@ -45,6 +45,12 @@ typedef struct {
     bool switches : 1, voluntary : 1, direct : 1; /* about its end */
 } Slice;
 
+/* It may lie across two cache lines. */
+__attribute__((always_inline)) static inline void slice_prefetch(const Slice *slice) {
+    __builtin_prefetch(slice);
+    __builtin_prefetch(&slice->lane);
+}
+
 static inline uint64_t slice_end_instr(const Slice *slice) {
     return slice->first_instr + slice->instrs;
 }
@@ -60,6 +66,8 @@ typedef struct {
     const Slice **at; /* in the order that the thread ran them */
     size_t count;
 } ThreadSlices;
+
+typedef ARRAY(uint64_t) SliceCodes;
 
 typedef struct {
     bool ticks; /* else nanoseconds */
@@ -94,6 +102,7 @@ struct Schedule {
     Lane *lanes; /* by CPU number */
     uint32_t lane_count;
     ThreadSlices *threads; /* by ThreadId */
+    SliceCodes *codes;     /* the builder's, by ThreadId; NULL once it is built */
     Ranges untraced;
     uint64_t slice_count, instrs;
     uint64_t dropped_links; /* to finish, if it keeps the program's order */

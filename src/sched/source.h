@@ -15,6 +15,7 @@ typedef struct {
     Knobs knobs;
     const char *path; /* for a source that takes one; borrowed from the parsed text */
     const Sync *sync; /* for a source that keeps the program's order */
+    uint32_t alone;   /* 1 plus the only workload to run, for a source of knobs; 0 for all */
 } ScheduleSpec;
 
 struct ScheduleSource {

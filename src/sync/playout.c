@@ -53,6 +53,7 @@ typedef struct {
     uint64_t *free_cores; /* a bit each */
     Tournament stops;     /* by core */
     Line queue;
+    uint32_t *holders; /* by workload: the cores that it holds */
     ARRAY(ThreadId) let_through;
     uint32_t running, live, lock_waiters;
     ThreadId latest;      /* to stop, and so what a forced gate counts as waiting for */
@@ -185,9 +186,46 @@ static bool pass_gates(Player *player, ThreadId id) {
 
 /* Cores */
 
+static uint32_t workload_of(const Player *player, ThreadId id) {
+    return player->sync->trace->threads.at[id].workload;
+}
+
+/* NO_CORE if its binding or its workload's limit leaves it none. */
+static uint32_t free_core_for(const Player *player, ThreadId id) {
+    const Placement *placement = &player->rules->placement;
+    const uint64_t *allowed = placement->allowed ? placement->allowed[id] : NULL;
+    const uint32_t last = player->runners[id].last_core;
+    if (placement->max_cores && player->holders[workload_of(player, id)] >= placement->max_cores)
+        return NO_CORE;
+    if (last != NO_CORE && player->free_cores[last / 64] & BIT(last % 64))
+        return last;
+    for (uint32_t word = 0; word * 64 < player->rules->cores; word++) {
+        const uint64_t cores = player->free_cores[word] & (allowed ? allowed[word] : UINT64_MAX);
+        if (cores)
+            return word * 64 + (uint32_t)__builtin_ctzll(cores);
+    }
+    return NO_CORE;
+}
+
+/* Whether a thread of no lower priority has no core, and could have this one. */
+static bool is_wanted(const Player *player, uint32_t core) {
+    const Placement *placement = &player->rules->placement;
+    const ThreadId holder = player->on_core[core];
+    for (uint32_t next = player->queue.first;
+         next && player->runners[next - 1].need <= placement_place(placement, holder);
+         next = player->runners[next - 1].next_in_line) {
+        const uint32_t workload = workload_of(player, next - 1);
+        if (free_core_for(player, next - 1) == NO_CORE && placement_allows(placement, next - 1, core) &&
+            (!placement->max_cores || player->holders[workload] < placement->max_cores ||
+             workload == workload_of(player, holder)))
+            return true;
+    }
+    return false;
+}
+
 static void enqueue(Player *player, ThreadId id) {
     player->runners[id].turn.ready = player->now;
-    line_up(player, &player->queue, id, 0);
+    line_up(player, &player->queue, id, placement_place(&player->rules->placement, id));
 }
 
 static void settle_those_let_through(Player *player) {
@@ -213,6 +251,7 @@ static void vacate(Player *player, uint32_t core, Leaving why) {
         (player->observer->turn && !player->observer->turn(player->observer->context, turn, player->error));
     player->free_cores[core / 64] |= BIT(core % 64);
     player->running--;
+    player->holders[workload_of(player, id)]--;
     player->running_xor ^= id;
     tournament_set(&player->stops, core, NEVER);
 }
@@ -227,8 +266,7 @@ static void stop_core(Player *player, uint32_t core) {
     settle_those_let_through(player);
     if (!goes_on)
         return;
-    if (player->now == runner->quantum_end && player->queue.first &&
-        player->running == player->rules->cores) {
+    if (player->now == runner->quantum_end && is_wanted(player, core)) {
         vacate(player, core, LEFT_PREEMPTED);
         enqueue(player, id);
         return;
@@ -237,28 +275,32 @@ static void stop_core(Player *player, uint32_t core) {
     plan_stop(player, core, runner);
 }
 
-static uint32_t free_core_for(const Player *player, const Runner *runner) {
-    if (runner->last_core != NO_CORE &&
-        player->free_cores[runner->last_core / 64] & BIT(runner->last_core % 64))
-        return runner->last_core;
-    uint32_t word = 0;
-    while (!player->free_cores[word])
-        word++;
-    return word * 64 + (uint32_t)__builtin_ctzll(player->free_cores[word]);
+static void occupy(Player *player, uint32_t core, ThreadId id) {
+    Runner *runner = &player->runners[id];
+    runner->last_core = core;
+    player->free_cores[core / 64] &= ~BIT(core % 64);
+    player->on_core[core] = id;
+    player->running++;
+    player->holders[workload_of(player, id)]++;
+    player->running_xor ^= id;
+    runner->turn = (CoreTurn){runner->turn.ready, player->now, 0, runner->done, id, core};
+    runner->quantum_end = player->now + player->rules->quantum;
+    plan_stop(player, core, runner);
 }
 
 static void fill_cores(Player *player) {
-    while (player->queue.first && player->running < player->rules->cores) {
-        const ThreadId id = leave_line(player, &player->queue);
-        Runner *runner = &player->runners[id];
-        const uint32_t core = runner->last_core = free_core_for(player, runner);
-        player->free_cores[core / 64] &= ~BIT(core % 64);
-        player->on_core[core] = id;
-        player->running++;
-        player->running_xor ^= id;
-        runner->turn = (CoreTurn){runner->turn.ready, player->now, 0, runner->done, id, core};
-        runner->quantum_end = player->now + player->rules->quantum;
-        plan_stop(player, core, runner);
+    uint32_t passed = 0; /* the last that stays in the queue */
+    for (uint32_t *link = &player->queue.first; *link && player->running < player->rules->cores;) {
+        const ThreadId id = *link - 1;
+        const uint32_t core = free_core_for(player, id);
+        if (core == NO_CORE) {
+            passed = *link;
+            link = &player->runners[id].next_in_line;
+            continue;
+        }
+        *link = player->runners[id].next_in_line;
+        player->queue.last = *link ? player->queue.last : passed;
+        occupy(player, core, id);
     }
 }
 
@@ -369,7 +411,7 @@ static void set_up(Player *player) {
                        NEW(ThreadId, cores),
                        NEW(uint64_t, cores / 64 + 1),
                        tournament_new(cores),
-                       .live = count,
+                       .holders = NEW(uint32_t, sync->trace->workload_count),
                        .latest = NO_THREAD};
     *player->result = (Playout){.last_thread = NO_THREAD, .ordered_locks = player->result->ordered_locks};
     for (uint32_t core = 0; core < cores; core++)
@@ -386,7 +428,10 @@ static void set_up(Player *player) {
                      0,
                      pace ? pace[own->gates.count] : thread_instrs(&sync->trace->threads.at[id]),
                      .last_core = NO_CORE};
-        ARRAY_PUSH(&player->let_through, id);
+        if (placement_runs(&player->rules->placement, &sync->trace->threads.at[id])) {
+            player->live++;
+            ARRAY_PUSH(&player->let_through, id);
+        }
     }
     settle_those_let_through(player);
 }
@@ -396,6 +441,7 @@ static void tear_down(Player *player) {
     free(player->counters);
     free(player->locks);
     free(player->on_core);
+    free(player->holders);
     free(player->free_cores);
     tournament_free(&player->stops);
     ARRAY_FREE(&player->let_through);

@@ -2,7 +2,8 @@
  *
  * Between two ticks, each core in order takes its thread through the gates that it has come to. A thread that
  * another lets through goes on through its own at once, and then joins the back of the one queue. Then free
- * cores take threads from the queue: a thread's last core if that is free, and else the lowest. Locks go to
+ * cores take threads from the queue: a thread's last core if that is free, and else the lowest. With a
+ * placement, the queue is in order of priority, and a thread that has no core to go to is passed. Locks go to
  * whoever asked first. Sleeps and input or output take no time.
  *
  * A free order of locks can deadlock. The playout then starts again with the recorded order for the locks
@@ -10,6 +11,7 @@
  * moments at gates are played, so the cost follows their number. */
 #pragma once
 
+#include "sync/placement.h"
 #include "sync/sync.h"
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     uint64_t quantum;       /* ticks after which a thread gives way to one in the queue */
     const bool *ignored;    /* by lock: its gates are left out; may be NULL */
     uint64_t *const *paces; /* by thread: the ticks to each gate, and then to its end; NULL for a tick each */
+    Placement placement;    /* borrowed */
 } PlayRules;
 
 typedef enum { LEFT_BLOCKED, LEFT_PREEMPTED, LEFT_ENDED } Leaving;

@@ -1,6 +1,6 @@
 #include "ui/filters.h"
 
-#include "model/choices.h"
+#include "trace/choices.h"
 #include "ui/counting.h"
 #include "ui/navigation.h"
 

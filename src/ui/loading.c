@@ -1,6 +1,6 @@
 #include "ui/loading.h"
 
-#include "model/choices.h"
+#include "trace/choices.h"
 #include "ui/filters.h"
 #include "ui/linking.h"
 #include "ui/naming.h"

@@ -1,7 +1,7 @@
 #include "ui/seeking.h"
 
-#include "model/choices.h"
 #include "model/code_on_time.h"
+#include "trace/choices.h"
 #include "ui/naming.h"
 #include "ui/navigation.h"
 #include "ui/views.h"

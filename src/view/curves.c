@@ -14,7 +14,7 @@ static Curve *add_curve(Curves *curves, Word name, CurveWeight weight) {
 static Curves chart_over(const Axis *axis, const char *title, const char *unit) {
     Curves curves = {format_word("%s", title), format_word("%s", KNOBS[axis->knob].name), unit};
     ARRAY_EACH (value, &axis->values)
-        ARRAY_PUSH(&curves.steps, KNOBS[axis->knob].type->text(*value));
+        ARRAY_PUSH(&curves.steps, format_word("%s", KNOBS[axis->knob].type->text(*value).text));
     return curves;
 }
 

@@ -36,7 +36,8 @@ static void assert_lane_possible(const Schedule *schedule, uint32_t lane) {
 
 static void assert_thread_possible(const Schedule *schedule, ThreadId id) {
     const ThreadSlices *slices = &schedule->threads[id];
-    const bool complete = schedule->source != &REPLAY_SOURCE;
+    const bool complete =
+        schedule->source != &REPLAY_SOURCE && !schedule->knobs.value[KNOB_EXIT_FRACTION].ratio;
     uint64_t position = 0;
     for (size_t i = 0; i < slices->count; i++) {
         const Slice *slice = slices->at[i], *previous = i ? slices->at[i - 1] : NULL;

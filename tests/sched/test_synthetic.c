@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { SEEDS = 300 };
+enum { SEEDS = 600 };
 
 #define ONE_OF(random, ...) RANDOM_ITEM(random, ((const double[]){__VA_ARGS__}))
 
@@ -24,9 +24,35 @@ static Knobs random_knobs(Random *random) {
         [KNOB_DIRECT_SWITCHES] = ONE_OF(random, 0, 1, 1, 1),
     };
     Knobs knobs = knobs_standard();
-    for (KnobId id = 0; id < KNOB_COUNT; id++)
+    for (KnobId id = 0; id <= KNOB_DIRECT_SWITCHES; id++)
         assert_true(knobs_set(&knobs, KNOBS[id].name, exact_number_text(values[id]).text, &(Error){0}));
     return knobs;
+}
+
+/* Each in some of the cases, so that they are met alone and together. */
+static void add_further_knobs(Random *random, const Trace *trace, Knobs *knobs, PlainLists *lists) {
+    const uint64_t cores = knobs->value[KNOB_CORES].count;
+    knobs->value[KNOB_QUANTUM_US].count = (uint64_t)ONE_OF(random, 0, 0, 0, 1, 7, 30);
+    knobs->value[KNOB_MAX_CORES].count = (uint64_t)ONE_OF(random, 0, 0, 0, 1, 2, 3);
+    knobs->value[KNOB_EXIT_FRACTION].ratio = ONE_OF(random, 0, 0, 0, 0.1, 0.5, 1);
+    for (int left = (int)ONE_OF(random, 0, 1, 4, 12); left > 0; left--) {
+        const ThreadId id = (ThreadId)random_below(random, trace->threads.count);
+        const uint64_t first = random_below(random, cores),
+                       last = random_between(random, first, MIN(first + 1, cores - 1));
+        assert_true(
+            knobs_set(knobs, "bind",
+                      format_word("%s:%" PRIu64 "+%" PRIu64, trace->threads.at[id].label, first, last).text,
+                      &(Error){0}));
+        lists->excluded_cores[id] = BITS(0, cores - 1) & ~BITS(first, last);
+        knobs->value[KNOB_STEAL_PERIOD].count = CLAMP(knobs->value[KNOB_STEAL_PERIOD].count, 1, 50);
+    }
+    for (int left = (int)ONE_OF(random, 0, 0, 2, 8); left > 0; left--) {
+        const ThreadId id = (ThreadId)random_below(random, trace->threads.count);
+        lists->priorities[id] = (int)ONE_OF(random, -1, 1, 1, 5);
+        assert_true(knobs_set(knobs, "priority",
+                              format_word("%s:%d", trace->threads.at[id].label, lists->priorities[id]).text,
+                              &(Error){0}));
+    }
 }
 
 static void assert_same_ticks(const Schedule *schedule, const Playthrough *plain, uint64_t seed) {
@@ -61,12 +87,15 @@ static Playthrough compare_on_random_traces(FakeShape shape, uint32_t version, u
             drawn.burst_instrs = (uint32_t)random_magnitude(&random, 60);
             fake_random_threads(&fake, drawn);
         }
-        const Knobs knobs = random_knobs(&random);
+        Trace *trace = fake_trace_build(&fake);
+        Knobs knobs = random_knobs(&random);
+        PlainLists lists = {0};
+        if (seed % 2)
+            add_further_knobs(&random, trace, &knobs, &lists);
         Text spec = {0};
         knobs_describe(&knobs, &spec);
-        Trace *trace = fake_trace_build(&fake);
         Schedule *schedule = build_schedule(trace, spec.at);
-        Playthrough plain = play_tick_by_tick(&fake, &knobs);
+        Playthrough plain = play_tick_by_tick(&fake, &knobs, &lists);
         assert_same_ticks(schedule, &plain, seed);
         sum.steals += plain.steals;
         sum.rebalanced_threads += plain.rebalanced_threads;

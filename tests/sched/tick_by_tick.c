@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { NOT_QUEUED = -1 };
+enum { NOT_QUEUED = -1, REBALANCER = -1 };
 
 typedef struct {
     const FakeFile *file;
@@ -18,11 +18,12 @@ typedef struct {
     ThreadId current;
     uint64_t tries;
     int64_t clock;
-    bool empty_after_set_up;
+    bool empty_after_set_up, stopped, passed_blocked;
 } PlainCore;
 
 typedef struct {
     const double *knob;
+    const PlainLists *lists;
     PlainThread *threads;
     PlainCore *cores;
     uint32_t thread_count;
@@ -69,6 +70,10 @@ static uint32_t queue_length(const Machine *machine, int core) {
 static bool ranks_before(const Machine *machine, const PlainThread *a, const PlainThread *b) {
     const int64_t a_us = (int64_t)(a->timestamp_us - a->origin_us),
                   b_us = (int64_t)(b->timestamp_us - b->origin_us);
+    const int a_priority = machine->lists->priorities[a - machine->threads],
+              b_priority = machine->lists->priorities[b - machine->threads];
+    if (a_priority != b_priority)
+        return a_priority > b_priority;
     return machine->knob[KNOB_ORDER_TIME] && a_us != b_us ? a_us < b_us : a->queued_as < b->queued_as;
 }
 
@@ -88,13 +93,37 @@ static void clear_block(PlainThread *thread) {
     thread->parked = thread->starts_blocked = false;
 }
 
-static ThreadId take(Machine *machine, int core, bool for_another, bool reverse) {
+static bool is_excluded(const Machine *machine, ThreadId id, int core) {
+    return machine->lists->excluded_cores[id] & BIT(core);
+}
+
+static bool is_limited(const Machine *machine, const PlainThread *thread) {
+    int held = 0;
+    for (const PlainCore *core = machine->cores; core < machine->cores + machine->core_count; core++)
+        held += core->current != NO_THREAD &&
+                machine->threads[core->current].file->workload == thread->file->workload;
+    return machine->knob[KNOB_MAX_CORES] && held >= machine->knob[KNOB_MAX_CORES];
+}
+
+/* Whether few enough threads are left. Once the clock runs, the core then stops. */
+static bool stops(Machine *machine, int core) {
+    const bool few =
+        machine->knob[KNOB_EXIT_FRACTION] > 0 &&
+        live_threads(machine) <= floor(machine->thread_count * machine->knob[KNOB_EXIT_FRACTION]);
+    machine->cores[core].stopped = few && machine->now > 0;
+    return few;
+}
+
+static ThreadId take(Machine *machine, int core, int taker) {
+    const bool for_another = taker != core, reverse = taker == REBALANCER;
     const int64_t clock = machine->cores[core].clock;
     const int64_t threshold = ticks(machine, machine->knob[KNOB_MIGRATION_THRESHOLD_US]);
     uint64_t passed = 0, blocked = 0;
     ThreadId id;
     for (; (id = next_in_rank(machine, core, passed, reverse)) != NO_THREAD; passed |= BIT(id)) {
         PlainThread *thread = &machine->threads[id];
+        if (!reverse && is_excluded(machine, id, taker))
+            continue;
         if (thread->starts_blocked && clock > 0) {
             thread->starts_blocked = false;
             thread->wake = clock + parking_ticks(machine, 0);
@@ -104,7 +133,8 @@ static ThreadId take(Machine *machine, int core, bool for_another, bool reverse)
             continue;
         }
         clear_block(thread);
-        if (!for_another || threshold == 0 || clock == 0 || clock - thread->left_core >= threshold) {
+        if (!is_limited(machine, thread) &&
+            (!for_another || threshold == 0 || clock == 0 || clock - thread->left_core >= threshold)) {
             thread->queue = NOT_QUEUED;
             break;
         }
@@ -112,6 +142,7 @@ static ThreadId take(Machine *machine, int core, bool for_another, bool reverse)
     for (ThreadId other = 0; other < machine->thread_count; other++)
         if (blocked & BIT(other))
             enqueue(machine, other, core);
+    machine->cores[core].passed_blocked = blocked != 0;
     return id;
 }
 
@@ -125,10 +156,12 @@ static void release(Machine *machine, int core) {
 }
 
 static ThreadId try_to_steal(Machine *machine, int core) {
+    if (stops(machine, core))
+        return machine->cores[core].current;
     const uint64_t period = (uint64_t)machine->knob[KNOB_STEAL_PERIOD], tries = machine->cores[core].tries++;
     ThreadId id = NO_THREAD;
     for (int i = 1; period && tries % period == 0 && i < machine->core_count && id == NO_THREAD; i++)
-        id = take(machine, (core + i) % machine->core_count, true, false);
+        id = take(machine, (core + i) % machine->core_count, core);
     machine->result.steals += id != NO_THREAD;
     release(machine, core);
     return id;
@@ -138,13 +171,22 @@ static void rebalance(Machine *machine) {
     const uint32_t cap = (uint32_t)ceil((double)live_threads(machine) / machine->core_count);
     ThreadId stack[64], id;
     size_t height = 0;
-    for (int pass = 0; pass < 2; pass++) {
+    for (int pass = 0; pass < 3; pass++) {
         for (int core = 0; core < machine->core_count; core++) {
             while (pass == 0 && queue_length(machine, core) > cap &&
-                   (id = take(machine, core, true, true)) != NO_THREAD)
+                   (id = take(machine, core, REBALANCER)) != NO_THREAD)
                 stack[height++] = id;
-            for (; height && queue_length(machine, core) < cap; machine->result.rebalanced_threads++)
-                enqueue(machine, stack[--height], core);
+            ThreadId aside[64];
+            size_t set_aside = 0;
+            for (; height && (pass == 2 || queue_length(machine, core) < cap);
+                 machine->result.rebalanced_threads++) {
+                if (is_excluded(machine, stack[--height], core))
+                    aside[set_aside++] = stack[height];
+                else
+                    enqueue(machine, stack[height], core);
+            }
+            for (size_t i = 0; i < set_aside; i++)
+                stack[height++] = aside[i];
         }
     }
 }
@@ -171,7 +213,8 @@ static ThreadId choose(Machine *machine, int core, int64_t block_time) {
     if (queue_length(machine, core) == 0 && block_time == 0)
         return current && !current->ended && !current->parked ? id : try_to_steal(machine, core);
     release(machine, core);
-    return take(machine, core, false, false);
+    const ThreadId own = take(machine, core, core);
+    return own != NO_THREAD || machine->cores[core].passed_blocked ? own : try_to_steal(machine, core);
 }
 
 static ThreadId pick(Machine *machine, int core, int64_t block_time) {
@@ -265,33 +308,48 @@ static bool decide_switch(const Machine *machine, PlainThread *thread, int64_t *
     return switches;
 }
 
+/* Steps 2 to 4. False if the thread does not run its instruction. */
+static bool keeps_core(Machine *machine, int core, PlainThread *thread) {
+    const double quantum_us = machine->knob[KNOB_QUANTUM_US];
+    const PlainCore *state = &machine->cores[core];
+    const ThreadId id = state->current;
+    int64_t block_time = 0;
+    const bool switches = thread->called && !thread->in_kernel && decide_switch(machine, thread, &block_time);
+    const bool used_up = quantum_us
+                             ? (double)thread->quantum_use / machine->knob[KNOB_TICKS_PER_US] >= quantum_us
+                             : (double)++thread->quantum_use > machine->knob[KNOB_QUANTUM];
+    const bool preempted = used_up && !thread->in_kernel;
+    if (preempted)
+        thread->quantum_use = 0;
+    if ((!switches && !preempted) || (pick(machine, core, block_time) == id && !state->stopped)) {
+        thread->quantum_use += quantum_us > 0;
+        return true;
+    }
+    if (state->current != NO_THREAD && !preempted && !quantum_us)
+        thread->quantum_use--;
+    return false;
+}
+
 static ThreadId take_turn(Machine *machine, int core) {
     PlainCore *state = &machine->cores[core];
+    if (state->stopped)
+        return NO_THREAD;
     state->clock = machine->now;
     if (state->empty_after_set_up && machine->now == 1)
         state->current = try_to_steal(machine, core);
     else if (state->current == NO_THREAD)
         pick(machine, core, 0);
-    for (ThreadId id; (id = state->current) != NO_THREAD;) {
+
+    for (ThreadId id; (id = state->current) != NO_THREAD && !state->stopped;) {
         PlainThread *thread = &machine->threads[id];
         if (!read_markers(machine, thread)) {
             thread->ended = true;
-            pick(machine, core, 0);
-            continue;
-        }
-        int64_t block_time = 0;
-        const bool switches =
-            thread->called && !thread->in_kernel && decide_switch(machine, thread, &block_time);
-        const bool preempted =
-            (double)++thread->quantum_use > machine->knob[KNOB_QUANTUM] && !thread->in_kernel;
-        if (preempted)
-            thread->quantum_use = 0;
-        if ((!switches && !preempted) || pick(machine, core, block_time) == id) {
+            if (!stops(machine, core))
+                pick(machine, core, 0);
+        } else if (keeps_core(machine, core, thread)) {
             thread->next++;
             return id;
         }
-        if (state->current != NO_THREAD && !preempted)
-            thread->quantum_use--;
     }
     return NO_THREAD;
 }
@@ -338,28 +396,40 @@ static void set_up(Machine *machine, const FakeTrace *fake) {
         read_ahead(machine, &machine->threads[id]);
         enqueue(machine, id, undealt);
     }
-    for (int dealt = 0; dealt < (int)machine->thread_count; dealt++)
-        enqueue(machine, next_in_rank(machine, undealt, 0, false), dealt % machine->core_count);
-    for (int core = 0; core < machine->core_count; core++) {
+    for (int core = 0; core < machine->core_count; core++)
         machine->cores[core].current = NO_THREAD;
-        const ThreadId own = take(machine, core, false, false);
+    int turn = 0;
+    for (ThreadId id; (id = next_in_rank(machine, undealt, 0, false)) != NO_THREAD;) {
+        const uint64_t excluded = machine->lists->excluded_cores[id];
+        enqueue(machine, id, excluded ? __builtin_ctzll(~excluded) : turn++ % machine->core_count);
+    }
+    rebalance(machine);
+    for (int core = 0; core < machine->core_count; core++) {
+        const ThreadId own = take(machine, core, core);
         machine->cores[core].current = own != NO_THREAD ? own : try_to_steal(machine, core);
         machine->cores[core].empty_after_set_up = machine->cores[core].current == NO_THREAD;
     }
 }
 
-Playthrough play_tick_by_tick(const FakeTrace *fake, const Knobs *knobs) {
+Playthrough play_tick_by_tick(const FakeTrace *fake, const Knobs *knobs, const PlainLists *lists) {
     const int cores = (int)knobs->value[KNOB_CORES].count;
     double numbers[KNOB_COUNT];
     for (KnobId id = 0; id < KNOB_COUNT; id++)
-        numbers[id] = KNOBS[id].type->number(knobs->value[id]);
-    Machine machine = {numbers, NEW(PlainThread, fake->files.count), NEW(PlainCore, cores),
-                       (uint32_t)fake->files.count, cores};
+        numbers[id] = KNOBS[id].type->number ? KNOBS[id].type->number(knobs->value[id]) : 0;
+    Machine machine = {numbers,
+                       lists,
+                       NEW(PlainThread, fake->files.count),
+                       NEW(PlainCore, cores),
+                       (uint32_t)fake->files.count,
+                       cores};
     set_up(&machine, fake);
-    for (machine.now = 1; live_threads(&machine); machine.now++) {
+    for (int running = cores; live_threads(&machine) && running;) {
+        machine.now++;
+        running = 0;
         for (int core = 0; core < cores; core++) {
             const ThreadId id = take_turn(&machine, core);
             ARRAY_PUSH(&machine.result.ran, id);
+            running += !machine.cores[core].stopped;
         }
     }
     free(machine.threads);

@@ -10,5 +10,11 @@ typedef struct {
     uint64_t steals, rebalanced_threads, hand_offs, unparkings;
 } Playthrough;
 
+/* What the knobs `bind` and `priority` say, by thread. */
+typedef struct {
+    uint64_t excluded_cores[64]; /* a bit each */
+    int priorities[64];
+} PlainLists;
+
 /* Each file of `fake` is one thread, and there are at most 64. */
-Playthrough play_tick_by_tick(const FakeTrace *fake, const Knobs *knobs);
+Playthrough play_tick_by_tick(const FakeTrace *fake, const Knobs *knobs, const PlainLists *lists);

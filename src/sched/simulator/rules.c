@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/sort.h"
+
 static Tick scaled(const SimSettings *settings, double microseconds) {
     const double capped_us = MIN(floor(microseconds * settings->block_scale), (double)settings->block_max_us);
     return (Tick)(capped_us * settings->ticks_per_us);
@@ -15,27 +17,57 @@ static Tick parking_time(const SimSettings *settings, uint64_t timeout_us) {
 
 /* Release */
 
+static ThreadId hold(const Sim *sim, ThreadId id) {
+    if (id != NO_THREAD && sim->placement.max_cores)
+        sim->holders[sim->threads[id].source->workload]++;
+    return id;
+}
+
 static void release(Sim *sim, uint32_t core) {
     const ThreadId id = sim->cores[core].current;
     sim->cores[core].current = NO_THREAD;
-    if (id == NO_THREAD || sim->threads[id].ended)
+    if (id == NO_THREAD)
         return;
     SimThread *thread = &sim->threads[id];
+    const bool lifts_limit =
+        sim->placement.max_cores && sim->holders[thread->source->workload]-- == sim->placement.max_cores;
+    for (uint32_t other = 0; lifts_limit && other < sim->core_count; other++)
+        if (sim->cores[other].passed_limited)
+            sim_queue_changed(sim, other);
+    if (thread->ended)
+        return;
     thread->left_core = thread->ready = sim->now;
     thread->arrival = ARRIVAL_OWN_QUEUE;
     queue_add(sim, core, id);
 }
 
+/* Early exit */
+
+static bool is_ending_early(const Sim *sim) {
+    return sim->settings.stop_at_threads && sim->live_threads <= sim->settings.stop_at_threads;
+}
+
+static ThreadId stop(Sim *sim) {
+    sim->cores[sim->turn].stopped_at = sim->now;
+    sim->stopped_cores += sim->now > 0;
+    return NO_THREAD;
+}
+
 /* Try to steal */
 
 static ThreadId try_to_steal(Sim *sim, uint32_t thief) {
+    if (is_ending_early(sim))
+        return stop(sim);
     const uint64_t period = sim->settings.steal_period, tries = sim->cores[thief].tries++;
+    const bool looks_at_all =
+        sim->placement.allowed != NULL; /* a pass reorders only those that are not excluded */
     ThreadId stolen = NO_THREAD;
-    if (period && tries % period == 0 && tournament_winner(&sim->openings).key <= sim->now) {
+    if (period && tries % period == 0 &&
+        (looks_at_all || tournament_winner(&sim->openings).key <= sim->now)) {
         for (uint32_t i = 1, victim = thief; stolen == NO_THREAD && i < sim->core_count; i++) {
             victim = victim + 1 == sim->core_count ? 0 : victim + 1;
-            if (tournament_key(&sim->openings, victim) <= sim->now)
-                stolen = queue_take(sim, victim, TAKE_FOR_THIEF);
+            if (looks_at_all || tournament_key(&sim->openings, victim) <= sim->now)
+                stolen = hold(sim, queue_take(sim, victim, thief));
         }
     }
     if (stolen != NO_THREAD)
@@ -50,22 +82,35 @@ size_t sim_queue_cap(const Sim *sim) {
     return (sim->live_threads + sim->core_count - 1) / sim->core_count;
 }
 
+typedef ARRAY(ThreadId) ThreadStack;
+
+static void fill(Sim *sim, uint32_t core, size_t cap, ThreadStack *stack) {
+    ThreadStack excluded = {0};
+    while (queue_length(&sim->cores[core].queue) < cap && stack->count) {
+        const ThreadId id = stack->at[--stack->count];
+        if (!placement_allows(&sim->placement, id, core)) {
+            ARRAY_PUSH(&excluded, id);
+            continue;
+        }
+        sim->threads[id].arrival = sim->now ? ARRIVAL_REBALANCED : ARRIVAL_OWN_QUEUE;
+        queue_add(sim, core, id);
+    }
+    ARRAY_EACH (id, &excluded)
+        ARRAY_PUSH(stack, *id);
+    ARRAY_FREE(&excluded);
+}
+
+/* The second round only fills, and the third has no cap. */
 static void rebalance(Sim *sim) {
     const size_t cap = sim_queue_cap(sim);
-    ARRAY(ThreadId) stack = {0};
-    for (uint32_t step = 0; step < 2 * sim->core_count; step++) {
-        const uint32_t core = step % sim->core_count;
-        const bool may_take = step < sim->core_count; /* the second round only fills */
-        const Queue *queue = &sim->cores[core].queue;
+    ThreadStack stack = {0};
+    for (uint32_t step = 0; step < sim->core_count || stack.count; step++) {
+        const uint32_t core = step % sim->core_count, round = step / sim->core_count;
         ThreadId id;
-        while (may_take && queue->count > cap &&
-               (id = queue_take(sim, core, TAKE_FOR_REBALANCE)) != NO_THREAD)
+        while (round == 0 && queue_length(&sim->cores[core].queue) > cap &&
+               (id = queue_take(sim, core, REBALANCER)) != NO_THREAD)
             ARRAY_PUSH(&stack, id);
-        while (queue->count < cap && stack.count) {
-            id = stack.at[--stack.count];
-            sim->threads[id].arrival = ARRIVAL_REBALANCED;
-            queue_add(sim, core, id);
-        }
+        fill(sim, core, round < 2 ? cap : SIZE_MAX, &stack);
     }
     ARRAY_FREE(&stack);
 }
@@ -93,6 +138,7 @@ static ThreadId take_hand_off_target(Sim *sim, SimThread *current) {
     queue_remove(sim, id);
     sim_unblock(sim, target);
     target->arrival = ARRIVAL_HAND_OFF;
+    hold(sim, id);
     release(sim, sim->turn);
     return id;
 }
@@ -104,13 +150,14 @@ static ThreadId choose(Sim *sim, SimCore *core, Tick block_time) {
     const ThreadId target = current ? take_hand_off_target(sim, current) : NO_THREAD;
     if (target != NO_THREAD)
         return target;
-    if (core->queue.count == 0 && block_time == 0)
+    if (queue_length(&core->queue) == 0 && block_time == 0)
         return current && !current->ended && !current->parked ? core->current : try_to_steal(sim, sim->turn);
     release(sim, sim->turn);
-    return queue_take(sim, sim->turn, TAKE_FOR_OWNER);
+    const ThreadId own = hold(sim, queue_take(sim, sim->turn, sim->turn));
+    return own != NO_THREAD || core->passed_blocked ? own : try_to_steal(sim, sim->turn);
 }
 
-static ThreadId pick(Sim *sim, SimCore *core, Tick block_time) {
+static inline ThreadId pick(Sim *sim, SimCore *core, Tick block_time) {
     const bool began_idle = core->current == NO_THREAD;
     rebalance_if_due(sim);
     core->current = choose(sim, core, block_time);
@@ -142,10 +189,10 @@ static void park(const Sim *sim, SimThread *thread) {
 
 static void unpark(Sim *sim, ThreadId id) {
     SimThread *target = id == NO_THREAD ? NULL : &sim->threads[id];
-    if (target && target->parked) {
+    if (target && target->parked && target->queued_on != NO_CORE) {
+        queue_unblock(sim, id);
+    } else if (target && target->parked) {
         sim_unblock(sim, target);
-        if (target->queued_on != NO_CORE)
-            sim_queue_changed(sim, target->queued_on);
     } else if (target && !target->ended) {
         target->pardon = true;
     }
@@ -167,8 +214,21 @@ static void read_hand_off_marker(Sim *sim, SimThread *thread, const Event *event
 
 /* A turn */
 
+static void read_timestamps(SimThread *thread) {
+    size_t unread;
+    GALLOP(unread, sighting, thread->sighting + 1, thread_sightings(thread->source),
+           column_get(&thread->source->history.instrs, sighting) <= thread->position);
+    thread->sighting = unread - 1;
+}
+
+/* Between events, a timestamp matters only as a rank. */
 static void read_markers(Sim *sim, SimThread *thread) {
     const Thread *source = thread->source;
+    if (thread->position < thread->next_stop) {
+        if (sim->settings.order_time)
+            read_timestamps(thread);
+        return;
+    }
     for (; thread->next_event < source->history.events.count; thread->next_event++) {
         const Event *event = &source->history.events.at[thread->next_event];
         if (event->instrs > thread->position)
@@ -184,10 +244,10 @@ static void read_markers(Sim *sim, SimThread *thread) {
         }
         thread->sighting = MAX(thread->sighting, event_span(event));
     }
-    size_t unread;
-    GALLOP(unread, sighting, thread->sighting + 1, thread_sightings(source),
-           column_get(&source->history.instrs, sighting) <= thread->position);
-    thread->sighting = unread - 1;
+    read_timestamps(thread);
+    thread->next_stop = thread->next_event < source->history.events.count
+                            ? source->history.events.at[thread->next_event].instrs
+                            : thread_instrs(source);
 }
 
 static bool call_causes_switch(const SimSettings *settings, SimThread *thread, Tick *block_time) {
@@ -229,22 +289,21 @@ static void explain_leaving(const Sim *sim, ThreadId id, SliceEnd reason, Thread
 
 /* Runs the instruction that was just charged to the quantum, and on up to a marker, quantum end or exit. */
 static void run_to_next_stop(const SimSettings *settings, SimThread *thread) {
-    const History *history = &thread->source->history;
-    const uint64_t stop = thread->next_event < history->events.count
-                              ? history->events.at[thread->next_event].instrs
-                              : history->facts.total.instrs;
-    uint64_t instrs = stop - thread->position;
+    uint64_t instrs = thread->next_stop - thread->position;
     if (!thread->in_kernel)
         instrs = MIN(instrs, settings->quantum_instrs - thread->quantum_use + 1);
     thread->position += instrs;
     thread->quantum_use += instrs - 1;
-    prefetch_next_turn(thread, thread->position == stop && thread->next_event < history->events.count);
+    if (thread->position == thread->next_stop || settings->order_time)
+        prefetch_next_turn(thread, thread->position == thread->next_stop &&
+                                       thread->next_event < thread->source->history.events.count);
 }
 
 /* Most calls come alone and cause no switch. No other core can tell, so they need no turn of their own. */
 static bool pass_quiet_call(Sim *sim, SimThread *thread) {
     const History *history = &thread->source->history;
-    if (thread->in_kernel || thread->quantum_use >= sim->settings.quantum_instrs ||
+    if (thread->position < thread->next_stop || thread->in_kernel ||
+        thread->quantum_use >= sim->settings.quantum_instrs ||
         thread->next_event + 1 >= history->events.count || thread->position == history->facts.total.instrs)
         return false;
     const Event *event = &history->events.at[thread->next_event];
@@ -269,11 +328,22 @@ static uint64_t run(Sim *sim, ThreadId id) {
 
     const uint64_t instrs = thread->position - first;
     Slice *slice = lane_run(sim->schedule, sim->turn, id, sim->now - 1, first, instrs);
+    if (thread->position < thread->next_stop)
+        lane_run_was_quiet(sim->schedule, id);
     if (slice->instrs == instrs) {
         slice->arrival = thread->arrival;
         slice->ready = CLAMP(thread->ready, 1, sim->now) - 1;
     }
     return instrs;
+}
+
+/* Idle cores stop at their next try, so each needs a turn. */
+static ThreadId end_thread(Sim *sim, SimCore *core) {
+    sim->threads[core->current].ended = true;
+    const bool begins_early_exit = --sim->live_threads == sim->settings.stop_at_threads && sim->live_threads;
+    for (uint32_t other = 0; begins_early_exit && other < sim->core_count; other++)
+        sim_queue_changed(sim, other);
+    return is_ending_early(sim) ? (core->current = stop(sim)) : pick(sim, core, 0);
 }
 
 uint64_t sim_take_turn(Sim *sim) {
@@ -287,10 +357,8 @@ uint64_t sim_take_turn(Sim *sim) {
         const ThreadId id = core->current;
         SimThread *thread = &sim->threads[id];
         read_markers(sim, thread);
-        if (thread->position == thread_instrs(thread->source)) {
-            thread->ended = true;
-            sim->live_threads--;
-            explain_leaving(sim, id, END_EXIT, pick(sim, core, 0));
+        if (thread->position == thread->next_stop) {
+            explain_leaving(sim, id, END_EXIT, end_thread(sim, core));
             continue;
         }
         Tick block_time = 0;
@@ -299,7 +367,7 @@ uint64_t sim_take_turn(Sim *sim) {
         thread->quantum_use++;
         const bool preempted = thread->quantum_use > sim->settings.quantum_instrs && !thread->in_kernel;
         if (preempted)
-            thread->quantum_use = 0;
+            thread->quantum_use = sim->settings.quantum_is_time;
         if (!switches && !preempted)
             return run(sim, id);
 
@@ -308,8 +376,9 @@ uint64_t sim_take_turn(Sim *sim) {
         if (next == id)
             return run(sim, id);
         explain_leaving(sim, id, reason, next);
-        /* It was charged for an instruction that it did not run. DynamoRIO forgets that if the core idles. */
-        if (next != NO_THREAD && !preempted)
+        /* It was charged for an instruction that it did not run. Counting instructions, DynamoRIO forgets
+         * that if the core idles. */
+        if (sim->settings.quantum_is_time || (next != NO_THREAD && !preempted))
             thread->quantum_use--;
     }
     return 0;
@@ -333,34 +402,63 @@ static void read_ahead(const SimSettings *settings, SimThread *thread) {
         thread->sighting = thread->read_ahead_sighting = 1;
 }
 
-static int by_rank(const void *left, const void *right) {
-    const Queued *a = left, *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->thread, b->thread);
+/* The seed's generator is C++'s minstd_rand, as DynamoRIO's is. */
+static uint32_t first_core(const Sim *sim, ThreadId id, uint64_t *random, uint32_t *next_in_turn) {
+    uint32_t choices = sim->core_count;
+    for (uint32_t core = 0; sim->placement.allowed && core < sim->core_count; core++)
+        choices -= !placement_allows(&sim->placement, id, core);
+    *random = *random * 48271 % INT32_MAX;
+    uint32_t nth = *random                     ? (uint32_t)(*random % choices)
+                   : choices < sim->core_count ? 0
+                                               : (*next_in_turn)++ % choices;
+    if (choices == sim->core_count)
+        return nth;
+    uint32_t core = 0;
+    while (!placement_allows(&sim->placement, id, core) || nth-- > 0)
+        core++;
+    return core;
+}
+
+static void deal(Sim *sim) {
+    KeyedList ranked = {0};
+    for (ThreadId id = 0; id < sim->schedule->trace->threads.count; id++)
+        if (!sim->threads[id].ended)
+            ARRAY_PUSH(&ranked, (Keyed){(uint64_t)sim_rank(sim, id) ^ BIT(63), id});
+    ARRAY_SORT_BY_KEY(&ranked);
+    uint64_t random = sim->settings.layout_seed == INT32_MAX ? 1 : sim->settings.layout_seed;
+    uint32_t next_in_turn = 0;
+    ARRAY_EACH (entry, &ranked)
+        queue_add(sim, first_core(sim, (ThreadId)entry->value, &random, &next_in_turn),
+                  (ThreadId)entry->value);
+    ARRAY_FREE(&ranked);
 }
 
 void sim_set_up(Sim *sim) {
     const Trace *trace = sim->schedule->trace;
-    Queue ranked = {0};
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *source = &trace->threads.at[id];
         SimThread *thread = &sim->threads[id];
-        *thread =
-            (SimThread){.source = source, .left_core = 1, .target = NO_THREAD, .arrival = ARRIVAL_OWN_QUEUE};
+        *thread = (SimThread){.source = source,
+                              .left_core = 1,
+                              .target = NO_THREAD,
+                              .arrival = ARRIVAL_OWN_QUEUE,
+                              .ended = !placement_runs(&sim->placement, source)};
+        sim->live_threads += !thread->ended;
+        ARRAY_EACH (event, &source->history.events)
+            sim->has_hand_offs |=
+                sim->settings.direct_switches && event->kind >= EVENT_HAND_OFF && event->kind <= EVENT_UNPARK;
         read_ahead(&sim->settings, thread);
-        ARRAY_PUSH(&ranked,
-                   (Queued){sim->settings.order_time ? thread_time_us(source, thread->sighting) : 0, id});
         uint64_t *first_with_tid =
             map_at(&sim->thread_of_tid, tid_key(source->workload, source->history.facts.tid));
         *first_with_tid = *first_with_tid ? *first_with_tid : id + 1;
     }
-    ARRAY_SORT(&ranked, by_rank);
-    for (size_t i = 0; i < ranked.count; i++)
-        queue_add(sim, (uint32_t)(i % sim->core_count), ranked.at[i].thread);
-    ARRAY_FREE(&ranked);
+    sim->settings.stop_at_threads = (uint32_t)(sim->live_threads * sim->settings.stop_fraction);
+    deal(sim);
+    rebalance(sim);
 
     for (sim->turn = 0; sim->turn < sim->core_count; sim->turn++) {
         SimCore *core = &sim->cores[sim->turn];
-        const ThreadId own = queue_take(sim, sim->turn, TAKE_FOR_OWNER);
+        const ThreadId own = hold(sim, queue_take(sim, sim->turn, sim->turn));
         core->current = own != NO_THREAD ? own : try_to_steal(sim, sim->turn);
         core->steals_first = core->current == NO_THREAD;
     }

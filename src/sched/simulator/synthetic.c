@@ -10,6 +10,7 @@
 #include "sched/simulator/sim.h"
 
 #include "base/limits.h"
+#include "sched/placing.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static void stop_trying(Sim *sim, Turn next) {
 }
 
 static Turn first_useful_steal(const Sim *sim, Turn otherwise) {
-    const Tick opening = tournament_winner(&sim->openings).key;
+    const Tick opening = tournament_winner(sim->placement.allowed ? &sim->loot : &sim->openings).key;
     if (sim->triers.count == 0 || opening > otherwise.tick)
         return otherwise;
     const Turn from = opening > sim->now ? (Turn){opening, 0} : (Turn){sim->now, sim->turn + 1};
@@ -95,7 +96,7 @@ static Turn first_useful_rebalance(Sim *sim, Turn otherwise) {
     const size_t cap = sim_queue_cap(sim);
     Tick opening = NEVER;
     for (uint32_t i = 0; i < sim->core_count; i++)
-        if (sim->cores[i].queue.count > cap)
+        if (queue_length(&sim->cores[i].queue) > cap)
             opening = MIN(opening, tournament_key(&sim->openings, i));
     const Tick last_tick = core < otherwise.core ? otherwise.tick : otherwise.tick - 1;
     const Tick useless_until = CLAMP(opening - 1, sim->rebalanced, last_tick);
@@ -105,15 +106,34 @@ static Turn first_useful_rebalance(Sim *sim, Turn otherwise) {
 
 /* Turns */
 
-void sim_queue_changed(Sim *sim, uint32_t core) {
-    const Tick opening = sim->cores[core].queue.count ? 0 : NEVER;
-    if (tournament_key(&sim->openings, core) != opening)
-        tournament_set(&sim->openings, core, opening);
-    if (sim->now == 0 || core == sim->turn || sim->cores[core].current != NO_THREAD)
+void sim_queue_changed(Sim *sim, uint32_t index) {
+    SimCore *core = &sim->cores[index];
+    const Tick opening = core->own_opening = queue_length(&core->queue) ? 0 : NEVER;
+    core->passed_limited = false;
+    if (sim->apart)
         return;
-    const Turn next = {core > sim->turn ? sim->now : sim->now + 1, core};
+    if (tournament_key(&sim->openings, index) != opening)
+        tournament_set(&sim->openings, index, opening);
+    if (sim->placement.allowed)
+        tournament_set(&sim->loot, index, opening);
+    if (sim->now == 0 || index == sim->turn || core->current != NO_THREAD || core->stopped_at)
+        return;
+    const Turn next = {index > sim->turn ? sim->now : sim->now + 1, index};
     stop_trying(sim, next);
-    tournament_set(&sim->turns, core, next.tick);
+    tournament_set(&sim->turns, index, next.tick);
+}
+
+/* Returns its next turn. A core that has just become idle may steal what no other could. */
+static Tick go_idle(Sim *sim, uint32_t index, bool was_idle) {
+    const SimCore *core = &sim->cores[index];
+    sim->idle_cores[index / 64] |= BIT(index % 64);
+    for (uint32_t other = 0; sim->placement.allowed && !was_idle && other < sim->core_count; other++)
+        tournament_set(&sim->loot, other, tournament_key(&sim->openings, other));
+    /* After a first turn without a pick, the next pick may be the one that starts the timer. */
+    const Tick next = core->steals_first ? sim->now + 1 : MAX(core->own_opening, sim->now + 1);
+    if (next == NEVER && sim->settings.steal_period)
+        start_trying(sim, index);
+    return next;
 }
 
 static void play(Sim *sim, Turn turn) {
@@ -122,17 +142,11 @@ static void play(Sim *sim, Turn turn) {
     sim->now = turn.tick;
     sim->turn = turn.core;
     const uint64_t running_ticks = sim_take_turn(sim);
-
-    Tick next = sim->now + (Tick)running_ticks;
+    const bool was_idle = sim->idle_cores[turn.core / 64] & BIT(turn.core % 64);
     sim->idle_cores[turn.core / 64] &= ~BIT(turn.core % 64);
-    if (running_ticks == 0) {
-        sim->idle_cores[turn.core / 64] |= BIT(turn.core % 64);
-        /* After a first turn without a pick, the next pick may be the one that starts the timer. */
-        next =
-            core->steals_first ? sim->now + 1 : MAX(tournament_key(&sim->openings, turn.core), sim->now + 1);
-        if (next == NEVER && sim->settings.steal_period)
-            start_trying(sim, turn.core);
-    }
+    const Tick next = running_ticks      ? sim->now + (Tick)running_ticks
+                      : core->stopped_at ? NEVER
+                                         : go_idle(sim, turn.core, was_idle);
     core->steals_first = false;
     tournament_set(&sim->turns, turn.core, next);
 }
@@ -154,12 +168,27 @@ static double expected_slices(const Sim *sim, uint64_t done_instrs) {
     return slices + MIN(at_this_rate, (double)(quanta_left + events_left));
 }
 
+/* Growing by steps would copy them several times over. */
+static void reserve_slices(const Sim *sim, uint64_t done_instrs) {
+    Schedule *schedule = sim->schedule;
+    const double expected = expected_slices(sim, done_instrs),
+                 growth = 1.1 * expected / (double)MAX(schedule->slice_count, 1);
+    if (2 * expected > (double)sim->slice_limit)
+        return;
+    for (Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++)
+
+        ARRAY_RESERVE(&lane->slices, (size_t)((double)lane->slices.count * growth));
+    for (SliceCodes *codes = schedule->codes; codes < schedule->codes + schedule->trace->threads.count;
+         codes++)
+        ARRAY_RESERVE(codes, (size_t)((double)codes->count * growth));
+}
+
 static bool check_slice_count(const Sim *sim, uint64_t done_instrs, Error *error) {
     enum { SLICES_TO_JUDGE_BY = 1000000 };
     const Schedule *schedule = sim->schedule;
     if (schedule->slice_count < SLICES_TO_JUDGE_BY)
         return true;
-    const uint64_t limit = slice_limit();
+    const uint64_t limit = sim->slice_limit;
     const double expected = expected_slices(sim, done_instrs);
     const bool mostly_preempted = done_instrs / sim->settings.quantum_instrs > schedule->slice_count / 2;
     return expected <= (double)limit ||
@@ -169,24 +198,47 @@ static bool check_slice_count(const Sim *sim, uint64_t done_instrs, Error *error
                 KNOBS[mostly_preempted ? KNOB_QUANTUM : KNOB_BLOCKING_SWITCH_US].name);
 }
 
-static bool play_to_end(Sim *sim, Task *task, Error *error) {
-    enum { TURNS_PER_REPORT = 1 << 16 };
-    for (uint64_t turns = 1; sim->live_threads; turns++) {
+static bool has_work(const Sim *sim) {
+    return sim->live_threads && sim->stopped_cores < sim->core_count;
+}
+
+static bool play_turns(Sim *sim, uint64_t count, Error *error) {
+    for (; count > 0 && has_work(sim); count--) {
         const Entrant certain = tournament_winner(&sim->turns);
         const Turn turn =
             first_useful_rebalance(sim, first_useful_steal(sim, (Turn){certain.key, certain.player}));
+        if (turn.tick == NEVER)
+            return FAIL_USAGE(
+                error,
+                "%s: the schedule would never end, since a hand-off left a thread on a core that it is not bound to; set steal-attempt-period above 0",
+                sim->schedule->name);
         if (turn.tick >= LIMIT_EXACT_NUMBER)
             return FAIL(error,
                         "%s: the schedule is longer than 2^53 ticks; lower block-max-us or time-units-per-us",
                         sim->schedule->name);
         play(sim, turn);
-        if (turns % TURNS_PER_REPORT)
-            continue;
-        uint64_t done_instrs = 0;
-        for (size_t i = 0; i < sim->schedule->trace->threads.count; i++)
-            done_instrs += sim->threads[i].position;
-        task->done = done_instrs;
-        if (!check_slice_count(sim, done_instrs, error) || !task_check(task, error))
+    }
+    return true;
+}
+
+/* A round of turns in order tells how many ticks it takes to make playing apart worth its set-up. */
+static bool play_to_end(Sim *sim, Task *task, Error *error) {
+    enum { MOST_APART = 128, SLICES_TO_JUDGE_BY = 50000 };
+    const uint64_t round_turns = 2 * sim->schedule->trace->threads.count + sim->core_count;
+    for (bool reserved = false; has_work(sim);) {
+        const Tick start = MAX(tournament_winner(&sim->turns).key, sim->now);
+        if (!play_turns(sim, round_turns, error))
+            return false;
+        const Tick round_ticks = CLAMP(sim->now - start, 1, LIMIT_EXACT_NUMBER / MOST_APART);
+        if (has_work(sim))
+            sim_play_apart(sim, sim->now + round_ticks,
+                           MIN(sim->now + MOST_APART * round_ticks, LIMIT_EXACT_NUMBER), task);
+        if (!reserved && sim->schedule->slice_count >= SLICES_TO_JUDGE_BY) {
+            reserved = true;
+            reserve_slices(sim, sim->schedule->instrs);
+        }
+        task->done = sim->schedule->instrs;
+        if (!check_slice_count(sim, sim->schedule->instrs, error) || !task_check(task, error))
             return false;
     }
     return true;
@@ -197,7 +249,10 @@ static SimSettings settings_from(const Knobs *knobs) {
     const double ticks_per_us = value[KNOB_TICKS_PER_US].ratio;
     const Tick rebalance_period = (Tick)((double)value[KNOB_REBALANCE_PERIOD_US].count * ticks_per_us);
     return (SimSettings){
-        .quantum_instrs = value[KNOB_QUANTUM].count,
+        .quantum_instrs = knobs_quantum(knobs),
+        .quantum_is_time = value[KNOB_QUANTUM_US].count > 0,
+        .stop_fraction = value[KNOB_EXIT_FRACTION].ratio,
+        .layout_seed = (uint32_t)value[KNOB_RANDOM_LAYOUT].count,
         .blocking_switch_us = value[KNOB_BLOCKING_SWITCH_US].count,
         .syscall_switch_us = value[KNOB_SYSCALL_SWITCH_US].count,
         .block_max_us = value[KNOB_BLOCK_MAX_US].count,
@@ -219,27 +274,33 @@ static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task,
         .threads = NEW(SimThread, trace->threads.count),
         .cores = NEW(SimCore, cores),
         .core_count = cores,
-        .live_threads = (uint32_t)trace->threads.count,
-        .requeued = NEW(uint64_t, trace->threads.count / 64 + 1),
+        .slice_limit = slice_limit(),
+        .holders = NEW(uint32_t, trace->workload_count),
+        .loot = tournament_new(cores),
         .turns = tournament_new(cores),
         .openings = tournament_new(cores),
         .idle_cores = NEW(uint64_t, cores / 64 + 1),
     };
     for (uint32_t core = 0; core < cores; core++) {
-        sim.cores[core].current = NO_THREAD;
+        sim.cores[core] = (SimCore){.current = NO_THREAD, .own_opening = NEVER};
         tournament_set(&sim.turns, core, 1);
     }
     task_begin(task, "Scheduling", trace->total.instrs, false);
-    sim_set_up(&sim);
-    const bool played = play_to_end(&sim, task, error);
+    const bool placed = placement_of(trace, spec, &sim.placement, error);
+    if (placed)
+        sim_set_up(&sim);
+    const bool played = placed && play_to_end(&sim, task, error);
 
     for (uint32_t core = 0; core < cores; core++)
-        ARRAY_FREE(&sim.cores[core].queue);
+        queue_free(&sim.cores[core].queue);
     free(sim.threads);
     free(sim.cores);
     free(sim.idle_cores);
     map_free(&sim.thread_of_tid);
-    free(sim.requeued);
+    free(sim.holders);
+    ARRAY_FREE(&sim.passed);
+    placement_free(&sim.placement);
+    tournament_free(&sim.loot);
     ARRAY_FREE(&sim.triers);
     tournament_free(&sim.turns);
     tournament_free(&sim.openings);
@@ -256,7 +317,7 @@ static void describe(const Schedule *schedule, Text *text) {
 const ScheduleSource SYNTHETIC_SOURCE = {
     .name = "synthetic",
     .word = "synthetic",
-    .knobs = BITS(KNOB_CORES, KNOB_DIRECT_SWITCHES),
+    .knobs = BITS(KNOB_CORES, KNOB_RANDOM_LAYOUT),
     .build = build,
     .describe = describe,
     .counts_ticks = true,

@@ -2,7 +2,7 @@
 #include "ui/views.h"
 
 #include "base/files.h"
-#include "model/choices.h"
+#include "trace/choices.h"
 #include "ui/naming.h"
 #include "view/flame.h"
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NAME_COLUMNS = 23, VALUE_COLUMNS = 8, MEANING_FROM_COLUMNS = 100 };
+enum { NAME_COLUMNS = 29, VALUE_COLUMNS = 8, MEANING_FROM_COLUMNS = 100 };
 
 static KnobId selected_knob(const App *app) {
     return (KnobId)CLAMP(view_slot(app, &KNOBS_VIEW)->selected, 0, KNOB_COUNT - 1);
@@ -17,7 +17,8 @@ static KnobValue standard_value(const App *app, KnobId id) {
 }
 
 static void paint(App *app, Area area) {
-    const int list_lines = MIN(KNOB_COUNT, area.height - 2), lane_lines = area.height - list_lines - 2;
+    const int list_lines = MIN(KNOB_COUNT, MAX(area.height * 2 / 3 - 2, 1)),
+              lane_lines = area.height - list_lines - 2;
     if (lane_lines >= 3) {
         Display shown = *app_display(app);
         shown.dense |= (int)shown.rows[ROWS_LANES].ids.count >= lane_lines;
@@ -31,8 +32,8 @@ static void paint(App *app, Area area) {
     const int first = list_first_row(app, KNOB_COUNT, list);
     for (int row = first; row < first + list_lines; row++) {
         const KnobId id = (KnobId)row;
-        const Word value = knob_text(&app->knobs, id),
-                   standard = KNOBS[id].type->text(standard_value(app, id));
+        const KnobText value = knob_text(&app->knobs, id),
+                       standard = KNOBS[id].type->text(standard_value(app, id));
         pen = pen_at(&app->grid, 1, list.y + row - first);
         pen_print(&pen, id == selected_knob(app) ? ROLE_SELECTED : ROLE_TEXT, "%-*s", NAME_COLUMNS,
                   KNOBS[id].name);

@@ -43,7 +43,7 @@ static void report_points(Page *page, const Sweep *sweep) {
     table_end_headings(&table);
     ARRAY_EACH (point, &sweep->points) {
         ARRAY_EACH (axis, &sweep->axes)
-            table_add(&table, ROLE_STRONG, knob_text(&point->knobs, axis->knob));
+            table_add(&table, ROLE_STRONG, format_word("%s", knob_text(&point->knobs, axis->knob).text));
         if (forecasts) {
             table_add(&table, ROLE_ACCENT, clock_duration(point->clock, (Time)point->causal_end));
             table_add(&table, ROLE_ACCENT, speedup_text(causal_speedup(sweep, point)));

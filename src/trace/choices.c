@@ -1,8 +1,9 @@
-#include "model/choices.h"
+#include "trace/choices.h"
 
 #include "base/limits.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,6 @@ static bool next_item(const char **list, Word *item) {
     return length > 0;
 }
 
-/* "4" or "4-6". */
 static const char *after_cpu(const char *text) {
     return strncasecmp(text, "cpu", strlen("cpu")) == 0 ? text + strlen("cpu") : text;
 }
@@ -50,16 +50,19 @@ bool *choose_cpus(const char *list, Error *error) {
 }
 
 static bool choose_item(const Trace *trace, Word item, bool *chosen) {
-    uint64_t pid, first, last;
+    uint64_t pid, workload, first, last;
+    const bool is_workload =
+        toupper((unsigned char)item.text[0]) == 'W' && parse_count(item.text + 1, &workload);
     const bool is_pid = text_starts_with(item.text, "pid=") && parse_count(item.text + strlen("pid="), &pid);
     const bool is_range = strchr(item.text, '-') && parse_span(item, &first, &last);
     bool any = false;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
         const HistoryFacts *facts = &thread->history.facts;
-        if (is_pid     ? facts->pid == pid
-            : is_range ? facts->tid >= first && facts->tid <= last
-                       : thread_matches(thread, item.text))
+        if (is_pid        ? facts->pid == pid
+            : is_workload ? thread->workload == workload
+            : is_range    ? facts->tid >= first && facts->tid <= last
+                          : thread_matches(thread, item.text))
             any = chosen[id] = true;
     }
     return any;

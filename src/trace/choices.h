@@ -7,7 +7,7 @@
 
 /* "0-3,cpu8": LIMIT_CPUS flags. */
 bool *choose_cpus(const char *list, Error *error);
-/* Tids, labels, "W1.T145", ranges of tids, and "pid=N": a flag for each thread. */
+/* Tids, labels, "W1.T145", ranges of tids, "pid=N" and a workload, "W1": a flag for each thread. */
 bool *choose_threads(const Trace *trace, const char *list, Error *error);
 
 /* A tid or a label. Without `text`, nothing is followed. */
