@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -56,6 +57,11 @@ void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_byte
     *capacity = MAX(needed, *capacity + *capacity / 2 + 4);
     return with_huge_pages(memory_require(reallocarray(items, *capacity, item_bytes)),
                            *capacity * item_bytes);
+}
+
+void *array_copied(const void *items, size_t count, size_t item_bytes) {
+    return count ? memcpy(memory_require(reallocarray(NULL, count, item_bytes)), items, count * item_bytes)
+                 : NULL;
 }
 
 void array_release(void *items, size_t capacity) {

@@ -47,6 +47,11 @@ void array_sort(void *items, size_t count, size_t item_bytes, int (*compare)(con
 #define ARRAY_PUSH(array, ...)                                                                               \
     (ARRAY_RESERVE(array, (array)->count + 1), (array)->at[(array)->count] = (__VA_ARGS__),                  \
      (void)(array)->count++)
+void *array_copied(const void *items, size_t count, size_t item_bytes);
+/* Replaces items that are borrowed, or another array's, with a copy. */
+#define ARRAY_OWN(array)                                                                                     \
+    ((array)->at = array_copied((array)->at, (array)->count, sizeof *(array)->at),                           \
+     (void)((array)->capacity = (array)->count))
 #define ARRAY_LAST(array) (&(array)->at[(array)->count - 1])
 #define ARRAY_FREE(array)                                                                                    \
     (array_release((void *)(array)->at, (array)->capacity), (array)->at = NULL,                              \

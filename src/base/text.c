@@ -108,6 +108,11 @@ void text_append_argument(Text *text, const char *raw) {
     text_append(text, "'");
 }
 
+void text_append_option(Text *text, const char *name, const char *raw) {
+    text_append(text, " %s", name);
+    text_append_argument(text, raw);
+}
+
 bool text_starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }

@@ -26,6 +26,9 @@ void text_append_printable(Text *text, const char *raw);
 /* Appends a space and then `raw` as one word of a shell command, quoted if it needs to be. */
 void text_append_argument(Text *text, const char *raw);
 
+/* The same for an option and its value. */
+void text_append_option(Text *text, const char *name, const char *raw);
+
 static inline const char *text_string(const Text *text) {
     return text->count ? text->at : "";
 }

@@ -14,6 +14,8 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_LINKS] = {"links", "TRACE...", "Who started, woke and joined whom", run_links, 1},
     [COMMAND_LOCKS] = {"locks", "TRACE...", "Each lock: who holds it, and who waits", run_locks, 1},
     [COMMAND_PATH] = {"path", "TRACE...", "The critical path, and what a change would gain", run_path, 0},
+    [COMMAND_REGIONS] = {"regions", "TRACE...", "A few weighted stretches that stand for the run",
+                         run_regions, 1},
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 2},
@@ -55,9 +57,11 @@ void print_help(const CommandInfo *command) {
     if (commands & OPTIONS[OPTION_SCHEDULE].commands) {
         puts("\nKnobs for --schedule:");
         for (const KnobInfo *knob = KNOBS; knob < KNOBS + KNOB_COUNT; knob++)
-            printf("  %-30s%s\n",
+            printf("  %-33s%s\n",
                    format_word("%s=%s", knob->name,
-                               knob == &KNOBS[KNOB_CORES] ? "N" : knob->type->text(knob->standard).text)
+                               knob == &KNOBS[KNOB_CORES] ? "N"
+                               : knob->type->repeats      ? "THREADS:N"
+                                                          : knob->type->text(knob->standard).text)
                        .text,
                    knob->meaning);
     }

@@ -82,3 +82,14 @@ json_t *json_put_verdict(json_t *object, const Causes *causes) {
     json_put(object, "leaves_out", json_string(FORECAST_LEAVES_OUT));
     return object;
 }
+
+json_t *json_instr_ranges(const Trace *trace, const InstrRanges *ranges) {
+    json_t *list = memory_require(json_array());
+    ARRAY_EACH (range, ranges) {
+        json_t *object = json_thread(&trace->threads.at[range->thread]);
+        json_put_number(object, "start", (double)range->from);
+        json_put_number(object, "end", (double)range->to);
+        json_array_append_new(list, object);
+    }
+    return list;
+}

@@ -23,3 +23,6 @@ json_t *json_thread_usage(const Analysis *analysis, ThreadId id);
 json_t *json_text(Text *text);
 /* Adds verdict, no_forecast, missing and leaves_out. */
 json_t *json_put_verdict(json_t *object, const Causes *causes);
+
+/* Each with its thread, start and end. */
+json_t *json_instr_ranges(const Trace *trace, const InstrRanges *ranges);

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "cli/commands.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 #define PICTURING (BIT(COMMAND_BROWSE) | BIT(COMMAND_EXPORT))
 #define SCOPED                                                                                               \
     (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) |                        \
-     BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS))
+     BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS) | BIT(COMMAND_REGIONS))
 #define DRAWING (BIT(COMMAND_EXPORT) | BIT(COMMAND_SWEEP))
 #define FORECASTING (PICTURING | BIT(COMMAND_SWEEP) | BIT(COMMAND_PATH))
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
@@ -28,15 +29,18 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_TO] = {"to", "TIME", "End of the range shown; A,B gives one for each of two schedules", SCOPED},
     [OPTION_CPUS] = {"cpus", "LIST", "CPUs shown, such as 0-3,8", SCOPED},
     [OPTION_THREADS] = {"threads", "LIST", "Threads shown, by tid, label or pid=N", SCOPED},
-    [OPTION_MICROSECONDS] = {"microseconds", "N", "Intervals of N microseconds", BIT(COMMAND_INTERVALS)},
-    [OPTION_INSTR_COUNT] = {"instr-count", "N", "Intervals of N instructions", BIT(COMMAND_INTERVALS)},
+    [OPTION_MICROSECONDS] = {"microseconds", "N", "Intervals of N microseconds",
+                             BIT(COMMAND_INTERVALS) | BIT(COMMAND_EXPORT)},
+    [OPTION_INSTR_COUNT] = {"instr-count", "N", "Intervals of N instructions",
+                            BIT(COMMAND_INTERVALS) | BIT(COMMAND_REGIONS) | BIT(COMMAND_EXPORT)},
     [OPTION_PER_THREAD] = {"per-thread", NULL, "Rows for each thread",
-                           BIT(COMMAND_INTERVALS) | BIT(COMMAND_FUNCTIONS)},
+                           BIT(COMMAND_EXPORT) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_FUNCTIONS)},
     [OPTION_LIST] = {"list", "FUNCTION", "List a function with a count beside each instruction",
                      BIT(COMMAND_FUNCTIONS)},
     [OPTION_CORES] = {"cores", "LIST", "Core counts to try, such as 1,2,4,8", BIT(COMMAND_SWEEP)},
     [OPTION_VARY] = {"vary", "KNOB=LIST", "Values to try, such as quantum=100K,1M; repeat it for a grid",
                      BIT(COMMAND_SWEEP)},
+    [OPTION_FIT] = {"fit", NULL, "Find the knobs most like the recorded schedule", BIT(COMMAND_SWEEP)},
     [OPTION_WITHOUT_LOCK] = {"without-lock", "NAME", "Forecast as if nobody waited for this lock",
                              FORECASTING},
     [OPTION_FASTER] = {"faster", "FUNCTION:N", "Forecast as if this function were N times as fast",
@@ -44,10 +48,18 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_THREAD] = {"thread", "TID", "The thread to list", BIT(COMMAND_RECORDS)},
     [OPTION_FROM_INSTR] = {"from-instr", "N", "First instruction listed, counted from 1",
                            BIT(COMMAND_RECORDS)},
-    [OPTION_INSTRS_LISTED] = {"count", "N", "Instructions listed; 100 by default", BIT(COMMAND_RECORDS)},
+    [OPTION_INSTRS_LISTED] = {"count", "N", "Instructions listed, 100 by default; or regions, 8 by default",
+                              BIT(COMMAND_RECORDS) | BIT(COMMAND_REGIONS)},
     [OPTION_FORMAT] = {"format", "NAME", "One of the formats below; by default from the output's ending",
                        DRAWING},
     [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output", DRAWING, 'o'},
+    [OPTION_REGION] = {"region", "N", "Cut out interval N of --instr-count instructions",
+                       BIT(COMMAND_EXPORT)},
+    [OPTION_WARMUP] = {"warmup", "N", "Cut out N instructions before it too", BIT(COMMAND_EXPORT)},
+    [OPTION_PER_CORE] = {"per-core", NULL, "A simulator's file for each core, not each thread",
+                         BIT(COMMAND_EXPORT)},
+    [OPTION_CACHE] = {"cache", "SIZE,WAYS", "Write only what such a cache misses, as in 1M,16",
+                      BIT(COMMAND_EXPORT)},
     [OPTION_VIEW] = {"view", "NAME", "Any of the viewer's: lanes, threads, code, locks, forecast, ...",
                      PICTURING},
     [OPTION_SORT] = {"sort", "KEY", "Order of the view's rows, such as migrations", PICTURING},
@@ -191,6 +203,9 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
     case OPTION_CACHE_DIR:
         options->cache_folder = text;
         return *text || FAIL_USAGE(error, "the path is empty");
+    case OPTION_REGION: return read_count(text, 1, most, &options->cut.region, error);
+    case OPTION_WARMUP: return read_count(text, 0, most, &options->cut.warmup_instrs, error);
+    case OPTION_CACHE: return cache_shape_parse(text, &options->cache, error);
     case OPTION_MICROSECONDS: return read_count(text, 1, most / NS_PER_US, &options->microseconds, error);
     case OPTION_INSTR_COUNT: return read_count(text, 1, most, &options->instr_count, error);
     case OPTION_FROM_INSTR: return read_count(text, 0, most, &options->from_instr, error);
@@ -291,7 +306,9 @@ static bool read_options(int argc, char **argv, Options *options, Error *error) 
                                     NULL, FIRST_OPTION_CODE + id};
     optind = 0; /* starts afresh */
     for (int code; (code = next_code(argc, argv, known)) != -1;) {
-        const OptionId id = option_of_code(code);
+        OptionId id = option_of_code(code);
+        /* With a path, --cache is short for --cache-dir. */
+        id = id == OPTION_CACHE && !isdigit((unsigned char)*optarg) ? OPTION_CACHE_DIR : id;
         if (id == OPTION_COUNT)
             return refuse_option(code, argv[optind - 1], error);
         const char *value = optarg ? optarg : "";

@@ -16,6 +16,7 @@ typedef enum {
     COMMAND_LINKS,
     COMMAND_LOCKS,
     COMMAND_PATH,
+    COMMAND_REGIONS,
     COMMAND_RECORDS,
     COMMAND_EXPORT,
     COMMAND_INDEX,
@@ -37,6 +38,7 @@ typedef enum {
     OPTION_LIST,
     OPTION_CORES,
     OPTION_VARY,
+    OPTION_FIT,
     OPTION_WITHOUT_LOCK,
     OPTION_FASTER,
     OPTION_THREAD,
@@ -44,6 +46,10 @@ typedef enum {
     OPTION_INSTRS_LISTED,
     OPTION_FORMAT,
     OPTION_OUTPUT,
+    OPTION_REGION,
+    OPTION_WARMUP,
+    OPTION_PER_CORE,
+    OPTION_CACHE,
     OPTION_VIEW,
     OPTION_SORT,
     OPTION_FOLLOW,
@@ -95,6 +101,8 @@ typedef struct {
     ARRAY(const char *) binaries, varied;
     Changes changes;
     Dress dress;
+    CutRequest cut;
+    CacheShape cache;
     Moment from[2], to[2]; /* for the first and the second schedule */
     const char *cpus, *threads, *thread, *sort, *follow, *listed_function, *output, *cache_folder;
     uint64_t microseconds, instr_count, from_instr, instrs_listed;

@@ -258,3 +258,12 @@ Sheet *session_sheet(Session *session, const char *const *names, size_t count, j
     return sheet_open(stdout, session->options.output_kind == OUTPUT_JSON ? SHEET_JSON : SHEET_CSV, names,
                       count, head, list_key);
 }
+
+void session_append_opening(const Session *session, Text *command) {
+    ARRAY_EACH (path, &session->options.paths) {
+        text_append(command, "%s", path->workload ? " --workload" : "");
+        text_append_argument(command, path->path);
+    }
+    ARRAY_EACH (folder, &session->options.binaries)
+        text_append_option(command, "--binaries", *folder);
+}

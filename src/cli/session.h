@@ -61,3 +61,6 @@ void session_begin_rows(Session *session);
 /* For --csv or --json. Takes `head`. */
 Sheet *session_sheet(Session *session, const char *const *names, size_t count, json_t *head,
                      const char *list_key);
+
+/* Appends the arguments that open the same trace again. */
+void session_append_opening(const Session *session, Text *command);

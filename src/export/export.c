@@ -1,16 +1,16 @@
 #include "export/export.h"
 
+#include "base/compress.h"
 #include "base/files.h"
 #include "export/pictures.h"
 #include "export/writer.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
-const ExportFormat *const FORMATS[] = {&TEXT_FORMAT,   &ANSI_FORMAT,    &SVG_FORMAT,
-                                       &CSV_FORMAT,    &JSON_FORMAT,    &PERFETTO_FORMAT,
-                                       &REPLAY_FORMAT, &DRAMSYS_FORMAT, &FOLDED_FORMAT};
+const ExportFormat *const FORMATS[] = {&TEXT_FORMAT, &ANSI_FORMAT,     &SVG_FORMAT,    &CSV_FORMAT,
+                                       &JSON_FORMAT, &PERFETTO_FORMAT, &REPLAY_FORMAT, &DRAMSYS_FORMAT,
+                                       &STL_FORMAT,  &CHAMPSIM_FORMAT, &FOLDED_FORMAT};
 const size_t FORMAT_COUNT = COUNT_OF(FORMATS);
 
 static const ExportFormat *refuse_format(const char *complaint, const char *word, Error *error) {
@@ -43,10 +43,14 @@ const ExportFormat *format_from_name(const char *name, Error *error) {
 }
 
 const ExportFormat *format_from_path(const char *path, Error *error) {
-    const char *dot = strrchr(path, '.');
-    const int length = dot ? (int)strlen(dot + 1) - text_ends_with(path, "/") : 0;
-    const ExportFormat *format = dot ? format_called(format_word("%.*s", length, dot + 1).text) : NULL;
-    return format ? format : refuse_format("no format goes with the ending of", path, error);
+    const Compression compression = compression_of(path);
+    const size_t length = strlen(path) - text_ends_with(path, "/") - strlen(compression_ending(compression));
+    const char *dot = memrchr(path, '.', length);
+    const ExportFormat *format =
+        dot ? format_called(format_word("%.*s", (int)(path + length - dot - 1), dot + 1).text) : NULL;
+    return format && (!compression || format->compresses)
+               ? format
+               : refuse_format("no format goes with the ending of", path, error);
 }
 
 bool export_needs_causes(const ExportRequest *request) {
@@ -68,19 +72,9 @@ bool excerpts_have_lanes(const Excerpt *excerpts, size_t count) {
     return false;
 }
 
-static bool is_whole(const Excerpt *excerpt) {
-    const Schedule *schedule = excerpt->timeline->schedule;
-    const Scope *scope = &excerpt->scope;
-    bool whole = scope->range.start <= 0 && scope->range.end >= schedule->length &&
-                 scope_lane_count(schedule, scope) == schedule->lane_count;
-    for (ThreadId thread = 0; thread < schedule->trace->threads.count; thread++)
-        whole = whole && scope_has_thread(scope, thread);
-    return whole;
-}
-
 static bool check_request(const ExportRequest *request, Error *error) {
     const ExportFormat *format = request->format;
-    if (format->needs_whole && request->excerpt_count > 1)
+    if (format->cuts && request->excerpt_count > 1)
         return FAIL_USAGE(error, "a %s file holds one schedule, not two; export one, such as cores=4",
                           format->name);
     if (!request->code && export_needs_code(request))
@@ -89,34 +83,14 @@ static bool check_request(const ExportRequest *request, Error *error) {
                                                         : "the code has not been read yet");
     if (!request->causes && export_needs_causes(request))
         return FAIL(error, "the links between threads have not been found yet");
-    if (format->check && !format->check(request, error))
+    if (format->needs_records && !trace_has_records(request_trace(request), error))
         return false;
-    return !format->needs_whole || is_whole(&request->excerpts[0]) ||
-           FAIL_USAGE(
-               error,
-               "a %s file holds a whole schedule; export it without a range, and with all CPUs and threads",
-               format->name);
+    return !format->check || format->check(request, error);
 }
 
-static bool write_stream(ExportJob *job, FILE *out) {
-    job->out = out;
-    return job->request->format->write(job) && task_check(job->task, job->error);
-}
-
-static bool write_standard_output(ExportJob *job) {
-    return write_stream(job, stdout) &&
-           ((fflush(stdout) == 0 && !ferror(stdout)) ||
-            FAIL(job->error, "standard output: cannot write: %s", strerror(errno)));
-}
-
-static bool write_file(ExportJob *job, const char *path) {
-    char *target = realpath(path, NULL), *folder = path_folder(target ? target : path);
-    const bool allowed = job_may_write_in(job, folder, path) && path_may_replace(path, job->error);
-    free(target);
-    free(folder);
-    NewFile file;
-    return allowed && new_file_open(&file, path, job->error) &&
-           new_file_close(&file, write_stream(job, file.stream), job->error);
+static bool write_in_format(const ExportJob *job, void *unused) {
+    (void)unused;
+    return job->request->format->write(job);
 }
 
 bool export_run(const ExportRequest *request, Text *note, Task *task, Error *error) {
@@ -124,9 +98,9 @@ bool export_run(const ExportRequest *request, Text *note, Task *task, Error *err
         return false;
     Text remarks = {0};
     ExportJob job = {.request = request, .note = &remarks, .task = task, .error = error};
-    const bool done = request->format->fills_folder ? request->format->write(&job)
-                      : request->path               ? write_file(&job, request->path)
-                                                    : write_standard_output(&job);
+    const bool done = request->format->fills_folder
+                          ? request->format->write(&job)
+                          : job_write_file(&job, request->path, write_in_format, NULL);
     if (done && remarks.count)
         text_append(note, "%s", remarks.at);
     ARRAY_FREE(&remarks);

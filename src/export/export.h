@@ -1,7 +1,9 @@
 /* Pictures and data files. The same request always gives the same bytes. */
 #pragma once
 
+#include "model/cutting.h"
 #include "model/forecast.h"
+#include "model/intervals.h"
 #include "view/arrangement.h"
 #include "view/grid.h"
 #include "view/theme.h"
@@ -12,6 +14,7 @@ typedef enum {
     PICTURE_COMPARE,
     PICTURE_CODE,
     PICTURE_STATS,
+    PICTURE_INTERVALS,
     PICTURE_FINDINGS,
     PICTURE_TRACE,
     PICTURE_LOCKS,
@@ -37,6 +40,15 @@ typedef struct {
 /* When comparing, it is enough that one of the two has some of the chosen CPUs. */
 bool excerpts_have_lanes(const Excerpt *excerpts, size_t count);
 
+/* With lines of 64 bytes. None when zeroed. */
+typedef struct {
+    uint64_t bytes;
+    uint32_t ways;
+} CacheShape;
+
+/* "32K,8". The size counts in 1024s. */
+bool cache_shape_parse(const char *text, CacheShape *shape, Error *error);
+
 typedef struct ExportFormat ExportFormat;
 
 typedef struct {
@@ -47,12 +59,16 @@ typedef struct {
     Arrangement arrangement;
     int width; /* columns for text and ansi, pixels for svg; 0 for the format's own */
     Theme theme;
-    const Code *code;         /* NULL unless export_wants_code(), and the trace has it */
-    const Causes *causes;     /* NULL unless export_needs_causes() */
-    Changes changes;          /* for the forecast */
-    const Forecast *forecast; /* if its sweep is the picture; else NULL */
-    const Grid *screen;       /* to write as it is, in place of a picture; or NULL */
+    const Code *code;          /* NULL unless export_wants_code(), and the trace has it */
+    const Causes *causes;      /* NULL unless export_needs_causes() */
+    Changes changes;           /* for the forecast */
+    const Forecast *forecast;  /* if its sweep is the picture; else NULL */
+    const Grid *screen;        /* to write as it is, in place of a picture; or NULL */
+    IntervalRequest intervals; /* of that picture, but for the scope; a size of 0 suits the range */
     Dress dress;
+    CutRequest cut;
+    bool per_core;
+    CacheShape cache;
     const char *path; /* NULL: standard output, or for dramsys its usual folders */
 } ExportRequest;
 
@@ -67,19 +83,21 @@ struct ExportFormat {
     /* A failed write to the job's stream is not its to report: it only stops early. */
     bool (*write)(const ExportJob *job);
 
-    bool binary;       /* not for a terminal */
-    bool fills_folder; /* it makes its own files, and gets no stream */
-    bool is_picture;   /* it follows the view and the arrangement */
-    bool in_cells;     /* a picture of characters: it can be dense, and its width is in columns */
-    bool for_paper;    /* on a light background, unless asked otherwise */
-    bool has_code;     /* it says what ran, if that is known */
-    bool needs_code;   /* it says nothing else */
-    bool needs_causes; /* it says who waited for whom */
-    bool needs_whole;  /* one schedule, with all of its time, CPUs and threads */
+    bool binary;        /* not for a terminal */
+    bool fills_folder;  /* it makes its own files, and gets no stream */
+    bool is_picture;    /* it follows the view and the arrangement */
+    bool in_cells;      /* a picture of characters: it can be dense, and its width is in columns */
+    bool for_paper;     /* on a light background, unless asked otherwise */
+    bool has_code;      /* it says what ran, if that is known */
+    bool needs_code;    /* it says nothing else */
+    bool needs_causes;  /* it says who waited for whom */
+    bool needs_records; /* so a bundle cannot give it */
+    bool cuts;          /* of one schedule, it takes a region and a warm-up */
+    bool compresses;    /* by the ending of its path, and it can go by core */
 };
 
 extern const ExportFormat TEXT_FORMAT, ANSI_FORMAT, SVG_FORMAT, CSV_FORMAT, JSON_FORMAT, PERFETTO_FORMAT,
-    REPLAY_FORMAT, DRAMSYS_FORMAT, FOLDED_FORMAT;
+    REPLAY_FORMAT, DRAMSYS_FORMAT, STL_FORMAT, CHAMPSIM_FORMAT, FOLDED_FORMAT;
 extern const ExportFormat *const FORMATS[];
 extern const size_t FORMAT_COUNT;
 

@@ -5,6 +5,10 @@
 
 static bool check(const ExportRequest *request, Error *error) {
     const Schedule *schedule = request->excerpts[0].timeline->schedule;
+    if (scope_lane_count(schedule, &request->excerpts[0].scope) < schedule->lane_count)
+        return FAIL_USAGE(
+            error,
+            "a replay file holds every core, since threads move between them; export it with all CPUs");
     return schedule->source->replayable ||
            FAIL_USAGE(
                error,
@@ -21,9 +25,56 @@ static bool has_file_per_thread(const Trace *trace) {
     return alike;
 }
 
+static Replay replay_of_cutting(const Schedule *schedule, const Cutting *cutting) {
+    Replay replay = replay_new(schedule->trace, schedule->lane_count);
+    Map ends = {0};
+    ARRAY_EACH (piece, &cutting->pieces)
+        *map_at(&ends, (uint64_t)piece->instrs.thread << 47 ^ piece->instrs.to) = 1;
+    for (const Piece *piece = cutting->pieces.at, *end = piece + cutting->pieces.count; piece < end;
+         piece++) {
+        Segment segment = {piece->instrs, piece->start - cutting->start, piece->lane};
+        const bool skips =
+            piece->instrs.from && !map_get(&ends, (uint64_t)piece->instrs.thread << 47 ^ piece->instrs.from);
+        /* The end of a warm-up is no switch. */
+        if (piece->warms && piece + 1 < end && piece[1].lane == piece->lane &&
+            piece[1].instrs.thread == piece->instrs.thread &&
+            piece[1].start - piece->start == (Time)(piece->instrs.to - piece->instrs.from))
+            segment.instrs.to = (++piece)->instrs.to;
+        replay_add(&replay, schedule->trace, segment, skips);
+    }
+    map_free(&ends);
+    return replay;
+}
+
+static bool write_records(const ExportJob *job) {
+    const Excerpt *excerpt = &job->request->excerpts[0];
+    const Schedule *schedule = excerpt->timeline->schedule;
+    const bool is_whole = scope_is_whole(excerpt->timeline, &excerpt->scope) && !job->request->cut.region;
+    Cutting cutting = {0};
+    bool ok = is_whole || cutting_make(&cutting, excerpt->timeline, &excerpt->scope, job->request->cut,
+                                       job->task, job->error);
+    Replay replay = !ok        ? (Replay){0}
+                    : is_whole ? replay_of(schedule)
+                               : replay_of_cutting(schedule, &cutting);
+    ok = ok && replay_write(&replay, job->out, job->error);
+    if (!is_whole)
+        text_append(job->note, "%s%s\n", format_plural(cutting.instrs, "instruction").text,
+                    cutting.warmup_instrs
+                        ? format_word(", after %s to warm up", format_count(cutting.warmup_instrs).text).text
+                        : "");
+    replay_free(&replay);
+    cutting_free(&cutting);
+    return ok;
+}
+
 static bool write_replay(const ExportJob *job) {
     const Schedule *schedule = job->request->excerpts[0].timeline->schedule;
-    if (!has_file_per_thread(schedule->trace)) {
+    if (!write_records(job))
+        return false;
+    if (schedule->trace->bundle_of) {
+        text_append(job->note, "DynamoRIO plays it on the trace itself: ");
+        text_append_printable(job->note, schedule->trace->bundle_of);
+    } else if (!has_file_per_thread(schedule->trace)) {
         text_append(job->note,
                     "DynamoRIO only replays a trace with one file for each thread, unlike this one; "
                     "corelanes reads the file with --schedule replay=FILE");
@@ -36,7 +87,7 @@ static bool write_replay(const ExportJob *job) {
         text_append(job->note, "Play it with: ");
         replay_command(schedule, job->request->path ? job->request->path : "FILE", job->note);
     }
-    return replay_write(schedule, job->out, job->error);
+    return true;
 }
 
 const ExportFormat REPLAY_FORMAT = {"replay",
@@ -45,4 +96,4 @@ const ExportFormat REPLAY_FORMAT = {"replay",
                                     .check = check,
                                     .write = write_replay,
                                     .binary = true,
-                                    .needs_whole = true};
+                                    .cuts = true};

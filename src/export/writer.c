@@ -1,5 +1,11 @@
 #include "export/writer.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+
 bool job_advance(const ExportJob *job, uint64_t amount) {
     task_advance(job->task, amount);
     return !task_cancelled(job->task) && !ferror_unlocked(job->out);
@@ -24,4 +30,23 @@ uint64_t request_slice_count(const ExportRequest *request) {
         }
     }
     return count;
+}
+
+static bool write_stream(ExportJob job, FILE *out, StreamWriter *write, void *context) {
+    job.out = out;
+    return write(&job, context) && task_check(job.task, job.error);
+}
+
+bool job_write_file(const ExportJob *job, const char *path, StreamWriter *write, void *context) {
+    if (!path)
+        return write_stream(*job, stdout, write, context) &&
+               ((fflush(stdout) == 0 && !ferror(stdout)) ||
+                FAIL(job->error, "standard output: cannot write: %s", strerror(errno)));
+    char *target = realpath(path, NULL), *folder = path_folder(target ? target : path);
+    const bool allowed = job_may_write_in(job, folder, path) && path_may_replace(path, job->error);
+    free(target);
+    free(folder);
+    NewFile file;
+    return allowed && new_file_open(&file, path, job->error) &&
+           new_file_close(&file, write_stream(*job, file.stream, write, context), job->error);
 }

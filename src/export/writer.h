@@ -24,3 +24,8 @@ static inline const Trace *request_trace(const ExportRequest *request) {
     return request->forecast ? request->forecast->sweep.trace
                              : request->excerpts[0].timeline->schedule->trace;
 }
+
+/* Gives `write` a job with a stream: standard output if `path` is NULL, or else a file that appears only if
+ * all goes well. */
+typedef bool StreamWriter(const ExportJob *job, void *context);
+bool job_write_file(const ExportJob *job, const char *path, StreamWriter *write, void *context);

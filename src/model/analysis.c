@@ -38,8 +38,18 @@ Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const C
     if (can_check_order(timeline->schedule, causes->sync))
         analysis->violations = count_violations(timeline->schedule, causes->sync, scope);
     findings_explain(&analysis->findings, timeline, scope, causes, &analysis->violations);
-    if (!causes->sync->code || analysis_name(analysis, causes->sync->code, task, error))
+    const Code *code = causes->sync->code;
+    const bool is_whole = scope_is_whole(timeline, scope),
+               finds_regions = is_whole && regions_are_cheap(timeline);
+    if ((!code || analysis_name(analysis, code, task, error)) &&
+        (analysis->workloads = workload_usages(timeline, scope, analysis->stats, task, error)) &&
+        (!finds_regions ||
+         (analysis->regions = regions_find(timeline, scope, code, USUAL_REGIONS,
+                                           usual_region_size(timeline->schedule->instrs), task, error)))) {
+        if (is_whole)
+            findings_recommend(&analysis->findings, scope, analysis->regions);
         return analysis;
+    }
     analysis_free(analysis);
     return NULL;
 }
@@ -47,6 +57,8 @@ Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const C
 void analysis_free(Analysis *analysis) {
     if (!analysis)
         return;
+    regions_free(analysis->regions);
+    free(analysis->workloads);
     profile_free(analysis->profile);
     stats_free(analysis->stats);
     occupancy_free(&analysis->occupancy);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "model/occupancy.h"
+#include "model/regions.h"
 #include "model/stats.h"
+#include "model/workloads.h"
 
 typedef struct {
     const Timeline *timeline;
@@ -15,6 +17,8 @@ typedef struct {
     Profile *profile;
     const Causes *causes; /* NULL until it is explained */
     Violations violations;
+    WorkloadUsage *workloads; /* these come with the causes */
+    Regions *regions;         /* NULL unless they are cheap, and the scope is whole */
 } Analysis;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */

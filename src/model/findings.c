@@ -4,6 +4,9 @@
 #include "model/explain.h"
 #include "model/instr_ranges.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 void shortlist_insert(Shortlist *shortlist, Finding finding) {
     Finding *best = shortlist->best[finding.kind];
     size_t place = FINDINGS_PER_KIND - 1;
@@ -23,29 +26,11 @@ static const struct {
     [FINDING_IDLE_GAP] = {"Idle gap", 2},         [FINDING_STARVED] = {"Idle while waiting", 0.5},
     [FINDING_BLOCK] = {"Long block", 0.25},       [FINDING_QUEUE_WAIT] = {"Long queue wait", 0.5},
     [FINDING_STALL] = {"Long stall", 0.25},       [FINDING_MIGRATOR] = {"Migrates most", 0.05},
-    [FINDING_LAST_THREAD] = {"Finishes last", 1}, [FINDING_BUSIEST] = {"Busiest stretch", 1},
+    [FINDING_LAST_THREAD] = {"Finishes last", 1}, [FINDING_REGION] = {"To simulate"},
 };
 
 const char *finding_title(FindingKind kind) {
     return KINDS[kind].title;
-}
-
-/* The twentieth of the range with the most instructions. */
-static Finding busiest_stretch(const Timeline *timeline, const Scope *scope) {
-    enum { STEPS = 200, STEPS_PER_STRETCH = 10 };
-    Finding best = {.kind = FINDING_BUSIEST, .thread = NO_THREAD};
-    const uint64_t length = (uint64_t)range_length(scope->range);
-    for (uint64_t step = 0; step + STEPS_PER_STRETCH <= STEPS; step++) {
-        Scope stretch = *scope;
-        stretch.range = (Range){scope->range.start + (Time)scale_by(length, step, STEPS),
-                                scope->range.start + (Time)scale_by(length, step + STEPS_PER_STRETCH, STEPS)};
-        const Time instrs = range_length(stretch.range) ? (Time)scope_use(timeline, &stretch).sums.instrs : 0;
-        if (instrs > best.size) {
-            best.size = instrs;
-            best.time = stretch.range;
-        }
-    }
-    return best;
 }
 
 /* A phase without instructions and a stray migration or two are the largest of their kind in a quiet trace.
@@ -74,7 +59,7 @@ static int by_importance(const void *left, const void *right) {
 
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope) {
     Shortlist all = {0};
-    shortlist_offer(&all, busiest_stretch(timeline, scope));
+
     for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (size_t rank = 0; rank < FINDINGS_PER_KIND; rank++)
             if (is_worth_a_look(&shortlist->best[kind][rank], timeline, scope))
@@ -165,14 +150,33 @@ void findings_explain(Findings *findings, const Timeline *timeline, const Scope 
             findings->at[findings->count++] = *other;
 }
 
-static bool says_what_ran(FindingKind kind) {
-    return kind == FINDING_SERIAL || kind == FINDING_BUSIEST;
+void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions) {
+    enum { OTHERS_BEFORE = 3 };
+    size_t place = 0;
+    while (place < findings->count && (place < OTHERS_BEFORE || findings->at[place].bottleneck))
+        place++;
+    bool listed[MOST_REGIONS] = {0};
+    for (size_t nth = 0; nth < (regions ? MIN(regions->regions.count, FINDINGS_PER_KIND) : 1);
+         nth++, place++) {
+        const Region *best = NULL;
+        for (size_t i = 0; regions && i < regions->regions.count; i++)
+            best = !listed[i] && (!best || regions->regions.at[i].weight > best->weight)
+                       ? &regions->regions.at[i]
+                       : best;
+        if (best)
+            listed[best - regions->regions.at] = true;
+        findings->count = MIN(findings->count + 1, COUNT_OF(findings->at));
+        memmove(&findings->at[place + 1], &findings->at[place],
+                (findings->count - 1 - place) * sizeof(Finding));
+        findings->at[place] = (Finding){FINDING_REGION, best ? best->time : scope->range,
+                                        best ? (Time)regions->request.size : 0, NO_THREAD, .region = best};
+    }
 }
 
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error) {
     for (Finding *finding = findings->at; finding < findings->at + findings->count; finding++) {
-        if (!says_what_ran(finding->kind) || finding->bottleneck)
+        if (finding->kind != FINDING_SERIAL || finding->bottleneck)
             continue;
         const Scope within = {finding->time, scope->cpus, scope->threads};
         InstrRanges ranges = scope_instr_ranges_of(timeline, &within, finding->thread);
@@ -204,6 +208,18 @@ static void describe_last_thread(const Finding *finding, const Timeline *timelin
     text_append(text, " ends %s after all others; it is blocked %s of its life",
                 clock_duration(timeline->schedule->clock, range_length(finding->time)).text,
                 format_percent(percent_of((double)blocked, (double)range_length(life))).text);
+}
+
+static void describe_region(const Finding *finding, const Code *code, Text *text) {
+    const Region *region = finding->region;
+    if (!region) {
+        text_append(text, "corelanes regions finds a few stretches that stand for the whole run");
+        return;
+    }
+    text_append(text, "region %" PRIu64 " of %s instrs stands for %s of the run", region->number,
+                format_compact((double)finding->size).text, format_percent(100 * region->weight).text);
+    if (code && region->function != NO_FUNCTION)
+        text_append(text, ", mostly %s", code->functions.at[region->function].name);
 }
 
 void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text) {
@@ -239,17 +255,13 @@ void finding_describe(const Finding *finding, const Timeline *timeline, const Co
         text_append(text, " has %s", format_plural((uint64_t)finding->size, "migration").text);
         break;
     case FINDING_LAST_THREAD: describe_last_thread(finding, timeline, text); break;
-    case FINDING_BUSIEST:
-        text_append(text, "a candidate to simulate: %s instrs in %s",
-                    format_compact((double)finding->size).text,
-                    clock_duration(schedule->clock, range_length(finding->time)).text);
-        break;
+    case FINDING_REGION: describe_region(finding, code, text); break;
     case FINDING_ORDER:
         text_append(text, "this schedule runs %s backwards, which causal=1 would not",
                     format_plural((uint64_t)finding->size, "link").text);
         break;
     default: break;
     }
-    if (code && says_what_ran(finding->kind))
+    if (code && finding->kind == FINDING_SERIAL)
         describe_main_function(code, finding->ran, text);
 }

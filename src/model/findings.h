@@ -4,6 +4,7 @@
 #include "model/causes.h"
 #include "model/code_on_time.h"
 #include "model/order.h"
+#include "model/regions.h"
 #include "model/timeline.h"
 
 typedef enum {
@@ -18,7 +19,7 @@ typedef enum {
     FINDING_STALL,
     FINDING_MIGRATOR,
     FINDING_LAST_THREAD,
-    FINDING_BUSIEST,
+    FINDING_REGION, /* to simulate */
     FINDING_KIND_COUNT,
 } FindingKind;
 
@@ -30,6 +31,7 @@ typedef struct {
     const Slice *slice;           /* where the cursor should go, or NULL */
     MainFunction ran;             /* once the findings are named */
     const Bottleneck *bottleneck; /* if it is one */
+    const Region *region;         /* the same; `size` is then that of the intervals */
 } Finding;
 
 enum { FINDINGS_PER_KIND = 3 };
@@ -58,6 +60,8 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
  */
 void findings_explain(Findings *findings, const Timeline *timeline, const Scope *scope, const Causes *causes,
                       const Violations *violations);
+/* Adds the regions of most weight after the best of the others; or with NULL, how to find them. */
+void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions);
 /* Finds what each ran. Describing them needs the same code. */
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error);

@@ -65,7 +65,7 @@ Forecast *forecast_in_full(const Causes *causes, const Changes *changes, Task *t
     if (forecast)
         sweep_add_cores(&forecast->sweep, NULL, 0);
     if (forecast && forecast_name(forecast, task, error) && sweep_plan(&forecast->sweep, &knobs, error) &&
-        sweep_run(&forecast->sweep, 0, task, error))
+        sweep_run(&forecast->sweep, task, error))
         return forecast;
     forecast_free(forecast);
     return NULL;

@@ -28,6 +28,19 @@ void instr_ranges_sort(InstrRanges *ranges) {
     ARRAY_SORT(ranges, by_place);
 }
 
+void instr_ranges_join(InstrRanges *ranges) {
+    size_t kept = 0;
+    instr_ranges_sort(ranges);
+    ARRAY_EACH (range, ranges) {
+        InstrRange *last = kept ? &ranges->at[kept - 1] : NULL;
+        if (last && last->thread == range->thread && last->to >= range->from)
+            last->to = MAX(last->to, range->to);
+        else
+            ranges->at[kept++] = *range;
+    }
+    ranges->count = kept;
+}
+
 InstrRanges scope_instr_ranges_of(const Timeline *timeline, const Scope *scope, ThreadId thread) {
     InstrRanges ranges = {0};
     for (ThreadId id = thread == NO_THREAD ? 0 : thread;

@@ -19,3 +19,6 @@ uint64_t instr_ranges_length(const InstrRanges *ranges);
 
 /* By thread, and then by position. */
 void instr_ranges_sort(InstrRanges *ranges);
+
+/* Sorts them, and makes one of those that touch or overlap. */
+void instr_ranges_join(InstrRanges *ranges);

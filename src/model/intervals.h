@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/timeline.h"
+#include "trace/pass.h"
 
 typedef enum { INTERVALS_BY_TIME, INTERVALS_BY_INSTRS } IntervalKind;
 
@@ -13,6 +14,10 @@ typedef struct {
      * With a schedule in ticks, the scope's range is then in nanoseconds and its CPUs do not count. */
     bool by_timestamps;
     Scope scope; /* whole intervals that overlap its range */
+    /* These are for intervals of instructions. */
+    bool estimate;        /* their loads and stores, and read no file */
+    const uint64_t *only; /* numbers of those wanted, in order; or NULL for all */
+    size_t only_count;
 } IntervalRequest;
 
 typedef struct {
@@ -25,6 +30,9 @@ typedef struct {
     bool estimated; /* loads and stores of cut spans are spread evenly */
     bool has_use;   /* for time intervals on the schedule's clock */
     LaneUse use;
+    const InstrRange
+        *ranges; /* of an interval of instructions, in no order; they hold until the sink returns */
+    size_t range_count;
 } Interval;
 
 /* Returns false to stop. */

@@ -34,32 +34,43 @@ typedef struct {
     Share *shares; /* by thread: its part of that interval so far */
     ARRAY(ThreadId) sharers;
 
+    InstrRanges ranges; /* of the batch, and then of the one being filled */
+    size_t batch_ranges;
     ARRAY(Interval) batch; /* complete but for `cuts` */
     ARRAY(Cut) cuts;       /* the tag is twice the interval's place, plus 1 to add and 0 to subtract */
 } Cutter;
 
 static void flush_batch(Cutter *cutter) {
-    cutter->failed = cutter->failed || !cuts_resolve(cutter->trace, cutter->cuts.at, cutter->cuts.count,
-                                                     cutter->task, cutter->error);
+    cutter->failed = cutter->failed ||
+                     (cutter->cuts.count && !cuts_resolve(cutter->trace, cutter->cuts.at, cutter->cuts.count,
+                                                          cutter->task, cutter->error));
     cutter->stopped |= cutter->failed;
     ARRAY_EACH (cut, &cutter->cuts) {
         Counts *counts = &cutter->batch.at[cut->tag / 2].counts;
         *counts = (cut->tag % 2 ? counts_add : counts_subtract)(*counts, cut->counts);
     }
-    ARRAY_EACH (interval, &cutter->batch)
+    size_t first_range = 0;
+    ARRAY_EACH (interval, &cutter->batch) {
+        interval->ranges = &cutter->ranges.at[first_range];
+        first_range += interval->range_count;
         cutter->stopped = cutter->stopped || !cutter->sink(cutter->context, interval);
-    cutter->batch.count = cutter->cuts.count = 0;
+    }
+    cutter->batch.count = cutter->cuts.count = cutter->ranges.count = cutter->batch_ranges = 0;
 }
 
 static void count_mark(Cutter *cutter, ThreadId id, Mark mark, bool add) {
     const Thread *thread = &cutter->trace->threads.at[id];
-    if (mark.span == INSIDE_SPAN && mark.position > 0 && mark.position < thread_instrs(thread)) {
+    const bool is_cut =
+        mark.span == INSIDE_SPAN && mark.position > 0 && mark.position < thread_instrs(thread);
+    if (is_cut && !cutter->request->estimate) {
         ARRAY_PUSH(&cutter->cuts, (Cut){id, (uint32_t)(2 * cutter->batch.count + add), mark.position, {0}});
         return;
     }
     const size_t span = mark.span != INSIDE_SPAN ? mark.span : mark.position ? thread_sightings(thread) : 0;
-    cutter->interval.counts =
-        (add ? counts_add : counts_subtract)(cutter->interval.counts, span_counts_before(thread, span));
+    cutter->interval.counts = (add ? counts_add : counts_subtract)(
+        cutter->interval.counts,
+        is_cut ? thread_estimate_counts(thread, mark.position, &cutter->interval.estimated)
+               : span_counts_before(thread, span));
 }
 
 static Time time_of(const Cutter *cutter, ThreadId id, uint64_t position) {
@@ -78,6 +89,7 @@ static void settle_share(Cutter *cutter, ThreadId id) {
     interval->syscalls +=
         syscalls_between(&cutter->trace->threads.at[id], share->from.position, share->to.position);
     if (share->from.position < share->to.position) {
+        ARRAY_PUSH(&cutter->ranges, (InstrRange){id, share->from.position, share->to.position});
         const Time first = time_of(cutter, id, share->from.position),
                    last = time_of(cutter, id, share->to.position - 1);
         /* Time steps back where slices overlap. */
@@ -90,10 +102,18 @@ static void open_interval(Cutter *cutter, ThreadId thread, uint64_t intervals_be
     ARRAY_EACH (id, &cutter->sharers)
         cutter->shares[*id].open = false;
     cutter->sharers.count = cutter->filled_instrs = 0;
+    cutter->ranges.count = cutter->batch_ranges;
     while (cutter->cuts.count && ARRAY_LAST(&cutter->cuts)->tag / 2 == cutter->batch.count)
         cutter->cuts.count--;
     cutter->interval = (Interval){.thread = thread, .number = intervals_before + 1, .time = {NEVER, 0}};
     cutter->interval.extent.start = (Time)(intervals_before * cutter->request->size);
+}
+
+static bool is_wanted(const IntervalRequest *request, const Interval *interval) {
+    size_t place;
+    BISECT(place, i, 0, request->only_count, request->only[i] < interval->number);
+    return range_overlap(interval->time, request->scope.range) > 0 &&
+           (!request->only || (place < request->only_count && request->only[place] == interval->number));
 }
 
 static void close_interval(Cutter *cutter) {
@@ -101,10 +121,13 @@ static void close_interval(Cutter *cutter) {
     ARRAY_EACH (id, &cutter->sharers)
         settle_share(cutter, *id);
     interval->extent.end = interval->extent.start + (Time)cutter->filled_instrs;
-    if (cutter->filled_instrs && range_overlap(interval->time, cutter->request->scope.range) > 0)
+    if (cutter->filled_instrs && is_wanted(cutter->request, interval)) {
+        interval->range_count = cutter->ranges.count - cutter->batch_ranges;
+        cutter->batch_ranges = cutter->ranges.count;
         ARRAY_PUSH(&cutter->batch, *interval);
+    }
     open_interval(cutter, interval->thread, interval->number);
-    if (cutter->batch.count >= BATCH_INTERVALS || cutter->cuts.count >= BATCH_CUTS)
+    if (cutter->batch.count >= BATCH_INTERVALS || MAX(cutter->cuts.count, cutter->ranges.count) >= BATCH_CUTS)
         flush_batch(cutter);
 }
 
@@ -251,6 +274,7 @@ bool intervals_by_instrs(const Timeline *timeline, const IntervalRequest *reques
     free(cutter.shares);
     ARRAY_FREE(&cutter.sharers);
     ARRAY_FREE(&cutter.batch);
+    ARRAY_FREE(&cutter.ranges);
     ARRAY_FREE(&cutter.cuts);
     return !cutter.failed && task_check(task, error);
 }

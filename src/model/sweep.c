@@ -66,7 +66,6 @@ bool sweep_plan(Sweep *sweep, const Knobs *base, Error *error) {
 
 typedef struct {
     Sweep *sweep;
-    size_t first;
     Task *task;
     FirstError failure;
 } Runner;
@@ -108,7 +107,7 @@ static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, 
 static void measure_point(void *context, size_t item, uint32_t worker) {
     (void)worker;
     Runner *runner = context;
-    SweepPoint *point = &runner->sweep->points.at[runner->first + item];
+    SweepPoint *point = &runner->sweep->points.at[item];
     Task task = {.workers = 1, .parent = runner->task};
     Error error;
     if (!runner->failure.failed && !(measure_schedule(runner->sweep, point, &task, &error) &&
@@ -117,10 +116,10 @@ static void measure_point(void *context, size_t item, uint32_t worker) {
     task_advance(runner->task, 1);
 }
 
-bool sweep_run(Sweep *sweep, size_t first, Task *task, Error *error) {
-    Runner runner = {sweep, first, task};
-    task_begin(task, "Scheduling", sweep->points.count - first, false);
-    task_for_each(task, sweep->points.count - first, measure_point, &runner);
+bool sweep_run(Sweep *sweep, Task *task, Error *error) {
+    Runner runner = {sweep, task};
+    task_begin(task, "Scheduling", sweep->points.count, false);
+    task_for_each(task, sweep->points.count, measure_point, &runner);
     return first_error_check(&runner.failure, task, error);
 }
 

@@ -37,8 +37,7 @@ void sweep_add_cores(Sweep *sweep, const uint32_t *counts, size_t count);
 const Axis *sweep_axis(const Sweep *sweep, KnobId knob);
 /* Makes the points from the axes; `base` gives the other knobs. */
 bool sweep_plan(Sweep *sweep, const Knobs *base, Error *error);
-/* Measures the points from `first` on. */
-bool sweep_run(Sweep *sweep, size_t first, Task *task, Error *error);
+bool sweep_run(Sweep *sweep, Task *task, Error *error);
 void sweep_free(Sweep *sweep);
 
 static inline uint32_t point_cores(const SweepPoint *point) {

@@ -171,6 +171,15 @@ uint32_t scope_lane_count(const Schedule *schedule, const Scope *scope) {
     return count;
 }
 
+bool scope_is_whole(const Timeline *timeline, const Scope *scope) {
+    const Schedule *schedule = timeline->schedule;
+    bool whole = scope->range.start <= 0 && scope->range.end >= schedule->length &&
+                 scope_lane_count(schedule, scope) == schedule->lane_count;
+    for (ThreadId thread = 0; thread < schedule->trace->threads.count; thread++)
+        whole = whole && scope_has_thread(scope, thread);
+    return whole;
+}
+
 Slice slice_clip(const Schedule *schedule, const Slice *slice, Range range) {
     Slice part = *slice;
     if (range.start > slice->time.start) {

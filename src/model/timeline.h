@@ -61,3 +61,6 @@ Slice slice_clip(const Schedule *schedule, const Slice *slice, Range range);
 /* Over the chosen lanes. `sums` are of the chosen threads; a lane that runs another is not idle. */
 LaneUse scope_use(const Timeline *timeline, const Scope *scope);
 uint32_t scope_lane_count(const Schedule *schedule, const Scope *scope);
+
+/* Whether it leaves nothing out. */
+bool scope_is_whole(const Timeline *timeline, const Scope *scope);

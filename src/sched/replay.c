@@ -47,7 +47,9 @@ static void doubt_stops(Schedule *schedule, const char *path) {
 static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
     Replay replay;
     task_begin(task, "Playing the replay file", 0, false);
-    if (!replay_read(spec->path, &replay, error))
+    if (spec->kept)
+        return replay_play(spec->kept, trace, spec, task, error);
+    if (!replay_read(spec->path, trace, &replay, error))
         return NULL;
     const Word fingerprint = trace_fingerprint(trace);
     const bool signed_by_us = *replay.made_for.text;

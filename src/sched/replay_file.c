@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/files.h"
 #include "base/limits.h"
+#include "base/sort.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -26,6 +27,7 @@ void replay_free(Replay *replay) {
     ARRAY_EACH (core, &replay->cores)
         ARRAY_FREE(core);
     ARRAY_FREE(&replay->cores);
+    ARRAY_FREE(&replay->cpus);
 }
 
 /* A member's stated size is not trusted: memory grows only with what really arrives. */
@@ -54,7 +56,85 @@ static bool read_member(zip_t *archive, zip_uint64_t index, ReplayCore *core, ui
     return ok;
 }
 
-static bool read_members(zip_t *archive, Replay *replay, Error *error) {
+/* An entry of cpu_schedule.bin.zip. It says where a thread went on, and the next of that thread where it
+ * stopped. */
+typedef struct {
+    uint64_t tid, timestamp, cpu, position;
+} CpuEntry;
+_Static_assert(sizeof(CpuEntry) == sizeof(ReplayRecord), "both are read by one function");
+
+static bool add_cpu(Replay *replay, const ReplayCore *entries, const Map *ids, Error *error) {
+    ARRAY_PUSH(&replay->cores, (ReplayCore){0});
+    ReplayCore *core = ARRAY_LAST(&replay->cores);
+    ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_VERSION});
+    ARRAY_EACH (bytes, entries) {
+        CpuEntry entry;
+        memcpy(&entry, bytes, sizeof entry);
+        if (!map_get(ids, entry.tid))
+            return FAIL(error,
+                        "it names tid %" PRIu64 ", which the trace does not have; is it from another trace?",
+                        entry.tid);
+        ARRAY_PUSH(core, (ReplayRecord){REPLAY_SEGMENT, (int32_t)map_get(ids, entry.tid) - 1,
+                                        entry.position + 1, REPLAY_TO_END, entry.timestamp});
+    }
+    return true;
+}
+
+/* Each thread's segments in order of their starts, and then of time; each stops where the next starts. */
+static void find_stops(const Replay *replay) {
+    KeyedList order = {0};
+    for (size_t core = 0; core < replay->cores.count; core++)
+        for (size_t i = 1; i < replay->cores.at[core].count; i++)
+            ARRAY_PUSH(&order, (Keyed){replay->cores.at[core].at[i].timestamp, core << 32 | i});
+    for (int pass = 0; pass < 2; pass++) {
+        ARRAY_SORT_BY_KEY(&order);
+        ARRAY_EACH (entry, &order)
+            entry->key = replay->cores.at[entry->value >> 32].at[(uint32_t)entry->value].start;
+    }
+    Map latest = {0};
+    ARRAY_EACH (entry, &order) {
+        ReplayRecord *record = &replay->cores.at[entry->value >> 32].at[(uint32_t)entry->value];
+        uint64_t *before = map_at(&latest, (uint64_t)record->key);
+        if (*before)
+            replay->cores.at[*before >> 32].at[(uint32_t)*before].stop = record->start;
+        else
+            record->start = 0;
+        *before = entry->value;
+    }
+    map_free(&latest);
+    ARRAY_FREE(&order);
+}
+
+/* Each member is named by its CPU's marker. */
+static bool read_cpu_schedule(zip_t *archive, const Trace *trace, Replay *replay, Error *error) {
+    uint64_t record_budget = LIMIT_SLICES, marker;
+    KeyedList members = {0};
+    Map ids = {0};
+    for (ThreadId id = (ThreadId)trace->threads.count; id-- > 0;)
+        *map_at(&ids, trace->threads.at[id].history.facts.tid) = id + 1;
+    for (zip_uint64_t i = 0; (zip_int64_t)i < zip_get_num_entries(archive, 0); i++)
+        if (zip_get_name(archive, i, 0) && parse_count(zip_get_name(archive, i, 0), &marker))
+            ARRAY_PUSH(&members, (Keyed){marker % LIMIT_CPUS << 32 | (uint32_t)(marker / LIMIT_CPUS), i});
+    ARRAY_SORT_BY_KEY(&members);
+    bool ok = members.count || FAIL(error, "not a replay file: it has no member " MEMBER_PREFIX "0000");
+    for (size_t i = 0; ok && i < members.count; i++) {
+        const CpuPlace place = {(uint32_t)(members.at[i].key >> 32), (uint32_t)members.at[i].key};
+        ReplayCore entries = {0};
+        ok = (i == 0 || ARRAY_LAST(&replay->cpus)->cpu != place.cpu ||
+              FAIL(error, "it has CPU %u twice", place.cpu)) &&
+             read_member(archive, members.at[i].value, &entries, &record_budget, error) &&
+             add_cpu(replay, &entries, &ids, error);
+        ARRAY_PUSH(&replay->cpus, place);
+        ARRAY_FREE(&entries);
+    }
+    if (ok)
+        find_stops(replay);
+    map_free(&ids);
+    ARRAY_FREE(&members);
+    return ok;
+}
+
+static bool read_members(zip_t *archive, const Trace *trace, Replay *replay, Error *error) {
     uint64_t record_budget = LIMIT_SLICES;
     for (zip_uint64_t i = 0; (zip_int64_t)i < zip_get_num_entries(archive, 0); i++) {
         const char *path = zip_get_name(archive, i, 0), *name = path ? path_name(path) : "";
@@ -68,11 +148,10 @@ static bool read_members(zip_t *archive, Replay *replay, Error *error) {
         if (!read_member(archive, i, &replay->cores.at[core], &record_budget, error))
             return error_prefix(error, name);
     }
-    return replay->cores.count > 0 ||
-           FAIL(error, "not a replay file: it has no member " MEMBER_PREFIX "0000");
+    return replay->cores.count > 0 || read_cpu_schedule(archive, trace, replay, error);
 }
 
-bool replay_read(const char *path, Replay *replay, Error *error) {
+bool replay_read(const char *path, const Trace *trace, Replay *replay, Error *error) {
     *replay = (Replay){0};
     struct stat status;
     if (stat(path, &status) != 0)
@@ -92,36 +171,66 @@ bool replay_read(const char *path, Replay *replay, Error *error) {
     const char *comment = zip_get_archive_comment(archive, NULL, 0);
     if (comment && text_starts_with(comment, FINGERPRINT_PREFIX))
         replay->made_for = format_word("%s", comment + strlen(FINGERPRINT_PREFIX));
-    const bool ok = read_members(archive, replay, error) || error_prefix(error, path);
+    const bool ok = read_members(archive, trace, replay, error) || error_prefix(error, path);
     zip_discard(archive);
     if (!ok)
         replay_free(replay);
     return ok;
 }
 
-static ReplayCore records_of_lane(const Schedule *schedule, const Lane *lane) {
-    ReplayCore core = {0};
-    ARRAY_PUSH(&core, (ReplayRecord){.kind = REPLAY_VERSION});
-    Time time = 0;
-    ARRAY_EACH (slice, &lane->slices) {
-        if (slice->time.start > time)
-            ARRAY_PUSH(&core, (ReplayRecord){REPLAY_IDLE_TICKS, 0, (uint64_t)(slice->time.start - time), 0,
-                                             (uint64_t)time});
-        const bool to_end = slice_end_instr(slice) == thread_instrs(slice_thread(schedule, slice));
-        ARRAY_PUSH(&core, (ReplayRecord){REPLAY_SEGMENT, (int32_t)slice->thread,
-                                         slice->first_instr ? slice->first_instr + 1 : 0,
-                                         to_end ? REPLAY_TO_END : slice_end_instr(slice) + 1,
-                                         (uint64_t)slice->time.start});
-        time = slice->time.end;
+Replay replay_new(const Trace *trace, uint32_t cores) {
+    Replay replay = {.made_for = trace_fingerprint(trace)};
+    for (uint32_t i = 0; i < cores; i++) {
+        ARRAY_PUSH(&replay.cores, (ReplayCore){0});
+        ARRAY_PUSH(ARRAY_LAST(&replay.cores), (ReplayRecord){.kind = REPLAY_VERSION});
+        ARRAY_PUSH(ARRAY_LAST(&replay.cores), (ReplayRecord){.kind = REPLAY_FOOTER});
     }
-    ARRAY_PUSH(&core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = (uint64_t)time});
-    return core;
+    return replay;
+}
+
+/* The footer, whose timestamp is where the core has come to, moves to the end again. DynamoRIO starts a core
+ * on its first record without looking at its kind, so a skip never comes first. */
+void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips) {
+    ReplayCore *core = &replay->cores.at[segment.lane];
+    const InstrRange instrs = segment.instrs;
+    const uint64_t time = core->at[--core->count].timestamp, start = (uint64_t)segment.start;
+    const int32_t key = (int32_t)instrs.thread;
+    if (start > time)
+        ARRAY_PUSH(core, (ReplayRecord){REPLAY_IDLE_TICKS, 0, start - time, 0, time});
+    if (skips && core->count == 1)
+        ARRAY_PUSH(core, (ReplayRecord){REPLAY_SEGMENT, key, 0, 0, start});
+    if (skips)
+        ARRAY_PUSH(core, (ReplayRecord){REPLAY_SKIP, key, 0, instrs.from + 1, start});
+    ARRAY_PUSH(core,
+               (ReplayRecord){REPLAY_SEGMENT, key, instrs.from ? instrs.from + 1 : 0,
+                              instrs.to == thread_instrs(&trace->threads.at[instrs.thread]) ? REPLAY_TO_END
+                                                                                            : instrs.to + 1,
+                              start});
+    ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = start + instrs.to - instrs.from});
+}
+
+Replay replay_of(const Schedule *schedule) {
+    Replay replay = replay_new(schedule->trace, schedule->lane_count);
+    for (const Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
+        ARRAY_EACH (slice, &lane->slices) {
+            const Slice *previous =
+                schedule_is_partial(schedule) ? slice_neighbour(schedule, slice, -1) : NULL;
+            const bool skips = schedule_is_partial(schedule) &&
+                               slice->first_instr > (previous ? slice_end_instr(previous) : 0);
+            replay_add(&replay, schedule->trace,
+                       (Segment){{slice->thread, slice->first_instr, slice_end_instr(slice)},
+                                 slice->time.start,
+                                 slice->lane},
+                       skips);
+        }
+    }
+    return replay;
 }
 
 static bool add_member(zip_t *archive, uint32_t number, ReplayCore core) {
     enum { DOS_DATE_1980 = 1 << 5 | 1, FAST_DEFLATE = 1 };
     zip_source_t *source =
-        memory_require(zip_source_buffer(archive, core.at, core.count * sizeof(ReplayRecord), true));
+        memory_require(zip_source_buffer(archive, core.at, core.count * sizeof(ReplayRecord), false));
     const zip_int64_t index =
         zip_file_add(archive, format_word(MEMBER_PREFIX "%04u", number).text, source, 0);
     if (index < 0)
@@ -131,15 +240,15 @@ static bool add_member(zip_t *archive, uint32_t number, ReplayCore core) {
 }
 
 /* Built in memory, since a zip writer seeks and `out` may be a pipe. */
-bool replay_write(const Schedule *schedule, FILE *out, Error *error) {
+bool replay_write(const Replay *replay, FILE *out, Error *error) {
     zip_source_t *buffer = memory_require(zip_source_buffer_create(NULL, 0, 0, NULL));
     zip_t *archive = memory_require(zip_open_from_source(buffer, ZIP_TRUNCATE, NULL));
     zip_source_keep(buffer);
-    char *comment = memory_format(FINGERPRINT_PREFIX "%s", trace_fingerprint(schedule->trace).text);
+    char *comment = memory_format(FINGERPRINT_PREFIX "%s", replay->made_for.text);
     bool ok = zip_set_archive_comment(archive, comment, (zip_uint16_t)strlen(comment)) == 0;
     free(comment);
-    for (uint32_t i = 0; ok && i < schedule->lane_count; i++)
-        ok = add_member(archive, i, records_of_lane(schedule, &schedule->lanes[i]));
+    for (uint32_t i = 0; ok && i < replay->cores.count; i++)
+        ok = add_member(archive, i, replay->cores.at[i]);
     if (!ok || zip_close(archive) != 0) {
         ok = FAIL(error, "cannot make the replay file: %s", zip_strerror(archive));
         zip_discard(archive);

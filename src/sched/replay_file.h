@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/schedule.h"
+#include "trace/pass.h"
 
 typedef enum {
     REPLAY_SEGMENT,    /* thread `key` from instruction `start` up to `stop`, counted from 1 */
@@ -22,20 +23,35 @@ typedef struct {
 } ReplayRecord;
 
 typedef ARRAY(ReplayRecord) ReplayCore;
-typedef struct {
+typedef struct Replay {
     ARRAY(ReplayCore) cores;
-    Word made_for; /* trace_fingerprint(), from the zip's comment; empty in DynamoRIO's files */
+    ARRAY(CpuPlace) cpus; /* of each core, if it was made from a cpu_schedule.bin.zip; otherwise none */
+    Word made_for;        /* trace_fingerprint(), from the zip's comment; empty in DynamoRIO's files */
 } Replay;
 
 /* Tells traces apart by all that matters to a replay: each thread's ordinal and length. */
 Word trace_fingerprint(const Trace *trace);
 
-bool replay_read(const char *path, Replay *replay, Error *error);
+/* Also reads a cpu_schedule.bin.zip, which names the trace's threads by tid. */
+bool replay_read(const char *path, const Trace *trace, Replay *replay, Error *error);
 void replay_free(Replay *replay);
 
 /* Plays the records. A refusal names the core and record at fault, but not the file. */
 Schedule *replay_play(const Replay *replay, const Trace *trace, const ScheduleSpec *spec, Task *task,
                       Error *error);
 
-/* For a schedule in ticks. The same schedule always gives the same bytes. */
-bool replay_write(const Schedule *schedule, FILE *out, Error *error);
+/* Some instructions of a thread, on a core from a tick on. */
+typedef struct {
+    InstrRange instrs;
+    Time start;
+    uint32_t lane;
+} Segment;
+
+/* Starts one with no segments. */
+Replay replay_new(const Trace *trace, uint32_t cores);
+/* A core's come in order. `skips` if the thread does not run the instructions just before. */
+void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips);
+/* Of a whole schedule in ticks. */
+Replay replay_of(const Schedule *schedule);
+/* The same records always give the same bytes. */
+bool replay_write(const Replay *replay, FILE *out, Error *error);

@@ -176,6 +176,10 @@ static bool play_all(Player *player, Schedule *schedule, Error *error) {
 Schedule *replay_play(const Replay *replay, const Trace *trace, const ScheduleSpec *spec, Task *task,
                       Error *error) {
     Schedule *schedule = schedule_new(trace, spec, (uint32_t)replay->cores.count);
+    for (size_t i = 0; i < replay->cpus.count; i++) {
+        schedule->lanes[i].cpu = replay->cpus.at[i].cpu;
+        schedule->lanes[i].node = replay->cpus.at[i].node;
+    }
     Player player = {
         .replay = replay,
         .trace = trace,

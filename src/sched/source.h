@@ -13,9 +13,10 @@ typedef struct ScheduleSource ScheduleSource;
 typedef struct {
     const ScheduleSource *source; /* the first with the word asked for; NULL for the trace's default */
     Knobs knobs;
-    const char *path; /* for a source that takes one; borrowed from the parsed text */
-    const Sync *sync; /* for a source that keeps the program's order */
-    uint32_t alone;   /* 1 plus the only workload to run, for a source of knobs; 0 for all */
+    const char *path;          /* for a source that takes one; borrowed from the parsed text */
+    const struct Replay *kept; /* what a bundle holds in place of that file; or NULL */
+    const Sync *sync;          /* for a source that keeps the program's order */
+    uint32_t alone;            /* 1 plus the only workload to run, for a source of knobs; 0 for all */
 } ScheduleSpec;
 
 struct ScheduleSource {

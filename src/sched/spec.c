@@ -134,6 +134,7 @@ Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *tas
     }
     own.path = spec->path;
     own.sync = spec->sync;
+    own.kept = spec->kept;
     own.alone = spec->alone;
     for (KnobId id = 0; id < KNOB_COUNT; id++)
         if (own.source->knobs & BIT(id))

@@ -116,6 +116,8 @@ bool positions_share_chunk(const Trace *trace, ThreadId thread, uint64_t one, ui
 
 bool pass_run(const Trace *trace, const Route *routes, size_t count, const Visitor *visitor,
               const char *label, Task *task, Error *error) {
+    if (count && !trace_has_records(trace, error))
+        return false;
     Pass pass = {trace, routes, visitor, MIN(task_files_per_worker(task), MOST_READERS_PER_ROUTE), task};
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)

@@ -276,6 +276,23 @@ static bool discover_workloads(const TraceSource *source, Discovery *found, Work
     return true;
 }
 
+static void show_partial(void *context, TraceFiles *files) {
+    const TraceSource *source = context;
+    Discovery found = {*files};
+    Trace *trace = trace_from_files(&found, &(Error){0});
+    discovery_free(&found);
+    if (trace) {
+        trace->partial = true;
+        source->show_partial(source->context, trace);
+    }
+}
+
+bool trace_has_records(const Trace *trace, Error *error) {
+    return !trace->bundle_of ||
+           FAIL(error, "this needs the trace's records, which a bundle does not hold; open %s itself",
+                trace->bundle_of);
+}
+
 Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     Discovery found = {0};
     Workloads workloads = {0};
@@ -288,7 +305,9 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
                   "%s: it is in a trace folder, where other files break DynamoRIO's tools", cache_folder);
         cache_folder = NULL;
     }
-    ok = ok && index_files(&found.files, cache_folder, &cache, task, error);
+    ok = ok &&
+         index_files(&found.files, cache_folder, &cache,
+                     (Onlooker){source->show_partial ? show_partial : NULL, (void *)source}, task, error);
     ARRAY_EACH (workload, &workloads)
         ok = ok && advice_require_trace(&found, workload->first, workload->end, workload->path, error);
     Trace *trace = ok ? trace_from_files(&found, error) : NULL;
@@ -328,6 +347,7 @@ void trace_free(Trace *trace) {
     ARRAY_FREE(&trace->cpus);
     free(trace->cache_failure);
     free(trace->separate_runs);
+    free(trace->bundle_of);
     free(trace->name);
     free(trace);
 }
@@ -364,7 +384,8 @@ bool trace_owns_folder(const Trace *trace, const char *folder) {
     bool owned = lies_in_trace_folder(folder);
     ARRAY_EACH (file, &trace->files) {
         const char *path = file->stamp.real_path;
-        owned |= real && path_name(path) == path + length + 1 && strncmp(path, real, length) == 0;
+        owned |= !trace->bundle_of && real && path_name(path) == path + length + 1 &&
+                 strncmp(path, real, length) == 0;
     }
     free(real);
     return owned;

@@ -6,12 +6,18 @@
 #include "trace/syscalls.h"
 #include "trace/thread.h"
 
+typedef struct Trace Trace;
+
 typedef struct {
     const TracePath *paths;
     size_t path_count;
     const char *cache_folder; /* NULL for no cache */
     bool any_runs; /* separate recordings in one workload only get a warning, as their times will not be used
                     */
+    /* While a long read goes on, this now and then gets a trace of what there is so far, and takes it. It
+     * runs on one of the reading threads. May be NULL. */
+    void (*show_partial)(void *context, Trace *partial);
+    void *context;
 } TraceSource;
 
 typedef struct {
@@ -19,7 +25,7 @@ typedef struct {
     bool damage; /* part of the trace was unreadable */
 } Warning;
 
-typedef struct {
+struct Trace {
     char *name; /* of each workload's program, or else of its folder */
     TraceFiles files;
     ARRAY(Thread) threads; /* in ordinal order */
@@ -38,13 +44,17 @@ typedef struct {
     bool core_sharded, cpus_known, damaged;
     bool times_real;     /* some thread's are */
     char *separate_runs; /* why the files of some workload cannot be one run, or NULL */
-} Trace;
+    bool partial;        /* it is still being read */
+    char *bundle_of; /* if it came from a bundle, and so has no records: the trace that has them. Else NULL */
+};
 
 /* NULL if there is no thread to show. A damaged file only adds a warning. */
 Trace *trace_load(const TraceSource *source, Task *task, Error *error);
 /* The second half of loading, for files that have their indexes. Takes them from `found`. */
 Trace *trace_from_files(Discovery *found, Error *error);
 void trace_free(Trace *trace);
+/* False, with a message that names the trace, for a bundle. */
+bool trace_has_records(const Trace *trace, Error *error);
 
 void trace_warn(Trace *trace, bool damage, const char *format, ...) PRINTF_LIKE(3);
 

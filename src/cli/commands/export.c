@@ -33,6 +33,31 @@ static bool check_arrangement(Session *session, const ExportRequest *request) {
     return true;
 }
 
+static bool check_cut(Session *session, const ExportRequest *request) {
+    const Options *options = &session->options;
+    const ExportFormat *format = request->format;
+    const bool charts_intervals = format->is_picture && request->picture == PICTURE_INTERVALS;
+    const struct {
+        OptionId id;
+        bool applies;
+    } uses[] = {{OPTION_REGION, format->cuts},
+                {OPTION_WARMUP, format->cuts},
+                {OPTION_PER_CORE, format->compresses},
+                {OPTION_CACHE, format == &STL_FORMAT},
+                {OPTION_MICROSECONDS, charts_intervals},
+                {OPTION_PER_THREAD, charts_intervals},
+                {OPTION_INSTR_COUNT, charts_intervals || format->cuts}};
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        if (option_given(options, uses[i].id) && !uses[i].applies)
+            return FAIL_USAGE(&session->error, "--%s does not apply to %s%s", OPTIONS[uses[i].id].name,
+                              format->name, format->is_picture ? " of this view" : "");
+    if (options->microseconds && options->instr_count)
+        return FAIL_USAGE(&session->error, "choose one of --microseconds and --instr-count");
+    return !format->cuts || !options->cut.region == !options->instr_count ||
+           FAIL_USAGE(&session->error,
+                      "--region and --instr-count go together, as corelanes regions gives them");
+}
+
 bool write_export(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
     request->code = session->code;
@@ -69,9 +94,14 @@ bool run_export(Session *session) {
         .excerpt_count = comparing ? 2 : 1,
         .picture = comparing ? PICTURE_COMPARE : options->picture,
         .arrangement = options->arrangement,
+        .cut = {options->cut.region, options->instr_count, options->cut.warmup_instrs},
+        .per_core = option_given(options, OPTION_PER_CORE),
+        .cache = options->cache,
+        .intervals = {options->instr_count ? INTERVALS_BY_INSTRS : INTERVALS_BY_TIME,
+                      options->microseconds + options->instr_count, option_given(options, OPTION_PER_THREAD)},
     };
     if (!choose_format(session, &request) || !check_arrangement(session, &request) ||
-        !session_schedule(session, request.excerpt_count) ||
+        !check_cut(session, &request) || !session_schedule(session, request.excerpt_count) ||
         !choose_followed(session->trace, options->follow, &request.arrangement.followed, &session->error))
         return false;
     if (export_wants_code(&request) && !session_code(session, export_needs_code(&request)))

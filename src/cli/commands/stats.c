@@ -131,15 +131,28 @@ static json_t *findings_of(const Analysis *analysis) {
 
 static json_t *instr_ranges_of(const Analysis *analysis) {
     const Trace *trace = analysis->timeline->schedule->trace;
-    json_t *list = json_array();
     InstrRanges ranges = scope_all_instr_ranges(analysis->timeline, &analysis->scope);
-    ARRAY_EACH (range, &ranges) {
-        json_t *object = json_thread(&trace->threads.at[range->thread]);
-        json_put_number(object, "start", (double)range->from);
-        json_put_number(object, "end", (double)range->to);
+    json_t *list = json_instr_ranges(trace, &ranges);
+    ARRAY_FREE(&ranges);
+    return list;
+}
+
+static json_t *workloads_of(const Analysis *analysis) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < analysis->timeline->schedule->trace->workload_count; i++) {
+        const WorkloadUsage *usage = &analysis->workloads[i];
+        json_t *object = json_object();
+        json_put_number(object, "workload", i);
+        json_put_number(object, "threads", (double)usage->threads);
+        json_put_number(object, "instructions", (double)usage->instrs);
+        json_put_number(object, "switches", (double)usage->switches);
+        json_put_number(object, "migrations", (double)usage->migrations);
+        json_put_number(object, "queue_wait", (double)usage->queued);
+        json_put_number(object, "end", (double)usage->end);
+        json_put_number(object, "end_alone", usage->end_alone);
+        json_put_number(object, "slowdown", workload_slowdown(usage));
         json_array_append_new(list, object);
     }
-    ARRAY_FREE(&ranges);
     return list;
 }
 
@@ -156,6 +169,7 @@ static void print_json(const Analysis *analysis) {
     json_put_verdict(root, analysis->causes);
     json_put(root, "cores", cores_of(analysis));
     json_put(root, "threads", threads);
+    json_put(root, "workloads", workloads_of(analysis));
     put_calls(root, analysis);
     json_put(root, "migration_matrix", migrations_of(analysis));
     put_distributions(root, analysis);

@@ -70,6 +70,46 @@ static bool write_figure(Session *session, const Forecast *forecast, const Expor
     return write_export(session, &request);
 }
 
+static void print_fit_sheet(Session *session, const Fit *fit, const char *schedule) {
+    static const char *const NAMES[] = {"figure", "recorded", "start", "fitted", "matched", "schedule"};
+    Sheet *sheet = session_sheet(
+        session, NAMES, COUNT_OF(NAMES),
+        json_pack("{so so}", "schedule", json_printable(schedule), "tried", json_figure((double)fit->tried)),
+        "figures");
+    for (const FigureId *id = FIT_FIGURES; id < FIT_FIGURES + FIT_FIGURE_COUNT; id++) {
+        sheet_text(sheet, FIGURES[*id].key);
+        sheet_number(sheet, figure_value(*id, &fit->recorded));
+        sheet_number(sheet, figure_value(*id, &fit->start.total));
+        sheet_number(sheet, figure_value(*id, &fit->best.total));
+        sheet_integer(sheet, fit_matches(fit, *id));
+        sheet_text(sheet, schedule);
+    }
+    sheet_close(sheet);
+}
+
+static bool run_fit(Session *session, const Knobs *base) {
+    const Options *options = &session->options;
+    Fit fit;
+    if (options->varied.count || options->cores.count || changes_any(&options->changes) || options->format ||
+        options->output || base->value[KNOB_CAUSAL].flag)
+        return FAIL_USAGE(
+            &session->error,
+            "--fit turns DynamoRIO's knobs itself; only --schedule may hold some of them still");
+    if (!session_load(session) || !fit_knobs(&fit, session->trace, base, &session->task, &session->error))
+        return false;
+    Text schedule = {0};
+    knobs_describe(&fit.best.knobs, &schedule);
+    if (options->output_kind == OUTPUT_FOR_PEOPLE) {
+        Page page = session_page(session);
+        report_fit(&page, &fit, schedule.at);
+        session_print(session, &page);
+    } else {
+        print_fit_sheet(session, &fit, schedule.at);
+    }
+    ARRAY_FREE(&schedule);
+    return true;
+}
+
 bool run_sweep(Session *session) {
     const Options *options = &session->options;
     const ScheduleSpec spec = options->specs.count ? options->specs.at[0] : spec_of(&SYNTHETIC_SOURCE);
@@ -77,6 +117,8 @@ bool run_sweep(Session *session) {
     if (!spec.source || !spec.source->from_knobs)
         return FAIL_USAGE(&session->error,
                           "sweep makes synthetic schedules, so --schedule may only set knobs");
+    if (option_given(options, OPTION_FIT))
+        return run_fit(session, &spec.knobs);
     if ((options->format || options->output) && !choose_format(session, &figure))
         return false;
     if (figure.format && (!figure.format->is_picture || options->output_kind != OUTPUT_FOR_PEOPLE))
@@ -88,7 +130,7 @@ bool run_sweep(Session *session) {
 
     Forecast *forecast = forecast_new(session->causes, &options->changes, &session->task, &session->error);
     bool ok = forecast && plan(session, &forecast->sweep, &spec.knobs) &&
-              sweep_run(&forecast->sweep, 0, &session->task, &session->error);
+              sweep_run(&forecast->sweep, &session->task, &session->error);
     if (ok && figure.format) {
         ok = write_figure(session, forecast, figure.format);
     } else if (ok && options->output_kind == OUTPUT_FOR_PEOPLE) {

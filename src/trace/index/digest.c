@@ -497,3 +497,12 @@ FileIndex digest_finish(Digest *digest, StreamStatus ending, const char *cause) 
                  cause, format_compact((double)instrs).text, instrs == 1 ? "" : "s");
     return index;
 }
+
+FileIndex digest_so_far(const Digest *digest) {
+    Digest copy = *digest;
+    copy.index = file_index_copy(&digest->index);
+    copy.index.facts.has_footer = true;
+    copy.history =
+        digest->history ? &copy.index.histories.at[digest->history - digest->index.histories.at] : NULL;
+    return digest_finish(&copy, STREAM_END, NULL);
+}

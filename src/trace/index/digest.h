@@ -16,3 +16,6 @@ bool digest_notes(Digest *digest, const Note *notes, size_t count, Error *error)
 
 /* Hands over the index. `ending` is STREAM_END, or else `cause` says why the reading stopped. */
 FileIndex digest_finish(Digest *digest, StreamStatus ending, const char *cause);
+
+/* A copy of the index as if the file ended here. */
+FileIndex digest_so_far(const Digest *digest);

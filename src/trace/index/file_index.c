@@ -106,6 +106,24 @@ bool file_index_is_sound(const FileIndex *index) {
     return sound && extents_are_sound(index);
 }
 
+FileIndex file_index_copy(const FileIndex *index) {
+    FileIndex copy = *index;
+    copy.mapping = NULL;
+    ARRAY_OWN(&copy.histories);
+    ARRAY_OWN(&copy.extents);
+    ARRAY_OWN(&copy.chunks);
+    ARRAY_OWN(&copy.cpus);
+    ARRAY_EACH (history, &copy.histories) {
+        for (Column *column = history->columns; column < history->columns + HISTORY_COLUMNS; column++) {
+            ARRAY_OWN(&column->low);
+            ARRAY_OWN(&column->carries);
+        }
+        ARRAY_OWN(&history->place);
+        ARRAY_OWN(&history->events);
+    }
+    return copy;
+}
+
 void file_index_free(FileIndex *index) {
     ARRAY_EACH (history, &index->histories)
         history_free(history);

@@ -58,5 +58,7 @@ static inline bool file_index_core_sharded(const FileIndex *index) {
 
 /* Whether every length and id in an index from outside is within bounds. Reads all of it. */
 bool file_index_is_sound(const FileIndex *index);
+/* One that borrows nothing. */
+FileIndex file_index_copy(const FileIndex *index);
 /* Leaves the index zeroed. */
 void file_index_free(FileIndex *index);

@@ -1,6 +1,7 @@
 #include "trace/index/indexer.h"
 
 #include "base/text.h"
+#include "base/tournament.h"
 #include "base/units.h"
 #include "trace/index/digest.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     StreamFacts facts;
     Digest *digest;
     ChunkWork *chunks;
+    pthread_mutex_t index_lock; /* for the digest and the file's index, against an onlooker */
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
     atomic_size_t due; /* SIZE_MAX when the file is finished */
@@ -50,6 +52,10 @@ typedef struct {
     const char *cache_folder;
     FirstError *cache_error;
     Task *task;
+    size_t file_count;
+    Onlooker onlooker;
+
+    _Atomic int64_t next_show_ns; /* NEVER while one is being made */
 } Indexer;
 
 static void set_damage(TraceFile *file, const char *cause) {
@@ -130,8 +136,7 @@ static void finish_file(const Indexer *indexer, FileWork *work, StreamStatus sta
     work->digest = NULL;
 }
 
-/* For the chunk that is due. False when that finished the file. */
-static bool digest_chunk(const Indexer *indexer, FileWork *work, size_t number) {
+static bool digest_unwatched(const Indexer *indexer, FileWork *work, size_t number) {
     ChunkWork *chunk = &work->chunks[number];
     if (!work->digest)
         work->digest = digest_new(work->facts);
@@ -149,6 +154,43 @@ static bool digest_chunk(const Indexer *indexer, FileWork *work, size_t number) 
         return true;
     finish_file(indexer, work, sound ? chunk->status : STREAM_CORRUPT, sound ? chunk->cause : error.message);
     return false;
+}
+
+/* For the chunk that is due. False when that finished the file. */
+static bool digest_chunk(const Indexer *indexer, FileWork *work, size_t number) {
+    pthread_mutex_lock(&work->index_lock);
+    const bool goes_on = digest_unwatched(indexer, work, number);
+    pthread_mutex_unlock(&work->index_lock);
+    return goes_on;
+}
+
+/* Each showing is a copy, so they come ever more seldom, and stop when the index is large. */
+static void show_if_due(Indexer *indexer) {
+    enum { LEAST_PAUSE_NS = 500000000, PAUSE_PER_COST = 20, MOST_SIGHTINGS = 10000000 };
+    const int64_t start_ns = monotonic_ns();
+    int64_t due_ns = indexer->next_show_ns;
+    if (start_ns < due_ns || !atomic_compare_exchange_strong(&indexer->next_show_ns, &due_ns, NEVER))
+        return;
+    TraceFiles so_far = {0};
+    uint64_t sightings = 0;
+    for (FileWork *work = indexer->works; work < indexer->works + indexer->file_count; work++) {
+        const TraceFile *file = work->file;
+        pthread_mutex_lock(&work->index_lock);
+        if (work->digest || file->index.histories.count) {
+            ARRAY_PUSH(&so_far, (TraceFile){memory_format("%s", file->path), file->stamp, file->workload,
+                                            .index = work->digest ? digest_so_far(work->digest)
+                                                                  : file_index_copy(&file->index)});
+            ARRAY_LAST(&so_far)->stamp.real_path = memory_format("%s", file->stamp.real_path);
+            ARRAY_EACH (history, &ARRAY_LAST(&so_far)->index.histories)
+                sightings += history_sightings(history);
+        }
+        pthread_mutex_unlock(&work->index_lock);
+    }
+    indexer->onlooker.show(indexer->onlooker.context, &so_far);
+    const int64_t now_ns = monotonic_ns();
+    indexer->next_show_ns = sightings > MOST_SIGHTINGS
+                                ? NEVER
+                                : now_ns + MAX(LEAST_PAUSE_NS, PAUSE_PER_COST * (now_ns - start_ns));
 }
 
 static void set_due(FileWork *work, size_t due) {
@@ -207,6 +249,8 @@ static void scan_unit(void *context, size_t item, uint32_t worker) {
         if (!scan_batch(&chunk->scan, &batch))
             status = STREAM_CORRUPT; /* the digest names the record */
         task_advance(indexer->task, batch.file_bytes);
+        if (indexer->onlooker.show)
+            show_if_due(indexer);
         if (chunk->scan.notes.count >= NOTES_AHEAD_MAX)
             wait_for_turn(work, unit->chunk);
         const size_t due = work->due;
@@ -237,16 +281,26 @@ static void release_work(FileWork *work) {
     free(work->chunks);
     digest_free(work->digest);
     pthread_mutex_destroy(&work->lock);
+    pthread_mutex_destroy(&work->index_lock);
     pthread_cond_destroy(&work->turn_passed);
 }
 
-bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Task *task,
-                 Error *error) {
+bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Onlooker onlooker,
+                 Task *task, Error *error) {
+    enum { FIRST_SHOW_NS = 400000000 };
     const uint32_t workers = task_worker_count(task);
-    Indexer indexer = {
-        NEW(FileWork, files->count), {0}, NEW(OpenStream, workers), cache_folder, cache_error, task};
+    Indexer indexer = {NEW(FileWork, files->count),
+                       {0},
+                       NEW(OpenStream, workers),
+                       cache_folder,
+                       cache_error,
+                       task,
+                       files->count,
+                       onlooker,
+                       monotonic_ns() + FIRST_SHOW_NS};
     for (size_t i = 0; i < files->count; i++)
         indexer.works[i] = (FileWork){.file = &files->at[i],
+                                      .index_lock = PTHREAD_MUTEX_INITIALIZER,
                                       .lock = PTHREAD_MUTEX_INITIALIZER,
                                       .turn_passed = PTHREAD_COND_INITIALIZER};
     task_begin(task, "Opening the files", files->count, false);

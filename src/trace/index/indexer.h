@@ -3,7 +3,13 @@
 
 #include "trace/discover.h"
 
+/* Wants to see a long read as it goes. */
+typedef struct {
+    void (*show)(void *context, TraceFiles *so_far); /* takes them; may be NULL */
+    void *context;
+} Onlooker;
+
 /* Sets each file's `index`, `cached` and `foreign`; damage goes in the index's facts. `cache_folder` may
  * be NULL. A failure to write the cache is offered to `cache_error`. False only when cancelled. */
-bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Task *task,
-                 Error *error);
+bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Onlooker onlooker,
+                 Task *task, Error *error);

@@ -29,11 +29,6 @@ static const ExportFormat *selected_format(const App *app) {
     return FORMATS[CLAMP(view_slot(app, &EXPORT_VIEW)->selected, 0, (int)FORMAT_COUNT - 1)];
 }
 
-static void append_option(Text *command, const char *name, const char *value) {
-    text_append(command, " %s", name);
-    text_append_argument(command, value);
-}
-
 /* The request is read back from the command's own words, so that the two cannot differ. */
 static void plan_scope(App *app, const Display *const displays[2], ExportRequest *request, Text *command) {
     Text from = {0}, to = {0};
@@ -58,14 +53,14 @@ static void plan_scope(App *app, const Display *const displays[2], ExportRequest
             choose_range(moments[0], moments[1], &base, &scope->range, &ignored);
     }
     if (!whole) {
-        append_option(command, "--from", from.at);
-        append_option(command, "--to", to.at);
+        text_append_option(command, "--from", from.at);
+        text_append_option(command, "--to", to.at);
     }
     ARRAY_FREE(&from);
     ARRAY_FREE(&to);
     for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
         if (app->filters[kind].list)
-            append_option(command, kind == ROWS_LANES ? "--cpus" : "--threads", app->filters[kind].list);
+            text_append_option(command, kind == ROWS_LANES ? "--cpus" : "--threads", app->filters[kind].list);
 }
 
 static void plan_arrangement(const App *app, const Display *display, ExportRequest *request, Text *command) {
@@ -84,13 +79,13 @@ static void plan_arrangement(const App *app, const Display *display, ExportReque
         .shared_axis = shared_axis,
     };
     if (arrangement.lane_order != LANE_ORDER_NUMBER)
-        append_option(command, "--sort", LANE_ORDER_WORDS[arrangement.lane_order]);
+        text_append_option(command, "--sort", LANE_ORDER_WORDS[arrangement.lane_order]);
     if (arrangement.thread_order != THREAD_ORDER_PROCESS)
-        append_option(command, "--sort", THREAD_ORDER_WORDS[arrangement.thread_order]);
+        text_append_option(command, "--sort", THREAD_ORDER_WORDS[arrangement.thread_order]);
     if (arrangement.colouring != COLOUR_BY_THREAD)
-        append_option(command, "--color-by", COLOURING_WORDS[arrangement.colouring]);
+        text_append_option(command, "--color-by", COLOURING_WORDS[arrangement.colouring]);
     if (arrangement.followed) /* a tid may recur */
-        append_option(command, "--follow", arrangement.followed->label);
+        text_append_option(command, "--follow", arrangement.followed->label);
     text_append(command, "%s%s%s", arrangement.dense ? " --dense" : "",
                 arrangement.collapse_gaps ? " --collapse-gaps" : "",
                 arrangement.shared_axis ? " --shared-axis" : "");
@@ -101,7 +96,7 @@ static void plan_picture(App *app, ExportRequest *request, Text *command) {
         return;
     request->picture = app->pictured->picture;
     if (request->picture != PICTURE_LANES && request->picture != PICTURE_COMPARE)
-        append_option(command, "--view", PICTURE_WORDS[request->picture]);
+        text_append_option(command, "--view", PICTURE_WORDS[request->picture]);
     plan_arrangement(app, app_display(app), request, command);
     if (!request->format->in_cells)
         return;
@@ -114,7 +109,7 @@ static void plan_picture(App *app, ExportRequest *request, Text *command) {
 static ExportRequest plan(App *app, const char *path, Text *command) {
     const ExportFormat *format = selected_format(app);
     const bool comparing =
-        app->pictured->shows_pair && !format->needs_whole && !format->fills_folder && !format->needs_code;
+        app->pictured->shows_pair && !format->cuts && !format->fills_folder && !format->needs_code;
     ExportRequest request = {format, .excerpt_count = comparing ? 2 : 1,
                              .picture = comparing ? PICTURE_COMPARE : PICTURE_LANES,
                              .theme = {COLOURS_256, format->for_paper, app->grid.theme.ascii}, .path = path};
@@ -132,16 +127,14 @@ static ExportRequest plan(App *app, const char *path, Text *command) {
         text_append_argument(command, each->path);
     }
     for (size_t i = 0; i < opened->code.binaries.count; i++)
-        append_option(command, "--binaries", opened->code.binaries.at[i]);
+        text_append_option(command, "--binaries", opened->code.binaries.at[i]);
     for (size_t i = 0; i < request.excerpt_count; i++)
-        append_option(command, "--schedule", request.excerpts[i].timeline->schedule->name);
-    if (format->needs_whole)
-        request.excerpts[0].scope.range = timeline_whole(request.excerpts[0].timeline);
-    else
-        plan_scope(app, displays, &request, command);
+        text_append_option(command, "--schedule", request.excerpts[i].timeline->schedule->name);
+
+    plan_scope(app, displays, &request, command);
     plan_picture(app, &request, command);
-    append_option(command, "--format", format->name);
-    append_option(command, "--output", path);
+    text_append_option(command, "--format", format->name);
+    text_append_option(command, "--output", path);
     request.code = export_wants_code(&request) ? naming_need(app) : NULL;
     return request;
 }

@@ -1,6 +1,7 @@
 /* The reports on why threads wait: the verdict, locks, the critical path, and sweeps. Each adds to a page. */
 #pragma once
 
+#include "model/fit.h"
 #include "model/forecast.h"
 #include "model/lock_usage.h"
 #include "view/page.h"
@@ -27,3 +28,6 @@ void report_locks(Page *page, const Causes *causes, const Timeline *timeline, co
 #define CAUSAL_NOTE "causal_end and causal_speedup are the forecast, which keeps the program's order."
 void report_sweep(Page *page, const Forecast *forecast);
 void report_sweep_curves(Page *page, const Sweep *sweep);
+
+/* `schedule` is the best one's name. */
+void report_fit(Page *page, const Fit *fit, const char *schedule);

@@ -159,6 +159,34 @@ static void report_threads(Page *page, const Analysis *analysis) {
     table_finish(&table);
 }
 
+static void report_workloads(Page *page, const Analysis *analysis) {
+    const Trace *trace = schedule_of(analysis)->trace;
+    if (!analysis->workloads || trace->workload_count < 2)
+        return;
+    page_heading(page, "Workloads",
+                 isnan(analysis->workloads[0].end_alone)
+                     ? "a slowdown needs the whole of a synthetic schedule"
+                     : "alone is with the same knobs");
+    Table table = {.page = page};
+    table_headings(&table, "|threads|instrs|queue wait|switches|ends at|alone|slowdown");
+    table_end_headings(&table);
+    for (uint32_t i = 0; i < trace->workload_count; i++) {
+        const WorkloadUsage *usage = &analysis->workloads[i];
+        const bool compares = usage->end_alone > 0;
+        const Word words[] = {format_word("W%u", i),
+                              format_count(usage->threads),
+                              format_count(usage->instrs),
+                              duration_of(analysis, (double)usage->queued),
+                              format_count(usage->switches),
+                              duration_of(analysis, (double)usage->end),
+                              compares ? duration_of(analysis, usage->end_alone) : format_word("–"),
+                              compares ? speedup_text(workload_slowdown(usage)) : format_word("–")};
+        for (size_t column = 0; column < COUNT_OF(words); column++)
+            table_add(&table, column + 1 == COUNT_OF(words) ? ROLE_STRONG : ROLE_TEXT, words[column]);
+    }
+    table_finish(&table);
+}
+
 static void report_bar(Page *page, const char *label, int label_columns, Word value, double share) {
     Pen pen = page_line(page);
     pen_print(&pen, ROLE_SOFT, "%s", label);
@@ -368,6 +396,7 @@ void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
         page_heading(page, "Findings", "");
     for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)
         report_finding(page_line(page), &analysis->findings.at[i], analysis);
+    report_workloads(page, analysis);
     report_code(page, analysis);
     report_idle_causes(page, analysis);
     report_runnable(page, analysis);

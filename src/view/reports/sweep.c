@@ -87,3 +87,40 @@ void report_sweep(Page *page, const Forecast *forecast) {
     report_limiting_thread(page, sweep);
     report_caveats(page, forecast->causes, true);
 }
+
+void report_fit(Page *page, const Fit *fit, const char *schedule) {
+    Text text = {0};
+    page_heading(page, "Most like the recorded schedule",
+                 format_word("of %s tried", format_count(fit->tried).text).text);
+    text_append(&text, "--schedule");
+    text_append_argument(&text, schedule);
+    page_command(page, ROLE_STRONG, text.at);
+    page_line(page);
+
+    Table table = {.page = page};
+    table_headings(&table, "|recorded|at the start|fitted|");
+    table_end_headings(&table);
+    text.count = 0;
+    for (const FigureId *id = FIT_FIGURES; id < FIT_FIGURES + FIT_FIGURE_COUNT; id++) {
+        const Usage *const usages[] = {&fit->recorded, &fit->start.total, &fit->best.total};
+        table_add(&table, ROLE_SOFT, format_word("%s", FIGURES[*id].label));
+        for (size_t i = 0; i < COUNT_OF(usages); i++)
+            table_add(&table, ROLE_TEXT,
+                      figure_text(*id, figure_value(*id, usages[i]), fit->best.clock, false));
+        table_add(&table, fit_matches(fit, *id) ? ROLE_SOFT : ROLE_WARNING,
+                  format_word(fit_matches(fit, *id)                                         ? "close"
+                              : figure_value(*id, usages[2]) > figure_value(*id, usages[0]) ? "too high"
+                                                                                            : "too low"));
+        if (!fit_matches(fit, *id))
+            text_append(&text, "%s%s", text.count ? " or " : "No setting that was tried also matches ",
+                        FIGURES[*id].heading);
+    }
+    table_finish(&table);
+    page_line(page);
+    text_append(
+        &text,
+        "%sClose is within 15%%, or 5 points of idle time. The length is not fitted, since recorded time includes tracing overhead.",
+        text.count ? ". " : "");
+    page_paragraph(page, ROLE_SOFT, text.at);
+    ARRAY_FREE(&text);
+}

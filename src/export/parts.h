@@ -1,0 +1,55 @@
+/* Exports that read the records and write a file for each thread or core. The files of a folder appear
+ * together, or none does. */
+#pragma once
+
+#include "base/compress.h"
+#include "export/writer.h"
+#include "model/cutting.h"
+
+/* The most that may be written after each call of part_make_room(). */
+enum { PART_ROOM_BYTES = 256 };
+
+typedef struct {
+    InstrRanges ranges;  /* read in order */
+    const Piece *pieces; /* one for each range; or NULL */
+    char *folder, *path;
+    const ExportJob *job;
+    void *state;     /* the format's, zeroed; it lasts while the part is being written */
+    char *at, *full; /* where to write next, and where the buffer has to be emptied */
+    /* The rest is the writer's own. */
+    const struct PartFormat *format;
+    uint64_t cost_bytes;
+    char *draft_path, *buffer;
+    FILE *file, *out;
+    Compression compression;
+} Part;
+typedef ARRAY(Part) Parts;
+
+/* Its functions get the Part as their context. Each but `take` may be NULL. */
+typedef struct PartFormat {
+    const char *label; /* for the task's progress */
+    size_t state_bytes;
+    void (*begin)(Part *part);
+    void (*enter)(void *part, const PassPlace *place);
+    bool (*take)(void *part, const PassPlace *place, const Record *records, size_t count);
+    void (*end)(Part *part);
+    bool wants_encodings;
+} PartFormat;
+
+char *part_flush(Part *part, const char *at);
+
+static inline char *part_make_room(Part *part, char *at) {
+    return at < part->full ? at : part_flush(part, at);
+}
+
+static inline bool part_goes_on(const Part *part) {
+    return !ferror_unlocked(part->out);
+}
+
+/* Writes parts that have their ranges and paths, under the folder `path`. */
+bool parts_write(const ExportJob *job, Parts *parts, const PartFormat *format, const char *path);
+void parts_free(Parts *parts);
+
+/* All of an export for a simulator: cuts what the request asks for, and writes it by thread or by core. One
+ * part goes to the request's path or to standard output, and several into a folder there. */
+bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting *cutting);

@@ -1,0 +1,31 @@
+/* The instructions that go to a simulator: a range or a region, with some before it to warm up. */
+#pragma once
+
+#include "model/timeline.h"
+#include "trace/pass.h"
+
+/* The scope's range as it is when zeroed. */
+typedef struct {
+    uint64_t region, region_instrs; /* an interval's number and size; or 0 */
+    uint64_t warmup_instrs;
+} CutRequest;
+
+/* Part of one slice. */
+typedef struct {
+    InstrRange instrs;
+    Time start; /* on the schedule */
+    uint32_t lane;
+    bool warms;
+} Piece;
+
+typedef struct {
+    ARRAY(Piece) pieces;            /* lane by lane, in order */
+    uint64_t instrs, warmup_instrs; /* the first without the second */
+    Time start;                     /* of the earliest */
+} Cutting;
+
+/* The warm-up is the scope's instructions just before, and at least that many if there are. It is a failure
+ * if nothing is left. Free it either way. */
+bool cutting_make(Cutting *cutting, const Timeline *timeline, const Scope *scope, CutRequest request,
+                  Task *task, Error *error);
+void cutting_free(Cutting *cutting);

@@ -1,0 +1,107 @@
+#include "view/phases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/explain.h"
+
+PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int columns) {
+    Vote *votes = NEW(Vote, (size_t)columns);
+    ARRAY_EACH (step, &regions->steps) {
+        const int first = viewport_column(viewport, step->time.start, columns),
+                  last = viewport_column(viewport, step->time.end - 1, columns);
+        for (int x = MAX(first, 0); x <= MIN(last, columns - 1); x++) {
+            const Time lead = votes[x].lead + (votes[x].key == step->region + 1 ? 1 : -1);
+            votes[x] = lead < 0 ? (Vote){1, step->region + 1} : (Vote){lead, votes[x].key};
+        }
+    }
+    PhaseBars bars = {0};
+    for (int x = 0; x < columns; x++) {
+        if (x > 0 && votes[x].key && votes[x].key == votes[x - 1].key)
+            ARRAY_LAST(&bars)->end++;
+        else if (votes[x].key)
+            ARRAY_PUSH(&bars, (PhaseBar){x, x + 1, votes[x].key - 1});
+    }
+    free(votes);
+    return bars;
+}
+
+Word phase_name(const Regions *regions, uint32_t region) {
+    const FunctionId function = regions->regions.at[region].function;
+    return function == NO_FUNCTION ? format_word("phase %u", region + 1)
+                                   : format_word("%.48s", regions->code->functions.at[function].name);
+}
+
+void paint_phases(Grid *grid, const Regions *regions, const Viewport *viewport, Area plot) {
+    enum { LEAST_NAME_COLUMNS = 4 };
+    const bool coloured = grid->theme.colours != COLOURS_NONE;
+    PhaseBars bars = phase_bars(regions, viewport, plot.width);
+    pen_print(&(Pen){grid, 1, plot.y, plot.x}, ROLE_TEXT, "phases");
+    pen_print(&(Pen){grid, 1, plot.y + 1, plot.x}, ROLE_TEXT, "regions");
+    ARRAY_EACH (bar, &bars) {
+        const Style style =
+            coloured ? theme_badge(&grid->theme, bar->region) : theme_style(&grid->theme, ROLE_TEXT);
+        Pen pen = {grid, plot.x + bar->first + !coloured, plot.y, plot.x + bar->end};
+        for (int x = bar->first; x < bar->end; x++)
+            grid_put(grid, plot.x + x, plot.y, coloured ? ' ' : x == bar->first ? '[' : L'─', style);
+        if (pen.end - pen.x >= LEAST_NAME_COLUMNS)
+            pen_write(&pen, style, phase_name(regions, bar->region).text);
+    }
+    Pen pen = {grid, plot.x, plot.y + 1, plot.x + plot.width};
+    ARRAY_EACH (region, &regions->regions) {
+        const int column =
+            viewport_column(viewport, region->time.start + range_length(region->time) / 2, plot.width);
+        if (column < 0 || column >= plot.width)
+            continue;
+        pen.x = MAX(pen.x, plot.x + column);
+        pen_write(&pen, theme_ink(&grid->theme, (uint32_t)(region - regions->regions.at)),
+                  format_word("^%" PRIu64, region->number).text);
+    }
+    ARRAY_FREE(&bars);
+}
+
+static void report_errors(Page *page, const Regions *regions) {
+    static const char *const LABELS[RATE_COUNT] = {"loads", "stores", "taken branches"};
+    page_heading(page, "How well they stand for the whole", "per instruction");
+    Table table = {.page = page};
+    table_headings(&table, "|true|weighted|error|");
+    table_end_headings(&table);
+    for (Rate rate = 0; rate < RATE_COUNT; rate++) {
+        const RateCheck check = regions_rate(regions, rate);
+        table_add(&table, ROLE_SOFT, format_word("%s", LABELS[rate]));
+        table_add(&table, ROLE_TEXT, format_word("%.4f", check.truth));
+        table_add(&table, ROLE_TEXT, format_word("%.4f", check.estimate));
+        table_add(&table, ROLE_STRONG,
+                  isnan(check.error_percent) ? format_word("–")
+                                             : format_word("%+.1f%%", check.error_percent));
+        table_add(&table, ROLE_SOFT, format_word("%s", check.clustered_by ? "" : "not used to choose them"));
+    }
+    table_finish(&table);
+}
+
+void report_regions(Page *page, const Regions *regions) {
+    const Schedule *schedule = regions->timeline->schedule;
+    Text about = {0};
+    text_append(&about, "for %s of %s; ", format_plural(regions->steps.count, "interval").text,
+                format_plural(regions->request.size, "instruction").text);
+    explain_schedule(schedule, &about);
+    page_heading(page, format_plural(regions->regions.count, "region").text, about.at);
+    ARRAY_FREE(&about);
+
+    Table table = {.page = page};
+    table_headings(&table, "mostly in|region|weight|time|threads|loads|stores");
+    table_end_headings(&table);
+    for (uint32_t i = 0; i < regions->regions.count; i++) {
+        const Region *region = &regions->regions.at[i];
+        table_add_styled(&table, theme_ink(&page->theme, i), phase_name(regions, i));
+        table_add(&table, ROLE_STRONG, format_word("%" PRIu64, region->number));
+        table_add(&table, ROLE_STRONG, format_word("%.1f%%", 100 * region->weight));
+        table_add(&table, ROLE_TEXT, range_text(schedule->clock, region->time));
+        table_add(&table, ROLE_TEXT, format_count(region->ranges.count));
+        table_add(&table, ROLE_TEXT, format_count(region->mix.counts.loads));
+        table_add(&table, ROLE_TEXT, format_count(region->mix.counts.stores));
+    }
+    table_finish(&table);
+    report_errors(page, regions);
+}
