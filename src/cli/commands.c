@@ -7,8 +7,8 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_STATS] = {"stats", "TRACE...", "Schedule statistics per core and thread", run_stats, 1},
     [COMMAND_INTERVALS] = {"intervals", "TRACE...", "Counts by --microseconds N or --instr-count N",
                            run_intervals, 1},
-    [COMMAND_COMPARE] = {"compare", "TRACE...", "Two schedules; by default recorded and synthetic",
-                         run_compare, 2},
+    [COMMAND_COMPARE] = {"compare", "TRACE...", "Two schedules, or with --against two traces", run_compare,
+                         2},
     [COMMAND_SWEEP] = {"sweep", "TRACE...", "How it scales with cores, or with any knob", run_sweep, 1},
     [COMMAND_FUNCTIONS] = {"functions", "TRACE...", "Instructions and calls by function", run_functions, 1},
     [COMMAND_LINKS] = {"links", "TRACE...", "Who started, woke and joined whom", run_links, 1},
@@ -18,7 +18,7 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
                          run_regions, 1},
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",
                          run_records, 0},
-    [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 2},
+    [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 8},
     [COMMAND_INDEX] = {"index", "TRACE...", "Fill the index cache", run_index, 0, .ignores_times = true},
 };
 
@@ -66,5 +66,5 @@ void print_help(const CommandInfo *command) {
                    knob->meaning);
     }
     puts("\nCounts take K, M and G. Exit status: 0 done, 1 failed, 2 bad option or value,\n"
-         "3 results given but part of the trace was unreadable.");
+         "3 results given but part of the trace was unreadable, 4 a --fail-if test held.");
 }

@@ -21,6 +21,10 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_DEMO] = {"demo", NULL, "Use demo:pipeline as the trace", EVERY_COMMAND},
     [OPTION_WORKLOAD] = {"workload", "PATH", "Add another workload, to be scheduled alongside",
                          EVERY_COMMAND},
+    [OPTION_AGAINST] = {"against", "TRACE", "A later recording, to see what changed",
+                        PICTURING | BIT(COMMAND_COMPARE)},
+    [OPTION_FAIL_IF] = {"fail-if", "TEST", "Exit with 4 if it changed so, as in 'span>+5%'",
+                        BIT(COMMAND_COMPARE)},
     [OPTION_BINARIES] = {"binaries", "DIR", "Look here first for the traced binaries; may be repeated",
                          EVERY_COMMAND},
     [OPTION_SCHEDULE] = {"schedule", "SPEC", "recorded, replay=FILE, or knobs such as cores=8,quantum=1M",
@@ -60,12 +64,14 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
                          BIT(COMMAND_EXPORT)},
     [OPTION_CACHE] = {"cache", "SIZE,WAYS", "Write only what such a cache misses, as in 1M,16",
                       BIT(COMMAND_EXPORT)},
+    [OPTION_ANONYMOUS] = {"anonymous", NULL, "Leave names and paths out of a bundle", BIT(COMMAND_EXPORT)},
     [OPTION_VIEW] = {"view", "NAME", "Any of the viewer's: lanes, threads, code, locks, forecast, ...",
                      PICTURING},
     [OPTION_SORT] = {"sort", "KEY", "Order of the view's rows, such as migrations", PICTURING},
     [OPTION_FOLLOW] = {"follow", "TID", "Follow a thread, dimming the rest", PICTURING},
     [OPTION_COLOR_BY] = {"color-by", "NAME", "Colour slices by thread, function or module", PICTURING},
     [OPTION_MARK] = {"mark", "NAME", "Light the critical 'path' or a lock, dimming the rest", PICTURING},
+    [OPTION_PIN] = {"pin", "LIST", "Rows that stay at the top, such as cpu3,145", PICTURING},
     [OPTION_DENSE] = {"dense", NULL, "Two lanes to a line of text", PICTURING},
     [OPTION_COLLAPSE_GAPS] = {"collapse-gaps", NULL, "Shorten long gaps in which nothing runs", PICTURING},
     [OPTION_SHARED_AXIS] = {"shared-axis", NULL, "Compare two schedules on one time axis", PICTURING},
@@ -177,6 +183,11 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
         ARRAY_PUSH(&options->specs, (ScheduleSpec){0});
         return spec_parse(text, ARRAY_LAST(&options->specs), error);
     case OPTION_BINARIES: return add_binaries(options, text, error);
+    case OPTION_AGAINST: ARRAY_PUSH(&options->against, (TracePath){text}); break;
+    case OPTION_FAIL_IF:
+        ARRAY_PUSH(&options->tests, text);
+        return threshold_parse(text, &(Threshold){0}, error);
+    case OPTION_PIN: options->pins = text; break;
     case OPTION_LIST: options->listed_function = text; break;
     case OPTION_VARY: ARRAY_PUSH(&options->varied, text); break;
     case OPTION_WITHOUT_LOCK: ARRAY_PUSH(&options->changes.without_locks, text); break;
@@ -364,6 +375,10 @@ static bool check_options(const Options *options, Error *error) {
     if (options->arrangement.shared_axis && options->arrangement.collapse_gaps)
         return FAIL_USAGE(
             error, "choose one of --shared-axis and --collapse-gaps: two schedules have different gaps");
+    if (options->tests.count && !options->against.count)
+        return FAIL_USAGE(error, "--fail-if tests a change, so it needs --against");
+    if (options->against.count && options->command != COMMAND_BROWSE && options->specs.count > 1)
+        return FAIL_USAGE(error, "--against takes one --schedule, which applies to both traces");
     const size_t most = COMMANDS[options->command].most_schedules;
     return options->specs.count <= most ||
            FAIL_USAGE(error, "%s takes at most %zu --schedule",
@@ -374,7 +389,7 @@ bool options_parse(int argc, char **argv, Options *options, Error *error) {
     if (!read_options(argc, argv, options, error))
         return false;
     read_operands(argc - optind, argv + optind, options);
-    if (options->arrangement.shared_axis && !option_given(options, OPTION_VIEW))
+    if ((options->arrangement.shared_axis || options->against.count) && !option_given(options, OPTION_VIEW))
         options->picture = PICTURE_COMPARE;
     if (changes_any(&options->changes) && !option_given(options, OPTION_VIEW))
         options->picture = PICTURE_FORECAST;
@@ -383,6 +398,8 @@ bool options_parse(int argc, char **argv, Options *options, Error *error) {
 
 void options_free(Options *options) {
     ARRAY_FREE(&options->paths);
+    ARRAY_FREE(&options->against);
+    ARRAY_FREE(&options->tests);
     ARRAY_FREE(&options->specs);
     ARRAY_FREE(&options->binaries);
     ARRAY_FREE(&options->varied);

@@ -26,6 +26,8 @@ typedef enum {
 typedef enum {
     OPTION_DEMO,
     OPTION_WORKLOAD,
+    OPTION_AGAINST,
+    OPTION_FAIL_IF,
     OPTION_BINARIES,
     OPTION_SCHEDULE,
     OPTION_FROM,
@@ -50,11 +52,13 @@ typedef enum {
     OPTION_WARMUP,
     OPTION_PER_CORE,
     OPTION_CACHE,
+    OPTION_ANONYMOUS,
     OPTION_VIEW,
     OPTION_SORT,
     OPTION_FOLLOW,
     OPTION_COLOR_BY,
     OPTION_MARK,
+    OPTION_PIN,
     OPTION_DENSE,
     OPTION_COLLAPSE_GAPS,
     OPTION_SHARED_AXIS,
@@ -96,20 +100,20 @@ typedef struct {
     bool command_named;
     uint64_t given; /* BIT(OptionId) */
 
-    ARRAY(TracePath) paths;
+    ARRAY(TracePath) paths, against;
     ARRAY(ScheduleSpec) specs;
-    ARRAY(const char *) binaries, varied;
+    ARRAY(const char *) binaries, varied, tests;
     Changes changes;
     Dress dress;
     CutRequest cut;
     CacheShape cache;
     Moment from[2], to[2]; /* for the first and the second schedule */
-    const char *cpus, *threads, *thread, *sort, *follow, *listed_function, *output, *cache_folder;
+    const char *cpus, *threads, *thread, *sort, *follow, *pins, *listed_function, *output, *cache_folder;
     uint64_t microseconds, instr_count, from_instr, instrs_listed;
     Numbers cores;
     const ExportFormat *format; /* or NULL */
     PictureKind picture;
-    Arrangement arrangement; /* without the followed thread, which takes a trace to find */
+    Arrangement arrangement; /* without the followed thread and the pins, which take a trace to find */
     int width;
     uint32_t jobs;
     OutputKind output_kind;

@@ -68,9 +68,10 @@ ExitStatus cli_run(int argc, char **argv) {
         raise(caught_signal);
     if (!done && session.error.kind != ERROR_CANCELLED)
         session_say(&session, "%s", session.error.message);
-    const ExitStatus status = done ? (session.damaged ? EXIT_DAMAGED : EXIT_DONE)
-                              : session.error.kind == ERROR_USAGE ? EXIT_USAGE
-                                                                  : EXIT_FAILED;
+    const ExitStatus status = !done ? (session.error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED)
+                              : session.changed ? EXIT_CHANGED
+                              : session.damaged ? EXIT_DAMAGED
+                                                : EXIT_DONE;
     session_free(&session);
     return status;
 }

@@ -5,6 +5,7 @@ typedef enum {
     EXIT_FAILED,
     EXIT_USAGE,
     EXIT_DAMAGED, /* results were given, but part of the trace was unreadable */
+    EXIT_CHANGED, /* a --fail-if test held */
 } ExitStatus;
 
 /* The whole program. */

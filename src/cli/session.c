@@ -17,9 +17,10 @@ void session_free(Session *session) {
         analysis_free(session->analyses[i]);
         timeline_free(session->timelines[i]);
     }
-    causes_free(session->causes);
-    code_free(session->code);
-    trace_free(session->trace);
+    difference_free(session->difference);
+    opened_free(&session->opened);
+    opened_free(&session->against);
+    free(session->partners);
     free(session->cpus);
     free(session->threads);
     ARRAY_EACH (path, &session->paths)
@@ -59,7 +60,12 @@ static bool check_first_path(Session *session) {
                       spelling.word, spelling.nearest);
 }
 
-bool session_source(Session *session, TraceSource *source) {
+static bool add_path(Session *session, TracePath path) {
+    ARRAY_PUSH(&session->paths, (TracePath){resolve_trace_path(path.path, &session->error), path.workload});
+    return ARRAY_LAST(&session->paths)->path != NULL;
+}
+
+bool session_sources(Session *session, TraceSource sources[SIDES]) {
     Options *options = &session->options;
     const bool has_paths = options->paths.count && options->paths.at[0].workload == 0;
     if (has_paths && !check_first_path(session))
@@ -73,39 +79,59 @@ bool session_source(Session *session, TraceSource *source) {
         memmove(options->paths.at + 1, options->paths.at, (options->paths.count - 1) * sizeof(TracePath));
         options->paths.at[0] = (TracePath){FIRST_DEMO, 0};
     }
-    ARRAY_EACH (path, &options->paths) {
-        ARRAY_PUSH(&session->paths,
-                   (TracePath){resolve_trace_path(path->path, &session->error), path->workload});
-        if (!ARRAY_LAST(&session->paths)->path)
+    const size_t count = options->paths.count;
+    for (size_t i = 0; i < count + options->against.count; i++)
+        if (!add_path(session, i < count ? options->paths.at[i] : options->against.at[i - count]))
             return false;
-    }
     if (!option_given(options, OPTION_NO_CACHE))
         session->cache_folder =
             options->cache_folder ? memory_format("%s", options->cache_folder) : cache_default_folder();
-    *source = (TraceSource){session->paths.at, session->paths.count, session->cache_folder,
-                            .any_runs = COMMANDS[options->command].ignores_times};
+    sources[BEFORE] = (TraceSource){session->paths.at, count, session->cache_folder,
+                                    .any_runs = COMMANDS[options->command].ignores_times};
+    sources[AFTER] = (TraceSource){session->paths.at + count, options->against.count, session->cache_folder};
+    return true;
+}
+
+static bool load(Session *session, Opened *opened, const TraceSource *source) {
+    show_progress(session);
+    if (!opened_load(opened, source, &session->task, &session->error))
+        return false;
+    session->damaged |= opened->trace->damaged;
+    ARRAY_EACH (warning, &opened->trace->warnings)
+        session_say(session, "%s: %s", warning->damage ? "damaged" : "warning", warning->message);
+    show_progress(session);
+    return true;
+}
+
+static bool find_difference(Session *session) {
+    const CodeSource source = session_code_source(session);
+    Opened *const sides[SIDES] = {&session->opened, &session->against};
+    for (int side = BEFORE; side < SIDES; side++) {
+        if (!opened_find_causes(sides[side], &source, &session->task, &session->error))
+            return false;
+        if (!sides[side]->code)
+            session_say(session, "warning: functions are not compared: %s", why_no_code(sides[side]->trace));
+        for (size_t i = 0; sides[side]->code && i < sides[side]->code->warnings.count; i++)
+            session_say(session, "warning: %s", sides[side]->code->warnings.at[i]);
+        show_progress(session);
+    }
+    session->difference = difference_new(sides[BEFORE]->causes, sides[AFTER]->causes, sides[AFTER]->trace);
+    session->partners = partners_of(session->difference, BEFORE, session->threads);
     return true;
 }
 
 bool session_load(Session *session) {
     const Options *options = &session->options;
-    TraceSource source;
+    TraceSource sources[SIDES];
     if ((options->cpus && !(session->cpus = choose_cpus(options->cpus, &session->error))))
         return error_prefix(&session->error, "--cpus");
-    if (!session_source(session, &source))
+    if (!session_sources(session, sources) || !load(session, &session->opened, &sources[BEFORE]))
         return false;
-    show_progress(session);
-    session->trace = trace_load(&source, &session->task, &session->error);
-    if (!session->trace)
-        return false;
-    session->damaged = session->trace->damaged;
-    ARRAY_EACH (warning, &session->trace->warnings)
-        session_say(session, "%s: %s", warning->damage ? "damaged" : "warning", warning->message);
-    show_progress(session);
     if (options->threads &&
-        !(session->threads = choose_threads(session->trace, options->threads, &session->error)))
+        !(session->threads = choose_threads(session->opened.trace, options->threads, &session->error)))
         return error_prefix(&session->error, "--threads");
-    return true;
+    return !options->against.count ||
+           (load(session, &session->against, &sources[AFTER]) && find_difference(session));
 }
 
 CodeSource session_code_source(const Session *session) {
@@ -114,25 +140,26 @@ CodeSource session_code_source(const Session *session) {
 }
 
 bool session_code(Session *session, bool required) {
-    if (session->code || (!required && why_no_code(session->trace)))
-        return true;
+    Opened *opened = &session->opened;
     const CodeSource source = session_code_source(session);
     show_progress(session);
-    session->code = code_load(session->trace, &source, &session->task, &session->error);
-    for (size_t i = 0; session->code && required && i < session->code->warnings.count; i++)
-        session_say(session, "warning: %s", session->code->warnings.at[i]);
+    if (!opened_read_code(opened, &source, &session->task, &session->error))
+        return false;
+    for (size_t i = 0; opened->code && required && !session->difference && i < opened->code->warnings.count;
+         i++)
+        session_say(session, "warning: %s", opened->code->warnings.at[i]);
     show_progress(session);
-    return session->code != NULL;
+    return opened->code || !required || FAIL(&session->error, "%s", why_no_code(opened->trace));
 }
 
 bool session_causes(Session *session) {
-    if (!session->causes && session_code(session, false))
-        session->causes = causes_find(session->trace, session->code, &session->task, &session->error);
-    return session->causes != NULL;
+    const CodeSource source = session_code_source(session);
+    show_progress(session);
+    return opened_find_causes(&session->opened, &source, &session->task, &session->error);
 }
 
 void session_say_missing(Session *session) {
-    const Sync *sync = session->causes->sync;
+    const Sync *sync = session->opened.causes->sync;
     if (sync->no_forecast)
         session_say(session, "warning: %s", sync->no_forecast);
     ARRAY_EACH (missing, &sync->missing)
@@ -141,11 +168,15 @@ void session_say_missing(Session *session) {
 
 static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
     const size_t given = session->options.specs.count;
+    if (session->difference)
+        return spec_for_both(session->difference, given ? session->options.specs.at[0] : spec_of(NULL));
     if (given == 0 && nth == 1) {
         /* Without a recorded schedule the first is the standard one already. */
         ScheduleSpec spec = spec_of(&SYNTHETIC_SOURCE);
         spec.knobs.value[KNOB_CORES].count =
-            why_not_recorded(session->trace) ? MIN(2 * default_core_count(session->trace), LIMIT_CPUS) : 0;
+            why_not_recorded(session->opened.trace)
+                ? MIN(2 * default_core_count(session->opened.trace), LIMIT_CPUS)
+                : 0;
         return spec;
     }
     const ScheduleSource *first = given ? session->options.specs.at[0].source : NULL;
@@ -160,7 +191,9 @@ static bool set_scopes(Session *session) {
     for (size_t i = 0; i < session->excerpt_count; i++) {
         Excerpt *excerpt = &session->excerpts[i];
         const Schedule *schedule = excerpt->timeline->schedule;
-        excerpt->scope = (Scope){.cpus = session->cpus, .threads = session->threads};
+        excerpt->scope = (Scope){.cpus = session->cpus,
+                                 .threads = schedule->trace == session->opened.trace ? session->threads
+                                                                                     : session->partners};
         const TimeBase base = time_base_of(excerpt->timeline);
         if (!choose_range(options->from[i], options->to[i], &base, &excerpt->scope.range, &session->error)) {
             /* A shared axis takes the range of either. */
@@ -174,29 +207,34 @@ static bool set_scopes(Session *session) {
            FAIL_USAGE(&session->error, "--cpus: the schedule has none of the CPUs %s", options->cpus);
 }
 
+static Timeline *build_timeline(Session *session, Opened *opened, const ScheduleSpec *spec) {
+    const CodeSource source = session_code_source(session);
+    const Trace *trace = opened->trace;
+    if (why_not_recorded(trace) && (!spec->source || (session->difference && !session->options.specs.count)))
+        session_say(session, "%s, so this is a synthetic schedule with cores=%u", why_not_recorded(trace),
+                    default_core_count(session->opened.trace));
+    show_progress(session);
+    Timeline *timeline = opened_schedule(opened, spec, &source, &session->task, &session->error);
+    if (!timeline)
+        return NULL;
+    const Schedule *schedule = timeline->schedule;
+    ARRAY_EACH (warning, &schedule->warnings)
+        session_say(session, "warning: %s", *warning);
+    if (schedule_is_partial(schedule))
+        session_say(session, "warning: %s is a partial schedule, with %s of %s instructions", schedule->name,
+                    format_count(schedule->instrs).text, format_count(trace->total.instrs).text);
+    return timeline;
+}
+
 bool session_schedule(Session *session, size_t count) {
-    if (!session->trace && !session_load(session))
+    if (!session->opened.trace && !session_load(session))
         return false;
     for (size_t i = 0; i < count; i++) {
-        ScheduleSpec spec = nth_spec(session, i, count);
-        if (spec_needs_sync(&spec) && !session_causes(session))
-            return false;
-        spec.sync = session->causes ? session->causes->sync : NULL;
-        if (!spec.source && why_not_recorded(session->trace))
-            session_say(session, "%s, so this is a synthetic schedule with cores=%u",
-                        why_not_recorded(session->trace), default_core_count(session->trace));
-        show_progress(session);
-        session->excerpts[i].timeline = session->timelines[i] =
-            timeline_build(session->trace, &spec, &session->task, &session->error);
+        const ScheduleSpec spec = nth_spec(session, i, count);
+        Opened *opened = session->difference && i == AFTER ? &session->against : &session->opened;
+        session->excerpts[i].timeline = session->timelines[i] = build_timeline(session, opened, &spec);
         if (!session->timelines[i])
-            return false;
-        const Schedule *schedule = session->timelines[i]->schedule;
-        ARRAY_EACH (warning, &schedule->warnings)
-            session_say(session, "warning: %s", *warning);
-        if (schedule_is_partial(schedule))
-            session_say(session, "warning: %s is a partial schedule, with %s of %s instructions",
-                        schedule->name, format_count(schedule->instrs).text,
-                        format_count(session->trace->total.instrs).text);
+            return session->difference && error_prefix(&session->error, opened->trace->name);
     }
     session->excerpt_count = count;
     show_progress(session);
@@ -208,10 +246,11 @@ bool session_analyse(Session *session, bool in_full) {
         return false;
     for (size_t i = 0; i < session->excerpt_count; i++) {
         const Excerpt *excerpt = &session->excerpts[i];
-        session->analyses[i] = in_full ? analysis_in_full(excerpt->timeline, &excerpt->scope, session->causes,
-                                                          &session->task, &session->error)
-                                       : analysis_new(excerpt->timeline, &excerpt->scope, false,
-                                                      &session->task, &session->error);
+        session->analyses[i] =
+            in_full
+                ? analysis_in_full(excerpt->timeline, &excerpt->scope, session->opened.causes, &session->task,
+                                   &session->error)
+                : analysis_new(excerpt->timeline, &excerpt->scope, false, &session->task, &session->error);
         if (!session->analyses[i])
             return false;
     }
@@ -264,6 +303,8 @@ void session_append_opening(const Session *session, Text *command) {
         text_append(command, "%s", path->workload ? " --workload" : "");
         text_append_argument(command, path->path);
     }
+    ARRAY_EACH (path, &session->options.against)
+        text_append_option(command, "--against", path->path);
     ARRAY_EACH (folder, &session->options.binaries)
         text_append_option(command, "--binaries", *folder);
 }

@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "export/sheet.h"
 #include "model/analysis.h"
+#include "store/opened.h"
 #include "view/page.h"
 
 typedef struct {
@@ -13,14 +14,13 @@ typedef struct {
     Task task;
     Progress progress;
     Error error;
-    bool damaged;
-
+    bool damaged, changed; /* for the exit status */
     char *cache_folder;
-    ARRAY(TracePath) paths; /* with each demo's folder in place of its name; owned */
-    Trace *trace;
-    Code *code;
-    Causes *causes;
-    bool *cpus, *threads;
+    ARRAY(TracePath)
+    paths; /* with each demo's folder in place of its name, and then those of --against; owned */
+    Opened opened, against;
+    Difference *difference;          /* with --against, once both are loaded */
+    bool *cpus, *threads, *partners; /* the last are the chosen threads' in the other trace */
     size_t excerpt_count;
     Excerpt excerpts[2];
     Timeline *timelines[2];
@@ -32,8 +32,9 @@ void session_free(Session *session);
 /* A line on standard error. */
 void session_say(Session *session, const char *format, ...) PRINTF_LIKE(2);
 
-bool session_source(Session *session, TraceSource *source);
-/* Also prints the trace's warnings. */
+/* The second has no paths without --against. */
+bool session_sources(Session *session, TraceSource sources[SIDES]);
+/* Also prints the trace's warnings. With --against it loads both, and finds their difference. */
 bool session_load(Session *session);
 CodeSource session_code_source(const Session *session);
 /* Reads the code of the loaded trace. If it is `required`, its warnings are printed; if not, a trace that has
@@ -45,7 +46,8 @@ bool session_causes(Session *session);
 void session_say_missing(Session *session);
 
 /* Loads, and builds `count` excerpts from the --schedule options. With one too few, the first is the
- * recorded schedule; with none, the second is the standard synthetic one. */
+ * recorded schedule; with none, the second is the standard synthetic one. With --against, they are one
+ * schedule of each trace. */
 bool session_schedule(Session *session, size_t count);
 /* If `in_full`, with the causes. */
 bool session_analyse(Session *session, bool in_full);

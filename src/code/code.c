@@ -1,6 +1,7 @@
 #include "code/code.h"
 
 #include "base/checksum.h"
+#include "code/blocks.h"
 #include "code/profile.h"
 #include "code/roles.h"
 
@@ -192,7 +193,7 @@ Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error 
         return NULL;
     }
     Code *code = NEW(Code, 1);
-    *code = (Code){trace, programs_new(trace, source->binaries),
+    *code = (Code){trace, .programs = programs_new(trace, source->binaries),
                    .threads = NEW(ThreadNames, trace->threads.count)};
     if (!code_pass_run(trace, code->programs, source->cache_folder, &code->pass, task, error)) {
         code_free(code);
@@ -217,11 +218,42 @@ Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error 
     return code;
 }
 
+Code *code_begin_kept(const Trace *trace) {
+    Code *code = NEW(Code, 1);
+    *code = (Code){trace, .programs = programs_new(trace, (SearchFolders){0}),
+                   .pass.threads = NEW(ThreadCode, trace->threads.count),
+                   .threads = NEW(ThreadNames, trace->threads.count)};
+    return code;
+}
+
+void code_finish_kept(Code *code) {
+    BlockCutter cutter = {0};
+    code->kept.same_nodes = NEW(NodeId, code->nodes.count);
+    for (NodeId node = 0; node < code->nodes.count; node++) {
+        const uint16_t above = node ? code->depths.at[code->nodes.at[node].parent] : 0;
+        ARRAY_PUSH(&code->depths, (uint16_t)(above + (node && above < UINT16_MAX)));
+        code->kept.same_nodes[node] = node;
+    }
+    mark_outermost(code);
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        code->threads[id].nodes = code->kept.same_nodes;
+        cutter.code = &code->pass.threads[id];
+        cutter.code->nodes = (Nodes){code->nodes.at, code->nodes.count};
+        cutter_finish(&cutter);
+    }
+    cutter_free(&cutter);
+    count_roles(code);
+}
+
 void code_free(Code *code) {
     if (!code)
         return;
-    for (size_t i = 0; i < code->trace->threads.count; i++)
+    for (size_t i = 0; !code->kept.same_nodes && i < code->trace->threads.count; i++)
         free(code->threads[i].nodes);
+    free(code->kept.same_nodes);
+    messages_free(&code->kept.texts);
+    map_free(&code->kept.data_names);
+    ARRAY_FREE(&code->kept.lines);
     ARRAY_EACH (function, &code->functions)
         free(function->name);
     ARRAY_FREE(&code->functions);
@@ -260,10 +292,16 @@ NodeId node_of_event(const Code *code, ThreadId thread, const Event *event) {
 
 SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event) {
     const uint64_t address = site_of_event(code, thread, event)->own_return_address;
+    if (address && code->trace->bundle_of)
+        return code->kept.lines.at[address - 1];
     return address ? program_line(program_of(code->programs, thread), address - 1) : (SourceLine){0};
 }
 
 char *code_data_name(const Code *code, ThreadId thread, uint64_t address) {
+    const uint64_t kept =
+        code ? map_get(&code->kept.data_names, data_key(&code->trace->threads.at[thread], address)) : 0;
+    if (kept)
+        return memory_format("%s", code->kept.texts.at[kept - 1]);
     return code ? program_data_name(program_of(code->programs, thread), address) : NULL;
 }
 

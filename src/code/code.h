@@ -27,8 +27,21 @@ typedef struct {
     SearchFolders binaries;
 } CodeSource;
 
+/* What a bundle has in place of binaries. Its threads count in the nodes of the whole tree. */
+typedef struct {
+    Messages texts;          /* that the rest borrows */
+    Map data_names;          /* by data_key(): a place among the texts, plus 1 */
+    ARRAY(SourceLine) lines; /* an event's `own_return_address` is a place here, plus 1 */
+    NodeId *same_nodes;      /* every thread's `nodes` */
+} KeptNames;
+
+static inline uint64_t data_key(const Thread *thread, uint64_t address) {
+    return address ^ (thread->history.facts.pid << 10 | thread->workload) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 typedef struct {
     const Trace *trace;
+    KeptNames kept;
     Programs *programs;
     PassResult pass;
     ThreadNames *threads; /* by ThreadId */
@@ -47,6 +60,10 @@ bool code_is_cheap(const Trace *trace, const CodeSource *source);
 
 /* Reads the trace a second time, unless that is cached. Borrows the trace and the folders. */
 Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error *error);
+/* For a bundle: starts one with nothing in it, and finishes it once it has its functions, nodes, roles and
+ * each thread's finest blocks. */
+Code *code_begin_kept(const Trace *trace);
+void code_finish_kept(Code *code);
 void code_free(Code *code);
 
 static inline const ThreadCode *code_of_thread(const Code *code, ThreadId thread) {

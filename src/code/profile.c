@@ -158,11 +158,28 @@ static void add_stints(void *context, const Replayed *batch) {
         add_cost(context, stint->node, stint->to - stint->from, stint->called);
 }
 
+/* The range lies within one block. */
+static void add_kept_parts(Profile *profile, InstrRange range) {
+    const ThreadCode *own = code_of_thread(profile->code, range.thread);
+    const Level parts = {own->parts.at, own->parts.count};
+    size_t i = level_find(parts, range.from);
+    for (; range.from < range.to && i < parts.count && parts.at[i].start <= range.from;
+         range.from = parts.at[i++].end) {
+        if (parts.at[i].start == range.from && parts.at[i].end <= range.to)
+            add_block(profile, range.thread, &parts.at[i], parts.at[i].end - range.from);
+        else
+            add_ragged_end(profile, &parts.at[i], range, NULL);
+    }
+    add_range(profile, range, NULL);
+}
+
 Profile *profile_exact(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error) {
     Profile *profile = profile_new(code);
     InstrRanges ragged = {0};
     for (size_t i = 0; i < count; i++)
         add_range(profile, ranges[i], &ragged);
+    for (; code->trace->bundle_of && ragged.count; ragged.count--)
+        add_kept_parts(profile, *ARRAY_LAST(&ragged));
     const bool ok = code_replay(code, ragged.at, ragged.count, add_stints, profile, task, error);
     ARRAY_FREE(&ragged);
     if (ok)

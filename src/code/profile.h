@@ -25,7 +25,8 @@ typedef struct {
 
 /* From the blocks alone, at a cost that hardly depends on the ranges' length. */
 Profile *profile_estimate(const Code *code, const InstrRange *ranges, size_t count);
-/* Reads the chunks where the ranges end within a block. The ranges are as for code_replay(). */
+/* Reads the chunks where the ranges end within a block. The ranges are as for code_replay(). A bundle has to
+ * estimate the ends that it has no parts for. */
 Profile *profile_exact(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error);
 /* The estimate if nearly all of it is exact, and otherwise the exact one. */
 Profile *profile_good_enough(const Code *code, const InstrRange *ranges, size_t count, Task *task,

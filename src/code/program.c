@@ -103,7 +103,9 @@ Programs *programs_new(const Trace *trace, SearchFolders folders) {
     const char *previous = NULL;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        const char *path = thread->extents.count ? trace->files.at[thread->extents.at[0].file].path : NULL;
+        const char *path = thread->extents.count && !trace->bundle_of
+                               ? trace->files.at[thread->extents.at[0].file].path
+                               : NULL;
         const bool as_before = path && previous && paths_share_folder(path, previous);
         programs->by_thread[id] = as_before ? programs->by_thread[id - 1]
                                             : program_with_log(programs, path ? find_log(path) : NULL);

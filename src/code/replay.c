@@ -113,6 +113,8 @@ static void plan_legs(Replay *replay, InstrRange range, Legs *legs) {
 bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
                  Task *task, Error *error) {
     static const Visitor REPLAY = {begin_leg, enter_part, replay_records, end_leg, .wants_encodings = true};
+    if (count && !trace_has_records(code->trace, error))
+        return false;
     Replay replay = {code, sink, context, PTHREAD_MUTEX_INITIALIZER};
     Legs legs = {0};
     ARRAY(Route) routes = {0};
@@ -155,7 +157,7 @@ static int by_start(const void *left, const void *right) {
 Detail *detail_new(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error) {
     Detail *detail = NEW(Detail, 1);
     *detail = (Detail){NEW(Stints, code->trace->threads.count), code->trace->threads.count};
-    if (!code_replay(code, ranges, count, keep_stints, detail, task, error)) {
+    if (!code->trace->bundle_of && !code_replay(code, ranges, count, keep_stints, detail, task, error)) {
         detail_free(detail);
         return NULL;
     }

@@ -35,6 +35,7 @@ typedef struct {
     size_t thread_count;
 } Detail;
 
+/* A bundle's is empty. */
 Detail *detail_new(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error);
 void detail_free(Detail *detail);
 

@@ -60,16 +60,20 @@ void assign_roles(Code *code) {
                                merits[code->nodes.at[node].function] > merits[code->nodes.at[above].function];
         candidates[node] = is_better ? node : above;
     }
-    Map sizes = {0};
-    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
         code->threads[id].role = role_of(code, id, candidates, merits);
+    count_roles(code);
+    free(candidates);
+    free(merits);
+}
+
+void count_roles(Code *code) {
+    Map sizes = {0};
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
         ++*map_at(&sizes, code->threads[id].role);
-    }
     for (ThreadId id = 0; id < code->trace->threads.count; id++)
         code->threads[id].role_size = (uint32_t)map_get(&sizes, code->threads[id].role);
     map_free(&sizes);
-    free(candidates);
-    free(merits);
 }
 
 const char *thread_role(const Code *code, ThreadId thread) {

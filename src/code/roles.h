@@ -5,6 +5,8 @@
 
 /* The last step of loading. */
 void assign_roles(Code *code);
+/* Its second half: sets each thread's `role_size`. */
+void count_roles(Code *code);
 
 /* "worker"; empty if the thread runs no code. */
 const char *thread_role(const Code *code, ThreadId thread);

@@ -5,8 +5,10 @@
 #define EACH_ARRAY(X)                                                                                        \
     X(functions)                                                                                             \
     X(nodes)                                                                                                 \
-    X(bottoms) X(blocks) X(level_ends) X(entries) X(restarts) X(saved_stacks) X(saved_frames) X(sites)       \
-        X(operations) X(modules) X(contradicted)
+    X(bottoms)                                                                                               \
+    X(blocks)                                                                                                \
+    X(level_ends) X(entries) X(restarts) X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules)   \
+        X(contradicted)
 
 void thread_code_transfer(Transfer *transfer, ThreadCode *code) {
     transfer_value(transfer, &code->facts, sizeof code->facts);
@@ -17,6 +19,7 @@ void thread_code_transfer(Transfer *transfer, ThreadCode *code) {
 void thread_code_free(ThreadCode *code) {
 #define RELEASE(name) array_release(code->name.at, code->name.capacity);
     EACH_ARRAY(RELEASE)
+    ARRAY_FREE(&code->parts);
     *code = (ThreadCode){0};
 }
 

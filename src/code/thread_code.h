@@ -111,6 +111,8 @@ typedef struct {
     ARRAY(Operation) operations;
     ARRAY(ModuleUse) modules;
     ARRAY(uint64_t) contradicted; /* fingerprints of binaries that are not this process's */
+    ARRAY(Block)
+    parts; /* only from a bundle: some of the finest blocks again, cut where threads synchronise */
 } ThreadCode;
 
 /* Writes or reads it. What is read borrows its arrays. */

@@ -10,7 +10,8 @@
 
 const ExportFormat *const FORMATS[] = {&TEXT_FORMAT, &ANSI_FORMAT,     &SVG_FORMAT,    &CSV_FORMAT,
                                        &JSON_FORMAT, &PERFETTO_FORMAT, &REPLAY_FORMAT, &DRAMSYS_FORMAT,
-                                       &STL_FORMAT,  &CHAMPSIM_FORMAT, &FOLDED_FORMAT};
+                                       &STL_FORMAT,  &CHAMPSIM_FORMAT, &FOLDED_FORMAT, &BUNDLE_FORMAT,
+                                       &HTML_FORMAT, &MARKDOWN_FORMAT};
 const size_t FORMAT_COUNT = COUNT_OF(FORMATS);
 
 static const ExportFormat *refuse_format(const char *complaint, const char *word, Error *error) {
@@ -83,6 +84,10 @@ static bool check_request(const ExportRequest *request, Error *error) {
                                                         : "the code has not been read yet");
     if (!request->causes && export_needs_causes(request))
         return FAIL(error, "the links between threads have not been found yet");
+    if (request_trace(request)->partial)
+        return FAIL(error, "the trace is still being read");
+    if (request->difference && !format->is_picture && !format->for_paper)
+        return FAIL_USAGE(error, "a %s file is of one trace, not two", format->name);
     if (format->needs_records && !trace_has_records(request_trace(request), error))
         return false;
     return !format->check || format->check(request, error);

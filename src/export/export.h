@@ -2,8 +2,10 @@
 #pragma once
 
 #include "model/cutting.h"
+#include "model/difference.h"
 #include "model/forecast.h"
 #include "model/intervals.h"
+#include "store/bundle.h"
 #include "view/arrangement.h"
 #include "view/grid.h"
 #include "view/theme.h"
@@ -19,6 +21,7 @@ typedef enum {
     PICTURE_TRACE,
     PICTURE_LOCKS,
     PICTURE_FORECAST,
+    PICTURE_NOTES,
     PICTURE_COUNT
 } PictureKind;
 
@@ -59,8 +62,17 @@ typedef struct {
     Arrangement arrangement;
     int width; /* columns for text and ansi, pixels for svg; 0 for the format's own */
     Theme theme;
-    const Code *code;          /* NULL unless export_wants_code(), and the trace has it */
-    const Causes *causes;      /* NULL unless export_needs_causes() */
+    const Code *code;     /* NULL unless export_wants_code(), and the trace has it */
+    const Causes *causes; /* NULL unless export_needs_causes() */
+    const Difference
+        *difference;         /* if the excerpts are of two traces, or the picture is the code of one of two */
+    const Notes *notes;      /* may be NULL */
+    const char *opening;     /* the arguments that open the trace, for a report's commands */
+    const char *choices;     /* the same for its CPUs and threads; may be NULL */
+    const char *const *kept; /* the names of the schedules for a bundle */
+    size_t kept_count;
+    const KeptSchedules *bundled; /* that the trace came with; may be NULL */
+    bool anonymous;
     Changes changes;           /* for the forecast */
     const Forecast *forecast;  /* if its sweep is the picture; else NULL */
     const Grid *screen;        /* to write as it is, in place of a picture; or NULL */
@@ -91,13 +103,17 @@ struct ExportFormat {
     bool has_code;      /* it says what ran, if that is known */
     bool needs_code;    /* it says nothing else */
     bool needs_causes;  /* it says who waited for whom */
+    bool has_causes;    /* it says that if it is known */
+    bool has_notes;     /* it shows the user's notes */
+    bool keeps_all;     /* it holds the whole trace, with any number of schedules */
     bool needs_records; /* so a bundle cannot give it */
     bool cuts;          /* of one schedule, it takes a region and a warm-up */
     bool compresses;    /* by the ending of its path, and it can go by core */
 };
 
 extern const ExportFormat TEXT_FORMAT, ANSI_FORMAT, SVG_FORMAT, CSV_FORMAT, JSON_FORMAT, PERFETTO_FORMAT,
-    REPLAY_FORMAT, DRAMSYS_FORMAT, STL_FORMAT, CHAMPSIM_FORMAT, FOLDED_FORMAT;
+    REPLAY_FORMAT, DRAMSYS_FORMAT, STL_FORMAT, CHAMPSIM_FORMAT, FOLDED_FORMAT, BUNDLE_FORMAT, HTML_FORMAT,
+    MARKDOWN_FORMAT;
 extern const ExportFormat *const FORMATS[];
 extern const size_t FORMAT_COUNT;
 
@@ -107,6 +123,16 @@ extern const char *const PICTURE_WORDS[PICTURE_COUNT + 1];
 bool export_needs_causes(const ExportRequest *request);
 
 bool export_needs_code(const ExportRequest *request);
+static inline bool export_wants_causes(const ExportRequest *request) {
+    return request->format->has_causes || export_needs_causes(request);
+}
+
+/* Those of the nth excerpt's trace, or NULL. */
+static inline const Causes *request_causes(const ExportRequest *request, size_t nth) {
+    return request->difference && request->excerpt_count == SIDES ? request->difference->sides[nth]
+                                                                  : request->causes;
+}
+
 static inline bool export_wants_code(const ExportRequest *request) {
     return request->format->has_code || export_needs_code(request) || export_needs_causes(request);
 }

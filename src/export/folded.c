@@ -25,6 +25,11 @@ static bool write_folded(const ExportJob *job) {
     Profile *profile = scope_profile(code, excerpt->timeline, &excerpt->scope, job->task, job->error);
     if (!profile)
         return false;
+    if (profile->estimated_instrs) {
+        text_append(job->note, "%s at the range's ends are estimates; exact counts need ",
+                    format_plural(profile->estimated_instrs, "instruction").text);
+        text_append_printable(job->note, code->trace->bundle_of);
+    }
     ARRAY(NodeId) stack = {0};
     task_begin(job->task, "Writing stacks", profile->nodes.count, false);
     for (size_t i = 0; i < profile->nodes.count && job_advance(job, 1); i++) {

@@ -7,15 +7,19 @@ static bool add_code(PictureLayout *layout, size_t nth, const ExportRequest *req
                      Error *error) {
     const Excerpt *excerpt = &layout->excerpts[nth];
     Display *display = &layout->displays[nth];
+    const Code *code =
+        request_causes(request, nth) ? request_causes(request, nth)->sync->code : request->code;
+    if (!code)
+        return FAIL(error, "%s", why_no_code(excerpt->timeline->schedule->trace));
     InstrRanges ranges =
         scope_all_instr_ranges(excerpt->timeline, &(Scope){viewport_visible(&display->viewport)});
-    display->detail_is_whole = instr_ranges_length(&ranges) <= DETAIL_MOST_INSTRS;
-    display->code = request->code;
+    display->detail_is_whole = detail_suits(code->trace, instr_ranges_length(&ranges));
+    display->code = code;
     display->detail = layout->details[nth] =
-        detail_new(request->code, ranges.at, display->detail_is_whole ? ranges.count : 0, task, error);
+        detail_new(code, ranges.at, display->detail_is_whole ? ranges.count : 0, task, error);
     ARRAY_FREE(&ranges);
     if (display->detail && request->picture == PICTURE_CODE)
-        layout->profile = scope_profile(request->code, excerpt->timeline, &excerpt->scope, task, error);
+        layout->profile = scope_profile(code, excerpt->timeline, &excerpt->scope, task, error);
     return display->detail && (layout->profile || request->picture != PICTURE_CODE);
 }
 
@@ -33,13 +37,15 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
             excerpt->scope = display_scope(&layout->displays[i]);
         if (export_needs_code(request) && !add_code(layout, i, request, task, error))
             return false;
-        if (request->arrangement.lit &&
-            !(layout->displays[i].lighting = layout->lightings[i] =
-                  lighting_new(excerpt->timeline, request->causes, request->arrangement.lit, error)))
+        if (request->arrangement.lit && !(layout->displays[i].lighting = layout->lightings[i] =
+                                              lighting_new(excerpt->timeline, request_causes(request, i),
+                                                           request->arrangement.lit, error)))
             return false;
         if ((request->picture == PICTURE_THREADS || request->picture == PICTURE_COMPARE) &&
             !(layout->analyses[i] = analysis_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
+        layout->displays[i].difference = request->difference;
+        layout->displays[i].notes = i == 0 || !request->difference ? request->notes : NULL;
         display_arrange(&layout->displays[i], &request->arrangement,
                         layout->analyses[i] ? layout->analyses[i]->stats : NULL);
     }

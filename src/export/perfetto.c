@@ -3,6 +3,7 @@
 #include "export/writer.h"
 #include "model/code_on_time.h"
 #include "model/explain.h"
+#include "model/order.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
     PACKET_TRACK = 60
 };
 enum { TRACK_UUID = 1, TRACK_THREAD = 4, TRACK_THREAD_PID = 1, TRACK_THREAD_TID = 2 };
-enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, TYPE_BEGIN = 1, TYPE_END = 2 };
+enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, TYPE_BEGIN = 1, TYPE_END = 2, TYPE_INSTANT = 3 };
 enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2 };
 enum { FTRACE_TIMESTAMP = 1, FTRACE_PID = 2, FTRACE_SWITCH = 4, FTRACE_WAKING = 20 };
 enum { SWITCH_PREV = 1, SWITCH_PREV_STATE = 4, SWITCH_NEXT = 5 }; /* each task is comm, pid and prio */
@@ -73,7 +74,7 @@ typedef struct {
 
 typedef struct {
     int64_t ns;
-    ThreadId thread;
+    ThreadId thread, waker; /* the second may be NO_THREAD */
 } Waking;
 
 typedef struct {
@@ -146,14 +147,15 @@ static void finish_event(Encoder *encoder, uint32_t field, int64_t ns, ThreadId 
     put_message(&encoder->body, BUNDLE_EVENT, &encoder->item);
 }
 
-/* First the wakings that are due. They come from no thread, since the waker is not known. */
+/* First the wakings that are due. Perfetto takes an event's own thread for the waker, on whichever CPU it is.
+ */
 static void put_switch(Encoder *encoder, size_t *wakings_done, int64_t ns, const Stay *from, ThreadId to) {
     for (; *wakings_done < encoder->wakings.count && encoder->wakings.at[*wakings_done].ns <= ns;
          ++*wakings_done) {
         const Waking *waking = &encoder->wakings.at[*wakings_done];
         put_task(encoder, WAKING_TASK, waking->thread);
         put_number(&encoder->detail, WAKING_TARGET_CPU, encoder->cpu);
-        finish_event(encoder, FTRACE_WAKING, waking->ns, NO_THREAD);
+        finish_event(encoder, FTRACE_WAKING, waking->ns, waking->waker);
     }
     put_task(encoder, SWITCH_PREV, from->thread);
     put_number(&encoder->detail, SWITCH_PREV_STATE, from->state_after);
@@ -176,6 +178,21 @@ static TaskState state_after(SliceEnd reason) {
     }
 }
 
+/* Where the thread that let the slice start did so. No slice if there is none, or if the schedule has it
+ * later. */
+static Spot cause_of(const Encoder *encoder, const Slice *slice, const Slice *previous) {
+    const Excerpt *excerpt = &encoder->job->request->excerpts[encoder->excerpt];
+    const Causes *causes = encoder->job->request->causes;
+    Link link;
+    if (!causes || !(previous ? link_after_slice(excerpt->timeline, causes->sync, previous, &link)
+                              : link_before(excerpt->timeline, causes->sync, slice->thread, 0, &link)))
+        return (Spot){0};
+    const Spot cause = link_cause(excerpt->timeline->schedule, &link);
+    return cause.slice && cause.time <= slice->time.start && scope_has_thread(&excerpt->scope, link.from)
+               ? cause
+               : (Spot){0};
+}
+
 /* Perfetto takes events of one instant on two CPUs in either order, so whatever has to follow a thread's
  * leaving another CPU comes a nanosecond after it. */
 static void begin_stay(Encoder *encoder, const SliceIterator *each, Stay stay) {
@@ -188,9 +205,14 @@ static void begin_stay(Encoder *encoder, const SliceIterator *each, Stay stay) {
         stay.ns.start = CLAMP(after_ns, stay.ns.start, stay.ns.end);
     ARRAY_PUSH(&encoder->stays, stay);
 
-    const int64_t ready_ns = to_ns(schedule->clock, MAX(slice_ready(schedule, each->whole, previous), from));
-    if ((!seen || state_after(previous->reason) != STATE_RUNNABLE) && after_ns <= stay.ns.start)
-        ARRAY_PUSH(&encoder->wakings, (Waking){CLAMP(ready_ns, after_ns, stay.ns.start), stay.thread});
+    if ((seen && state_after(previous->reason) == STATE_RUNNABLE) || after_ns > stay.ns.start)
+        return;
+    const Time ready = slice_ready(schedule, each->whole, previous);
+    const Spot cause = ready >= from ? cause_of(encoder, each->whole, previous) : (Spot){0};
+    const int64_t ready_ns =
+        to_ns(schedule->clock, MAX(cause.slice && schedule->source->measured ? cause.time : ready, from));
+    ARRAY_PUSH(&encoder->wakings, (Waking){CLAMP(ready_ns, after_ns, stay.ns.start), stay.thread,
+                                           cause.slice ? cause.slice->thread : NO_THREAD});
 }
 
 static int earliest_first(const void *a, const void *b) {
@@ -279,6 +301,25 @@ static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
     return ok;
 }
 
+/* Each is an instant on its thread's track, and a stretch has another at its end. */
+static void write_notes(Encoder *encoder, const Excerpt *excerpt) {
+    const Schedule *schedule = excerpt->timeline->schedule;
+    ARRAY_EACH (note, encoder->job->request->notes) {
+        Range time;
+        if (!note_time(schedule, note, &time) || time.end < excerpt->scope.range.start ||
+            time.start > excerpt->scope.range.end || !scope_has_thread(&excerpt->scope, note->first.thread))
+            continue;
+        write_track(encoder, note->first.thread);
+        for (int is_end = 0; is_end <= (range_length(time) > 0); is_end++) {
+            char *name = memory_format("%s %zu: %s", is_end ? "end of note" : "note",
+                                       (size_t)(note - encoder->job->request->notes->at) + 1, note->text);
+            write_track_event(encoder, note->first.thread,
+                              to_ns(schedule->clock, is_end ? time.end : time.start), TYPE_INSTANT, name);
+            free(name);
+        }
+    }
+}
+
 static bool write_perfetto(const ExportJob *job) {
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
@@ -298,6 +339,8 @@ static bool write_perfetto(const ExportJob *job) {
             gather_lane(&encoder, excerpt, lane);
             write_lane(&encoder);
         }
+        if (request->notes)
+            write_notes(&encoder, excerpt);
         ok = !request->code || write_functions(&encoder, excerpt);
     }
     Bytes *const messages[] = {&encoder.trace, &encoder.packet, &encoder.body, &encoder.item,
@@ -313,8 +356,10 @@ static bool write_perfetto(const ExportJob *job) {
 
 const ExportFormat PERFETTO_FORMAT = {"perfetto",
                                       ".pftrace",
-                                      "CPU tracks, thread states and functions for Perfetto",
+                                      "CPUs, wakes, functions and notes for Perfetto",
                                       .other_endings = {".perfetto-trace", ".pb"},
                                       .write = write_perfetto,
                                       .binary = true,
-                                      .has_code = true};
+                                      .has_code = true,
+                                      .has_causes = true,
+                                      .has_notes = true};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/writer.h"
+#include "view/interval_charts.h"
 #include "view/page.h"
 
 typedef struct {
@@ -14,3 +15,13 @@ extern const Picture PICTURES[PICTURE_COUNT];
 
 /* The request's own, or else one that `*made` gets for the caller to free. NULL on failure. */
 const Forecast *job_forecast(const ExportJob *job, Forecast **made);
+
+/* What the Intervals picture shows. */
+typedef struct {
+    IntervalTable *table;
+    Regions *regions; /* of the whole schedule */
+} IntervalPicture;
+
+/* Free it either way. */
+bool interval_picture_make(IntervalPicture *picture, const ExportJob *job);
+void interval_picture_free(IntervalPicture *picture);

@@ -3,6 +3,7 @@
 #include "export/pictures.h"
 #include "export/writer.h"
 #include "view/pictures.h"
+#include "view/reports/difference.h"
 #include "view/reports/profile.h"
 
 enum { STANDARD_COLUMNS = 100, LEAST_COLUMNS = 40 };
@@ -21,7 +22,11 @@ static void paint_code(Grid *grid, const PictureLayout *layout) {
     const Chart chart = paint_bare_lanes(grid, &lanes, (Area){0, 1, grid->width, grid->height - 1});
     paint_flame(grid, &layout->displays[0], &chart, (Area){0, grid->height + 1, grid->width, MOST_LEVELS});
     page_line(grid);
-    report_profile(grid, layout->profile, FUNCTIONS_LISTED);
+    if (lanes.difference)
+        report_changes(grid, &lanes.difference->functions, "Difference in profile", "function",
+                       FUNCTIONS_LISTED);
+    else
+        report_profile(grid, layout->profile, FUNCTIONS_LISTED);
 }
 
 static void paint_picture(Grid *grid, const ExportRequest *request, const PictureLayout *layout) {
@@ -83,6 +88,8 @@ const ExportFormat TEXT_FORMAT = {"text",
                                   "the view as plain text, with every lane",
                                   .write = write_text,
                                   .is_picture = true,
-                                  .in_cells = true};
+                                  .in_cells = true,
+                                  .has_notes = true};
 const ExportFormat ANSI_FORMAT = {
-    "ansi", ".ans", "the view as text in colour", .write = write_ansi, .is_picture = true, .in_cells = true};
+    "ansi",           ".ans",           "the view as text in colour", .write = write_ansi, .is_picture = true,
+    .in_cells = true, .has_notes = true};

@@ -212,8 +212,8 @@ bool function_slices(const Code *code, const Timeline *timeline, const Scope *sc
     InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
     const uint64_t instrs = instr_ranges_length(&ranges);
     Detail *detail =
-        instrs <= DETAIL_MOST_INSTRS ? detail_new(code, ranges.at, ranges.count, task, error) : NULL;
-    const bool ok = detail || instrs > DETAIL_MOST_INSTRS;
+        detail_suits(code->trace, instrs) ? detail_new(code, ranges.at, ranges.count, task, error) : NULL;
+    const bool ok = detail || !detail_suits(code->trace, instrs);
     *slices = (FunctionSlices){.resolution_instrs = detail ? 0 : instrs / most + 1};
     for (Slicer slicer = {code, timeline->schedule, slices}; ok;) {
         slices->edges.count = 0;

@@ -11,6 +11,10 @@ Profile *scope_profile(const Code *code, const Timeline *timeline, const Scope *
 /* Up to this many instructions, their exact stacks are worth keeping. */
 enum { DETAIL_MOST_INSTRS = 8000000 };
 
+static inline bool detail_suits(const Trace *trace, uint64_t instrs) {
+    return instrs <= DETAIL_MOST_INSTRS && !trace->bundle_of;
+}
+
 /* What the thread runs during a time. While it stalls on one instruction, that one. */
 InstrRange thread_instrs_during(const Schedule *schedule, ThreadId thread, Range time, bool is_on_cpu);
 

@@ -40,18 +40,19 @@ static void note_missing(const Finder *finder) {
     const bool knows_calls = trace->syscalls > 0 && architecture_of(trace->type_bits) != ARCH_UNKNOWN;
     if (trace->threads.count < 2)
         return;
+    const char *why = NULL;
     if (!sync->code)
-        sync->no_forecast = "the trace is filtered, so its instruction counts are not the program's";
+        why = "the trace is filtered, so its instruction counts are not the program's";
     else if (!trace->times_real)
-        sync->no_forecast =
-            "the trace has no measured times, so it does not show which wake ended which wait";
+        why = "the trace has no measured times, so it does not show which wake ended which wait";
     else if (!has_futex_arguments && (has_bare_futexes || !knows_calls) && sync->link_count == 0)
-        sync->no_forecast = "the trace has no futex arguments, so it does not show what threads waited for";
+        why = "the trace has no futex arguments, so it does not show what threads waited for";
     else if (!has_futex_arguments && has_bare_futexes)
-        sync->no_forecast =
+        why =
             "the trace has no futex arguments, so it shows who started each thread but not what they waited for";
     else if (2 * finder->unlinked_waits > finder->woken_waits && finder->unlinked_waits > 2)
-        sync->no_forecast = "most futex waits were ended by something that is not in the trace";
+        why = "most futex waits were ended by something that is not in the trace";
+    sync->no_forecast = why ? memory_format("%s", why) : NULL;
     add_missing(
         sync, !knows_calls,
         "the trace has no system call numbers, so it does not show who started each thread; all count as there from the start");
@@ -136,6 +137,7 @@ void sync_free(Sync *sync) {
     }
     ARRAY_FREE(&sync->locks);
     messages_free(&sync->missing);
+    free(sync->no_forecast);
     free(sync->threads);
     free(sync);
 }

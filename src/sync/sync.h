@@ -88,8 +88,8 @@ typedef struct {
     ARRAY(Lock) locks;
     uint64_t link_count;
     uint32_t counter_count;
-    Messages missing;        /* what the trace does not show */
-    const char *no_forecast; /* why that is too much to forecast from; or NULL */
+    Messages missing;  /* what the trace does not show */
+    char *no_forecast; /* why that is too much to forecast from; or NULL */
 } Sync;
 
 /* Borrows the trace and the code, which may be NULL. NULL if cancelled. */

@@ -40,23 +40,35 @@ static void save_in_stints(void *context, const Replayed *batch) {
     }
 }
 
-/* A block between two gates is summed from its entries. One with a gate inside is left to be replayed. */
-static void save_in_blocks(const Saver *saver, ThreadId id, InstrRanges *to_replay) {
+static double saved_in_block(const Saver *saver, ThreadId id, const Block *block) {
     const Code *code = saver->sync->code;
-    const ThreadCode *counts = code_of_thread(code, id);
+    const BlockEntry *entries = code_of_thread(code, id)->entries.at + block->first_entry;
+    double saved = 0;
+    for (const BlockEntry *entry = entries; entry < entries + block->entry_count; entry++)
+        saved += saver->saving[code->threads[id].nodes[entry->node]] * entry->instrs;
+    return saved;
+}
+
+/* A block between two gates is summed from its entries. One with a gate inside is left to be replayed. */
+static void save_in_block(const Saver *saver, ThreadId id, const Block *block, InstrRanges *to_replay) {
     const ThreadSync *own = &saver->sync->threads[id];
+    const size_t gate = first_gate_from(own, block->start + 1);
+    const double saved = saved_in_block(saver, id, block);
+    if (saved != 0 && gate < own->gates.count && gate_position(&own->gates.at[gate]) < block->end)
+        ARRAY_PUSH(to_replay, (InstrRange){id, block->start, block->end});
+    else
+        saver->saved[id][gate] += saved;
+}
+
+static void save_in_blocks(const Saver *saver, ThreadId id, InstrRanges *to_replay) {
+    const ThreadCode *counts = code_of_thread(saver->sync->code, id);
     const Level finest = code_level(counts, 0);
-    for (size_t i = 0; i < finest.count; i++) {
-        const Block *block = &finest.at[i];
-        const size_t gate = first_gate_from(own, block->start + 1);
-        double saved = 0;
-        for (const BlockEntry *entry = counts->entries.at + block->first_entry;
-             entry < counts->entries.at + block->first_entry + block->entry_count; entry++)
-            saved += saver->saving[code->threads[id].nodes[entry->node]] * entry->instrs;
-        if (saved != 0 && gate < own->gates.count && gate_position(&own->gates.at[gate]) < block->end)
-            ARRAY_PUSH(to_replay, (InstrRange){id, block->start, block->end});
-        else
-            saver->saved[id][gate] += saved;
+    for (size_t i = 0, part = 0; i < finest.count; i++) {
+        const size_t first_part = part;
+        while (part < counts->parts.count && counts->parts.at[part].start < finest.at[i].end)
+            save_in_block(saver, id, &counts->parts.at[part++], to_replay);
+        if (part == first_part)
+            save_in_block(saver, id, &finest.at[i], to_replay);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "ui/loading.h"
 #include "ui/naming.h"
 #include "ui/navigation.h"
+#include "ui/noting.h"
 #include "ui/schedules.h"
 #include "ui/seeking.h"
 #include "ui/views.h"
@@ -23,6 +24,7 @@ App *app_new(const BrowseRequest *request, Theme theme, Error *error) {
         return NULL;
     }
     app->request = request;
+    app->opened = &app->sides[BEFORE];
     app->grid.theme = theme;
     app->slots = NEW(ViewSlot, VIEW_COUNT);
     app->view = app->tab = app->pictured = VIEWS[0];
@@ -30,24 +32,38 @@ App *app_new(const BrowseRequest *request, Theme theme, Error *error) {
     return app;
 }
 
-void app_free(App *app) {
-    if (!app)
-        return;
+void app_drop_traces(App *app) {
     job_cancel(app, &app->work);
     job_cancel(app, &app->naming);
     memos_forget(app, NULL);
-    ARRAY_FREE(&app->memos);
-    view_slots_free(app);
+    linking_forget(app);
+    views_release(app);
     ARRAY_EACH (loaded, &app->schedules)
         loaded_free(loaded);
     ARRAY_FREE(&app->schedules);
-    for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < ROWS_KIND_COUNT; kind++) {
         filter_free(&app->filters[kind]);
+        filter_free(&app->pins[kind]);
+    }
+    difference_free(app->difference);
+    for (int side = BEFORE; side < SIDES; side++) {
+        notes_free(&app->notes[side]);
+        opened_free(&app->sides[side]);
+    }
+    app->difference = NULL;
+    app->query = (Query){0};
+    app->marking = app->dragging = false;
+}
+
+void app_free(App *app) {
+    if (!app)
+        return;
+    job_cancel(app, &app->loading);
+    app_drop_traces(app);
+    view_slots_free(app);
+    ARRAY_FREE(&app->memos);
     free(app->waiting_search);
     ARRAY_FREE(&app->trail);
-    causes_free(app->causes);
-    code_free(app->code);
-    trace_free(app->trace);
     grid_free(&app->grid);
     grid_free(&app->page);
     close(app->wake_pipe[0]);
@@ -107,7 +123,7 @@ static void act(App *app, ActionId action) {
     const View *view = app->view;
     if ((view->act && view->act(app, action)) || navigation_act(app, action) || seeking_act(app, action) ||
         schedules_act(app, action) || filters_act(app, action) || naming_act(app, action) ||
-        linking_act(app, action))
+        linking_act(app, action) || noting_act(app, action))
         return;
     switch (action) {
     case ACTION_OPEN: records_open(app); break;
@@ -136,7 +152,7 @@ static void point(App *app, Input input) {
 
 void app_input(App *app, Input input) {
     const ActionId action = action_for_key(input.key);
-    if (!app->trace) {
+    if (!app->opened->trace) {
         app->quitting |= action == ACTION_QUIT || action == ACTION_BACK;
         return;
     }
@@ -155,6 +171,7 @@ static void collect_jobs(App *app) {
     char bytes[64];
     while (read(app->wake_pipe[0], bytes, sizeof bytes) > 0)
         continue;
+    loading_collect(app);
     job_collect(app, &app->work);
     job_collect(app, &app->naming);
     memos_collect(app);

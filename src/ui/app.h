@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/search.h"
+#include "store/opened.h"
 #include "ui/actions.h"
 #include "ui/browse.h"
 #include "ui/job.h"
@@ -31,8 +32,8 @@ typedef enum { AXIS_WORK, AXIS_SCALED, AXIS_ABSOLUTE, AXIS_COUNT } CompareAxis;
 typedef enum { DENSITY_TO_FIT, DENSITY_DENSE, DENSITY_SPARSE } Density;
 
 typedef struct {
-    bool *chosen; /* NULL for all */
-    char *list;   /* as the user gave it */
+    bool *chosen[SIDES]; /* for each trace; NULL if the user has named none */
+    char *list;          /* as the user gave it */
 } Filter;
 
 /* Where the cursor was before it followed a link. */
@@ -52,25 +53,29 @@ typedef struct {
 
 struct App {
     const BrowseRequest *request;
-    Trace *trace;               /* NULL while loading */
-    Code *code;                 /* NULL until it is first needed and read */
-    Causes *causes;             /* found right after it */
-    Error code_failure;         /* why they will stay so */
+    Opened sides[SIDES]; /* the second is empty without --against, and the first until there is something to
+                            show */
+    Opened *opened;      /* the current schedule's */
+    Difference *difference; /* NULL without --against */
+    Notes notes[SIDES];
+    Note note;                  /* the one last visited or being written, but for its text */
+    Error code_failure;         /* why the code or the causes will stay unknown */
     void (*awaiting)(App *app); /* to be done once the causes are found; or NULL */
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
-    JobSlot work;   /* what the user asked for and waits for */
-    JobSlot naming; /* reads the code, while the user goes on */
-    Memos memos;    /* what the views need */
+    JobSlot loading; /* reads the trace, while the user looks at what there is of it */
+    JobSlot work;    /* what the user asked for and waits for */
+    JobSlot naming;  /* reads the code, while the user goes on */
+    Memos memos;     /* what the views need */
 
-    ARRAY(Loaded) schedules;
-    size_t current, other; /* the second is for Compare; they are equal while there is only one */
+    ARRAY(Loaded) schedules; /* with two traces, one of each in turn */
+    size_t current, other;   /* the second is for Compare; they are equal while there is only one */
     bool current_on_top;
     CompareAxis axis;
     Knobs knobs; /* the latest asked for, which may still be scheduling */
 
-    Filter filters[ROWS_KIND_COUNT];
+    Filter filters[ROWS_KIND_COUNT], pins[ROWS_KIND_COUNT];
     LaneOrder lane_order;
     ThreadOrder thread_order;
     Colouring colouring;
@@ -111,7 +116,7 @@ void app_input(App *app, Input input);
 void app_frame(App *app, int width, int height, int patience_ms);
 
 static inline bool app_is_busy(const App *app) {
-    return app->work.kind || app->naming.kind || memos_task(app);
+    return app->loading.kind || app->work.kind || app->naming.kind || memos_task(app);
 }
 
 static inline Loaded *app_loaded(App *app) {
@@ -122,7 +127,18 @@ static inline Display *app_display(App *app) {
     return &app_loaded(app)->display;
 }
 
+/* BEFORE, unless the display is of the second of two traces. */
+static inline int app_side_of(const App *app, const Display *display) {
+    return display_schedule(display)->trace == app->sides[AFTER].trace ? AFTER : BEFORE;
+}
+
+static inline int app_side(const App *app) {
+    return (int)(app->opened - app->sides);
+}
+
 void app_show(App *app, const View *view);
+/* Frees the traces and all that leans on them. */
+void app_drop_traces(App *app);
 /* A message on the bottom line. */
 #define app_tell(app, ...) error_set(&(app)->message, ERROR_NONE, __VA_ARGS__)
 #define app_warn(app, ...) error_set(&(app)->message, ERROR_FAILED, __VA_ARGS__)

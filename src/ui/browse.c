@@ -69,6 +69,15 @@ static void run_loop(App *app) {
     }
 }
 
+static void list_damage(const Trace *trace, Text *lines) {
+    ARRAY_EACH (warning, &trace->warnings) {
+        if (warning->damage && !trace->partial) {
+            text_append_printable(lines, warning->message);
+            text_append(lines, "\n");
+        }
+    }
+}
+
 bool browse(const BrowseRequest *request, Text *warnings, Error *error) {
     catch_signals();
     if (!terminal_open(error))
@@ -83,12 +92,8 @@ bool browse(const BrowseRequest *request, Text *warnings, Error *error) {
         *error = app->failure;
     }
     terminal_close();
-    for (size_t i = 0; app && app->trace && i < app->trace->warnings.count; i++) {
-        if (app->trace->warnings.at[i].damage) {
-            text_append_printable(warnings, app->trace->warnings.at[i].message);
-            text_append(warnings, "\n");
-        }
-    }
+    for (int side = BEFORE; app && side < SIDES && app->sides[side].trace; side++)
+        list_damage(app->sides[side].trace, warnings);
     app_free(app);
     if (ending_signal) {
         signal(ending_signal, SIG_DFL);

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "export/export.h"
+#include "model/difference.h"
 #include "model/explain.h"
 #include "model/moments.h"
 
 typedef struct {
-    TraceSource source;
-    const TracePath *named_paths; /* the source's, as the user gave them */
+    TraceSource sources[SIDES];          /* the second has paths only with --against */
+    const TracePath *named_paths[SIDES]; /* theirs, as the user gave them */
     CodeSource code;
     const ScheduleSpec *specs; /* the schedules to start with; none for the trace's default */
     size_t spec_count;
     Moment from, to;
-    const char *cpus, *threads; /* lists, or NULL */
-    const char *follow;         /* a thread, or NULL */
+    const char *cpus, *threads, *pins; /* lists, or NULL */
+    const char *follow;                /* a thread, or NULL */
     PictureKind picture;
     Arrangement arrangement;
     Changes changes;

@@ -106,9 +106,9 @@ static void paint_loading(App *app) {
     const int x = MAX((grid->width - 100) / 2, 1), y = MAX(grid->height / 2 - 3, 0);
     Pen pen = pen_at(grid, x, y);
     pen_print(&pen, ROLE_BAR_TITLE, " corelanes ");
-    pen_print(&pen, ROLE_TEXT, " %s", app->request->named_paths[0].path);
+    pen_print(&pen, ROLE_TEXT, " %s", app->request->named_paths[BEFORE]->path);
     pen = pen_at(grid, x, y + 2);
-    paint_progress(&pen, &app->work.task, CLAMP(grid->width - 70, 8, 30));
+    paint_progress(&pen, &app->loading.task, CLAMP(grid->width - 70, 8, 30));
     pen = pen_at(grid, x, y + 4);
     paint_hint(&pen, &(Hint){ACTION_BACK, ACTION_QUIT, "cancel"});
 }
@@ -127,6 +127,9 @@ static void paint_bottom_line(App *app, int y) {
                        app->message.message);
         grid_copy(&app->grid, (Area){0, y + 1 - page.height, app->grid.width, page.height}, &page, 0);
         grid_free(&page);
+    } else if (app->loading.kind) {
+        paint_hint(&pen, &(Hint)HINT(ACTION_QUIT, "quits"));
+        paint_progress(&pen, &app->loading.task, 12);
     } else if (app->naming.kind) {
         paint_hint(&pen, &(Hint)HINT(ACTION_BACK, "cancels"));
         paint_progress(&pen, &app->naming.task, 12);
@@ -142,7 +145,7 @@ void paint_screen(App *app) {
     if (grid->width < LEAST_WIDTH || grid->height < LEAST_HEIGHT) {
         Pen pen = pen_at(grid, 0, 0);
         pen_print(&pen, ROLE_WARNING, "Needs %dx%d; q quits", LEAST_WIDTH, LEAST_HEIGHT);
-    } else if (!app->trace) {
+    } else if (!app->opened->trace) {
         paint_loading(app);
     } else {
         app->list = (Area){0};

@@ -22,7 +22,7 @@ static bool is_at_link(App *app) {
  * cursor's slice or fills its gap; and failing that, what let the thread run here. */
 static bool link_at_cursor(App *app, Link *link) {
     const Display *display = app_display(app);
-    const Sync *sync = app->causes->sync;
+    const Sync *sync = app->opened->causes->sync;
     const RowsKind kind = app_rows_kind(app);
     if (is_at_link(app))
         return link_before(display->timeline, sync, app->link.from,
@@ -57,8 +57,8 @@ static void follow_link(App *app) {
             app_tell(app, "This thread waited for no other before here; Esc goes back");
         else
             app_warn(app, "No traced thread ended a wait here%s%s",
-                     app->causes->sync->no_forecast ? ": " : "; a sleep or a timeout has no link",
-                     app->causes->sync->no_forecast ? app->causes->sync->no_forecast : "");
+                     app->opened->causes->sync->no_forecast ? ": " : "; a sleep or a timeout has no link",
+                     app->opened->causes->sync->no_forecast ? app->opened->causes->sync->no_forecast : "");
         return;
     }
     if (!seeking_go_to(app, cause))
@@ -66,7 +66,7 @@ static void follow_link(App *app) {
     ARRAY_PUSH(&app->trail, here);
     app->link = link;
     Text text = {0};
-    describe_link(app->causes->sync, &link, &text);
+    describe_link(app->opened->causes->sync, &link, &text);
     app_tell(app, "%s here. W goes on, Esc back", text.at);
     ARRAY_FREE(&text);
 }
@@ -93,7 +93,7 @@ void linking_forget(App *app) {
 static void step_violation(App *app, int direction) {
     const Display *display = app_display(app);
     const Schedule *schedule = display_schedule(display);
-    const Sync *sync = app->causes->sync;
+    const Sync *sync = app->opened->causes->sync;
     const Scope scope = {timeline_whole(display->timeline), display->cpus, display->threads};
     if (!can_check_order(schedule, sync)) {
         app_tell(app, "%s",
@@ -167,18 +167,17 @@ void linking_light(App *app, Display *display, const Name *name) {
     static const MemoKind USERS = {sizeof(Question), answers, compute, release},
                           VIEWS_OWN = {sizeof(Question), answers, compute, release};
     const bool is_shown = display == app_display(app) ||
-                          (app->view->shows_pair && display == &app->schedules.at[app->other].display &&
-                           display_schedule(display)->trace == app->trace);
+                          (app->view->shows_pair && display == &app->schedules.at[app->other].display);
     display->lighting = *name->text && is_shown && causes_need(app)
                             ? memo_get(app, name == &app->lit ? &USERS : &VIEWS_OWN, display->timeline,
-                                       &(Question){app->causes, *name})
+                                       &(Question){app->sides[app_side_of(app, display)].causes, *name})
                             : NULL;
 }
 
 static void toggle_path(App *app) {
     if (!causes_await(app, toggle_path))
         return;
-    const Causes *causes = app->causes;
+    const Causes *causes = app->opened->causes;
     if (causes->sync->no_forecast) {
         app_warn(app, "There is no critical path: %s", causes->sync->no_forecast);
         return;

@@ -31,7 +31,7 @@ static void finish_finding(App *app, void *payload, const Error *error) {
         app->code_failure = *error;
         return;
     }
-    app->causes = naming->causes;
+    app->opened->causes = naming->causes;
     app->page_view = NULL;
     if (then)
         then(app);
@@ -51,7 +51,7 @@ static void finish_reading(App *app, void *payload, const Error *error) {
         app->awaiting = NULL;
         return;
     }
-    app->code = naming->code;
+    app->opened->code = naming->code;
     app->page_view = NULL;
     causes_need(app);
     seeking_resume(app);
@@ -59,17 +59,19 @@ static void finish_reading(App *app, void *payload, const Error *error) {
 
 const Causes *causes_need(App *app) {
     static const JobKind READ = {read_code, finish_reading}, FIND = {find_causes, finish_finding};
-    if (!app->causes && !app->naming.kind && app->code_failure.kind == ERROR_NONE) {
+    if (!app->opened->causes && !app->naming.kind && !app->loading.kind &&
+        app->code_failure.kind == ERROR_NONE) {
         Naming *naming = NEW(Naming, 1);
-        *naming = (Naming){app->trace, &app->request->code, app->code};
-        job_start(app, &app->naming, app->code || why_no_code(app->trace) ? &FIND : &READ, naming);
+        *naming = (Naming){app->opened->trace, &app->request->code, app->opened->code};
+        job_start(app, &app->naming, app->opened->code || why_no_code(app->opened->trace) ? &FIND : &READ,
+                  naming);
     }
-    return app->causes;
+    return app->opened->causes;
 }
 
 const Code *naming_need(App *app) {
     causes_need(app);
-    return app->code;
+    return app->opened->code;
 }
 
 bool causes_await(App *app, void (*then)(App *app)) {
@@ -79,6 +81,8 @@ bool causes_await(App *app, void (*then)(App *app)) {
         return true;
     if (app->naming.kind)
         app->awaiting = then;
+    else if (app->loading.kind)
+        app_warn(app, "That needs the whole trace, which is still being read");
     else
         app_report(app, &app->code_failure);
     return false;
@@ -92,7 +96,8 @@ static void paint_excuse(App *app, Area area, const char *lasting_reason) {
     else
         page_paragraph(
             &page, ROLE_SOFT,
-            app->naming.kind
+            app->loading.kind ? "This needs the whole trace, which is still being read."
+            : app->naming.kind
                 ? "Reading the trace a second time, for its calls and locks. The result is cached, and the other views work meanwhile."
                 : "Reading the code was cancelled. Open this view again to go on.");
     grid_copy(&app->grid, area, &page, 0);
@@ -101,14 +106,14 @@ static void paint_excuse(App *app, Area area, const char *lasting_reason) {
 
 const Code *naming_require(App *app, Area area) {
     if (!naming_need(app))
-        paint_excuse(app, area, why_no_code(app->trace));
-    return app->code;
+        paint_excuse(app, area, why_no_code(app->opened->trace));
+    return app->opened->code;
 }
 
 const Causes *causes_require(App *app, Area area) {
     if (!causes_need(app))
         paint_excuse(app, area, NULL);
-    return app->causes;
+    return app->opened->causes;
 }
 
 /* Exact stacks */
@@ -162,7 +167,7 @@ static void *read_stacks(const Timeline *timeline, const void *key, Task *task, 
 static const MemoKind STACKS = {sizeof(Wish), answers, read_stacks, release};
 
 static bool is_small(const Timeline *timeline, Range time) {
-    return scope_use(timeline, &(Scope){time}).sums.instrs <= DETAIL_MOST_INSTRS;
+    return detail_suits(timeline->schedule->trace, scope_use(timeline, &(Scope){time}).sums.instrs);
 }
 
 /* False if there is nothing to wish for. */
@@ -171,7 +176,7 @@ static bool make_wish(const App *app, const Display *display, Wish *wish) {
     const Range visible = viewport_visible(&display->viewport),
                 wide = {visible.start - range_length(visible), visible.end + range_length(visible)};
     const Slice *slice = display->cursor_slice;
-    *wish = (Wish){app->code, .needed_time = visible};
+    *wish = (Wish){app->opened->code, .needed_time = visible};
     if ((app->view->shows_stacks || display->colouring != COLOUR_BY_THREAD) &&
         is_small(display->timeline, visible)) {
         wish->time = is_small(display->timeline, wide) ? wide : visible;
@@ -181,13 +186,13 @@ static bool make_wish(const App *app, const Display *display, Wish *wish) {
         return false;
     const uint64_t position = MIN(slice_position_at(display_schedule(display), slice, display->cursor_time),
                                   slice_end_instr(slice) - 1);
-    const uint64_t total = thread_instrs(&app->trace->threads.at[slice->thread]);
+    const uint64_t total = thread_instrs(&app->opened->trace->threads.at[slice->thread]);
     wish->needed_position = position;
     wish->needed_time = (Range){display->cursor_time, display->cursor_time + 1};
     wish->instrs = (InstrRange){slice->thread, position - MIN(position, AROUND_CURSOR_INSTRS),
                                 MIN(position + AROUND_CURSOR_INSTRS, total)};
     bool estimated = false;
-    main_stack(app->code, NULL, (InstrRange){slice->thread, position, position + 1}, &estimated);
+    main_stack(app->opened->code, NULL, (InstrRange){slice->thread, position, position + 1}, &estimated);
     return estimated;
 }
 
@@ -196,12 +201,13 @@ void naming_update(App *app) {
         naming_need(app);
     ARRAY_EACH (loaded, &app->schedules) {
         Display *display = &loaded->display;
-        display->code = app->code;
+        const Opened *own = &app->sides[app_side_of(app, display)];
+        display->code = own->code;
         display->colouring = app->colouring;
-        display->sync = app->causes ? app->causes->sync : NULL;
+        display->sync = own->causes ? own->causes->sync : NULL;
         linking_light(app, display, &app->lit);
         Wish wish;
-        const bool wishes = app->code && display == app_display(app) && app->view->has_chart &&
+        const bool wishes = app->opened->code && display == app_display(app) && app->view->has_chart &&
                             make_wish(app, display, &wish);
         const Stacks *stacks = wishes ? memo_get(app, &STACKS, display->timeline, &wish)
                                       : memo_peek(app, &STACKS, display->timeline);
@@ -213,8 +219,10 @@ void naming_update(App *app) {
 bool naming_act(App *app, ActionId action) {
     if (action != ACTION_COLOUR)
         return false;
-    if (app->code_failure.kind == ERROR_FAILED || why_no_code(app->trace)) {
-        app_warn(app, "%s", why_no_code(app->trace) ? why_no_code(app->trace) : app->code_failure.message);
+    if (app->code_failure.kind == ERROR_FAILED || why_no_code(app->opened->trace)) {
+        app_warn(app, "%s",
+                 why_no_code(app->opened->trace) ? why_no_code(app->opened->trace)
+                                                 : app->code_failure.message);
         return true;
     }
     app->code_failure = (Error){0};

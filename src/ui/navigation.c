@@ -127,7 +127,7 @@ Spot same_work(const Display *to, const Display *from, RowsKind kind) {
         const size_t next = slices_first_from(list, from->cursor_time);
         slice = list->count ? slices_at(list, MIN(next, list->count - 1)) : NULL;
     }
-    if (!slice)
+    if (!slice || display_schedule(to)->trace != display_schedule(from)->trace)
         return (Spot){0};
     const uint64_t position = slice_position_at(display_schedule(from), slice, from->cursor_time);
     return spot_of_position(display_schedule(to), slice->thread,
@@ -145,6 +145,16 @@ void display_take_selection(Display *to, const Display *from) {
                 time_at_fraction(&to->viewport, viewport_fraction(&from->viewport, from->selection.end))};
 }
 
+void display_take_followed(Display *to, const Display *from) {
+    const Trace *trace = display_schedule(from)->trace;
+    const Difference *difference = from->difference;
+    to->followed =
+        from->followed == NO_THREAD || display_schedule(to)->trace == trace
+            ? from->followed
+            : difference->partners[difference->sides[BEFORE]->sync->trace == trace ? BEFORE : AFTER]
+                                  [from->followed];
+}
+
 void display_take_place(Display *to, const Display *from, RowsKind kind) {
     Viewport all = from->viewport;
     viewport_show(&all, (Range){0, all.extent});
@@ -152,7 +162,7 @@ void display_take_place(Display *to, const Display *from, RowsKind kind) {
     to->viewport = viewport_whole(display_schedule(to)->length);
     viewport_collapse(&to->viewport, from->viewport.gaps ? &to->timeline->gaps : NULL);
     viewport_zoom(&to->viewport, zoom, 0);
-    to->followed = from->followed;
+    display_take_followed(to, from);
     to->cursor_slice = NULL;
     to->cursor_time =
         (Time)((double)from->cursor_time / (double)from->viewport.extent * (double)(to->viewport.extent - 1));

@@ -21,6 +21,8 @@ void display_fit(Display *display, Range range);
 Spot same_work(const Display *to, const Display *from, RowsKind kind);
 /* Selects the same columns. */
 void display_take_selection(Display *to, const Display *from);
+/* Follows the same thread, or in the other trace its partner. */
+void display_take_followed(Display *to, const Display *from);
 /* Gives `to` the zoom and selection of `from`, and a cursor on the same work in the same column. */
 void display_take_place(Display *to, const Display *from, RowsKind kind);
 

@@ -1,6 +1,7 @@
 #include "ui/schedules.h"
 
 #include "base/limits.h"
+#include "ui/filters.h"
 #include "ui/linking.h"
 #include "ui/naming.h"
 #include "ui/navigation.h"
@@ -12,13 +13,15 @@ void loaded_free(Loaded *loaded) {
 }
 
 Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept) {
-    const Scope scope = {range, app->filters[ROWS_LANES].chosen, app->filters[ROWS_THREADS].chosen};
-    Loaded loaded = {timeline, display_new(timeline, &scope),
+    Loaded loaded = {timeline, display_new(timeline, &(Scope){range}),
                      kept || !timeline->schedule->source->from_knobs};
     loaded.display.has_cursor = true;
+    loaded.display.difference = app->difference;
+    loaded.display.notes = &app->notes[app_side_of(app, &loaded.display)];
+    filters_apply(app, &loaded.display);
     const bool many = (int)loaded.display.rows[ROWS_LANES].ids.count > MAX(app->grid.height - 10, 16);
     loaded.display.dense = app->density == DENSITY_TO_FIT ? many : app->density == DENSITY_DENSE;
-    display_order_lanes(&loaded.display, app->lane_order);
+
     return loaded;
 }
 
@@ -26,6 +29,14 @@ Knobs knobs_of(const Schedule *schedule) {
     Knobs knobs = schedule->knobs;
     knobs.value[KNOB_CORES].count = schedule->lane_count;
     return knobs;
+}
+
+static void turn_to_side(App *app, int side) {
+    if (side == app_side(app))
+        return;
+    app->opened = &app->sides[side];
+    app->query = (Query){0};
+    app->view = app->view->of_one_trace ? app->tab : app->view;
 }
 
 void schedules_make_current(App *app, size_t index) {
@@ -39,6 +50,11 @@ void schedules_make_current(App *app, size_t index) {
         app->other = app->current;
     }
     app->current = index;
+    if (app->difference) {
+        turn_to_side(app, app_side_of(app, app_display(app)));
+        app->other = index ^ 1;
+        app->current_on_top = index < app->other;
+    }
     app->marking = false;
     linking_forget(app);
     app->page_view = NULL;
@@ -47,17 +63,21 @@ void schedules_make_current(App *app, size_t index) {
         app->knobs = app_loaded(app)->timeline->schedule->knobs;
 }
 
+/* For each trace that is open. */
 typedef struct {
-    const Trace *trace;
-    ScheduleSpec spec;
-    Timeline *timeline;
+    const Trace *traces[SIDES];
+    ScheduleSpec specs[SIDES];
+    Timeline *timelines[SIDES];
     bool for_comparison;
 } Scheduling;
 
 static bool reschedule(void *payload, Task *task, Error *error) {
     Scheduling *scheduling = payload;
-    scheduling->timeline = timeline_build(scheduling->trace, &scheduling->spec, task, error);
-    return scheduling->timeline != NULL;
+    for (int side = BEFORE; side < SIDES && scheduling->traces[side]; side++)
+        if (!(scheduling->timelines[side] =
+                  timeline_build(scheduling->traces[side], &scheduling->specs[side], task, error)))
+            return false;
+    return true;
 }
 
 /* The one that is not kept, else a new place. */
@@ -68,17 +88,8 @@ static size_t place_for_synthetic(const App *app) {
     return place;
 }
 
-static void finish_rescheduling(App *app, void *payload, const Error *error) {
-    const Scheduling *scheduling = payload;
-    const size_t place = place_for_synthetic(app);
-    if (error) {
-        timeline_free(scheduling->timeline);
-        app->knobs = knobs_of(
-            app->schedules.at[place < app->schedules.count ? place : app->current].timeline->schedule);
-        app_report(app, error);
-        return;
-    }
-    Loaded loaded = loaded_new(app, scheduling->timeline, timeline_whole(scheduling->timeline), false);
+static void put_schedule(App *app, size_t place, Timeline *timeline) {
+    Loaded loaded = loaded_new(app, timeline, timeline_whole(timeline), false);
     display_take_place(&loaded.display, app_display(app), app_rows_kind(app));
     if (place < app->schedules.count) {
         memos_forget(app, app->schedules.at[place].timeline);
@@ -87,6 +98,21 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
     } else {
         ARRAY_PUSH(&app->schedules, loaded);
     }
+}
+
+static void finish_rescheduling(App *app, void *payload, const Error *error) {
+    const Scheduling *scheduling = payload;
+    const size_t place = place_for_synthetic(app);
+    if (error) {
+        timeline_free(scheduling->timelines[BEFORE]);
+        timeline_free(scheduling->timelines[AFTER]);
+        app->knobs = knobs_of(
+            app->schedules.at[place < app->schedules.count ? place : app->current].timeline->schedule);
+        app_report(app, error);
+        return;
+    }
+    for (size_t side = BEFORE; side < SIDES && scheduling->timelines[side]; side++)
+        put_schedule(app, place + side, scheduling->timelines[side]);
     linking_forget(app);
     app->marking = false;
     app->page_view = NULL;
@@ -94,10 +120,11 @@ static void finish_rescheduling(App *app, void *payload, const Error *error) {
         app->other = place;
         app->current_on_top = true;
         app_show(app, &COMPARE_VIEW);
-    } else if (app->view->shows_pair && place != app->current && place != app->other && app->current_on_top) {
+    } else if (app->view->shows_pair && !app->difference && place != app->current && place != app->other &&
+               app->current_on_top) {
         app->other = place; /* the lower half is the one that changes */
     } else {
-        schedules_make_current(app, place);
+        schedules_make_current(app, place + (size_t)app_side(app));
     }
 }
 
@@ -116,11 +143,13 @@ static void start_rescheduling(App *app, Knobs knobs, bool for_comparison) {
         return;
     }
     Scheduling *scheduling = NEW(Scheduling, 1);
-    *scheduling = (Scheduling){
-        app->trace,
-        {.source = &SYNTHETIC_SOURCE, .knobs = knobs, .sync = app->causes ? app->causes->sync : NULL},
-        NULL,
-        for_comparison};
+    scheduling->for_comparison = for_comparison;
+    for (int side = BEFORE; side < SIDES; side++) {
+        const Causes *causes = app->sides[side].causes;
+        scheduling->traces[side] = app->sides[side].trace;
+        scheduling->specs[side] =
+            (ScheduleSpec){.source = &SYNTHETIC_SOURCE, .knobs = knobs, .sync = causes ? causes->sync : NULL};
+    }
     job_start(app, &app->work, &RESCHEDULE, scheduling);
     app->knobs = knobs;
 }
@@ -153,14 +182,19 @@ static void change_cores(App *app, int change) {
 
 static void next_schedule(App *app) {
     size_t next = (app->current + 1) % app->schedules.count;
-    if (app->view->shows_pair && next == app->other && app->schedules.count > 2)
+    if (app->view->shows_pair && app->difference && app->schedules.count > 2)
+        next = (app->current + SIDES) % app->schedules.count;
+    else if (app->view->shows_pair && next == app->other && app->schedules.count > 2)
         next = (next + 1) % app->schedules.count;
     schedules_make_current(app, next);
     cursor_settle(app);
     if (app->schedules.count == 1)
         app_tell(app, "There is one schedule so far; ( ) or o makes another");
     else
-        app_tell(app, "Schedule %zu of %zu: %s", next + 1, app->schedules.count,
+        app_tell(app, "Schedule %zu of %zu: %s%s", next + 1, app->schedules.count,
+                 !app->difference          ? ""
+                 : app_side(app) == BEFORE ? "A, "
+                                           : "B, ",
                  app_loaded(app)->timeline->schedule->name);
 }
 
@@ -171,7 +205,7 @@ static void keep_schedule(App *app) {
         app_tell(app, "Every schedule is kept; the next change of knobs makes another");
         return;
     }
-    app->schedules.at[place].kept = true;
+    app->schedules.at[place].kept = app->schedules.at[place + (app->difference != NULL)].kept = true;
     app_tell(app, "Kept %s; the next change of knobs makes another schedule",
              app->schedules.at[place].timeline->schedule->name);
 }

@@ -3,7 +3,7 @@
 
 #include "ui/app.h"
 
-/* Takes the timeline. */
+/* Takes the timeline, which is of one of the app's traces. */
 Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept);
 void loaded_free(Loaded *loaded);
 /* The knobs that a change starts from: the schedule's own, with as many cores as it has lanes. */

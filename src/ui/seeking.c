@@ -20,7 +20,7 @@ static bool has_row(App *app, const Slice *slice) {
 bool seeking_go_to(App *app, Spot spot) {
     if (!has_row(app, spot.slice)) {
         app_warn(app, "That is %s on cpu%u, which the filter hides; F changes it",
-                 thread_name(&app->trace->threads.at[spot.slice->thread]).text,
+                 thread_name(&app->opened->trace->threads.at[spot.slice->thread]).text,
                  display_schedule(app_display(app))->lanes[spot.slice->lane].cpu);
         return false;
     }
@@ -70,7 +70,7 @@ static void step_migration(App *app, int direction) {
     const ThreadId only = display->followed != NO_THREAD       ? display->followed
                           : app_rows_kind(app) == ROWS_THREADS ? display->rows[ROWS_THREADS].cursor_id
                                                                : NO_THREAD;
-    bool *chosen = NEW(bool, app->trace->threads.count);
+    bool *chosen = NEW(bool, app->opened->trace->threads.count);
     if (only != NO_THREAD) {
         chosen[only] = true;
         scope.threads = chosen;
@@ -86,10 +86,11 @@ static void step_migration(App *app, int direction) {
 
 static bool go_to_instruction(App *app, const char *answer, Error *error) {
     const size_t length = strcspn(answer, ":");
-    const ThreadId id = trace_find_thread(app->trace, format_word("%.*s", (int)length, answer).text, error);
+    const ThreadId id =
+        trace_find_thread(app->opened->trace, format_word("%.*s", (int)length, answer).text, error);
     if (id == NO_THREAD)
         return false;
-    const Thread *thread = &app->trace->threads.at[id];
+    const Thread *thread = &app->opened->trace->threads.at[id];
     uint64_t instruction;
     if (!parse_count(answer + length + 1, &instruction) || instruction > thread_instrs(thread))
         return FAIL_USAGE(error, "thread %s has instructions 1 to %" PRIu64, thread_name(thread).text,
@@ -162,7 +163,7 @@ static void finish_seeking_call(App *app, void *payload, const Error *error) {
     } else if (seeking->timeline == app_loaded(app)->timeline && seeking_go_to(app, seeking->found.spot)) {
         app->hit_position = seeking->found.position;
         app_tell(app, "%s is called in %s%s; n and N find more", name,
-                 thread_name(&app->trace->threads.at[seeking->found.spot.slice->thread]).text,
+                 thread_name(&app->opened->trace->threads.at[seeking->found.spot.slice->thread]).text,
                  seeking->wrapped ? " (wrapped around)" : "");
     }
 }
@@ -174,7 +175,7 @@ static void step_call(App *app, int direction) {
     const Display *display = app_display(app);
     const bool from_hit = app->hit.slice && app->hit.slice == display->cursor_slice;
     CallSeeking *seeking = NEW(CallSeeking, 1);
-    *seeking = (CallSeeking){app->code,
+    *seeking = (CallSeeking){app->opened->code,
                              display->timeline,
                              display_scope(display),
                              (FunctionId)app->query.number,
@@ -222,7 +223,7 @@ static void step_hit(App *app, int direction) {
 }
 
 static bool answer_search(App *app, const char *answer, Error *error) {
-    if (!*answer || query_parse(app->trace, app->code, answer, &app->query, error)) {
+    if (!*answer || query_parse(app->opened->trace, app->opened->code, answer, &app->query, error)) {
         step_hit(app, 1);
     } else if (!naming_need(app) && app->naming.kind) {
         free(app->waiting_search);
@@ -250,7 +251,7 @@ static void follow(App *app) {
     display->followed = wanted == display->followed ? NO_THREAD : wanted;
     if (display->followed != NO_THREAD)
         app_tell(app, "Following %s: , and . step through its slices, Esc stops",
-                 thread_name(&app->trace->threads.at[wanted]).text);
+                 thread_name(&app->opened->trace->threads.at[wanted]).text);
 }
 
 bool seeking_act(App *app, ActionId action) {

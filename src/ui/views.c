@@ -1,10 +1,12 @@
 #include "ui/views.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW,   &INTERVALS_VIEW,
-                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &LOCKS_VIEW,   &FORECAST_VIEW,
-                             &KNOBS_VIEW,    &EXPORT_VIEW,  &HELP_VIEW,    &RECORDS_VIEW, &LISTING_VIEW};
+const View *const VIEWS[] = {&LANES_VIEW,     &THREADS_VIEW,  &COMPARE_VIEW, &STATS_VIEW,
+                             &INTERVALS_VIEW, &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,
+                             &LOCKS_VIEW,     &FORECAST_VIEW, &NOTES_VIEW,   &KNOBS_VIEW,
+                             &EXPORT_VIEW,    &HELP_VIEW,     &RECORDS_VIEW, &LISTING_VIEW};
 const size_t VIEW_COUNT = COUNT_OF(VIEWS);
 
 ViewSlot *view_slot(const App *app, const View *view) {
@@ -21,12 +23,19 @@ void *view_state(const App *app, const View *view) {
     return slot->own;
 }
 
-void view_slots_free(App *app) {
+void views_release(App *app) {
     for (size_t i = 0; i < VIEW_COUNT; i++) {
-        if (app->slots[i].own && VIEWS[i]->release)
-            VIEWS[i]->release(app->slots[i].own);
-        free(app->slots[i].own);
+        if (!app->slots[i].own || !VIEWS[i]->release)
+            continue;
+        VIEWS[i]->release(app->slots[i].own);
+        memset(app->slots[i].own, 0, VIEWS[i]->state_bytes);
+        app->view = app->view == VIEWS[i] ? app->tab : app->view;
     }
+}
+
+void view_slots_free(App *app) {
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        free(app->slots[i].own);
     free(app->slots);
 }
 

@@ -2,6 +2,7 @@
  * other code asks which view is up: it asks for the trait that matters. */
 #pragma once
 
+#include "model/intervals.h"
 #include "ui/app.h"
 
 typedef struct {
@@ -42,17 +43,20 @@ struct View {
     bool shows_lanes;    /* whichever picture came before */
     bool shows_pair;     /* the current schedule and the other */
     bool keeps_axis;     /* time may go on past the schedule's end */
+    bool of_one_trace;   /* it is left when the other of two traces takes its turn */
     bool lists_places;   /* its rows select ranges, which are then not what it should be about */
 };
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
     TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW, LOCKS_VIEW,
-    FORECAST_VIEW;
+    FORECAST_VIEW, NOTES_VIEW;
 extern const View *const VIEWS[];
 extern const size_t VIEW_COUNT;
 
 ViewSlot *view_slot(const App *app, const View *view);
 void *view_state(const App *app, const View *view);
+/* Those that own anything start afresh, and are left if they are up. */
+void views_release(App *app);
 void view_slots_free(App *app);
 const View *view_of_picture(PictureKind picture);
 
@@ -96,6 +100,10 @@ void records_open(App *app);
 /* listing.c: shows a function's instructions with their counts, in one thread or with NO_THREAD in all. */
 void listing_open(App *app, FunctionId function, ThreadId thread);
 
+/* intervals.c: what the view lists. */
+IntervalRequest intervals_shown(App *app);
+/* code.c: whether the view lists the difference of two traces in place of a profile. */
+bool code_shows_difference(const App *app);
 /* forecast.c: the changes that the view asks about. Those that it gives hold until it is next told any. */
 void forecast_set_changes(App *app, const Changes *changes);
 Changes forecast_changes(const App *app);

@@ -11,7 +11,7 @@ void paint_rule(App *app, Area line) {
     const Display *display = app_display(app);
     if (display->followed != NO_THREAD)
         pen_print(&pen, ROLE_WARNING, " following %s ",
-                  thread_name(&app->trace->threads.at[display->followed]).text);
+                  thread_name(&app->opened->trace->threads.at[display->followed]).text);
     for (size_t i = 0; i < ROWS_KIND_COUNT; i++)
         if (app->filters[i].list)
             pen_print(&pen, ROLE_WARNING, " only %s %s ", i == ROWS_LANES ? "CPUs" : "threads",

@@ -1,6 +1,10 @@
 #include "view/arrangement.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/choices.h"
 
 const char *const LANE_ORDER_WORDS[LANE_ORDER_COUNT + 1] = {[LANE_ORDER_NUMBER] = "cpu",
                                                             [LANE_ORDER_NODE] = "node",
@@ -17,11 +21,35 @@ const char *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1] = {[THREAD_ORDER_PR
 
 const char *const COLOURING_WORDS[COLOURING_COUNT + 1] = {"thread", "function", "module"};
 
+bool choose_pins(const Trace *trace, const char *list, bool *pins[ROWS_KIND_COUNT], Error *error) {
+    Text lists[ROWS_KIND_COUNT] = {0};
+    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
+        length = strcspn(list, ", ");
+        text_append(&lists[strncasecmp(list, "cpu", strlen("cpu")) == 0 ? ROWS_LANES : ROWS_THREADS],
+                    "%.*s%s", (int)length, list, length ? "," : "");
+    }
+    const bool ok =
+        (!lists[ROWS_LANES].count || (pins[ROWS_LANES] = choose_cpus(lists[ROWS_LANES].at, error))) &&
+        (!lists[ROWS_THREADS].count ||
+         (pins[ROWS_THREADS] = choose_threads(trace, lists[ROWS_THREADS].at, error)));
+    ARRAY_FREE(&lists[ROWS_LANES]);
+    ARRAY_FREE(&lists[ROWS_THREADS]);
+    return ok || error_prefix(error, "--pin");
+}
+
 void display_arrange(Display *display, const Arrangement *arrangement, const Stats *stats) {
+    const Trace *trace = display_schedule(display)->trace;
+    const bool names_threads =
+        !display->difference || display->difference->sides[BEFORE]->sync->trace == trace;
+    display->pins[ROWS_LANES] = arrangement->pins[ROWS_LANES];
+    display->pins[ROWS_THREADS] = names_threads ? arrangement->pins[ROWS_THREADS] : NULL;
     display_order_lanes(display, arrangement->lane_order);
-    if (stats)
-        display_order_threads(display, arrangement->thread_order, stats);
-    if (arrangement->followed)
+    display_order_threads(display, stats ? arrangement->thread_order : THREAD_ORDER_PROCESS, stats);
+    if (arrangement->followed && !names_threads)
+        display->followed =
+            display->difference->partners[BEFORE][arrangement->followed - display->difference->sides[BEFORE]
+                                                                              ->sync->trace->threads.at];
+    else if (arrangement->followed)
         display->followed = (ThreadId)(arrangement->followed - display_schedule(display)->trace->threads.at);
     if (arrangement->collapse_gaps)
         viewport_collapse(&display->viewport, &display->timeline->gaps);

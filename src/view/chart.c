@@ -14,18 +14,19 @@ Chart chart_layout(const Display *display, RowsKind kind, Area plot, int most_pi
     chart.pitch = chart.dense ? 1 : (int)CLAMP((lines + 1) / MAX(count, 1), 1, (size_t)most_pitch);
     const size_t room = chart.dense ? 2 * lines : chart.pitch > 1 ? count : lines;
     chart.shown = MIN(count, room);
+    chart.pinned = MIN(rows->pinned, chart.shown / 2);
     chart.first = MIN(rows->first, count - chart.shown);
-    if (display->has_cursor && count > 0) {
-        const size_t cursor = rows_cursor_place(rows);
-        chart.first = CLAMP(chart.first, cursor + 1 - MIN(chart.shown, cursor + 1), cursor);
-    }
+    const size_t cursor = display->has_cursor ? rows_cursor_place(rows) : 0;
+    if (display->has_cursor && cursor >= chart.pinned)
+        chart.first = CLAMP(chart.first, cursor + 1 - MIN(chart.shown, cursor + 1), cursor - chart.pinned);
     chart.plot.height =
-        count ? chart_row_y(&chart, chart.first + chart.shown - 1) + chart_row_height(&chart) - plot.y : 0;
+        count ? chart_row_y(&chart, chart_place(&chart, chart.shown - 1)) + chart_row_height(&chart) - plot.y
+              : 0;
     return chart;
 }
 
 int chart_row_y(const Chart *chart, size_t place) {
-    const int nth = (int)(place - chart->first);
+    const int nth = (int)(place < chart->pinned ? place : place - chart->first);
     return chart->plot.y + (chart->dense ? nth / 2 : nth * chart->pitch);
 }
 
@@ -40,7 +41,7 @@ int chart_footer_y(const Chart *chart, Area area) {
 
 size_t chart_place_at(const Chart *chart, int y) {
     const size_t line = (size_t)MAX(y - chart->plot.y, 0);
-    return chart->first + MIN(chart->dense ? 2 * line : line / (size_t)chart->pitch, chart->shown - 1);
+    return chart_place(chart, MIN(chart->dense ? 2 * line : line / (size_t)chart->pitch, chart->shown - 1));
 }
 
 Time *chart_edges(const Display *display, const Chart *chart) {
@@ -89,6 +90,23 @@ double round_step(double least) {
     return decade * (least <= decade ? 1 : least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
 }
 
+/* Each by its number, and a stretch with a line along it. */
+static void paint_notes(Grid *grid, const Display *display, Area ruler) {
+    for (size_t i = 0; display->notes && i < display->notes->count; i++) {
+        Range time;
+        if (!note_time(display_schedule(display), &display->notes->at[i], &time))
+            continue;
+        const int first = viewport_column(&display->viewport, time.start, ruler.width),
+                  last = viewport_column(&display->viewport, MAX(time.end - 1, time.start), ruler.width);
+        for (int x = MAX(first, 0); x <= MIN(last, ruler.width - 1); x++)
+            if (grid_at(grid, ruler.x + x, ruler.y) && grid_at(grid, ruler.x + x, ruler.y)->glyph == ' ')
+                grid_put(grid, ruler.x + x, ruler.y, L'─', theme_style(&grid->theme, ROLE_WARNING));
+        if (last >= 0 && first < ruler.width)
+            pen_print(&(Pen){grid, ruler.x + MAX(first, 0), ruler.y, ruler.x + ruler.width + 3}, ROLE_WARNING,
+                      "#%zu", i + 1);
+    }
+}
+
 void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) {
     const Clock clock = display_schedule(display)->clock;
     const Viewport *viewport = &display->viewport;
@@ -120,6 +138,7 @@ void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) 
                 pen_print(&pen, ROLE_SOFT, "%s", label.text);
         }
     }
+    paint_notes(grid, display, (Area){chart->plot.x, y, columns, 1});
 }
 
 static void paint_cursor_cell(Grid *grid, int x, int y, bool on_row) {
@@ -145,8 +164,8 @@ static void paint_cursor_cell(Grid *grid, int x, int y, bool on_row) {
 static void paint_link_end(Grid *grid, const Display *display, RowsKind kind, const Chart *chart, Spot spot,
                            Glyph glyph) {
     const int column = spot.slice ? viewport_column(&display->viewport, spot.time, chart->plot.width) : -1;
-    for (size_t place = chart->first;
-         column >= 0 && column < chart->plot.width && place < chart->first + chart->shown; place++) {
+    for (size_t nth = 0; column >= 0 && column < chart->plot.width && nth < chart->shown; nth++) {
+        const size_t place = chart_place(chart, nth);
         const int y = chart_row_y(chart, place);
         const Cell *cell = grid_at(grid, chart->plot.x + column, y);
         if (!cell ||

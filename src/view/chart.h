@@ -5,15 +5,20 @@
 #include "view/grid.h"
 
 typedef struct {
-    Area plot;  /* the columns of time, over the lines that rows take */
-    int pitch;  /* lines from one row to the next */
-    bool dense; /* two rows to a line */
-    size_t first, shown;
-    int overview_y; /* -1 without an overview strip */
+    Area plot;                   /* the columns of time, over the lines that rows take */
+    int pitch;                   /* lines from one row to the next */
+    bool dense;                  /* two rows to a line */
+    size_t pinned, first, shown; /* the first two as in a RowList */
+    int overview_y;              /* -1 without an overview strip */
 } Chart;
 
 /* Fits a list's rows into `plot`, scrolled as little as keeps the cursor's row in sight. */
 Chart chart_layout(const Display *display, RowsKind kind, Area plot, int most_pitch);
+/* The place in its list of the nth row shown. */
+static inline size_t chart_place(const Chart *chart, size_t nth) {
+    return nth < chart->pinned ? nth : chart->first + nth;
+}
+
 /* The top line of the row at a place in its list, and the lines that its bars take. */
 int chart_row_y(const Chart *chart, size_t place);
 int chart_row_height(const Chart *chart);

@@ -2,6 +2,7 @@
 #include "view/pictures.h"
 
 #include "model/explain.h"
+#include "view/reports/difference.h"
 #include "view/reports/reports.h"
 
 #include <limits.h>
@@ -10,6 +11,8 @@ enum { LINES_ABOVE_LANES = 2, SPARE_LINES = 6 };
 
 static Chart paint_side(Grid *grid, const Display *display, char letter, Area area) {
     Text name = {0};
+    if (display->difference)
+        text_append(&name, "%s, ", display_schedule(display)->trace->name);
     explain_schedule(display_schedule(display), &name);
     Pen pen = pen_at(grid, area.x, area.y);
     pen_print(&pen, display->has_cursor ? ROLE_BAR_TITLE : ROLE_BAR, " %c ", letter);
@@ -30,10 +33,19 @@ static Chart paint_side(Grid *grid, const Display *display, char letter, Area ar
     return paint_bare_lanes(grid, &shown, (Area){area.x, area.y + 1, area.width, area.height - 1});
 }
 
+static void report_figures(Page *page, const Difference *difference, const Analysis *const analyses[2],
+                           int lines) {
+    if (difference) {
+        report_difference_briefly(page, difference, lines);
+    } else if (analyses[0] && analyses[1]) {
+        report_comparison_across(page, analyses[0], analyses[1]);
+        report_differing_threads(page, analyses[0], analyses[1], lines - page->height);
+    }
+}
+
 int compare_lines(const Grid *grid, const Display *const displays[2], const Analysis *const analyses[2]) {
     Page figures = page_new(grid->theme, grid->width);
-    report_comparison_across(&figures, analyses[0], analyses[1]);
-    report_differing_threads(&figures, analyses[0], analyses[1], INT_MAX);
+    report_figures(&figures, displays[0]->difference, analyses, INT16_MAX);
     const int lines = figures.height + 2 * LINES_ABOVE_LANES + SPARE_LINES;
     grid_free(&figures);
     return lines + (int)(displays[0]->rows[ROWS_LANES].ids.count + displays[1]->rows[ROWS_LANES].ids.count);
@@ -45,13 +57,11 @@ int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *
                           (int)displays[1]->rows[ROWS_LANES].ids.count};
     const int all_lanes = MAX(lanes[0] + lanes[1], 1);
     Page figures = page_new(grid->theme, area.width);
-    if (analyses[0] && analyses[1]) {
-        report_comparison_across(&figures, analyses[0], analyses[1]);
-        report_differing_threads(&figures, analyses[0], analyses[1],
-                                 area.height - figures.height - all_lanes - 6);
-    }
+    report_figures(&figures, displays[0]->difference, analyses, area.height - all_lanes - SPARE_LINES);
     /* The figures get their lines first, as long as the lanes keep a third of the area. */
-    const int lane_lines = MAX(area.height - 2 * LINES_ABOVE_LANES - MAX(figures.height, 6), area.height / 3);
+    const int lane_lines =
+        MAX(area.height - 2 * LINES_ABOVE_LANES - MAX(figures.height, displays[0]->difference ? 2 : 6),
+            area.height / 3);
     const int pitch = CLAMP(lane_lines / all_lanes, 0, 3);
     int y = area.y;
     for (int side = 0; side < 2; side++) {

@@ -72,20 +72,25 @@ Word thread_order_text(ThreadOrder order, const ThreadUsage *usage, Clock clock)
 typedef struct {
     double key;
     uint32_t id;
+    bool pinned;
 } KeyedRow;
 
 typedef ARRAY(KeyedRow) KeyedRows;
 
 static int by_key(const void *left, const void *right) {
     const KeyedRow *a = left, *b = right;
+    if (a->pinned != b->pinned)
+        return COMPARE(b->pinned, a->pinned);
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->id, b->id);
 }
 
 static void set_rows(RowList *rows, KeyedRows *keyed) {
     ARRAY_SORT(keyed, by_key);
-    rows->ids.count = 0;
-    ARRAY_EACH (row, keyed)
+    rows->ids.count = rows->pinned = 0;
+    ARRAY_EACH (row, keyed) {
         ARRAY_PUSH(&rows->ids, row->id);
+        rows->pinned += row->pinned;
+    }
     ARRAY_FREE(keyed);
     if (rows->ids.count)
         rows->cursor_id = rows->ids.at[rows_cursor_place(rows)];
@@ -101,7 +106,9 @@ void display_order_lanes(Display *display, LaneOrder order) {
         const double keys[LANE_ORDER_COUNT] = {0, schedule->lanes[id].node, -(double)sums.run,
                                                -(double)sums.arrivals};
         if (scope_has_cpu(&scope, schedule->lanes[id].cpu))
-            ARRAY_PUSH(&keyed, (KeyedRow){keys[order], id});
+            ARRAY_PUSH(&keyed, (KeyedRow){keys[order], id,
+                                          display->pins[ROWS_LANES] &&
+                                              display->pins[ROWS_LANES][schedule->lanes[id].cpu]});
     }
     set_rows(&display->rows[ROWS_LANES], &keyed);
 }
@@ -113,10 +120,11 @@ void display_order_threads(Display *display, ThreadOrder order, const Stats *sta
         const Thread *thread = &trace->threads.at[id];
         const double process = thread->workload * 0x1p32 + (double)(uint32_t)thread->history.facts.pid;
         if (!display->threads || display->threads[id])
-            ARRAY_PUSH(&keyed, (KeyedRow){order == THREAD_ORDER_PROCESS
-                                              ? process
-                                              : -thread_order_value(order, &stats->threads[id]),
-                                          id});
+            ARRAY_PUSH(&keyed,
+                       (KeyedRow){order == THREAD_ORDER_PROCESS
+                                      ? process
+                                      : -thread_order_value(order, &stats->threads[id]),
+                                  id, display->pins[ROWS_THREADS] && display->pins[ROWS_THREADS][id]});
     }
     set_rows(&display->rows[ROWS_THREADS], &keyed);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "code/replay.h"
+#include "model/difference.h"
 #include "model/lighting.h"
+#include "model/notes.h"
 #include "model/stats.h"
 #include "view/viewport.h"
 
@@ -12,7 +14,8 @@ typedef enum { COLOUR_BY_THREAD, COLOUR_BY_FUNCTION, COLOUR_BY_MODULE, COLOURING
 
 typedef struct {
     ARRAY(uint32_t) ids; /* lanes or ThreadIds, in the order shown */
-    size_t first;        /* the one at the top */
+    size_t pinned;       /* how many of them never scroll away */
+    size_t first;        /* how many after those have */
     uint32_t cursor_id;
 } RowList;
 
@@ -35,6 +38,9 @@ typedef struct {
     Colouring colouring;  /* counts only with the code */
     const Sync *sync;     /* these too are borrowed, and may be NULL */
     const Lighting *lighting;
+    const Difference *difference; /* if it is of one of two traces */
+    const Notes *notes;
+    const bool *pins[ROWS_KIND_COUNT]; /* as `cpus` and `threads`: the rows that stay at the top */
 } Display;
 
 /* Shows the scope's range, with its rows in their usual order. */

@@ -1,15 +1,47 @@
 #include "view/interval_charts.h"
 
-typedef enum {
-    SERIES_INSTRS,
-    SERIES_LOADS,
-    SERIES_STORES,
-    SERIES_CALLS,
-    SERIES_IDLE,
-    SERIES_SWITCHES,
-    SERIES_MIGRATIONS,
-    SERIES_COUNT
-} Series;
+const char *const SERIES_NAMES[SERIES_COUNT] = {"instrs", "loads",    "stores", "calls",
+                                                "idle",   "switches", "migr"};
+
+IntervalRequest interval_request_sized(const Timeline *timeline, IntervalRequest request) {
+    enum { ROWS_WANTED = 50 };
+    const double whole = request.kind == INTERVALS_BY_TIME
+                             ? (double)range_length(request.scope.range) / timeline->schedule->clock.per_us
+                             : (double)scope_use(timeline, &request.scope).sums.instrs;
+    request.size = request.size ? request.size : (uint64_t)round_step(whole / ROWS_WANTED);
+    request.estimate = timeline->schedule->trace->bundle_of != NULL;
+    return request;
+}
+
+static bool keep_row(void *context, const Interval *interval) {
+    Intervals *rows = context;
+    ARRAY_PUSH(rows, *interval);
+    return rows->count < INTERVAL_TABLE_MOST_ROWS;
+}
+
+IntervalTable *interval_table_new(const Timeline *timeline, const IntervalRequest *request, Task *task,
+                                  Error *error) {
+    IntervalTable *table = NEW(IntervalTable, 1);
+    *table = (IntervalTable){timeline, *request};
+    if (intervals_stream(timeline, request, keep_row, &table->rows, task, error))
+        return table;
+    interval_table_free(table);
+    return NULL;
+}
+
+void interval_table_free(IntervalTable *table) {
+    if (table)
+        ARRAY_FREE(&table->rows);
+    free(table);
+}
+
+Word interval_table_caption(const IntervalTable *table) {
+    const IntervalRequest *request = &table->request;
+    return request->kind == INTERVALS_BY_TIME
+               ? format_word("Every %s", format_duration((double)request->size * NS_PER_US).text)
+               : format_word("Every %s of %s", format_plural(request->size, "instruction").text,
+                             request->per_thread ? "each thread" : "the whole trace");
+}
 
 enum { MOST_LINES_PER_CHART = 4 };
 
@@ -25,25 +57,31 @@ static double value_of(Series series, const Interval *interval) {
     return values[series];
 }
 
-/* A column shows the highest of the intervals that touch it, so that no spike is lost. */
-static void paint_series(Grid *grid, const Display *display, Series series, const Intervals *intervals,
-                         const Interval *selected, Area plot) {
-    static const char *const NAMES[SERIES_COUNT] = {"instrs", "loads",    "stores", "calls",
-                                                    "idle",   "switches", "migr"};
-    double *highest = NEW(double, (size_t)plot.width), peak = series == SERIES_IDLE ? 100 : 0;
-    int first_selected = 0, last_selected = -1;
+double series_columns(const Intervals *intervals, ThreadId thread, Series series, const Viewport *viewport,
+                      int columns, double *highest) {
+    double peak = series == SERIES_IDLE ? 100 : 0;
     ARRAY_EACH (interval, intervals) {
-        if (interval->thread != selected->thread)
+        if (interval->thread != thread)
             continue;
-        const int first = viewport_column(&display->viewport, interval->time.start, plot.width);
-        const int last = viewport_column(&display->viewport, interval->time.end - 1, plot.width);
+        const int first = viewport_column(viewport, interval->time.start, columns),
+                  last = viewport_column(viewport, interval->time.end - 1, columns);
         const double value = value_of(series, interval);
-        for (int x = MAX(first, 0); x <= MIN(last, plot.width - 1); x++)
+        for (int x = MAX(first, 0); x <= MIN(last, columns - 1); x++)
             highest[x] = MAX(highest[x], value);
         peak = MAX(peak, value);
-        first_selected = interval == selected ? first : first_selected;
-        last_selected = interval == selected ? last : last_selected;
     }
+    return peak;
+}
+
+static void paint_series(Grid *grid, const Display *display, Series series, const Intervals *intervals,
+                         const Interval *selected, Area plot) {
+    double *highest = NEW(double, (size_t)plot.width);
+    const double peak =
+        series_columns(intervals, selected->thread, series, &display->viewport, plot.width, highest);
+    const int first_selected = viewport_column(&display->viewport, selected->time.start, plot.width),
+              last_selected = display->has_cursor
+                                  ? viewport_column(&display->viewport, selected->time.end - 1, plot.width)
+                                  : -1;
     for (int x = 0; x < plot.width; x++) {
         const Style ink = theme_ink(&grid->theme, series);
         for (int level = 0; level < plot.height; level++) {
@@ -55,7 +93,7 @@ static void paint_series(Grid *grid, const Display *display, Series series, cons
         }
     }
     Pen pen = pen_at(grid, 1, plot.y + plot.height - 1);
-    pen_print(&pen, ROLE_TEXT, "%s", NAMES[series]);
+    pen_print(&pen, ROLE_TEXT, "%s", SERIES_NAMES[series]);
     pen.x = plot.x + plot.width;
     pen_print(&pen, ROLE_SOFT, " max %s%s", format_compact(peak).text, series == SERIES_IDLE ? "%" : "");
     free(highest);
@@ -63,7 +101,7 @@ static void paint_series(Grid *grid, const Display *display, Series series, cons
 
 int paint_interval_charts(Grid *grid, const Display *display, const IntervalRequest *request,
                           const Intervals *intervals, size_t selected, Area plot) {
-    const int count = request->kind == INTERVALS_BY_TIME ? SERIES_COUNT : SERIES_IDLE;
+    const int count = series_count(request);
     const int lines = CLAMP(plot.height / count, 1, MOST_LINES_PER_CHART);
     int y = plot.y;
     for (int series = 0; intervals->count && series < count && y + lines <= plot.y + plot.height;

@@ -44,14 +44,14 @@ static void paint_gutters(Grid *grid, const Display *display, const Chart *chart
     const RowList *rows = &display->rows[ROWS_LANES];
     const Range visible = viewport_visible(&display->viewport);
     const bool nodes = has_nodes(schedule);
-    const size_t end = chart->first + chart->shown, step = chart->dense ? 2 : 1;
-    for (size_t place = chart->first; place < end; place += step) {
+    for (size_t nth = 0; nth < chart->shown; nth += chart->dense ? 2 : 1) {
+        const size_t place = chart_place(chart, nth);
         uint32_t id = rows->ids.at[place];
         LaneUse use = lane_use(display->timeline, id, visible);
         Word name = format_word("cpu%u", schedule->lanes[id].cpu);
         bool one_node = true;
-        if (chart->dense && place + 1 < end) {
-            const uint32_t lower = rows->ids.at[place + 1];
+        if (chart->dense && nth + 1 < chart->shown) {
+            const uint32_t lower = rows->ids.at[chart_place(chart, nth + 1)];
             use = lane_use_add(use, lane_use(display->timeline, lower, visible));
             name = format_word("%u/%u", schedule->lanes[id].cpu, schedule->lanes[lower].cpu);
             one_node = schedule->lanes[id].node == schedule->lanes[lower].node;
@@ -59,6 +59,8 @@ static void paint_gutters(Grid *grid, const Display *display, const Chart *chart
         }
         const bool current = display->has_cursor && id == rows->cursor_id;
         Pen pen = {grid, area.x + 1, chart_row_y(chart, place) + chart_row_height(chart) - 1, chart->plot.x};
+        if (place < rows->pinned)
+            grid_put(grid, area.x, pen.y, '*', theme_style(&grid->theme, ROLE_WARNING));
         pen_print(&pen, current ? ROLE_ACCENT : ROLE_TEXT, "%s", name.text);
         const Word node = format_word("n%u ", schedule->lanes[id].node);
         if (nodes && one_node && pen.x + (int)strlen(node.text) < pen.end)
@@ -127,6 +129,7 @@ void paint_title(Grid *grid, const Display *display, int y, int end) {
     pen_print(&pen, ROLE_BAR_TITLE, " %s ", trace->name);
     pen.end = end;
     Text kind = {0};
+    text_append(&kind, "%s", trace->partial ? "PARTIAL, still reading: " : "");
     explain_schedule(schedule, &kind);
     pen_print(&pen, ROLE_BAR, " %s", kind.at);
     ARRAY_FREE(&kind);

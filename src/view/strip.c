@@ -322,7 +322,7 @@ static void paint_item(void *context, size_t item, uint32_t worker) {
     Strip strip = {strips->grid,           strips->display,        strips->kind,
                    .edges = strips->edges, NEW(ColumnLook, width), NEW(bool, width)};
     for (size_t nth = item * rows; nth < MIN((item + 1) * rows, chart->shown); nth++) {
-        const size_t place = chart->first + nth;
+        const size_t place = chart_place(chart, nth);
         strip.id = strips->display->rows[strips->kind].ids.at[place];
         strip.area =
             (Area){chart->plot.x, chart_row_y(chart, place), chart->plot.width, chart_row_height(chart)};

@@ -111,13 +111,17 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
                           .text);
 
     paint_strips(grid, display, ROWS_THREADS, &chart);
-    for (size_t place = chart.first; place < chart.first + chart.shown; place++) {
+    for (size_t nth = 0; nth < chart.shown; nth++) {
+        const size_t place = chart_place(&chart, nth);
         const ThreadId id = rows->ids.at[place];
         const Thread *thread = &trace->threads.at[id];
         pen =
             (Pen){grid, area.x + 1, chart_row_y(&chart, place) + chart_row_height(&chart) - 1, chart.plot.x};
+        if (place < rows->pinned)
+            grid_put(grid, area.x, pen.y, '*', theme_style(&grid->theme, ROLE_WARNING));
         if (process_columns &&
-            (place == chart.first || !same_process(thread, &trace->threads.at[rows->ids.at[place - 1]])))
+            (nth == 0 ||
+             !same_process(thread, &trace->threads.at[rows->ids.at[chart_place(&chart, nth - 1)]])))
             pen_print(&pen, ROLE_SOFT, "%s", process_name(thread).text);
         pen.x = area.x + 1 + process_columns;
         pen_print(&pen, display->has_cursor && id == rows->cursor_id ? ROLE_ACCENT : ROLE_TEXT, "%s",
@@ -133,8 +137,8 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
 
     pen = pen_at(grid, area.x + 1, chart_footer_y(&chart, area));
     if (chart.shown < rows->ids.count)
-        pen_print(&pen, ROLE_WARNING, "%zu–%zu of %zu  ", chart.first + 1, chart.first + chart.shown,
-                  rows->ids.count);
+        pen_print(&pen, ROLE_WARNING, "%zu–%zu of %zu  ", chart.first + chart.pinned + 1,
+                  chart.first + chart.shown, rows->ids.count);
     pen.x = MAX(pen.x, chart.plot.x);
     paint_legend(&pen, display, ROWS_THREADS);
     if (display_colouring(display) == COLOUR_BY_THREAD && pen_fits(&pen, "colours and numbers are CPUs"))

@@ -96,7 +96,7 @@ static void loading_can_be_left_at_once(void **state) {
     App *app = app_new(&request, (Theme){0}, &error);
     app_input(app, (Input){.key = INPUT_ESCAPE});
     assert_true(app->quitting);
-    assert_null(app->trace);
+    assert_null(app->opened->trace);
     app_free(app);
 }
 

@@ -104,7 +104,7 @@ static void go_to_takes_times_percentages_timestamps_and_instructions(void **sta
     assert_int_equal(display->cursor_time, 1500000);
     go_to(screen, "50%");
     assert_int_equal(display->cursor_time, display_schedule(display)->length / 2);
-    go_to(screen, format_word("%" PRIu64, screen->app->trace->first_timestamp_us + 200).text);
+    go_to(screen, format_word("%" PRIu64, screen->app->opened->trace->first_timestamp_us + 200).text);
     assert_int_equal(display->cursor_time, 200000);
     go_to(screen, "145:72000");
     assert_shows(screen, "tid 145");
@@ -147,9 +147,9 @@ static void a_selection_shows_its_figures_and_how_to_simulate_it(void **state) {
     assert_shows(screen, " selected  100 ms");
     screen->width = 400; /* wherever the demo lies, its command then fits on a line */
     screen_settle(screen);
-    assert_shows(
-        screen,
-        format_word("-trim_before_timestamp %" PRIu64, screen->app->trace->first_timestamp_us + 400000).text);
+    assert_shows(screen, format_word("-trim_before_timestamp %" PRIu64,
+                                     screen->app->opened->trace->first_timestamp_us + 400000)
+                             .text);
     press(screen, "4");
     assert_shows(screen, "recorded, 400–500 ms");
     press(screen, "1 z");

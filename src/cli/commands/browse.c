@@ -10,7 +10,7 @@ static bool print_snapshot(Session *session) {
     Options *options = &session->options;
     options->format = session_theme(session).colours == COLOURS_NONE ? &TEXT_FORMAT : &ANSI_FORMAT;
     options->width = session_width(session);
-    options->specs.count = MIN(options->specs.count, 2);
+    options->specs.count = MIN(options->specs.count, options->against.count ? 1 : 2);
     return run_export(session);
 }
 
@@ -29,6 +29,7 @@ bool run_browse(Session *session) {
         .cpus = options->cpus,
         .threads = options->threads,
         .follow = options->follow,
+        .pins = options->pins,
         .picture = options->picture,
         .arrangement = options->arrangement,
         .changes = options->changes,
@@ -36,9 +37,10 @@ bool run_browse(Session *session) {
         .workers = options->jobs,
     };
     Text damage = {0};
-    if (!session_source(session, &request.source))
+    if (!session_sources(session, request.sources))
         return false;
-    request.named_paths = options->paths.at;
+    request.named_paths[BEFORE] = options->paths.at;
+    request.named_paths[AFTER] = options->against.at;
     request.code = session_code_source(session);
     const bool ok = browse(&request, &damage, &session->error);
     session->damaged = damage.count > 0;

@@ -40,13 +40,11 @@ static bool check_cut(Session *session, const ExportRequest *request) {
     const struct {
         OptionId id;
         bool applies;
-    } uses[] = {{OPTION_REGION, format->cuts},
-                {OPTION_WARMUP, format->cuts},
-                {OPTION_PER_CORE, format->compresses},
-                {OPTION_CACHE, format == &STL_FORMAT},
-                {OPTION_MICROSECONDS, charts_intervals},
-                {OPTION_PER_THREAD, charts_intervals},
-                {OPTION_INSTR_COUNT, charts_intervals || format->cuts}};
+    } uses[] = {
+        {OPTION_REGION, format->cuts},         {OPTION_WARMUP, format->cuts},
+        {OPTION_PER_CORE, format->compresses}, {OPTION_CACHE, format == &STL_FORMAT},
+        {OPTION_ANONYMOUS, format->keeps_all}, {OPTION_MICROSECONDS, charts_intervals},
+        {OPTION_PER_THREAD, charts_intervals}, {OPTION_INSTR_COUNT, charts_intervals || format->cuts}};
     for (size_t i = 0; i < COUNT_OF(uses); i++)
         if (option_given(options, uses[i].id) && !uses[i].applies)
             return FAIL_USAGE(&session->error, "--%s does not apply to %s%s", OPTIONS[uses[i].id].name,
@@ -60,8 +58,8 @@ static bool check_cut(Session *session, const ExportRequest *request) {
 
 bool write_export(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
-    request->code = session->code;
-    request->causes = session->causes;
+    request->code = session->opened.code;
+    request->causes = session->opened.causes;
     request->changes = options->changes;
     request->dress = options->dress;
     request->width = options->width;
@@ -85,27 +83,90 @@ bool write_export(Session *session, ExportRequest *request) {
     return ok;
 }
 
-bool run_export(Session *session) {
+static bool choose_picture(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
-    const bool comparing = options->specs.count == 2 || options->picture == PICTURE_COMPARE;
+    const bool keeps_all = request->format->keeps_all;
+    const bool comparing = !keeps_all && (options->specs.count == 2 || options->picture == PICTURE_COMPARE);
+    request->excerpt_count = comparing ? 2 : 1;
+    request->picture = comparing ? PICTURE_COMPARE : options->picture;
+    if (!keeps_all && options->specs.count > 2)
+        return FAIL_USAGE(&session->error, "export takes at most 2 --schedule, except for a bundle");
     if (comparing && option_given(options, OPTION_VIEW) && options->picture != PICTURE_COMPARE)
         return FAIL_USAGE(&session->error, "two schedules need --view compare");
+    return !options->against.count || comparing || request->picture == PICTURE_CODE || keeps_all ||
+           FAIL_USAGE(&session->error,
+                      "--against needs --view compare or --view code; the other views show one trace");
+}
+
+/* Each is built once, so that a bundle keeps none that would not open. */
+static bool name_schedules(Session *session, Messages *names) {
+    const CodeSource source = session_code_source(session);
+    ARRAY_EACH (spec, &session->options.specs) {
+        Timeline *timeline =
+            opened_schedule(&session->opened, spec, &source, &session->task, &session->error);
+        if (!timeline)
+            return false;
+        ARRAY_PUSH(names, memory_format("%s", timeline->schedule->name));
+        timeline_free(timeline);
+    }
+    return true;
+}
+
+/* Adds what the user has put beside the trace, and how they opened it. */
+static bool write_with_additions(Session *session, ExportRequest *request) {
+    const Options *options = &session->options;
+    Messages warnings = {0}, kept = {0};
+    Text opening = {0}, choices = {0};
+    bool *pins[ROWS_KIND_COUNT] = {0};
+    Notes notes = request->format->has_notes ? opened_notes(&session->opened, &warnings) : (Notes){0};
+    ARRAY_EACH (warning, &warnings)
+        session_say(session, "warning: %s", *warning);
+    session_append_opening(session, &opening);
+    if (options->cpus)
+        text_append_option(&choices, "--cpus", options->cpus);
+    if (options->threads)
+        text_append_option(&choices, "--threads", options->threads);
+    bool ok = choose_pins(session->opened.trace, options->pins, pins, &session->error) &&
+              (!request->format->keeps_all || name_schedules(session, &kept));
+    memcpy((void *)request->arrangement.pins, (void *)pins, sizeof pins);
+    request->notes = &notes;
+    request->opening = opening.at;
+    request->choices = choices.at;
+    request->kept = (const char *const *)kept.at;
+    request->kept_count = kept.count;
+    request->bundled = &session->opened.kept;
+    ok = ok && write_export(session, request);
+    free(pins[ROWS_LANES]);
+    free(pins[ROWS_THREADS]);
+    notes_free(&notes);
+    messages_free(&warnings);
+    messages_free(&kept);
+    ARRAY_FREE(&opening);
+    ARRAY_FREE(&choices);
+    return ok;
+}
+
+bool run_export(Session *session) {
+    const Options *options = &session->options;
     ExportRequest request = {
-        .excerpt_count = comparing ? 2 : 1,
-        .picture = comparing ? PICTURE_COMPARE : options->picture,
         .arrangement = options->arrangement,
         .cut = {options->cut.region, options->instr_count, options->cut.warmup_instrs},
         .per_core = option_given(options, OPTION_PER_CORE),
+        .anonymous = option_given(options, OPTION_ANONYMOUS),
         .cache = options->cache,
         .intervals = {options->instr_count ? INTERVALS_BY_INSTRS : INTERVALS_BY_TIME,
                       options->microseconds + options->instr_count, option_given(options, OPTION_PER_THREAD)},
     };
-    if (!choose_format(session, &request) || !check_arrangement(session, &request) ||
-        !check_cut(session, &request) || !session_schedule(session, request.excerpt_count) ||
-        !choose_followed(session->trace, options->follow, &request.arrangement.followed, &session->error))
+    if (!choose_format(session, &request) || !choose_picture(session, &request) ||
+        !check_arrangement(session, &request) || !check_cut(session, &request) ||
+        !session_schedule(session, request.excerpt_count) ||
+        !choose_followed(session->opened.trace, options->follow, &request.arrangement.followed,
+                         &session->error))
         return false;
     if (export_wants_code(&request) && !session_code(session, export_needs_code(&request)))
         return false;
     memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
-    return (!export_needs_causes(&request) || session_causes(session)) && write_export(session, &request);
+    request.difference = session->difference;
+    return (!export_wants_causes(&request) || session_causes(session)) &&
+           write_with_additions(session, &request);
 }

@@ -41,7 +41,7 @@ static void add_report(Page *page, const Profile *profile, ThreadId thread) {
 
 static json_t *json_head(const Session *session) {
     return json_pack("{so so}", "schedule", json_schedule(session->timelines[0]->schedule), "warnings",
-                     json_messages(&session->code->warnings));
+                     json_messages(&session->opened.code->warnings));
 }
 
 static bool print_profiles(Session *session, const InstrRanges *ranges) {
@@ -51,14 +51,16 @@ static bool print_profiles(Session *session, const InstrRanges *ranges) {
                        ? NULL
                        : session_sheet(session, NAMES, COUNT_OF(NAMES), json_head(session), "functions");
     Page page = session_page(session);
+    uint64_t estimated_instrs = 0;
     bool ok = true;
     for (size_t first = 0, end; ok && first < ranges->count; first = end) {
         const ThreadId thread = per_thread ? ranges->at[first].thread : NO_THREAD;
         for (end = first; end < ranges->count && (!per_thread || ranges->at[end].thread == thread);)
             end++;
-        Profile *profile =
-            profile_exact(session->code, ranges->at + first, end - first, &session->task, &session->error);
+        Profile *profile = profile_exact(session->opened.code, ranges->at + first, end - first,
+                                         &session->task, &session->error);
         ok = profile != NULL;
+        estimated_instrs += ok ? profile->estimated_instrs : 0;
         if (ok && sheet)
             add_rows(sheet, profile, thread);
         else if (ok)
@@ -71,22 +73,27 @@ static bool print_profiles(Session *session, const InstrRanges *ranges) {
         page_paragraph(&page, ROLE_TEXT,
                        "The chosen threads run no instructions in that range on those CPUs.");
     session_print(session, &page);
+    if (estimated_instrs)
+        session_say(
+            session,
+            "warning: %s at the ends of the range are shared out by estimate; exact counts need the records of %s",
+            format_plural(estimated_instrs, "instruction").text, session->opened.trace->bundle_of);
     return ok;
 }
 
 static bool print_annotation(Session *session, const InstrRanges *ranges) {
     static const char *const NAMES[] = {"address", "function", "count", "disassembly", "source"};
     const FunctionId function =
-        code_find_function(session->code, session->options.listed_function, &session->error);
+        code_find_function(session->opened.code, session->options.listed_function, &session->error);
     Annotation *annotation = function == NO_FUNCTION
                                  ? NULL
-                                 : annotation_new(session->code, function, ranges->at, ranges->count,
+                                 : annotation_new(session->opened.code, function, ranges->at, ranges->count,
                                                   &session->task, &session->error);
     if (!annotation)
         return false;
     if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
-        report_annotation(&page, session->code, annotation);
+        report_annotation(&page, session->opened.code, annotation);
         session_print(session, &page);
     } else {
         Sheet *sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_head(session), "instructions");

@@ -19,22 +19,22 @@ bool run_index(Session *session) {
     if (option_given(options, OPTION_PRUNE) && options->paths.count == 0 &&
         !option_given(options, OPTION_DEMO))
         return true;
-    if (!session_load(session))
+    if (!session_load(session) || !trace_has_records(session->opened.trace, &session->error))
         return false;
     if (!session->cache_folder)
         return FAIL(&session->error, "there is no home folder for the cache; name one with --cache-dir");
-    if (session->trace->cache_failure)
-        return FAIL(&session->error, "%s", session->trace->cache_failure);
+    if (session->opened.trace->cache_failure)
+        return FAIL(&session->error, "%s", session->opened.trace->cache_failure);
     if (option_given(options, OPTION_FUNCTIONS) && !session_code(session, true))
         return false;
-    if (session->code && session->code->pass.cache_failure)
-        return FAIL(&session->error, "%s", session->code->pass.cache_failure);
+    if (session->opened.code && session->opened.code->pass.cache_failure)
+        return FAIL(&session->error, "%s", session->opened.code->pass.cache_failure);
     size_t cached = 0;
-    ARRAY_EACH (file, &session->trace->files)
+    ARRAY_EACH (file, &session->opened.trace->files)
         cached += file->cached;
     progress_stop(&session->progress);
-    printf("%zu scanned, %zu already cached\n", session->trace->files.count - cached, cached);
-    if (session->code)
-        printf("%zu read for functions\n", session->code->pass.files_read);
+    printf("%zu scanned, %zu already cached\n", session->opened.trace->files.count - cached, cached);
+    if (session->opened.code)
+        printf("%zu read for functions\n", session->opened.code->pass.files_read);
     return true;
 }

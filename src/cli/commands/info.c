@@ -48,7 +48,7 @@ bool run_info(Session *session) {
                                         "unfiltered_instructions"};
     if (!session_load(session))
         return false;
-    const Trace *trace = session->trace;
+    const Trace *trace = session->opened.trace;
     if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
         report_trace(&page, trace, false);

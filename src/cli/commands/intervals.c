@@ -20,9 +20,10 @@ typedef struct {
 static void add_to_sheet(const Printer *printer, const Interval *interval) {
     Sheet *sheet = printer->sheet;
     const LaneUse *use = &interval->use;
-    sheet_text(sheet, interval->thread == NO_THREAD
-                          ? "all"
-                          : thread_tid_text(&printer->session->trace->threads.at[interval->thread]).text);
+    sheet_text(sheet,
+               interval->thread == NO_THREAD
+                   ? "all"
+                   : thread_tid_text(&printer->session->opened.trace->threads.at[interval->thread]).text);
     sheet_integer(sheet, (int64_t)interval->number);
     sheet_integer(sheet, interval->extent.start);
     sheet_integer(sheet, interval->extent.end);
@@ -44,7 +45,7 @@ static void add_to_sheet(const Printer *printer, const Interval *interval) {
 
 static void print_line(Printer *printer, const Interval *interval) {
     printer->line.count = 0;
-    interval_row(&printer->line, printer->session->trace, printer->request, printer->clock, interval);
+    interval_row(&printer->line, printer->session->opened.trace, printer->request, printer->clock, interval);
     text_write(stdout, printer->line.at, printer->session->options.ascii);
     putchar('\n');
 }
@@ -67,7 +68,7 @@ static bool print_interval(void *context, const Interval *interval) {
  * has. The schedule that is built for it then plays no part. */
 static bool follow_timestamps_alone(Session *session, IntervalRequest *request) {
     Options *options = &session->options;
-    const Trace *trace = session->trace;
+    const Trace *trace = session->opened.trace;
     if (options->cpus)
         return FAIL_USAGE(&session->error, "--cpus needs a --schedule, since %s", why_not_recorded(trace));
     const TimeBase base = {trace, {false, NS_PER_US}, trace->duration_us * NS_PER_US};
@@ -92,8 +93,9 @@ bool run_intervals(Session *session) {
     };
     if (!session_load(session))
         return false;
-    const bool lanes_unknown = options->specs.count == 0 && why_not_recorded(session->trace) &&
-                               session->trace->workload_count == 1 && session->trace->times_real;
+    const bool lanes_unknown = options->specs.count == 0 && why_not_recorded(session->opened.trace) &&
+                               session->opened.trace->workload_count == 1 &&
+                               session->opened.trace->times_real;
     if (lanes_unknown ? !follow_timestamps_alone(session, &request) : !session_schedule(session, 1))
         return false;
     if (!lanes_unknown)

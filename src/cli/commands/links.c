@@ -31,7 +31,7 @@ static void print_sheet(Session *session, const KeyedList *links) {
     static const char *const NAMES[] = {
         "kind", "from_tid",   "from_instruction", "to_tid",  "to_instruction", "certain",
         "lock", "hands_over", "from_time",        "to_time", "unit",           "backwards"};
-    const Sync *sync = session->causes->sync;
+    const Sync *sync = session->opened.causes->sync;
     const Schedule *schedule = session->timelines[0]->schedule;
     char **lock_names = NEW(char *, sync->locks.count);
     session_say_missing(session);
@@ -65,7 +65,7 @@ static void print_sheet(Session *session, const KeyedList *links) {
 }
 
 static void print_page(Session *session, const KeyedList *links) {
-    const Sync *sync = session->causes->sync;
+    const Sync *sync = session->opened.causes->sync;
     const Schedule *schedule = session->timelines[0]->schedule;
     Page page = session_page(session);
     Text text = {0};
@@ -91,7 +91,7 @@ static void print_page(Session *session, const KeyedList *links) {
 bool run_links(Session *session) {
     if (!session_schedule(session, 1) || !session_causes(session))
         return false;
-    KeyedList links = links_in_scope(session->causes->sync, &session->excerpts[0]);
+    KeyedList links = links_in_scope(session->opened.causes->sync, &session->excerpts[0]);
     (session->options.output_kind == OUTPUT_FOR_PEOPLE ? print_page : print_sheet)(session, &links);
     ARRAY_FREE(&links);
     return true;

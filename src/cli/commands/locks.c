@@ -31,9 +31,10 @@ static void print_sheet(Session *session, const Excerpt *excerpt) {
                                         "hand_made",
                                         "holders",
                                         "wait_sites"};
-    const Sync *sync = session->causes->sync;
+    const Sync *sync = session->opened.causes->sync;
     const Schedule *schedule = excerpt->timeline->schedule;
-    LockUsages usages = lock_usages(session->causes, excerpt->timeline, &excerpt->scope, LOCKS_BY_PATH);
+    LockUsages usages =
+        lock_usages(session->opened.causes, excerpt->timeline, &excerpt->scope, LOCKS_BY_PATH);
     InstrRanges ranges = scope_all_instr_ranges(excerpt->timeline, &excerpt->scope);
     LockDetail *details = lock_details(sync, &ranges);
     session_say_missing(session);
@@ -76,7 +77,7 @@ bool run_locks(Session *session) {
         return true;
     }
     Page page = session_page(session);
-    report_locks(&page, session->causes, excerpt->timeline, &excerpt->scope, LOCKS_PRINTED);
+    report_locks(&page, session->opened.causes, excerpt->timeline, &excerpt->scope, LOCKS_PRINTED);
     session_print(session, &page);
     return true;
 }

@@ -71,11 +71,11 @@ static void print_sheet(Session *session, const Forecast *forecast) {
 bool run_path(Session *session) {
     if (!session_load(session) || !session_causes(session))
         return false;
-    if (session->causes->sync->no_forecast)
-        return FAIL(&session->error, "%s: there is no critical path: %s", session->trace->name,
-                    session->causes->sync->no_forecast);
+    if (session->opened.causes->sync->no_forecast)
+        return FAIL(&session->error, "%s: there is no critical path: %s", session->opened.trace->name,
+                    session->opened.causes->sync->no_forecast);
     Forecast *forecast =
-        forecast_new(session->causes, &session->options.changes, &session->task, &session->error);
+        forecast_new(session->opened.causes, &session->options.changes, &session->task, &session->error);
     const bool ok = forecast && (session->options.output_kind == OUTPUT_CSV ||
                                  forecast_name(forecast, &session->task, &session->error));
     if (ok && session->options.output_kind == OUTPUT_FOR_PEOPLE) {

@@ -38,7 +38,7 @@ static bool print_record(void *context, const ListingLine *line) {
 }
 
 static ThreadId choose_thread(Session *session) {
-    const Trace *trace = session->trace;
+    const Trace *trace = session->opened.trace;
     if (session->options.thread)
         return trace_find_thread(trace, session->options.thread, &session->error);
     if (trace->threads.count == 1)
@@ -53,10 +53,12 @@ bool run_records(Session *session) {
     static const char *const NAMES[] = {"instruction", "type",     "size",        "value",
                                         "text",        "function", "disassembly", "source"};
     const Options *options = &session->options;
-    const ThreadId id = session_load(session) ? choose_thread(session) : NO_THREAD;
+    const ThreadId id = session_load(session) && trace_has_records(session->opened.trace, &session->error)
+                            ? choose_thread(session)
+                            : NO_THREAD;
     if (id == NO_THREAD)
         return false;
-    const Thread *thread = &session->trace->threads.at[id];
+    const Thread *thread = &session->opened.trace->threads.at[id];
     const uint64_t from = options->from_instr - (options->from_instr > 0);
     if (from > 0 && from >= thread_instrs(thread))
         return FAIL_USAGE(&session->error, "--from-instr: thread %s has only %s",
@@ -64,8 +66,8 @@ bool run_records(Session *session) {
                           format_plural(thread_instrs(thread), "instruction").text);
 
     const uint64_t to = from + (options->instrs_listed ? options->instrs_listed : STANDARD_COUNT);
-    Programs *programs = programs_new(session->trace, session_code_source(session).binaries);
-    Printer printer = {session, .namer = namer_new(session->trace, programs, id)};
+    Programs *programs = programs_new(session->opened.trace, session_code_source(session).binaries);
+    Printer printer = {session, .namer = namer_new(session->opened.trace, programs, id)};
     bool ok = namer_check(printer.namer, from, to, &session->task, &session->error);
     Messages warnings = {0};
     if (program_module_count(program_of(programs, id)))
@@ -74,8 +76,8 @@ bool run_records(Session *session) {
         session_say(session, "warning: %s", *warning);
     if (ok && options->output_kind != OUTPUT_FOR_PEOPLE)
         printer.sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_thread(thread), "records");
-    ok = ok &&
-         list_records(session->trace, id, from, to, print_record, &printer, &session->task, &session->error);
+    ok = ok && list_records(session->opened.trace, id, from, to, print_record, &printer, &session->task,
+                            &session->error);
     if (printer.sheet)
         sheet_close(printer.sheet);
     ARRAY_FREE(&printer.line);

@@ -95,17 +95,17 @@ bool run_regions(Session *session) {
     const Options *options = &session->options;
     if (options->instrs_listed > MOST_REGIONS)
         return FAIL_USAGE(&session->error, "--count: the limit is %d regions", MOST_REGIONS);
-    if (!session_schedule(session, 1) || !trace_has_records(session->trace, &session->error) ||
+    if (!session_schedule(session, 1) || !trace_has_records(session->opened.trace, &session->error) ||
         !session_code(session, false))
         return false;
-    if (!session->code)
+    if (!session->opened.code)
         session_say(session, "warning: the regions go by loads and stores alone: %s",
-                    why_no_code(session->trace));
+                    why_no_code(session->opened.trace));
     const Excerpt *excerpt = &session->excerpts[0];
     const uint64_t size = options->instr_count
                               ? options->instr_count
                               : usual_region_size(scope_use(excerpt->timeline, &excerpt->scope).sums.instrs);
-    Regions *regions = regions_find(excerpt->timeline, &excerpt->scope, session->code,
+    Regions *regions = regions_find(excerpt->timeline, &excerpt->scope, session->opened.code,
                                     options->instrs_listed ? (uint32_t)options->instrs_listed : USUAL_REGIONS,
                                     size, &session->task, &session->error);
     const bool ok =

@@ -95,7 +95,8 @@ static bool run_fit(Session *session, const Knobs *base) {
         return FAIL_USAGE(
             &session->error,
             "--fit turns DynamoRIO's knobs itself; only --schedule may hold some of them still");
-    if (!session_load(session) || !fit_knobs(&fit, session->trace, base, &session->task, &session->error))
+    if (!session_load(session) ||
+        !fit_knobs(&fit, session->opened.trace, base, &session->task, &session->error))
         return false;
     Text schedule = {0};
     knobs_describe(&fit.best.knobs, &schedule);
@@ -128,7 +129,8 @@ bool run_sweep(Session *session) {
     if (!session_load(session) || !session_causes(session))
         return false;
 
-    Forecast *forecast = forecast_new(session->causes, &options->changes, &session->task, &session->error);
+    Forecast *forecast =
+        forecast_new(session->opened.causes, &options->changes, &session->task, &session->error);
     bool ok = forecast && plan(session, &forecast->sweep, &spec.knobs) &&
               sweep_run(&forecast->sweep, &session->task, &session->error);
     if (ok && figure.format) {

@@ -46,9 +46,13 @@ static void escape(FILE *out, const char *text, const char *end) {
     }
 }
 
+void write_xml_text(FILE *out, const char *text) {
+    escape(out, text, strchr(text, '\0'));
+}
+
 static void write_title(FILE *out, const char *text) {
     fputs("<title>", out);
-    escape(out, text, strchr(text, '\0'));
+    write_xml_text(out, text);
     fputs("</title>", out);
 }
 

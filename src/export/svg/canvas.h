@@ -65,3 +65,6 @@ void canvas_break(const Canvas *canvas, Box box);
 
 /* On the generous side, since the reader's fonts are unknown. */
 double font_width(Font font, const char *text);
+
+/* Any bytes, as the text of an element. */
+void write_xml_text(FILE *out, const char *text);

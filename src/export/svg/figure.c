@@ -75,7 +75,8 @@ void figure_paragraph(Figure *figure, double left, Font font, const char *words)
 typedef bool FigureDrawer(Figure *figure);
 
 static FigureDrawer *drawer_of(const ExportRequest *request) {
-    static FigureDrawer *const OWN[PICTURE_COUNT] = {[PICTURE_FORECAST] = draw_forecast_figure};
+    static FigureDrawer *const OWN[PICTURE_COUNT] = {
+        [PICTURE_INTERVALS] = draw_intervals_figure, [PICTURE_FORECAST] = draw_forecast_figure};
     if (!request->screen && OWN[request->picture])
         return OWN[request->picture];
     return request->screen || PICTURES[request->picture].fill ? draw_text_figure : draw_lanes_figure;
@@ -106,5 +107,10 @@ static bool write_svg(const ExportJob *job) {
     return figure_close(&figure, draw(&figure));
 }
 
-const ExportFormat SVG_FORMAT = {
-    "svg", ".svg", "a vector figure for a paper", .write = write_svg, .is_picture = true, .for_paper = true};
+const ExportFormat SVG_FORMAT = {"svg",
+                                 ".svg",
+                                 "a vector figure for a paper",
+                                 .write = write_svg,
+                                 .is_picture = true,
+                                 .for_paper = true,
+                                 .has_notes = true};

@@ -28,5 +28,6 @@ void figure_paragraph(Figure *figure, double left, Font font, const char *words)
 /* Each draws one kind of picture under the title. */
 bool draw_lanes_figure(Figure *figure);
 bool draw_forecast_figure(Figure *figure);
+bool draw_intervals_figure(Figure *figure);
 /* Any other, as its text in a fixed font. */
 bool draw_text_figure(Figure *figure);

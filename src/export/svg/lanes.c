@@ -6,6 +6,7 @@
 #include "export/svg/table.h"
 #include "export/svg/time.h"
 #include "model/explain.h"
+#include "view/reports/difference.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -198,6 +199,23 @@ static void list_facts(const Panels *panels, const Plot *plot, uint32_t cpus, La
     }
 }
 
+static void draw_notes(const Plot *plot, double top, double bottom) {
+    enum { AXIS_PIXELS = 41 };
+    const Notes *notes = plot->display->notes;
+    const Font font = {11, canvas_ink(plot->canvas, INK_TEXT), ALIGN_START, true};
+    for (size_t i = 0; notes && i < notes->count; i++) {
+        Range time;
+        if (!note_time(plot_schedule(plot), &notes->at[i], &time) || time.end < plot->range.start ||
+            time.start > plot->range.end)
+            continue;
+        const double x = plot_x(plot, time.start), width = plot_x(plot, time.end) - x;
+        canvas_box(plot->canvas, (Box){x, top - 5, MAX(width, 1.5), 2}, font.colour, notes->at[i].text);
+        canvas_box(plot->canvas, (Box){x, top - 16, 1, bottom - AXIS_PIXELS - top + 16}, font.colour,
+                   notes->at[i].text);
+        canvas_text(plot->canvas, x + 3, top - 13, font, format_word("#%zu", i + 1).text);
+    }
+}
+
 static void draw_panel(Panels *panels, Plot *plot) {
     static const char *const THREAD_HEADINGS[THREAD_ORDER_COUNT] = {[THREAD_ORDER_INSTRS] = "instrs",
                                                                     [THREAD_ORDER_SWITCHES] = "switches",
@@ -211,6 +229,8 @@ static void draw_panel(Panels *panels, Plot *plot) {
     Text name = {0}, facts = {0};
     if (panels->plot_count > 1)
         text_append(&name, "%c: ", (int)('A' + (plot - panels->plots)));
+    if (plot->display->difference)
+        text_append(&name, "%s, ", schedule->trace->name);
     explain_schedule(schedule, &name);
     list_facts(panels, plot, cpus, use, &facts);
     figure_heading(panels->figure, 14, text_string(&name), text_string(&facts));
@@ -227,6 +247,7 @@ static void draw_panel(Panels *panels, Plot *plot) {
     draw_bands(panels, plot);
     panels->figure->y = plot_time_axis(plot, top, panels->figure->y);
     plot_slices(plot, SLICE_BUDGET / panels->plot_count, panels->figure->job->task);
+    draw_notes(plot, top, panels->figure->y);
     panels->shown.migrations += use.sums.arrivals;
     panels->figure->y += 16;
 }
@@ -241,9 +262,24 @@ static void draw_figure(Panels *panels, const Trace *trace) {
                 format_compact((double)trace->total.instrs).text);
     figure_title(panels->figure, text_string(&facts));
     ARRAY_FREE(&facts);
-    for (size_t i = 0; i < panels->plot_count; i++)
+    /* Two traces have different threads, and so a legend each. */
+    for (size_t i = 0; i < panels->plot_count; i++) {
         draw_panel(panels, &panels->plots[i]);
-    legend_draw(panels->figure, &panels->plots[0]);
+        if (display->difference || i + 1 == panels->plot_count)
+            legend_draw(panels->figure, &panels->plots[display->difference ? i : 0]);
+        if (display->difference) {
+            memset(panels->shown.key_pixels, 0, panels->shown.key_count * sizeof(double));
+            panels->shown = (Shown){panels->shown.key_pixels, panels->shown.key_count};
+            panels->figure->y += LABEL_GAP;
+        }
+    }
+    if (display->difference) {
+        Text outcome = {0};
+        describe_difference(display->difference, &outcome);
+        figure_paragraph(panels->figure, FIGURE_MARGIN,
+                         (Font){12, canvas_ink(&panels->figure->canvas, INK_TEXT)}, outcome.at);
+        ARRAY_FREE(&outcome);
+    }
     if (panels->figure->job->request->picture == PICTURE_CODE)
         panels->figure->y = plot_flame(&panels->plots[0], panels->figure->y + 8);
     if (panels->plot_count > 1)
@@ -288,17 +324,21 @@ bool draw_lanes_figure(Figure *figure) {
         layout_free(&panels.layout);
         return false;
     }
-    panels.shown.key_count = LIMIT_CPUS + (request->code ? request->code->functions.count : 0);
+    panels.shown.key_count = LIMIT_CPUS;
     for (size_t i = 0; i < panels.plot_count; i++)
-        panels.shown.key_count += request->excerpts[i].timeline->schedule->trace->threads.count;
+        panels.shown.key_count +=
+            request->excerpts[i].timeline->schedule->trace->threads.count +
+            (panels.layout.displays[i].code ? panels.layout.displays[i].code->functions.count : 0);
     panels.shown.key_pixels = NEW(double, panels.shown.key_count);
-    bool *followed = request->arrangement.followed && request->picture != PICTURE_CODE
-                         ? NEW(bool, trace->threads.count)
-                         : NULL;
-    if (followed)
-        followed[panels.layout.displays[0].followed] = true;
-    for (size_t i = 0; i < panels.plot_count; i++)
-        set_plot(&panels, i, followed);
+    bool *followed[2] = {NULL, NULL};
+    for (size_t i = 0; i < panels.plot_count; i++) {
+        const Display *display = &panels.layout.displays[i];
+        if (display->followed != NO_THREAD && request->picture != PICTURE_CODE) {
+            followed[i] = NEW(bool, display_schedule(display)->trace->threads.count);
+            followed[i][display->followed] = true;
+        }
+        set_plot(&panels, i, followed[i]);
+    }
 
     task_begin(job->task, "Drawing the figure", panels.plots[0].bands.count + panels.plots[1].bands.count,
                false);
@@ -308,7 +348,8 @@ bool draw_lanes_figure(Figure *figure) {
     for (size_t i = 0; i < panels.plot_count; i++)
         ARRAY_FREE(&panels.plots[i].bands);
     free(panels.shown.key_pixels);
-    free(followed);
+    free(followed[0]);
+    free(followed[1]);
     layout_free(&panels.layout);
     return true;
 }

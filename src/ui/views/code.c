@@ -7,6 +7,7 @@
 #include "ui/navigation.h"
 #include "ui/seeking.h"
 #include "view/flame.h"
+#include "view/reports/difference.h"
 #include "view/reports/profile.h"
 
 #include <stdlib.h>
@@ -19,9 +20,9 @@ static const char *const ORDER_HEADINGS[ORDER_COUNT] = {"self", "total", "calls"
 
 typedef struct {
     Order order;
-    bool one_thread;
-    int flame_lines;     /* the most so far, so that the profile does not jump */
-    FunctionId selected; /* in the last frame; or NO_FUNCTION */
+    bool one_thread, own_profile; /* the second counts only with two traces */
+    int flame_lines;              /* the most so far, so that the profile does not jump */
+    FunctionId selected;          /* in the last frame; or NO_FUNCTION */
 } CodeState;
 
 static CodeState *state_of(const App *app) {
@@ -132,6 +133,27 @@ static void paint_profile(App *app, const Profile *profile, Area area) {
                      profile_callees(profile, state->selected));
 }
 
+bool code_shows_difference(const App *app) {
+    return app->difference && app->difference->functions.count && !state_of(app)->own_profile;
+}
+
+static void paint_difference(App *app, Area area) {
+    const ChangeList *changes = &app->difference->functions;
+    const Area list = {area.x, area.y + 2, area.width, area.height - 2};
+    const int first = list_first_row(app, (int)changes->count, list),
+              selected = view_slot(app, &CODE_VIEW)->selected;
+    Pen pen = pen_at(&app->grid, 1, area.y);
+    pen_print(&pen, ROLE_HEADING, "Difference in profile");
+    pen_print(&pen, ROLE_SOFT, "  over the whole of %s (A) and %s (B)", app->sides[BEFORE].trace->name,
+              app->sides[AFTER].trace->name);
+    pen_print(&pen, ROLE_FAINT, "  X: one trace");
+    for (int row = first - 1; row < MIN((int)changes->count, first + list.height); row++)
+        paint_change_row((Pen){&app->grid, 0, list.y + row - first, area.width - 1},
+                         row < first ? NULL : &changes->at[row], "function, by its own instructions",
+                         row == selected);
+    state_of(app)->selected = code_find_function(app->opened->code, changes->at[selected].name, &(Error){0});
+}
+
 static ThreadId profiled_thread(App *app) {
     return state_of(app)->one_thread ? flame_thread(app_display(app)) : NO_THREAD;
 }
@@ -143,13 +165,13 @@ static void paint_caption(App *app, const Profile *profile, int y) {
     pen_print(&pen, ROLE_HEADING, "Profile");
     pen_print(&pen, ROLE_SOFT, " of %s, %s%s instrs",
               thread == NO_THREAD ? (display->threads ? "the chosen threads" : "all threads")
-                                  : thread_name(&app->trace->threads.at[thread]).text,
+                                  : thread_name(&app->opened->trace->threads.at[thread]).text,
               range_length(display->selection) ? "selected " : "",
               format_compact((double)profile->instrs).text);
-    if (app->code->warnings.count)
+    if (app->opened->code->warnings.count)
         pen_print(&pen, ROLE_WARNING, "   %s",
-                  app->code->warnings.count == 1 ? app->code->warnings.at[0]
-                                                 : "some names are missing; 7 says why");
+                  app->opened->code->warnings.count == 1 ? app->opened->code->warnings.at[0]
+                                                         : "some names are missing; 7 says why");
 }
 
 static void paint(App *app, Area area) {
@@ -164,8 +186,12 @@ static void paint(App *app, Area area) {
         paint_flame(&app->grid, display, &app->charts[0], (Area){0, y, area.width, (end - y) * 2 / 5 + 1});
     state_of(app)->flame_lines = CLAMP(state_of(app)->flame_lines, flame_end - y, (end - y) * 2 / 5 + 1);
     y += state_of(app)->flame_lines + (area.height > ROOMY_FROM_LINES);
-    const Profile *profile = current_profile(
-        app, &(Question){app->code, display_scope(display), profiled_thread(app), state_of(app)->order});
+    if (code_shows_difference(app)) {
+        paint_difference(app, (Area){0, y, area.width, end - y});
+        return;
+    }
+    const Profile *profile = current_profile(app, &(Question){app->opened->code, display_scope(display),
+                                                              profiled_thread(app), state_of(app)->order});
     if (!profile || end - y < NEIGHBOUR_LINES + 4)
         return;
     paint_caption(app, profile, y);
@@ -194,21 +220,30 @@ static void previous_thread(App *app) {
 
 static void toggle_threads(App *app) {
     state_of(app)->one_thread = !state_of(app)->one_thread;
+    state_of(app)->own_profile = true;
+}
+
+static void toggle_difference(App *app) {
+    state_of(app)->own_profile = !state_of(app)->own_profile;
+    view_slot(app, &CODE_VIEW)->selected = 0;
+    if (!app->difference)
+        app_tell(app, "There is a difference only between two traces; open the second with --against");
 }
 
 static void list_function(App *app) {
-    if (app->code && state_of(app)->selected != NO_FUNCTION)
+    if (app->opened->code && state_of(app)->selected != NO_FUNCTION)
         listing_open(app, state_of(app)->selected, profiled_thread(app));
 }
 
 static bool act(App *app, ActionId action) {
     CodeState *state = state_of(app);
     if (action == ACTION_SORT) {
+        state->own_profile = true;
         state->order = (Order)((state->order + 1) % ORDER_COUNT);
         view_slot(app, &CODE_VIEW)->selected = 0;
     } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
         return act_by_selecting(app, action);
-    } else if (app->code && state->selected != NO_FUNCTION) {
+    } else if (app->opened->code && state->selected != NO_FUNCTION) {
         (action == ACTION_OPEN ? seeking_find_function : forecast_ask_about_function)(app, state->selected);
     }
     return true;
@@ -218,6 +253,7 @@ static const ViewKey KEYS[] = {{"t", "Next thread's stacks", "thread", next_thre
                                {"T", "Previous thread's stacks", NULL, previous_thread},
                                {"A", "Profile all threads or one", "all or one", toggle_threads},
                                {"L", "List the instructions", "list", list_function},
+                               {"X", "The difference, or one trace", NULL, toggle_difference},
                                {0}};
 
 static const Hint HINTS[] = {HINT(ACTION_OPEN, "next call"),

@@ -40,7 +40,7 @@ static void link_halves(const App *app, Display *focus, Display *linked) {
                                              (Time)round((double)visible.end * scale)});
     linked->cursor_time = (Time)((double)focus->cursor_time * scale);
     linked->cursor_slice = NULL;
-    linked->followed = focus->followed;
+    display_take_followed(linked, focus);
     display_take_selection(linked, focus);
 }
 
@@ -118,6 +118,8 @@ static bool act(App *app, ActionId action) {
 
 static void change_axis(App *app) {
     app->axis = (CompareAxis)((app->axis + 1) % AXIS_COUNT);
+    if (app->difference && app->axis == AXIS_WORK) /* two traces share no instruction */
+        app->axis = AXIS_SCALED;
     app_tell(app, "Axis: %s%s", AXIS_MEANINGS[app->axis],
              app_display(app)->viewport.gaps ? "; gaps are no longer collapsed" : "");
 }
@@ -137,7 +139,7 @@ static const ViewKey KEYS[] = {{"x", "Change the time axis", "axis", change_axis
 
 const View COMPARE_VIEW = {"Compare",
                            "3",
-                           "Compare two schedules",
+                           "Compare schedules or traces",
                            paint,
                            act,
                            HINTS,

@@ -88,8 +88,9 @@ static void go_to_finding(App *app, const Finding *finding) {
     const bool about_absence = finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT ||
                                finding->kind == FINDING_LAST_THREAD || finding->kind == FINDING_HOT_LOCK ||
                                finding->kind == FINDING_UNEVEN;
-    char *lock =
-        finding->kind == FINDING_HOT_LOCK ? lock_name(app->causes->sync, finding->bottleneck->lock) : NULL;
+    char *lock = finding->kind == FINDING_HOT_LOCK
+                     ? lock_name(app->opened->causes->sync, finding->bottleneck->lock)
+                     : NULL;
     app->lit = name_of(lock ? lock : "");
     free(lock);
     app_show(app, about_absence ? &THREADS_VIEW : &LANES_VIEW);

@@ -64,7 +64,7 @@ void forecast_set_changes(App *app, const Changes *changes) {
 }
 
 void forecast_ask_about_lock(App *app, LockId lock) {
-    char *name = lock_name(app->causes->sync, lock);
+    char *name = lock_name(app->opened->causes->sync, lock);
     add_change(app, name, true);
     free(name);
     app_show(app, &FORECAST_VIEW);
@@ -74,7 +74,8 @@ static bool answer_factor(App *app, const char *answer, Error *error) {
     double factor;
     if (!parse_number(answer, &factor) || factor < 1e-3 || factor > 1e9)
         return FAIL_USAGE(error, "'%s' is not a factor", answer);
-    char *change = memory_format("%s:%s", app->code->functions.at[state_of(app)->asked_about].name, answer);
+    char *change =
+        memory_format("%s:%s", app->opened->code->functions.at[state_of(app)->asked_about].name, answer);
     add_change(app, change, false);
     free(change);
     app_show(app, &FORECAST_VIEW);
@@ -85,7 +86,8 @@ void forecast_ask_about_function(App *app, FunctionId function) {
     state_of(app)->asked_about = function;
     prompt_open(
         &app->prompt, answer_factor,
-        format_word("What if %.30s were this much as fast:", app->code->functions.at[function].name).text,
+        format_word("What if %.30s were this much as fast:", app->opened->code->functions.at[function].name)
+            .text,
         "2", "");
 }
 

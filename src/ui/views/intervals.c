@@ -2,21 +2,15 @@
 #include "ui/views.h"
 
 #include "base/limits.h"
+#include "ui/naming.h"
 #include "ui/navigation.h"
 #include "view/interval_charts.h"
+#include "view/phases.h"
 #include "view/reports/interval_rows.h"
 
 #include <string.h>
 
-enum { MOST_ROWS = 20000, ROWS_WANTED = 50 };
-
 typedef enum { MODE_TIME, MODE_WHOLE_TRACE, MODE_PER_THREAD, MODE_COUNT } Mode;
-
-typedef struct {
-    const Timeline *timeline;
-    IntervalRequest request;
-    Intervals rows;
-} Counted;
 
 typedef struct {
     Mode mode;
@@ -27,25 +21,12 @@ static IntervalsState *state_of(const App *app) {
     return view_state(app, &INTERVALS_VIEW);
 }
 
-static bool keep_row(void *context, const Interval *interval) {
-    Intervals *rows = context;
-    ARRAY_PUSH(rows, *interval);
-    return rows->count < MOST_ROWS;
-}
-
-static void release(void *result) {
-    Counted *counted = result;
-    ARRAY_FREE(&counted->rows);
-    free(counted);
+static void release(void *table) {
+    interval_table_free(table);
 }
 
 static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
-    Counted *counted = NEW(Counted, 1);
-    *counted = (Counted){timeline, *(const IntervalRequest *)key};
-    if (intervals_stream(timeline, &counted->request, keep_row, &counted->rows, task, error))
-        return counted;
-    release(counted);
-    return NULL;
+    return interval_table_new(timeline, key, task, error);
 }
 
 static bool answers(const void *key, const void *wanted) {
@@ -56,23 +37,52 @@ static bool answers(const void *key, const void *wanted) {
 
 static const MemoKind ROWS = {sizeof(IntervalRequest), answers, count, release};
 
-static IntervalRequest wanted_request(App *app) {
+IntervalRequest intervals_shown(App *app) {
     const IntervalsState *state = state_of(app);
     const Display *display = app_display(app);
-    const Scope scope = display_scope(display);
-    const double whole = state->mode == MODE_TIME
-                             ? (double)range_length(scope.range) / display_schedule(display)->clock.per_us
-                             : (double)scope_use(display->timeline, &scope).sums.instrs;
-    return (IntervalRequest){
-        .kind = state->mode == MODE_TIME ? INTERVALS_BY_TIME : INTERVALS_BY_INSTRS,
-        .size =
-            state->sizes[state->mode] ? state->sizes[state->mode] : (uint64_t)round_step(whole / ROWS_WANTED),
-        .per_thread = state->mode == MODE_PER_THREAD,
-        .scope = scope,
-    };
+    return interval_request_sized(
+        display->timeline,
+        (IntervalRequest){state->mode == MODE_TIME ? INTERVALS_BY_TIME : INTERVALS_BY_INSTRS,
+                          state->sizes[state->mode], state->mode == MODE_PER_THREAD,
+                          .scope = display_scope(display)});
 }
 
-static void paint_table(App *app, const Counted *counted, Area area) {
+/* The phases are those of the whole schedule, so that they stay put while the user moves. */
+typedef struct {
+    const Code *code;
+    uint64_t size;
+} PhasesWanted;
+
+static bool same_size(const void *key, const void *wanted) {
+    return ((const PhasesWanted *)key)->size == ((const PhasesWanted *)wanted)->size;
+}
+
+static void *find_phases(const Timeline *timeline, const void *key, Task *task, Error *error) {
+    const PhasesWanted *wanted = key;
+    return regions_find(timeline, &(Scope){timeline_whole(timeline)}, wanted->code, USUAL_REGIONS,
+                        wanted->size, task, error);
+}
+
+static void release_phases(void *regions) {
+    regions_free(regions);
+}
+
+static void paint_phase_lines(App *app, Area plot) {
+    static const MemoKind PHASES = {sizeof(PhasesWanted), same_size, find_phases, release_phases};
+    const Display *display = app_display(app);
+    const uint64_t chosen = state_of(app)->sizes[MODE_WHOLE_TRACE];
+    const PhasesWanted wanted = {naming_need(app),
+                                 chosen ? chosen : usual_region_size(display_schedule(display)->instrs)};
+    const Regions *regions =
+        wanted.code || app->opened->causes ? memo_get(app, &PHASES, display->timeline, &wanted) : NULL;
+    if (!regions)
+        return;
+    paint_phases(&app->grid, regions, &display->viewport, plot);
+    pen_print(&(Pen){&app->grid, plot.x + plot.width, plot.y + 1, app->grid.width}, ROLE_SOFT, " of %s",
+              format_compact((double)regions->request.size).text);
+}
+
+static void paint_table(App *app, const IntervalTable *counted, Area area) {
     const IntervalRequest *request = &counted->request;
     const Clock clock = counted->timeline->schedule->clock;
     const Area list = {area.x, area.y + 1, area.width, area.height - 1};
@@ -80,7 +90,7 @@ static void paint_table(App *app, const Counted *counted, Area area) {
     Text line = {0};
     for (int row = first - 1; row < MIN((int)counted->rows.count, first + list.height); row++) {
         line.count = 0;
-        interval_row(&line, app->trace, request, clock, row < first ? NULL : &counted->rows.at[row]);
+        interval_row(&line, app->opened->trace, request, clock, row < first ? NULL : &counted->rows.at[row]);
         Pen pen = {&app->grid, 0, list.y + row - first, area.width - 1};
         pen_print(&pen,
                   row < first                                        ? ROLE_SOFT
@@ -91,33 +101,32 @@ static void paint_table(App *app, const Counted *counted, Area area) {
     ARRAY_FREE(&line);
 }
 
-static void paint_caption(App *app, const Counted *counted, int y) {
+static void paint_caption(App *app, const IntervalTable *counted, int y) {
     const IntervalRequest *request = &counted->request;
     Pen pen = pen_at(&app->grid, 1, y);
-    if (request->kind == INTERVALS_BY_TIME)
-        pen_print(&pen, ROLE_HEADING, "Every %s", format_duration((double)request->size * NS_PER_US).text);
-    else
-        pen_print(&pen, ROLE_HEADING, "Every %s %s", format_plural(request->size, "instruction").text,
-                  request->per_thread ? "of each thread" : "of the whole trace");
-    pen_print(&pen, ROLE_SOFT, "  %s%s", counted->rows.count == MOST_ROWS ? "only the first " : "",
+    pen_print(&pen, ROLE_HEADING, "%s", interval_table_caption(counted).text);
+    pen_print(&pen, ROLE_SOFT, "  %s%s",
+              counted->rows.count == INTERVAL_TABLE_MOST_ROWS ? "only the first " : "",
               format_plural(counted->rows.count, "interval").text);
     if (request->per_thread && counted->rows.count) {
         const size_t selected =
             MIN((size_t)view_slot(app, &INTERVALS_VIEW)->selected, counted->rows.count - 1);
         pen_print(&pen, ROLE_STRONG, "  charts: %s",
-                  thread_name(&app->trace->threads.at[counted->rows.at[selected].thread]).text);
+                  thread_name(&app->opened->trace->threads.at[counted->rows.at[selected].thread]).text);
     }
 }
 
 static void paint(App *app, Area area) {
     const Display *display = app_display(app);
     app->charts[0] = paint_lanes_above(app, area);
-    const IntervalRequest request = wanted_request(app);
-    const Counted *counted = memo_get(app, &ROWS, display->timeline, &request);
+    const IntervalRequest request = intervals_shown(app);
+    const IntervalTable *counted = memo_get(app, &ROWS, display->timeline, &request);
     if (!counted)
         return;
     const int end = area.y + area.height;
     int y = app->charts[0].plot.y + app->charts[0].plot.height;
+    paint_phase_lines(app, (Area){app->charts[0].plot.x, y, app->charts[0].plot.width, 2});
+    y += 2;
     paint_caption(app, counted, y++);
     const int chart_lines = (end - y) / 2;
     const size_t selected = (size_t)view_slot(app, &INTERVALS_VIEW)->selected;
@@ -140,7 +149,7 @@ static bool answer_size(App *app, const char *answer, Error *error) {
     return true;
 }
 
-static void go_to_row(App *app, const Counted *counted) {
+static void go_to_row(App *app, const IntervalTable *counted) {
     const size_t selected = (size_t)view_slot(app, &INTERVALS_VIEW)->selected;
     if (!counted || selected >= counted->rows.count)
         return;
@@ -194,5 +203,6 @@ const View INTERVALS_VIEW = {"Intervals",
                              .state_bytes = sizeof(IntervalsState),
                              .has_tab = true,
                              .has_chart = true,
+                             .picture = PICTURE_INTERVALS,
                              .shows_lanes = true,
                              .lists_places = true};

@@ -13,7 +13,8 @@ static KnobId selected_knob(const App *app) {
 }
 
 static KnobValue standard_value(const App *app, KnobId id) {
-    return id == KNOB_CORES ? (KnobValue){.count = default_core_count(app->trace)} : KNOBS[id].standard;
+    return id == KNOB_CORES ? (KnobValue){.count = default_core_count(app->opened->trace)}
+                            : KNOBS[id].standard;
 }
 
 static void paint(App *app, Area area) {

@@ -33,7 +33,7 @@ static void release(void *annotation) {
 static const MemoKind ANNOTATION = {sizeof(Question), answers, count, release};
 
 void listing_open(App *app, FunctionId function, ThreadId thread) {
-    *(Question *)view_state(app, &LISTING_VIEW) = (Question){app->code, function, thread};
+    *(Question *)view_state(app, &LISTING_VIEW) = (Question){app->opened->code, function, thread};
     view_slot(app, &LISTING_VIEW)->scroll = 0;
     app->page_view = NULL;
     app_show(app, &LISTING_VIEW);
@@ -43,7 +43,7 @@ static void fill(App *app, Page *page) {
     const Question *question = view_state(app, &LISTING_VIEW);
     const Annotation *annotation = memo_peek(app, &ANNOTATION, app_loaded(app)->timeline);
     if (annotation && annotation->function == question->function)
-        report_annotation(page, app->code, annotation);
+        report_annotation(page, app->opened->code, annotation);
 }
 
 static void paint(App *app, Area area) {
@@ -58,4 +58,5 @@ const View LISTING_VIEW = {"Listing",
                            act_by_scrolling,
                            READING_HINTS,
                            .state_bytes = sizeof(Question),
-                           .exports_screen = true};
+                           .exports_screen = true,
+                           .of_one_trace = true};

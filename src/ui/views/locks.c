@@ -66,18 +66,18 @@ static void paint_table(App *app, const Answer *answer, Area area) {
     const int count = (int)answer->usages.count, first = list_first_row(app, count, list),
               selected = view_slot(app, &LOCKS_VIEW)->selected;
     for (int row = first - 1; row < MIN(count, first + list.height); row++)
-        paint_lock_row((Pen){&app->grid, 1, list.y + row - first, area.width - 1}, app->causes, clock,
+        paint_lock_row((Pen){&app->grid, 1, list.y + row - first, area.width - 1}, app->opened->causes, clock,
                        row < first ? NULL : &answer->usages.at[row], row == selected, state->order);
     paint_rule(app, (Area){0, list.y + list.height, area.width, 1});
 
     Page page = page_new(app->grid.theme, area.width);
     if (count) {
         state->selected = answer->usages.at[selected].lock;
-        report_lock_detail(&page, app->code, &answer->details[state->selected]);
+        report_lock_detail(&page, app->opened->code, &answer->details[state->selected]);
     } else {
         page_paragraph(&page, ROLE_SOFT,
-                       app->causes->sync->no_forecast ? app->causes->sync->no_forecast
-                                                      : "No lock is used here.");
+                       app->opened->causes->sync->no_forecast ? app->opened->causes->sync->no_forecast
+                                                              : "No lock is used here.");
     }
     grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, DETAIL_LINES}, &page, 0);
     grid_free(&page);
@@ -89,14 +89,15 @@ static void paint(App *app, Area area) {
     Display *display = app_display(app);
     const int top = area.y + lanes_above_lines(app, area) + 1;
     const Area rest = {0, top, area.width, area.y + area.height - top};
-    const Answer *answer = causes_require(app, rest)
-                               ? memo_get(app, &USAGES, display->timeline,
-                                          &(Question){app->causes, display_scope(display), state->order})
-                               : NULL;
+    const Answer *answer =
+        causes_require(app, rest)
+            ? memo_get(app, &USAGES, display->timeline,
+                       &(Question){app->opened->causes, display_scope(display), state->order})
+            : NULL;
     state->selected = NO_LOCK;
     if (answer && rest.height > DETAIL_LINES + 2)
         paint_table(app, answer, rest);
-    char *name = state->selected == NO_LOCK ? NULL : lock_name(app->causes->sync, state->selected);
+    char *name = state->selected == NO_LOCK ? NULL : lock_name(app->opened->causes->sync, state->selected);
     state->name = name_of(name ? name : "");
     free(name);
 

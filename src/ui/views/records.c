@@ -53,9 +53,10 @@ static bool read_records(void *payload, Task *task, Error *error) {
 
 static void finish_reading(App *app, void *payload, const Error *error) {
     RecordsState *records = payload;
-    if (error) {
-        drop_lines(records);
+    if (error)
         app_report(app, error);
+    if (error || records->trace != app->opened->trace) {
+        drop_lines(records);
         return;
     }
     RecordsState *held = view_state(app, &RECORDS_VIEW);
@@ -75,8 +76,12 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
     RecordsState *records = NEW(RecordsState, 1);
     const uint64_t from = instruction - MIN(instruction, HELD_INSTRS / 2);
     RecordsState *held = view_state(app, &RECORDS_VIEW);
-    held->programs = held->programs ? held->programs : programs_new(app->trace, app->request->code.binaries);
-    *records = (RecordsState){app->trace,         held->programs, NULL, slice, from,
+    if (held->trace != app->opened->trace) {
+        release(held);
+        *held =
+            (RecordsState){app->opened->trace, programs_new(app->opened->trace, app->request->code.binaries)};
+    }
+    *records = (RecordsState){app->opened->trace, held->programs, NULL, slice, from,
                               from + HELD_INSTRS, instruction,    {0},  {0}};
     job_start(app, &app->work, &READ, records);
 }
@@ -85,7 +90,7 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
 void records_open(App *app) {
     const Display *display = app_display(app);
     const Slice *slice = display->cursor_slice;
-    if (!app->view->has_chart)
+    if (!app->view->has_chart || !trace_has_records(app->opened->trace, &app->message))
         return;
     if (!slice) {
         app_warn(app, "Put the cursor on a slice to read its records");
@@ -104,7 +109,7 @@ void records_open(App *app) {
 static void paint(App *app, Area area) {
     const RecordsState *records = view_state(app, &RECORDS_VIEW);
     const Slice *slice = &records->slice;
-    const Thread *thread = &app->trace->threads.at[slice->thread];
+    const Thread *thread = &records->trace->threads.at[slice->thread];
     Pen pen = pen_at(&app->grid, 1, area.y);
     pen_write(&pen, theme_badge(&app->grid.theme, thread->colour), format_word(" %s ", thread->label).text);
     pen_print(&pen, ROLE_STRONG, " records of tid %s", thread_tid_text(thread).text);
@@ -144,7 +149,7 @@ static bool act(App *app, ActionId action) {
     const bool at_top = top == 0 && records->from > 0;
     const bool at_bottom =
         top + (size_t)app->list.height >= records->lines.count &&
-        ARRAY_LAST(&records->lines)->instruction < thread_instrs(&app->trace->threads.at[slice->thread]);
+        ARRAY_LAST(&records->lines)->instruction < thread_instrs(&records->trace->threads.at[slice->thread]);
     if (at_top || at_bottom)
         read_around(app, *slice, records->lines.at[top].instruction);
     return true;
@@ -156,6 +161,11 @@ static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "scroll"},
                              HINT(ACTION_BACK, "back"),
                              {0}};
 
-const View RECORDS_VIEW = {
-    "Records",          .paint = paint,        act, HINTS, .state_bytes = sizeof(RecordsState),
-    .release = release, .exports_screen = true};
+const View RECORDS_VIEW = {"Records",
+                           .paint = paint,
+                           act,
+                           HINTS,
+                           .state_bytes = sizeof(RecordsState),
+                           .release = release,
+                           .exports_screen = true,
+                           .of_one_trace = true};

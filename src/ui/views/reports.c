@@ -22,9 +22,9 @@ static void fill_trace(App *app, Page *page) {
     const Schedule *schedule = app_loaded(app)->timeline->schedule;
     ARRAY_EACH (warning, &schedule->warnings)
         page_paragraph(page, ROLE_WARNING, *warning);
-    for (size_t i = 0; app->code && i < app->code->warnings.count; i++)
-        page_paragraph(page, ROLE_WARNING, app->code->warnings.at[i]);
-    report_trace(page, app->trace, true);
+    for (size_t i = 0; app->opened->code && i < app->opened->code->warnings.count; i++)
+        page_paragraph(page, ROLE_WARNING, app->opened->code->warnings.at[i]);
+    report_trace(page, app->opened->trace, true);
 }
 
 static void paint_trace(App *app, Area area) {

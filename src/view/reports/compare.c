@@ -48,7 +48,8 @@ static void report_overhead(Page *page, const Analysis *a, const Analysis *b) {
 }
 
 void report_comparison(Page *page, const Analysis *a, const Analysis *b) {
-    page_heading(page, a->timeline->schedule->trace->name, "");
+    const Trace *trace = a->timeline->schedule->trace;
+    page_heading(page, trace == b->timeline->schedule->trace ? trace->name : "Schedules", "");
     for (int side = 0; side < 2; side++) {
         Text about = {0};
         text_append(&about, "%c  ", 'A' + side);

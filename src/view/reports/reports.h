@@ -3,12 +3,17 @@
 
 #include "model/analysis.h"
 #include "model/figures.h"
+#include "model/notes.h"
 #include "view/page.h"
 
 /* trace.c: what is in the trace, and what is wrong with it. */
 void report_trace(Page *page, const Trace *trace, bool with_warnings);
 /* Such as "2026-08-01 12:00:00 UTC"; empty if the timestamps are not dates. */
 Word trace_date(const Trace *trace);
+
+/* notes.c: a note's number, place and text. */
+void paint_note_row(Pen pen, const Schedule *schedule, const Notes *notes, size_t nth, bool selected);
+void report_notes(Page *page, const Schedule *schedule, const Notes *notes);
 
 /* stats.c: needs an analysis in depth. */
 void report_stats(Page *page, const Analysis *analysis, size_t most_findings);

@@ -1,0 +1,68 @@
+/* The bundle format; store/bundle.h has its substance. */
+#include "export/writer.h"
+#include "store/opened.h"
+
+#include <string.h>
+
+static bool check(const ExportRequest *request, Error *error) {
+    return scope_is_whole(request->excerpts[0].timeline, &request->excerpts[0].scope) ||
+           FAIL_USAGE(
+               error,
+               "a bundle holds the whole trace; export it without a range, and with all CPUs and threads");
+}
+
+static void copy_replay(const Replay *from, Replay *to) {
+    *to = *from;
+    ARRAY_OWN(&to->cores);
+    ARRAY_OWN(&to->cpus);
+    ARRAY_EACH (core, &to->cores)
+        ARRAY_OWN(core);
+}
+
+static bool keep(const ExportRequest *request, const char *name, KeptSchedules *schedules, Error *error) {
+    ScheduleSpec spec;
+    if (!spec_parse(name, &spec, error))
+        return false;
+    ARRAY_EACH (kept, schedules)
+        if (strcmp(kept->name, name) == 0)
+            return true;
+    const Replay *bundled = request->bundled ? kept_replay(request->bundled, spec.path) : NULL;
+    ARRAY_PUSH(schedules, (KeptSchedule){memory_format("%s", name)});
+    if (bundled)
+        copy_replay(bundled, &ARRAY_LAST(schedules)->replay);
+    return bundled || !spec.path ||
+           replay_read(spec.path, request_trace(request), &ARRAY_LAST(schedules)->replay, error);
+}
+
+static bool write_bundle(const ExportJob *job) {
+    const ExportRequest *request = job->request;
+    Sync *sync = request->causes->sync;
+    Bundle bundle = {(Trace *)sync->trace, (Code *)sync->code, sync,
+                     .notes = request->notes ? *request->notes : (Notes){0}};
+    bool ok = true;
+    for (size_t i = 0; ok && request->bundled && i < request->bundled->count; i++)
+        ok = keep(request, request->bundled->at[i].name, &bundle.schedules, job->error);
+    for (size_t i = 0; ok && i < request->kept_count; i++)
+        ok = keep(request, request->kept[i], &bundle.schedules, job->error);
+    ok = ok &&
+         bundle_write(&bundle, request->causes->path, request->anonymous, job->out, job->task, job->error);
+    if (request->anonymous && bundle.notes.count)
+        text_append(job->note, "Names and paths are left out, but the words of %s are not",
+                    format_plural(bundle.notes.count, "note").text);
+    else if (!request->anonymous && sync->code && sync->code->warnings.count)
+        text_append(
+            job->note,
+            "The bundle can never have the names that are missing now; corelanes functions says which");
+    kept_schedules_free(&bundle.schedules);
+    return ok;
+}
+
+const ExportFormat BUNDLE_FORMAT = {"bundle",
+                                    ".lanes",
+                                    "one small file that opens in place of the trace",
+                                    .check = check,
+                                    .write = write_bundle,
+                                    .binary = true,
+                                    .needs_causes = true,
+                                    .keeps_all = true,
+                                    .has_notes = true};
