@@ -36,7 +36,7 @@ static void exercise_row(const SliceList *list) {
     Text text = {0};
     for (size_t i = 0; i < MIN(list->count, SLICES_EXPLAINED); i++) {
         explain_arrival(schedule, slices_at(list, i), &text);
-        explain_end(schedule, slices_at(list, i), &text);
+        explain_end(schedule, NULL, slices_at(list, i), &text);
     }
     ARRAY_FREE(&text);
 }

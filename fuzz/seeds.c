@@ -3,10 +3,14 @@
 
 #include "base/files.h"
 #include "sched/replay_file.h"
+#include "store/bundle.h"
+#include "store/opened.h"
+#include "support/check.h"
 #include "support/fake_layouts.h"
 #include "support/trace_writer.h"
 
 #include <err.h>
+#include <lzma.h>
 #include <string.h>
 
 typedef struct {
@@ -96,8 +100,8 @@ static void seed_replays(Seeds *seeds, const char *knobs) {
     REQUIRE(spec_parse(knobs, &spec, &error));
     Schedule *schedule = memory_require(schedule_build(fuzz_trace(), &spec, &(Task){0}, &error));
     FILE *out = next_file(seeds, "replay");
-    REQUIRE(replay_write(schedule, out, &error) && fclose(out) == 0 &&
-            replay_read(seeds->path, &replay, &error));
+    replay = replay_of(schedule);
+    REQUIRE(replay_write(&replay, out, &error) && fclose(out) == 0);
     schedule_free(schedule);
 
     out = next_file(seeds, "replay");
@@ -148,6 +152,41 @@ static void seed_modules(Seeds *seeds) {
     ARRAY_FREE(&image);
 }
 
+/* The bytes within a bundle's compression. Takes the trace. */
+static void seed_bundle(Seeds *seeds, Trace *trace) {
+    Error error;
+    Task task = {0};
+    Opened opened = {trace};
+    Notes notes = {0};
+    KeptSchedule kept = {(char *)"cores=2,causal=1"};
+    Text file = {0};
+    notes_put(&notes, (Note){1, .text = (char *)"a note"});
+    FILE *out = next_file(seeds, "bundle");
+    REQUIRE(opened_find_causes(&opened, &(CodeSource){0}, &task, &error));
+    REQUIRE(bundle_write(&(Bundle){trace, opened.code, opened.causes->sync, {&kept, 1, 1}, notes},
+                         opened.causes->path, false, out, &task, &error));
+    REQUIRE(fclose(out) == 0 && file_read_all(seeds->path, &file, &error));
+    static uint8_t contents[1 << 20];
+    uint64_t most_memory = UINT64_MAX;
+    size_t read = strcspn(file.at, "\n") + 1, size = 0;
+    REQUIRE(lzma_stream_buffer_decode(&most_memory, 0, NULL, (uint8_t *)file.at, &read, file.count, contents,
+                                      &size, sizeof contents) == LZMA_OK);
+    write_bytes(seeds->path, contents, size);
+    ARRAY_FREE(&file);
+    notes_free(&notes);
+    opened_free(&opened);
+}
+
+static void seed_bundles(Seeds *seeds) {
+    for (uint32_t i = 0; i < 4; i++) {
+        FakeTrace fake = {0};
+        fake_random_threads(&fake, (FakeShape){i, 3, i, 6, 8, i % 2});
+        seed_bundle(seeds, fake_trace_load(&fake));
+        fake_trace_free(&fake);
+    }
+    seed_bundle(seeds, load_trace(INDEXER_PATH));
+}
+
 int main(int argc, char **argv) {
     if (argc != 2)
         errx(2, "usage: fuzz_seeds FOLDER");
@@ -158,6 +197,7 @@ int main(int argc, char **argv) {
     seed_replays(&seeds, "cores=3,quantum=10");
     seed_options(&seeds);
     seed_modules(&seeds);
+    seed_bundles(&seeds);
     free(seeds.path);
     return 0;
 }

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct Namer Namer;
 
 /* Borrows the programs. */
-Namer *namer_new(const Trace *trace, Programs *programs, ThreadId thread);
+Namer *namer_new(const Trace *trace, Programs *programs, ThreadId id);
 void namer_free(Namer *namer);
 
 /* Holds the binaries against the range's chunk up to the range's end, and rejects those that differ. Needed

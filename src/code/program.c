@@ -90,7 +90,7 @@ static Program *program_with_log(Programs *programs, char *log_path) {
     }
     Program *program = NEW(Program, 1);
     *program = (Program){programs, log_path};
-    ARRAY_PUSH(&programs->programs, program);
+    ARRAY_PUSH(&programs->programs, program); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
     if (log_path)
         read_log(program);
     return program;

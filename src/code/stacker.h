@@ -40,7 +40,7 @@ void stacker_free(Stacker *stacker);
 void stacker_save(const Stacker *stacker, uint64_t position);
 
 /* Any move but MOVE_ATOMIC. */
-void stacker_move(Stacker *stacker, const Move *move);
+void stacker_move(Stacker *stacker, const Move *given);
 
 static inline NodeId stacker_node(const Stacker *stacker) {
     return stacker->stack.frames.count ? ARRAY_LAST(&stacker->stack.frames)->node : ROOT_NODE;

@@ -43,6 +43,7 @@ static Replay replay_of_cutting(const Schedule *schedule, const Cutting *cutting
         replay_add(&replay, schedule->trace, segment, skips);
     }
     map_free(&ends);
+    replay_fill_empty_cores(&replay);
     return replay;
 }
 

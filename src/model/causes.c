@@ -42,8 +42,9 @@ Word speedup_text(double speedup) {
     return format_word("%.*f×", speedup < 2 ? 2 : speedup < 100 ? 1 : 0, speedup);
 }
 
+enum { MOST_NAMED = 2 };
+
 static void describe_limits(const Causes *causes, Text *text) {
-    enum { MOST_NAMED = 2 };
     const Bottleneck *hot_lock = NULL;
     for (size_t i = 0; i < MIN(causes->bottlenecks.count, MOST_NAMED); i++) {
         const Bottleneck *bottleneck = &causes->bottlenecks.at[i];
@@ -74,4 +75,20 @@ void describe_verdict(const Causes *causes, Text *text) {
                     format_compact((double)path->span).text, speedup_text(path_parallelism(path)).text);
         describe_limits(causes, text);
     }
+}
+
+void describe_headline(const Causes *causes, Text *text) {
+    if (causes->sync->trace->threads.count < 2)
+        text_append(text, "With one thread, more cores cannot help");
+    else if (causes->sync->no_forecast)
+        text_append(text, "This trace does not show what its threads wait for");
+    else
+        text_append(text, "More cores give at most %s", speedup_text(path_parallelism(causes->path)).text);
+    for (size_t i = 0; i < MIN(causes->bottlenecks.count, MOST_NAMED); i++)
+        text_append(
+            text, i ? ", and %s %s" : ": %s of the critical path is %s",
+            format_percent(percent_of((double)causes->bottlenecks.at[i].cost, (double)causes->path->span))
+                .text,
+            causes->bottlenecks.at[i].brief.at);
+    text_append(text, ".");
 }

@@ -36,5 +36,7 @@ void causes_free(Causes *causes);
 
 /* Two or three sentences on how the program scales, and what limits it. */
 void describe_verdict(const Causes *causes, Text *text);
+/* The gist of that, in a line or two. */
+void describe_headline(const Causes *causes, Text *text);
 /* "2.4×", with the digits that matter. */
 Word speedup_text(double speedup);

@@ -215,7 +215,7 @@ static void finish_coded_thread(void *context, size_t item, uint32_t worker) {
     (void)worker;
     const Schedule *schedule = context;
     const SliceCodes codes = schedule->codes[item];
-    const Slice **list = (void *)codes.at;
+    const Slice **list = codes.at ? (void *)codes.at : NEW(uint64_t, 1);
     size_t event_cursor = 0;
     bool migrated = false;
     for (size_t i = 0; i < codes.count; i++) {

@@ -209,6 +209,15 @@ void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips)
     ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = start + instrs.to - instrs.from});
 }
 
+void replay_fill_empty_cores(Replay *replay) {
+    ARRAY_EACH (core, &replay->cores) {
+        if (core->at[1].kind == REPLAY_FOOTER) {
+            core->at[1] = (ReplayRecord){REPLAY_IDLE_TICKS, 0, 1};
+            ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = 1});
+        }
+    }
+}
+
 Replay replay_of(const Schedule *schedule) {
     Replay replay = replay_new(schedule->trace, schedule->lane_count);
     for (const Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
@@ -224,6 +233,8 @@ Replay replay_of(const Schedule *schedule) {
                        skips);
         }
     }
+    if (schedule_is_partial(schedule))
+        replay_fill_empty_cores(&replay);
     return replay;
 }
 

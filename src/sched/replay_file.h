@@ -51,6 +51,9 @@ typedef struct {
 Replay replay_new(const Trace *trace, uint32_t cores);
 /* A core's come in order. `skips` if the thread does not run the instructions just before. */
 void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips);
+/* The last step if some instructions are left out: DynamoRIO would then wait for ever on a core without
+ * records. */
+void replay_fill_empty_cores(Replay *replay);
 /* Of a whole schedule in ticks. */
 Replay replay_of(const Schedule *schedule);
 /* The same records always give the same bytes. */

@@ -100,7 +100,7 @@ const char *link_kind_name(LinkKind kind);
 const char *lock_kind_name(LockKind kind);
 
 /* Its symbol, or else its address. The caller frees it. */
-char *lock_name(const Sync *sync, LockId lock);
+char *lock_name(const Sync *sync, LockId id);
 /* A flag for each lock: whether its name or address is `name`. NULL with a usage error if none is. */
 bool *locks_named(const Sync *sync, const char *name, Error *error);
 

@@ -1,7 +1,6 @@
 /* What is on the screen, as a request to export it and as the command line that would make the same request.
  */
-#ifndef CORELANES_UI_EXPORT_PLAN_H
-#define CORELANES_UI_EXPORT_PLAN_H
+#pragma once
 
 #include "export/export.h"
 #include "ui/app.h"
@@ -21,5 +20,3 @@ typedef struct {
 void export_plan(ExportPlan *plan, App *app, const View *view, const Grid *screen, const ExportFormat *format,
                  const char *path);
 void export_plan_free(ExportPlan *plan);
-
-#endif

@@ -54,7 +54,8 @@ static bool add_schedule(Delivery *delivery, ScheduleSpec spec, const CodeSource
         Timeline *timeline = opened_schedule(side, &spec, source, task, error);
         if (!timeline)
             return false;
-        ARRAY_PUSH(&delivery->timelines, timeline);
+        ARRAY_PUSH(&delivery->timelines,
+                   timeline); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
     }
     return true;
 }

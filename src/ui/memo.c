@@ -55,7 +55,7 @@ const void *memo_get(App *app, const MemoKind *kind, const Timeline *timeline, c
     if (!memo) {
         memo = NEW(Memo, 1);
         *memo = (Memo){kind, timeline};
-        ARRAY_PUSH(&app->memos, memo);
+        ARRAY_PUSH(&app->memos, memo); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
     }
     if (memo->slot.kind && kind->answers(memo->wanted, key))
         return memo->result;

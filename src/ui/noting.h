@@ -1,6 +1,5 @@
 /* Writing notes, and going to them. */
-#ifndef CORELANES_UI_NOTING_H
-#define CORELANES_UI_NOTING_H
+#pragma once
 
 #include "ui/app.h"
 
@@ -10,5 +9,3 @@ void noting_refresh(App *app);
 /* Both take a note of the current trace. */
 void noting_edit(App *app, const Note *note);
 void noting_go_to(App *app, const Note *note);
-
-#endif

@@ -1,6 +1,7 @@
 #include "view/chart.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/order.h"
 
@@ -90,21 +91,35 @@ double round_step(double least) {
     return decade * (least <= decade ? 1 : least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
 }
 
-/* Each by its number, and a stretch with a line along it. */
-static void paint_notes(Grid *grid, const Display *display, Area ruler) {
+/* The columns of a note; the first is past the last if it is out of sight. */
+static Range note_columns(const Display *display, const Note *note, int columns) {
+    Range time;
+    if (!note_time(display_schedule(display), note, &time))
+        return (Range){0, -1};
+    return (Range){
+        MAX(viewport_column(&display->viewport, time.start, columns), 0),
+        MIN(viewport_column(&display->viewport, MAX(time.end - 1, time.start), columns), columns - 1)};
+}
+
+/* Each by its number, and a stretch with a line along it. Returns which columns the numbers take, for the
+ * caller to free. */
+static bool *paint_notes(Grid *grid, const Display *display, Area ruler) {
+    bool *taken = NEW(bool, (size_t)ruler.width);
     for (size_t i = 0; display->notes && i < display->notes->count; i++) {
-        Range time;
-        if (!note_time(display_schedule(display), &display->notes->at[i], &time))
-            continue;
-        const int first = viewport_column(&display->viewport, time.start, ruler.width),
-                  last = viewport_column(&display->viewport, MAX(time.end - 1, time.start), ruler.width);
-        for (int x = MAX(first, 0); x <= MIN(last, ruler.width - 1); x++)
-            if (grid_at(grid, ruler.x + x, ruler.y) && grid_at(grid, ruler.x + x, ruler.y)->glyph == ' ')
+        const Range columns = note_columns(display, &display->notes->at[i], ruler.width);
+        int first = (int)columns.start;
+        for (int x = first; x <= columns.end; x++)
+            if (!taken[x])
                 grid_put(grid, ruler.x + x, ruler.y, L'─', theme_style(&grid->theme, ROLE_WARNING));
-        if (last >= 0 && first < ruler.width)
-            pen_print(&(Pen){grid, ruler.x + MAX(first, 0), ruler.y, ruler.x + ruler.width + 3}, ROLE_WARNING,
-                      "#%zu", i + 1);
+        while (first < ruler.width - 1 && taken[first])
+            first++;
+        Pen pen = {grid, ruler.x + first, ruler.y, ruler.x + ruler.width + 3};
+        if (columns.start <= columns.end)
+            pen_print(&pen, ROLE_WARNING, "#%zu", i + 1);
+        for (int x = first; x < MIN(pen.x - ruler.x, ruler.width); x++)
+            taken[x] = true;
     }
+    return taken;
 }
 
 void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) {
@@ -118,6 +133,7 @@ void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) 
 
     Pen pen = {grid, chart->plot.x, y, chart->plot.x + columns};
     int labelled = -columns;
+    bool *taken = paint_notes(grid, display, (Area){chart->plot.x, y, columns, 1});
     for (int column = 0; column < columns; column++) {
         const Range time = {viewport_edge(viewport, column, columns),
                             viewport_edge(viewport, column + 1, columns)};
@@ -125,7 +141,7 @@ void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) 
         const bool collapsed =
             viewport->gaps && 2 * ranges_covered(viewport->gaps, time) > range_length(time);
         const bool marked = mark_ns < clock_ns(clock, (double)time.end);
-        if (pen.x > chart->plot.x + column)
+        if (pen.x > chart->plot.x + column || taken[column])
             continue;
         if (collapsed && (!marked || column - labelled < COLLAPSED_LABEL_COLUMNS)) {
             grid_put(grid, chart->plot.x + column, y, L'≈', theme_style(&grid->theme, ROLE_WARNING));
@@ -134,11 +150,12 @@ void paint_ruler(Grid *grid, const Display *display, const Chart *chart, int y) 
             const Word label = mark_ns > 0 ? format_instant(mark_ns, end_ns, step_ns) : format_word("0");
             pen.x = chart->plot.x + column;
             pen_print(&pen, ROLE_FAINT, "│");
-            if (pen_fits(&pen, label.text))
+            if (pen_fits(&pen, label.text) &&
+                !memchr(taken + column, true, (size_t)text_columns(label.text) + 1))
                 pen_print(&pen, ROLE_SOFT, "%s", label.text);
         }
     }
-    paint_notes(grid, display, (Area){chart->plot.x, y, columns, 1});
+    free(taken);
 }
 
 static void paint_cursor_cell(Grid *grid, int x, int y, bool on_row) {

@@ -57,7 +57,10 @@ int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *
                           (int)displays[1]->rows[ROWS_LANES].ids.count};
     const int all_lanes = MAX(lanes[0] + lanes[1], 1);
     Page figures = page_new(grid->theme, area.width);
-    report_figures(&figures, displays[0]->difference, analyses, area.height - all_lanes - SPARE_LINES);
+    const bool halved = displays[0]->difference && area.height - all_lanes < 2 * SPARE_LINES;
+    report_figures(&figures, displays[0]->difference, analyses,
+                   halved ? area.height - 2 * LINES_ABOVE_LANES - (lanes[0] + 1) / 2 - (lanes[1] + 1) / 2
+                          : area.height - all_lanes - SPARE_LINES);
     /* The figures get their lines first, as long as the lanes keep a third of the area. */
     const int lane_lines =
         MAX(area.height - 2 * LINES_ABOVE_LANES - MAX(figures.height, displays[0]->difference ? 2 : 6),

@@ -7,8 +7,10 @@ static const char *run_list(ExitStatus expected, const char *format, va_list lis
     static char *output;
     cache = cache ? cache : scratch_folder();
     char *arguments = memory_format_list(format, list);
-    char *command = memory_format("XDG_CACHE_HOME=%s LC_ALL=C.UTF-8 %s %s", cache, PROGRAM_PATH, arguments);
+    char *command = memory_format("XDG_CACHE_HOME=%s XDG_STATE_HOME=%s LC_ALL=C.UTF-8 %s %s", cache, cache,
+                                  PROGRAM_PATH, arguments);
     free(output);
+    output = NULL; /* a failure leaves by a jump */
     output = run_shell((int)expected, command);
     free(command);
     free(arguments);

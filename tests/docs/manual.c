@@ -16,6 +16,7 @@ static void enter_scratch_folder(void) {
     assert_int_equal(chdir(folder), 0);
     setenv("PATH", search_path, true);
     setenv("HOME", folder, true);
+    setenv("XDG_STATE_HOME", folder, true);
     setenv("XDG_CACHE_HOME", folder, true);
     free(search_path);
     free(programs);

@@ -47,8 +47,14 @@ static void every_output_field_is_documented(void **state) {
                                            "sweep",
                                            "records --thread A",
                                            "functions",
-                                           "functions --list 0x"};
-    char *manual = output_of("cd '%s/docs' && cat commands.md statistics.md scheduling.md", SOURCE_DIR);
+                                           "functions --list 0x",
+                                           "links",
+                                           "locks",
+                                           "path",
+                                           "regions",
+                                           "sweep --fit",
+                                           "compare --against demo:indexer"};
+    char *manual = output_of("cd '%s/docs' && cat *.md", SOURCE_DIR);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         char *json = output_of("corelanes %s --demo --json 2>/dev/null", COMMANDS[i]);
         json_t *root = json_loads(json, 0, NULL);

@@ -22,6 +22,7 @@ Exporting exporting_new(Trace *trace, const char *schedule, const char *second_s
 void exporting_free(Exporting *exporting) {
     for (size_t i = 0; i < exporting->request.excerpt_count; i++)
         timeline_free((Timeline *)exporting->request.excerpts[i].timeline);
+    causes_free((Causes *)exporting->request.causes);
     code_free((Code *)exporting->request.code);
     trace_free(exporting->trace);
     ARRAY_FREE(&exporting->path);

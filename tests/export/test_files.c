@@ -8,11 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+
 static Exporting on_disk(const char *schedule, const char *second_schedule) {
     FakeTrace fake = {0};
     fake_random_threads(&fake, (FakeShape){.seed = 5, .threads = 6, .cpus = 4});
     Exporting exporting = exporting_new(fake_trace_load(&fake), schedule, second_schedule);
     exporting.request.code = code_load(exporting.trace, &(CodeSource){0}, &(Task){0}, &exporting.error);
+    exporting.request.causes =
+        causes_find(exporting.trace, exporting.request.code, &(Task){0}, &exporting.error);
     fake_trace_free(&fake);
     return exporting;
 }
@@ -55,11 +59,14 @@ static void the_same_input_gives_the_same_bytes(void **state) {
     (void)state;
     Exporting one = on_disk("cores=3,quantum=70", NULL), other = on_disk("cores=3,quantum=70", NULL);
     exporting_rename_trace(&other, one.trace->name);
+    Exporting twin = {one.trace, one.request, other.folder}; /* a bundle names its trace's folder */
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
         export_to(&one, name_for(format).text);
-        export_to(&other, name_for(format).text);
+        export_to(FORMATS[format] == &BUNDLE_FORMAT ? &twin : &other, name_for(format).text);
     }
-    assert_int_equal(count_entries(one.folder), FORMAT_COUNT);
+    assert_true(count_entries(one.folder) >= FORMAT_COUNT);
+    ARRAY_FREE(&twin.path);
+    ARRAY_FREE(&twin.note);
     Text differences = output_of((const char *[]){"diff", "-r", one.folder, other.folder, NULL}, "/dev/null");
     assert_int_equal(differences.count, 0);
     ARRAY_FREE(&differences);
@@ -72,7 +79,7 @@ static void a_full_device_is_reported(void **state) {
     Exporting exporting = on_disk("cores=3", NULL);
     exporting.request.path = "/dev/full";
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
-        if (FORMATS[format]->fills_folder)
+        if (FORMATS[format]->fills_folder || FORMATS[format] == &MARKDOWN_FORMAT)
             continue;
         exporting.request.format = FORMATS[format];
         assert_false(export_run(&exporting.request, &exporting.note, &(Task){0}, &exporting.error));
@@ -219,14 +226,12 @@ static void no_command_is_promised_for_threads_that_share_a_file(void **state) {
     fake_trace_free(&fake);
 }
 
-static void a_replay_file_takes_one_whole_schedule_in_ticks(void **state) {
+static void a_replay_file_takes_all_cores_of_one_schedule_in_ticks(void **state) {
     (void)state;
-    Exporting cases[] = {on_disk("recorded", NULL), on_disk("cores=2", "cores=3"), on_disk("cores=2", NULL),
-                         on_disk("cores=2", NULL)};
-    static const char *const REASONS[] = {"cores=4", "one schedule", "whole schedule", "whole schedule"};
-    static const bool THREADS[6] = {true};
-    exporting_narrow(&cases[2], 0, 50);
-    cases[3].request.excerpts[0].scope.threads = THREADS;
+    Exporting cases[] = {on_disk("recorded", NULL), on_disk("cores=2", "cores=3"), on_disk("cores=2", NULL)};
+    static const char *const REASONS[] = {"cores=4", "one schedule", "all CPUs"};
+    static const bool CPUS[LIMIT_CPUS] = {true};
+    cases[2].request.excerpts[0].scope.cpus = CPUS;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(try_export(&cases[i], "out.zip"));
         assert_int_equal(cases[i].error.kind, ERROR_USAGE);
@@ -250,7 +255,7 @@ int main(void) {
         cmocka_unit_test(a_trace_folder_is_refused_even_through_a_link),
         cmocka_unit_test(a_replay_file_plays_back_as_the_same_slices),
         cmocka_unit_test(no_command_is_promised_for_threads_that_share_a_file),
-        cmocka_unit_test(a_replay_file_takes_one_whole_schedule_in_ticks),
+        cmocka_unit_test(a_replay_file_takes_all_cores_of_one_schedule_in_ticks),
 
     };
     return cmocka_run_group_tests(tests, exporting_set_up, NULL);

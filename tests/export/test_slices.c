@@ -157,7 +157,7 @@ static void json_names_the_trace_the_knobs_and_the_range(void **state) {
     const json_t *knobs = json_object_get(synthetic, "knobs"), *range = json_object_get(synthetic, "range");
     assert_string_equal(string_of(recorded, "kind"), "recorded");
     assert_null(json_object_get(recorded, "knobs"));
-    assert_int_equal(json_object_size(knobs), KNOB_COUNT);
+    assert_int_equal(json_object_size(knobs), __builtin_popcountll(SYNTHETIC_SOURCE.knobs));
     assert_int_equal(integer_of(knobs, KNOBS[KNOB_CORES].name), 3);
     assert_int_equal(integer_of(knobs, KNOBS[KNOB_QUANTUM].name), 90);
     assert_true(json_real_value(json_object_get(knobs, KNOBS[KNOB_BLOCK_SCALE].name)) == 0.123456789);

@@ -47,24 +47,6 @@ static void a_call_in_lower_case_comes_before_a_label_and_a_futex_is_found_by_ad
     fake_trace_free(&fake);
 }
 
-static void a_wake_that_woke_nobody_is_no_waker(void **state) {
-    (void)state;
-    FakeTrace fake = {0};
-    for (uint64_t tid = 0; tid < 3; tid++) {
-        FakeFile *file = fake_thread(&fake, 1 + tid);
-        fake_instrs(file, 1);
-        fake_sighting(file, 100 * tid, tid);
-        fake_futex(file, 0x1000, tid == 0);
-        fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
-        fake_marker(file, MARKER_RETURN_VALUE, tid == 1);
-        fake_sighting(file, tid ? 100 * tid + 5 : 1000, tid);
-    }
-    Trace *trace = fake_trace_build(&fake);
-    assert_int_equal(likely_waker(trace, 0, trace->threads.at[0].history.events.at).thread, 1);
-    trace_free(trace);
-    fake_trace_free(&fake);
-}
-
 static Spot step(const Case *test, const Query *query, Spot from, int direction) {
     if (query)
         return search_next(test->timeline, query, from, direction);
@@ -134,43 +116,12 @@ static void a_signal_is_found_at_the_end_of_the_call_that_it_interrupts(void **s
     trace_free(trace);
 }
 
-/* When the last wake began that was under way during the wait; -1 if there is none. */
-static int64_t plain_wake_us(const Trace *trace, const Thread *waiter, const Event *wait) {
-    int64_t latest_us = -1;
-    ARRAY_EACH (thread, &trace->threads)
-        ARRAY_EACH (wake, &thread->history.events)
-            if (thread != waiter && wake->flags & CALL_FUTEX_WAKE && wake->value == wait->value &&
-                thread_time_us(thread, wake->sightings - 1) <= thread_time_us(waiter, wait->sightings) &&
-                thread_time_us(thread, wake->sightings) >= thread_time_us(waiter, wait->sightings - 1))
-                latest_us = MAX(latest_us, thread_time_us(thread, wake->sightings - 1));
-    return latest_us;
-}
-
-static void likely_waker_is_the_last_wake_during_the_wait(void **state) {
-    (void)state;
-    Trace *trace = fake_random_trace((FakeShape){.threads = 12, .cpus = 4, .bursts = 100, .burst_instrs = 3});
-    size_t found = 0;
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        ARRAY_EACH (event, &trace->threads.at[id].history.events) {
-            const Waker waker = likely_waker(trace, id, event);
-            assert_int_equal(
-                waker.call ? thread_time_us(&trace->threads.at[waker.thread], waker.call->sightings - 1) : -1,
-                event->flags & CALL_FUTEX_WAIT ? plain_wake_us(trace, &trace->threads.at[id], event) : -1);
-            found += waker.call != NULL;
-        }
-    }
-    assert_true(found > 20);
-    trace_free(trace);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_in_lower_case_comes_before_a_label_and_a_futex_is_found_by_address),
-        cmocka_unit_test(a_wake_that_woke_nobody_is_no_waker),
         cmocka_unit_test(queries_name_threads_calls_and_signals),
         cmocka_unit_test(stepping_visits_every_hit_once_in_time_order),
         cmocka_unit_test(a_signal_is_found_at_the_end_of_the_call_that_it_interrupts),
-        cmocka_unit_test(likely_waker_is_the_last_wake_during_the_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

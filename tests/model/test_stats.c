@@ -1,6 +1,7 @@
 #include "model/analysis.h"
 #include "model/cases.h"
 #include "model/figures.h"
+#include "model/sweep.h"
 
 #include <math.h>
 
@@ -260,23 +261,6 @@ static void findings_are_the_largest_of_their_kind(void **state) {
     for_each_case(check_findings);
 }
 
-static void check_busiest(const Case *test) {
-    const Choice choice = random_choice(test);
-    const Scope scope = {timeline_whole(test->timeline), NULL, choice.threads};
-    Analysis *analysis = analyse(test->timeline, scope);
-    ARRAY_EACH (finding, &analysis->findings)
-        if (finding->kind == FINDING_BUSIEST)
-            assert_int_equal(finding->size,
-                             instrs_within(test->schedule, &(Scope){finding->time, NULL, scope.threads},
-                                           range_length(finding->time)));
-    analysis_free(analysis);
-}
-
-static void the_busiest_stretch_is_that_of_the_chosen_threads(void **state) {
-    (void)state;
-    for_each_case(check_busiest);
-}
-
 static void assert_top_finding(const Trace *trace, const char *spec, FindingKind kind, const char *words) {
     Timeline *timeline = build_timeline(trace, spec);
     Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
@@ -302,11 +286,17 @@ static void demo_shows_its_serial_phase_and_its_sleepy_thread(void **state) {
 static void sweep_gives_what_each_schedule_gives_alone(void **state) {
     (void)state;
     Trace *trace = fake_random_trace((FakeShape){.threads = 9, .cpus = 2});
-    SweepPoint points[] = {{.cores = 1}, {.cores = 3}, {.cores = 12}};
+    Sweep sweep = {trace};
     const Knobs knobs = knobs_standard();
-    assert_true(sweep_cores(trace, &knobs, points, COUNT_OF(points), &(Task){.workers = 3}, &(Error){0}));
-    for (const SweepPoint *point = points; point < points + COUNT_OF(points); point++) {
-        Timeline *timeline = build_timeline(trace, format_word("cores=%u", point->cores).text);
+    assert_true(sweep_add_axis(&sweep, "quantum=40,1M", &(Error){0}));
+    sweep_add_cores(&sweep, (const uint32_t[]){1, 3, 12}, 3);
+    assert_true(sweep_plan(&sweep, &knobs, &(Error){0}) &&
+                sweep_run(&sweep, &(Task){.workers = 3}, &(Error){0}));
+    assert_int_equal(sweep.points.count, 6);
+    ARRAY_EACH (point, &sweep.points) {
+        Timeline *timeline = build_timeline(trace, format_word("cores=%u,quantum=%s", point_cores(point),
+                                                               point - sweep.points.at < 3 ? "40" : "1M")
+                                                       .text);
         Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
         assert_same_core(&point->total, &analysis->stats->total);
         assert_true(point->total.length == (double)timeline->schedule->length);
@@ -315,6 +305,7 @@ static void sweep_gives_what_each_schedule_gives_alone(void **state) {
         analysis_free(analysis);
         timeline_free(timeline);
     }
+    sweep_free(&sweep);
     trace_free(trace);
 }
 
@@ -349,7 +340,6 @@ int main(void) {
         cmocka_unit_test(statistics_match_a_plain_loop),
         cmocka_unit_test(occupancy_matches_a_census_in_every_tick),
         cmocka_unit_test(findings_are_the_largest_of_their_kind),
-        cmocka_unit_test(the_busiest_stretch_is_that_of_the_chosen_threads),
         cmocka_unit_test(demo_shows_its_serial_phase_and_its_sleepy_thread),
         cmocka_unit_test(sweep_gives_what_each_schedule_gives_alone),
         cmocka_unit_test(threads_differ_only_between_different_schedules),

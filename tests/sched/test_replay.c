@@ -153,7 +153,9 @@ static void written_schedules_play_back_the_same(void **state) {
             trace, format_word("cores=%d,quantum=50,block-max-us=1", (int)(1 + seed % 9)).text);
         const SpecText spec = new_file_spec();
         FILE *out = fopen(path_in(&spec), "wbe");
-        assert_true(replay_write(written, out, &(Error){0}));
+        Replay replay = replay_of(written);
+        assert_true(replay_write(&replay, out, &(Error){0}));
+        replay_free(&replay);
         assert_int_equal(fclose(out), 0);
         Schedule *played = build_schedule(trace, spec.text);
         assert_same_lanes(played, written);

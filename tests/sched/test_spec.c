@@ -53,6 +53,8 @@ static void dynamorio_spellings_are_accepted(void **state) {
 static void every_knob_takes_both_ends_of_its_range_and_no_more(void **state) {
     (void)state;
     for (const KnobInfo *knob = KNOBS; knob < KNOBS + KNOB_COUNT; knob++) {
+        if (!knob->type->number)
+            continue;
         const double ends[] = {knob->bounds.least, knob->type == &FLAG_KNOB ? 1 : knob->bounds.most};
         for (size_t i = 0; i < COUNT_OF(ends); i++)
             assert_true(knob->type->number(
@@ -66,8 +68,8 @@ static void every_knob_takes_both_ends_of_its_range_and_no_more(void **state) {
 static void a_list_is_read_as_it_is_written(void **state) {
     (void)state;
     KnobValue value;
-    assert_true(LIST_KNOB.parse("1+2+7", (KnobBounds){0}, &value));
-    assert_string_equal(LIST_KNOB.text(value).text, "1+2+7");
+    assert_true(LIST_KNOB.parse("141+142:0", (KnobBounds){0}, &value));
+    assert_string_equal(LIST_KNOB.text(value).text, "141+142:0");
     assert_null(LIST_KNOB.number);
 }
 

@@ -28,8 +28,9 @@ static void a_futex_call_keeps_its_address_direction_and_latency(void **state) {
     }
     Trace *trace = fake_trace_load(*state);
     const Event *wake = event_of(trace, 0, EVENT_CALL), *wait = event_of(trace, 1, EVENT_CALL);
-    assert_int_equal(wake->flags, CALL_COUNTED | CALL_MAY_BLOCK | CALL_FUTEX_WAKE);
-    assert_int_equal(wait->flags, CALL_COUNTED | CALL_MAY_BLOCK | CALL_FUTEX_WAIT | CALL_FAILED);
+    assert_int_equal(wake->flags, CALL_COUNTED | CALL_MAY_BLOCK | CALL_FUTEX_WAKE | CALL_FUTEX_SHARED);
+    assert_int_equal(wait->flags,
+                     CALL_COUNTED | CALL_MAY_BLOCK | CALL_FUTEX_WAIT | CALL_FUTEX_SHARED | CALL_FAILED);
     assert_int_equal(wait->value, 0x601001);
     assert_int_equal(call_latency_us(&trace->threads.at[0], wait), 700);
     assert_ptr_equal(thread_call_at(&trace->threads.at[0], 20), wait);

@@ -1,5 +1,6 @@
 #include "screen.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void screen_settle(Screen *screen) {
@@ -13,11 +14,15 @@ Screen *screen_open(const char *path, int width, int height, Theme theme) {
 }
 
 Screen *screen_open_as(const char *path, int width, int height, BrowseRequest request) {
+    static bool has_state_folder;
+    if (!has_state_folder)
+        setenv("XDG_STATE_HOME", scratch_folder(), true);
+    has_state_folder = true;
     text_init();
     Screen *screen = NEW(Screen, 1);
     *screen = (Screen){{path, 0}, request, NULL, width, height};
-    screen->request.source = (TraceSource){&screen->path, 1, NULL};
-    screen->request.named_paths = &screen->path;
+    screen->request.sources[BEFORE] = (TraceSource){&screen->path, 1, NULL};
+    screen->request.named_paths[BEFORE] = &screen->path;
     Error error;
     screen->app = app_new(&screen->request, request.theme, &error);
     assert_non_null(screen->app);

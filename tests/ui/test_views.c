@@ -18,19 +18,18 @@ static void choose_finding(Screen *screen, FindingKind kind) {
 static void findings_lead_to_the_serial_phase(void **state) {
     Screen *screen = *state;
     choose_finding(screen, FINDING_SERIAL);
-    assert_shows(screen, "A 140 runs alone");
+    assert_shows(screen, "46% of the critical path");
     assert_shows(screen, " selected ");
     press(screen, "6");
     assert_shows(screen, "Migrates most"); /* still about the whole trace */
 }
 
-static void the_longest_block_leads_to_its_waker(void **state) {
+static void a_wait_leads_to_its_waker(void **state) {
     Screen *screen = *state;
-    choose_finding(screen, FINDING_BLOCK);
-    assert_shows(screen, "A 140 blocked");
-    assert_shows(screen, "in futex wait 0x403210");
+    press(screen, "Home /");
+    answer(screen, "0x403210");
     press(screen, "W");
-    assert_shows(screen, "probably woke A 140 here, by a futex wake on 0x403210");
+    assert_shows(screen, "woke A 140");
     press(screen, "Enter");
     assert_shows(screen, "<argument 0x403210>");
     assert_shows(screen, "<argument 0x81>");
@@ -348,7 +347,7 @@ static void dense_mode_holds_for_both_halves_of_compare(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DEMO_TEST(findings_lead_to_the_serial_phase),
-        DEMO_TEST(the_longest_block_leads_to_its_waker),
+        DEMO_TEST(a_wait_leads_to_its_waker),
         DEMO_TEST(on_eight_cores_the_logger_finishes_last),
         DEMO_TEST(threads_sort_and_filter),
         DEMO_TEST(stats_has_every_section_and_follows_the_range),

@@ -113,7 +113,8 @@ static bool name_schedules(Session *session, Messages *names) {
 }
 
 /* Adds what the user has put beside the trace, and how they opened it. */
-static bool write_with_additions(Session *session, ExportRequest *request) {
+static bool write_with_additions(Session *session, ExportRequest plain) {
+    ExportRequest *request = &plain;
     const Options *options = &session->options;
     Messages warnings = {0}, kept = {0};
     Text opening = {0}, choices = {0};
@@ -168,5 +169,5 @@ bool run_export(Session *session) {
     memcpy(request.excerpts, session->excerpts, sizeof request.excerpts);
     request.difference = session->difference;
     return (!export_wants_causes(&request) || session_causes(session)) &&
-           write_with_additions(session, &request);
+           write_with_additions(session, request);
 }

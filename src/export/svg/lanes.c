@@ -319,7 +319,7 @@ bool draw_lanes_figure(Figure *figure) {
     const ExportJob *job = figure->job;
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
-    Panels panels = {figure, .plot_count = request->excerpt_count};
+    Panels panels = {figure, .plot_count = request->excerpt_count > 1 ? 2 : 1};
     if (!layout_set(&panels.layout, request, job->task, job->error)) {
         layout_free(&panels.layout);
         return false;

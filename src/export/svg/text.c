@@ -52,7 +52,9 @@ static void draw_run(const Canvas *canvas, const Cell *first, const Cell *end, B
 static void draw_grid(Figure *figure, const Grid *grid) {
     figure->width = MAX(figure->width, grid->width * COLUMN_PIXELS + FIGURE_MARGIN);
     fputs("<g font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">\n", figure->canvas.out);
-    for (int y = 0; y < grid->height; y++, figure->y += LINE_PIXELS) {
+    const double top = figure->y;
+    for (int y = 0; y < grid->height; y++) {
+        figure->y = top + y * LINE_PIXELS;
         const Cell *row = grid_at(grid, 0, y);
         for (int first = 0, end; first < grid->width; first = end) {
             for (end = first + 1; end < grid->width && goes_with(&row[end], &row[first]);)
@@ -62,6 +64,7 @@ static void draw_grid(Figure *figure, const Grid *grid) {
                            (end - first) * COLUMN_PIXELS, LINE_PIXELS});
         }
     }
+    figure->y = top + grid->height * LINE_PIXELS;
     fputs("</g>\n", figure->canvas.out);
 }
 

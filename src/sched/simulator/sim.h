@@ -123,7 +123,7 @@ void queue_free(Queue *queue);
 void sim_unblock(const Sim *sim, SimThread *thread);
 
 /* synthetic.c: to be told of every change to a queue or to a thread in it. */
-void sim_queue_changed(Sim *sim, uint32_t core);
+void sim_queue_changed(Sim *sim, uint32_t index);
 
 /* apart.c: plays every turn before some tick, which is at most `limit`; or none, if that would be before
  * `least_end`. */

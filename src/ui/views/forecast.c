@@ -42,7 +42,7 @@ Changes forecast_changes(const App *app) {
 static void add_change(App *app, const char *text, bool is_lock) {
     Question *question = &state_of(app)->question;
     const char *colon = is_lock ? NULL : strrchr(text, ':');
-    const size_t length = (colon ? (size_t)(colon - text) : strlen(text)) + 1;
+    const size_t length = colon ? (size_t)(colon - text) + 1 : sizeof(Name);
     size_t place = 0;
     while (place < question->count && strncmp(question->changes[place].text, text, length) != 0)
         place++;

@@ -3,10 +3,44 @@
 
 #include "ui/counting.h"
 
+/* What matters about the trace, and the key that says more. Its lines are kept free before it is known, so
+ * that the lanes do not move. Returns what is left of the area. */
+static Area paint_headline(App *app, Area area) {
+    enum { ONE_LINE_FROM_COLUMNS = 170, ROOMY_LINES = 20 };
+    const Display *display = app_display(app);
+    const int lanes = (int)display->rows[ROWS_LANES].ids.count;
+    const int spare = area.height - LANES_EXTRA_LINES - 1 - (display->dense ? (lanes + 1) / 2 : lanes);
+    const int lines =
+        MIN(area.width < ONE_LINE_FROM_COLUMNS ? 2 : 1, area.height >= ROOMY_LINES ? 2 : MAX(spare, 0));
+    const Causes *causes = app->opened->causes;
+    Page page = page_new(app->grid.theme, area.width);
+    Text text = {0};
+    if (causes)
+        describe_headline(causes, &text);
+    text_append(&text, "%s",
+                causes ? " 6 says more."
+                : app->loading.kind || app->naming.kind
+                    ? ""
+                    : "6 reads the code, and says what limits this program.");
+    page_paragraph(&page, causes ? ROLE_STRONG : ROLE_SOFT, text_string(&text));
+    area.height -= lines;
+    const int shown = MIN(page.height, lines);
+    if (page.height <= lines)
+        grid_copy(&app->grid, (Area){area.x, area.y + area.height + lines - shown, area.width, shown}, &page,
+                  0);
+    else if (lines)
+        pen_print(&(Pen){&app->grid, 1, area.y + area.height + lines - 1, area.width}, ROLE_STRONG, "%s",
+                  text.at);
+    grid_free(&page);
+    ARRAY_FREE(&text);
+    return area;
+}
+
 static void paint_lanes_view(App *app, Area area) {
     Display *display = app_display(app);
     display_order_lanes(display, app->lane_order);
-    app->charts[0] = paint_lanes(&app->grid, display, paint_panel(app, ROWS_LANES, area));
+    app->charts[0] =
+        paint_lanes(&app->grid, display, paint_headline(app, paint_panel(app, ROWS_LANES, area)));
     display->rows[ROWS_LANES].first = app->charts[0].first;
 }
 

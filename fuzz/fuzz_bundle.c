@@ -1,0 +1,61 @@
+/* The input is what lies within a bundle's compression. Whatever is accepted has to bear every question. */
+#include "exercise.h"
+
+#include "model/difference.h"
+#include "store/opened.h"
+#include "view/reports/causes.h"
+#include "view/reports/difference.h"
+#include "view/reports/reports.h"
+
+static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
+    Error error;
+    Task task = {.workers = 1};
+    Timeline *timeline = opened_schedule(opened, spec, NULL, &task, &error);
+    if (!timeline)
+        return;
+    Page page = page_new((Theme){0}, 80);
+    const Scope scope = {{timeline->schedule->length / 3, timeline->schedule->length}};
+    Analysis *analysis = analysis_in_full(timeline, &scope, opened->causes, &task, &error);
+    if (analysis)
+        report_stats(&page, analysis, 4);
+    report_locks(&page, opened->causes, timeline, &scope, 4);
+    report_notes(&page, timeline->schedule, &opened->bundled_notes);
+    analysis_free(analysis);
+    grid_free(&page);
+    timeline_free(timeline);
+}
+
+static void exercise_causes(Opened *opened) {
+    Error error;
+    Task task = {.workers = 1};
+    Page page = page_new((Theme){0}, 80);
+    ScheduleSpec spec = spec_of(&SYNTHETIC_SOURCE);
+    spec.knobs.value[KNOB_CAUSAL].flag = true;
+    spec.knobs.value[KNOB_QUANTUM].count =
+        MIN(opened->trace->total.instrs / 16 + 1, (uint64_t)KNOBS[KNOB_QUANTUM].bounds.most);
+    exercise_reports(opened, &spec);
+    spec = spec_of(&RECORDED_SOURCE);
+    exercise_reports(opened, &spec);
+    Forecast *forecast = forecast_new(opened->causes, &(Changes){0}, &task, &error);
+    if (forecast && forecast_name(forecast, &task, &error))
+        report_forecast(&page, forecast);
+    forecast_free(forecast);
+    Difference *difference = difference_new(opened->causes, opened->causes, opened->trace);
+    report_difference(&page, difference);
+    report_trace(&page, opened->trace, true);
+    difference_free(difference);
+    grid_free(&page);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Bundle bundle;
+    if (!bundle_decode(data, size, &bundle))
+        return 0;
+    Opened opened = {bundle.trace, bundle.code, causes_new(bundle.sync, &(Task){.workers = 1}, &(Error){0}),
+                     bundle.schedules, bundle.notes};
+    exercise_trace(opened.trace);
+    if (opened.causes)
+        exercise_causes(&opened);
+    opened_free(&opened);
+    return 0;
+}

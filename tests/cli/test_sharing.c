@@ -1,0 +1,161 @@
+/* Two traces, bundles and reports. */
+#include "program.h"
+
+#include <string.h>
+
+#define BOTH "demo:indexer --against demo:indexer-fixed"
+#define VERSION_1 SOURCE_DIR "/tests/store/version-1.lanes"
+
+static const char *new_bundle(const char *trace, const char *options) {
+    static Word path;
+    path = format_word("%s/run.lanes", scratch_folder());
+    run(EXIT_DONE, "export %s %s -o %s", trace, options, path.text);
+    return path.text;
+}
+
+static void assert_same_answers(const char *trace, const char *bundle, const char *const *questions,
+                                size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char *expected =
+            memory_format("%s", run(EXIT_DONE, "%s %s 2>/dev/null; echo $?", questions[i], trace));
+        assert_string_equal(run(EXIT_DONE, "%s %s --no-cache 2>/dev/null; echo $?", questions[i], bundle),
+                            expected);
+        assert_true(text_ends_with(expected, "\n0\n") || text_starts_with(questions[i], "path"));
+        free(expected);
+    }
+}
+
+static const char *const QUESTIONS[] = {"info --json",
+                                        "stats --csv",
+                                        "stats -s cores=3,quantum=50 --csv --from 0% --to 1%",
+                                        "functions --per-thread --csv",
+                                        "links --csv",
+                                        "locks --csv",
+                                        "path --json",
+                                        "sweep --csv",
+                                        "export --format folded",
+                                        "export -s cores=3,causal=1 --format csv"};
+
+static void a_bundle_gives_the_traces_answers(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 4; seed++) {
+        FakeTrace fake = {0};
+        fake_random_threads(&fake, (FakeShape){seed, 5, seed * 2, .hand_offs = seed % 2,
+                                               .kernel_code = seed == 2, .oddities = true});
+        const char *folder = folder_of(&fake);
+        assert_same_answers(folder, new_bundle(folder, "2>/dev/null"), QUESTIONS, COUNT_OF(QUESTIONS));
+    }
+}
+
+/* It was written by the first release with bundles, from demo:indexer, and must never be made anew. */
+static void a_bundle_of_version_1_opens_whole(void **state) {
+    (void)state;
+    assert_same_answers("demo:indexer", VERSION_1, QUESTIONS, COUNT_OF(QUESTIONS));
+    assert_contains(run(EXIT_DONE, "export " VERSION_1 " --view notes --format text"),
+                    "the lock is held here");
+    assert_contains(run(EXIT_DONE, "stats " VERSION_1 " -s replay=three.zip --csv"), "\nall,tick,");
+}
+
+static void what_needs_records_names_the_trace(void **state) {
+    (void)state;
+    static const char *const COMMANDS[] = {"records --thread A", "regions", "functions --list merge",
+                                           "export --format stl -o /dev/null", "index"};
+    const char *bundle = new_bundle("demo:indexer", "");
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        assert_contains(run(EXIT_FAILED, "%s %s 2>&1", COMMANDS[i], bundle), "samples/indexer");
+    assert_contains(run(EXIT_DONE, "functions %s --from 50%% --to 51%% 2>&1", bundle), "by estimate");
+}
+
+static void an_anonymous_bundle_has_the_figures_and_no_name(void **state) {
+    (void)state;
+    static const char *const FIGURES[] = {"stats --csv", "sweep --csv"};
+    const char *bundle = new_bundle("demo:indexer", "--anonymous");
+    assert_same_answers("demo:indexer", bundle, FIGURES, COUNT_OF(FIGURES));
+    char *command =
+             memory_format("tail -n +2 %s | xz -d | grep -ciE 'index|merge|worker|samples|/opt'", bundle),
+         *count = run_shell(1, command);
+    assert_string_equal(count, "0\n");
+    free(command);
+    free(count);
+}
+
+static void a_newer_or_damaged_bundle_is_refused(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {{"sed '1s/ 1$/ 2/'", "of version 2"},
+                                           {"head -c 2000", "cut short"},
+                                           {"tr '\\100' '\\101' <", "damaged"},
+                                           {"head -c 0", "no bundle"}};
+    const char *folder = scratch_folder();
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char *command = memory_format("LC_ALL=C %s " VERSION_1 " >%s/bad.lanes", CASES[i][0], folder);
+        free(run_shell(0, command));
+        free(command);
+        assert_contains(run(EXIT_FAILED, "stats %s/bad.lanes 2>&1", folder), CASES[i][1]);
+    }
+}
+
+static void the_fix_shows_in_the_span_and_the_lock(void **state) {
+    (void)state;
+    json_t *root = run_json("compare " BOTH " --json");
+    const json_t *a = json_object_get(root, "a"), *b = json_object_get(root, "b"),
+                 *lock = json_array_get(json_object_get(root, "locks"), 0);
+    assert_int_equal(sum_of(root, "functions", "a"), json_integer_value(json_object_get(a, "work")));
+    assert_int_equal(sum_of(root, "functions", "b"), json_integer_value(json_object_get(b, "work")));
+    assert_true(json_integer_value(json_object_get(b, "span")) <
+                json_integer_value(json_object_get(a, "span")) * 2 / 3);
+    assert_string_equal(json_string_value(json_object_get(lock, "name")), "index_lock");
+    const json_t *threads = json_object_get(root, "threads");
+    assert_int_equal(json_array_size(threads), 12);
+    for (size_t i = 0; i < json_array_size(threads); i++)
+        assert_true(json_equal(json_object_get(json_object_get(json_array_get(threads, i), "a"), "role"),
+                               json_object_get(json_object_get(json_array_get(threads, i), "b"), "role")));
+    json_decref(root);
+}
+
+static void equal_tids_do_not_pair_threads(void **state) {
+    (void)state;
+    const char *report = run(EXIT_DONE, "compare demo:indexer --against demo:pipeline 2>/dev/null");
+    assert_contains(report, "Went              main A 140, logger B 141");
+}
+
+static void fail_if_sets_the_status(void **state) {
+    (void)state;
+    run(EXIT_DONE, "compare " BOTH " --fail-if 'span>+5%%' --fail-if 'threads > 12'");
+    assert_contains(run(EXIT_CHANGED, "compare " BOTH " --fail-if 'work>+0' --fail-if 'span>+5%%' 2>&1"),
+                    "work>+0 holds");
+    run(EXIT_CHANGED, "compare " BOTH " --fail-if 'parallelism<4' 2>&1");
+    assert_contains(run(EXIT_USAGE, "compare " BOTH " --fail-if 'spam>1' 2>&1"), "span");
+    assert_contains(run(EXIT_USAGE, "compare demo:indexer --fail-if 'span>1' 2>&1"), "--against");
+}
+
+static void a_report_fetches_nothing_and_its_commands_run(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    run(EXIT_DONE, "export " VERSION_1 " --title '<script>' -o %s/r.html", folder);
+    run(EXIT_DONE, "export " VERSION_1 " -o %s/r.md", folder);
+    char *command = memory_format(
+        "cd %s && ! grep -E '<script|https?:|src=|href=\"[^#]' r.html && grep -q 'the lock is held here' r.html && "
+        "sed -n 's/^!.*(\\(.*\\))$/\\1/p' r.md | xargs ls && sed -n 's|^    corelanes|" PROGRAM_PATH
+        " --no-cache|p' r.md | sh -e >/dev/null",
+        folder);
+    char *figures = run_shell(0, command);
+    assert_string_equal(figures,
+                        "r-code.svg\nr-lanes.svg\nr-note-1.svg\nr-note-2.svg\nr-path.svg\nr-scaling.svg\n");
+    free(command);
+    free(figures);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bundle_gives_the_traces_answers),
+        cmocka_unit_test(a_bundle_of_version_1_opens_whole),
+        cmocka_unit_test(what_needs_records_names_the_trace),
+        cmocka_unit_test(an_anonymous_bundle_has_the_figures_and_no_name),
+        cmocka_unit_test(a_newer_or_damaged_bundle_is_refused),
+        cmocka_unit_test(the_fix_shows_in_the_span_and_the_lock),
+        cmocka_unit_test(equal_tids_do_not_pair_threads),
+        cmocka_unit_test(fail_if_sets_the_status),
+        cmocka_unit_test(a_report_fetches_nothing_and_its_commands_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,111 @@
+/* Which wake is linked to which wait, on threads of ten instructions, a futex call, and ten more. */
+#include "support/check.h"
+#include "support/fake_trace.h"
+#include "sync/sync.h"
+#include "trace/syscalls.h"
+
+enum {
+    WORD = 0x1000,
+    WAIT = 0,
+    WAKE = 1,
+    WAIT_BITSET = 9,
+    WAKE_BITSET = 10,
+    PRIVATE = 128,
+    ETIMEDOUT_NUMBER = 110,
+    EAGAIN_NUMBER = 11
+};
+
+typedef struct {
+    uint64_t operation, start_us, end_us;
+    uint64_t woken, failure, word_offset;
+} FutexCall;
+
+static Sync *link_calls(const FutexCall *calls, size_t count) {
+    FakeTrace fake = {0};
+    for (const FutexCall *call = calls; call < calls + count; call++) {
+        const uint64_t nth = (uint64_t)(call - calls);
+        FakeFile *file = fake_thread(&fake, FAKE_FIRST_TID + nth);
+        fake_sighting(file, 0, nth);
+        fake_instrs(file, 10);
+        fake_sighting(file, call->start_us, nth);
+        fake_call(file, FAKE_FUTEX, true);
+        fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
+        fake_marker(file, MARKER_ARGUMENT, WORD + call->word_offset);
+        fake_marker(file, MARKER_ARGUMENT, call->operation);
+        fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
+        fake_marker(file, MARKER_RETURN_VALUE, call->failure ? -call->failure : call->woken);
+        if (call->failure)
+            fake_marker(file, MARKER_SYSCALL_FAILED, call->failure);
+        fake_sighting(file, call->end_us, nth);
+        fake_instrs(file, 10);
+        fake_sighting(file, 100000, nth);
+    }
+    Sync *sync = sync_new(fake_trace_build(&fake), NULL, &(Task){0}, &(Error){0});
+    fake_trace_free(&fake);
+    return sync;
+}
+
+/* For each thread, its waker's place, with ? if that is not certain; or a dash. */
+static void assert_wakers(const FutexCall *calls, size_t count, const char *expected) {
+    Sync *sync = link_calls(calls, count);
+    Trace *trace = (Trace *)sync->trace;
+    Text wakers = {0};
+    for (const ThreadSync *own = sync->threads; own < sync->threads + count; own++) {
+        const Link *link = own->links.count ? own->links.at : NULL;
+        text_append(&wakers, link ? "%u%s" : "-", link ? link->from : 0, link && !link->certain ? "?" : "");
+        assert_true(!link ||
+                    (link->kind == LINK_WAKE && link->from_position == 10 && link->to_position == 10));
+    }
+    assert_string_equal(wakers.at, expected);
+    ARRAY_FREE(&wakers);
+    sync_free(sync);
+    trace_free(trace);
+}
+
+#define ASSERT_WAKERS(expected, ...)                                                                         \
+    assert_wakers((const FutexCall[]){__VA_ARGS__}, COUNT_OF(((const FutexCall[]){__VA_ARGS__})), expected)
+
+static void the_only_wake_during_a_wait_is_certain(void **state) {
+    (void)state;
+    ASSERT_WAKERS("1-", {WAIT, 10, 1000}, {WAKE, 500, 505, 1});
+    ASSERT_WAKERS("1-", {WAIT_BITSET | PRIVATE, 10, 1000}, {WAKE_BITSET | PRIVATE, 500, 505, 1});
+}
+
+static void a_wake_that_woke_nobody_is_no_waker(void **state) {
+    (void)state;
+    ASSERT_WAKERS("1--", {WAIT, 10, 1000}, {WAKE, 100, 105, 1}, {WAKE, 200, 205, 0});
+}
+
+static void a_wake_of_another_word_or_time_is_no_waker(void **state) {
+    (void)state;
+    ASSERT_WAKERS("--", {WAIT, 10, 1000}, {WAKE, 500, 505, 1, .word_offset = 4});
+    ASSERT_WAKERS("--", {WAIT, 10, 1000}, {WAKE, 2000, 2005, 1});
+}
+
+static void a_timeout_or_a_failed_wait_has_no_link(void **state) {
+    (void)state;
+    ASSERT_WAKERS("--3-", {WAIT, 10, 1000, .failure = ETIMEDOUT_NUMBER},
+                  {WAIT, 490, 510, .failure = EAGAIN_NUMBER}, {WAIT, 20, 900}, {WAKE, 500, 505, 1});
+}
+
+static void a_broadcast_wakes_as_many_as_it_says(void **state) {
+    (void)state;
+    ASSERT_WAKERS("333-", {WAIT, 10, 1000}, {WAIT, 20, 900}, {WAIT, 30, 800}, {WAKE, 500, 505, 3});
+}
+
+static void among_rivals_the_longest_waiting_goes_first_and_is_not_certain(void **state) {
+    (void)state;
+    ASSERT_WAKERS("3?2?--", {WAIT, 20, 1000}, {WAIT, 10, 1000}, {WAKE, 500, 505, 1}, {WAKE, 600, 605, 1});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_only_wake_during_a_wait_is_certain),
+        cmocka_unit_test(a_wake_that_woke_nobody_is_no_waker),
+        cmocka_unit_test(a_wake_of_another_word_or_time_is_no_waker),
+        cmocka_unit_test(a_timeout_or_a_failed_wait_has_no_link),
+        cmocka_unit_test(a_broadcast_wakes_as_many_as_it_says),
+        cmocka_unit_test(among_rivals_the_longest_waiting_goes_first_and_is_not_certain),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
