@@ -1,5 +1,6 @@
 /* Measures scheduling, frames and opening on generated indexes, far larger than any trace at hand. */
 #include "index_generator.h"
+#include "sync/path.h"
 #include "view/pictures.h"
 
 #include <stdnoreturn.h>
@@ -51,7 +52,7 @@ static void report(const char *what, int64_t ns, const char *remark) {
 
 /* Scheduling */
 
-static void time_schedule(const Trace *trace, const char *spec_text) {
+static int64_t time_schedule(const Trace *trace, const char *spec_text) {
     int64_t best_ns = INT64_MAX;
     Word size = {0};
     for (int i = 0; i < REPEATS; i++) {
@@ -64,6 +65,7 @@ static void time_schedule(const Trace *trace, const char *spec_text) {
         timeline_free(timeline);
     }
     report(spec_text, best_ns, size.text);
+    return best_ns;
 }
 
 static void time_schedules(IndexShape shape, const char *const *spec_texts) {
@@ -74,6 +76,15 @@ static void time_schedules(IndexShape shape, const char *const *spec_texts) {
     trace_free(trace);
 }
 
+static void time_blocked_threads(void) {
+    Trace *trace = generate(LARGE);
+    const int64_t spread_ns = time_schedule(trace, "cores=64,block-scale=1K,block-max-us=1G"),
+                  crowded_ns = time_schedule(trace, "cores=1,block-scale=1K,block-max-us=1G");
+    printf("  blocked threads on one core cost %.2f times as much as on 64 (goal: 2 at most)\n",
+           (double)crowded_ns / (double)spread_ns);
+    trace_free(trace);
+}
+
 static void bench_schedules(void) {
     IndexShape tenth = LARGE;
     tenth.instrs /= 10;
@@ -81,12 +92,50 @@ static void bench_schedules(void) {
     tenth.calls /= 10;
     tenth.blocking_calls /= 10;
     time_schedules(tenth, (const char *[]){"cores=64", NULL});
-    time_schedules(LARGE, (const char *[]){"cores=64", "cores=64,block-scale=1K,block-max-us=1G",
-                                           "cores=64,steal-attempt-period=1,rebalance-period-us=0", "cores=1",
-                                           "cores=1,block-scale=1K,block-max-us=1G",
-                                           "cores=1,block-scale=1K,block-max-us=1G,order-time=0",
-                                           "cores=4096", "recorded", NULL});
+    time_schedules(LARGE,
+                   (const char *[]){"cores=64", "cores=64,steal-attempt-period=1,rebalance-period-us=0",
+                                    "cores=1", "cores=1,block-scale=1K,block-max-us=1G,order-time=0",
+                                    "cores=4096", "recorded", NULL});
+    time_blocked_threads();
     time_schedules(WIDE, (const char *[]){"cores=256", "recorded", NULL});
+}
+
+/* Causes */
+
+static int64_t time_causes(uint64_t calls) {
+    Trace *trace = generate((IndexShape){4, 2000, 64, 2000 * calls, 2 * calls, calls, calls / 2, true});
+    Error error;
+    ScheduleSpec spec;
+    describe(trace);
+    const int64_t start_ns = monotonic_ns();
+    Sync *sync = sync_new(trace, NULL, &(Task){0}, &error);
+    const int64_t linked_ns = monotonic_ns();
+    Path *path = path_new(sync, NULL, &(Task){0}, &error);
+    const int64_t found_ns = monotonic_ns();
+    spec_parse("cores=64,causal=1", &spec, &error);
+    spec.sync = sync;
+    free(sync->no_forecast); /* an index alone has no code, which counts as a filtered trace */
+    sync->no_forecast = NULL;
+    Timeline *timeline = timeline_build(trace, &spec, &(Task){0}, &error);
+    if (!timeline)
+        stop(&error);
+    const int64_t end_ns = monotonic_ns();
+    report("links", linked_ns - start_ns, format_compact((double)sync->link_count).text);
+    report("critical path", found_ns - linked_ns,
+           format_word("parallelism %.0f", path_parallelism(path)).text);
+    report(timeline->schedule->name, end_ns - found_ns,
+           format_word("%s slices", format_compact((double)timeline->schedule->slice_count).text).text);
+    timeline_free(timeline);
+    path_free(path);
+    sync_free(sync);
+    trace_free(trace);
+    return end_ns - start_ns;
+}
+
+static void bench_causes(void) {
+    const int64_t tenth_ns = time_causes(MILLION / 2), whole_ns = time_causes(5 * MILLION);
+    printf("  ten times the calls take %.1f times as long (goal: linear, and 2 s for all three)\n",
+           (double)whole_ns / (double)tenth_ns);
 }
 
 /* Frames */
@@ -201,11 +250,14 @@ int main(int argc, char **argv) {
         bench_schedules();
     } else if (argc == 2 && strcmp(argv[1], "frames") == 0) {
         bench_frames();
+    } else if (argc == 2 && strcmp(argv[1], "causes") == 0) {
+        bench_causes();
     } else if (argc == 3 && strcmp(argv[1], "open") == 0) {
         bench_open(argv[2]);
     } else {
         fputs("usage: bench_index schedules      time synthetic and recorded schedules\n"
               "       bench_index frames         time frames of 10 million slices\n"
+              "       bench_index causes         time links, the critical path and a causal schedule\n"
               "       bench_index open FOLDER    write a 1.2 GB index there, and time opening it\n",
               stderr);
         return 2;

@@ -85,13 +85,36 @@ static void take_seat(Author *author, ThreadId id, uint64_t epoch) {
     author->cpu = (uint16_t)cpu;
 }
 
+/* In each round a thread works, wakes the next one's word and waits on its own. Every other thread has its
+ * turn in the second half of the round. */
+static void take_turns_in_ring(Author *author, ThreadId id) {
+    const IndexShape *shape = author->shape;
+    author->cpu = (uint16_t)(id % shape->cpus);
+    for (uint64_t round = 0; round < shape->calls / 2 / shape->threads; round++) {
+        author->time_us = (2 * round + id % 2) * TURN_US + TURN_US / 2;
+        burst(author, 0);
+        author->time_us = (2 * round + id % 2 + 1) * TURN_US;
+        for (uint32_t waits = 0; waits < 2; waits++) {
+            author->history.facts.total.instrs++;
+            sight(author);
+            call(author, SYSCALL_FUTEX, CALL_MAY_BLOCK | (waits ? CALL_FUTEX_WAIT : CALL_FUTEX_WAKE));
+            ARRAY_LAST(&author->history.events)->value =
+                0x7f0000001000 + UINT64_C(64) * ((id + !waits) % shape->threads);
+        }
+    }
+    author->time_us += TURN_US * 3 / 2;
+    burst(author, 0);
+}
+
 static FileIndex generate_file(const IndexShape *shape, ThreadId id) {
     Author author = {shape, {shape->seed ^ (uint64_t)id << 32}};
     const uint64_t mean_stints = MAX(shape->blocking_calls / shape->threads, 1);
     const uint64_t stints =
         random_between(&author.random, mean_stints - mean_stints / 2, mean_stints + mean_stints / 2);
     const uint64_t mean_bursts = MAX(shape->timestamps / 2 / shape->blocking_calls, 1);
-    for (uint64_t epoch = 0; epoch < stints; epoch++) {
+    if (shape->in_ring)
+        take_turns_in_ring(&author, id);
+    for (uint64_t epoch = 0; !shape->in_ring && epoch < stints; epoch++) {
         take_seat(&author, id, epoch);
         /* The mean is seldom whole. */
         stint(&author, mean_bursts + (random_below(&author.random, shape->blocking_calls) <

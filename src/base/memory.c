@@ -40,6 +40,10 @@ void *memory_zeroed(size_t count, size_t item_bytes) {
     return memory_require(calloc(MAX(count, 1), item_bytes));
 }
 
+void *memory_dense(size_t count, size_t item_bytes) {
+    return with_huge_pages(memory_zeroed(count, item_bytes), count * item_bytes);
+}
+
 char *memory_format_list(const char *format, va_list arguments) {
     char *text;
     return memory_require(vasprintf(&text, format, arguments) < 0 ? NULL : text);

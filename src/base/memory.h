@@ -26,6 +26,8 @@ char *memory_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 char *memory_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* The same, for a block that may be large and will be used all over. */
+void *memory_dense(size_t count, size_t item_bytes);
 #define NEW(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
 /* Empty when zeroed. With a capacity of 0 the items are borrowed: never freed, and not to be grown. */

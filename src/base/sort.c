@@ -48,7 +48,7 @@ void sort_by_key(void *items, size_t count, size_t item_bytes) {
         insert_each(from, in_order ? 0 : count, item_words);
         return;
     }
-    uint64_t *spare = memory_require(malloc(count * item_bytes)), *to = spare;
+    uint64_t *spare = memory_dense(count, item_bytes), *to = spare;
     while (differing) {
         const int shift = __builtin_ctzll(differing);
         deal(from, to, count, item_words, shift);

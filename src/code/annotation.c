@@ -62,6 +62,8 @@ static int by_address(const void *left, const void *right) {
 
 Annotation *annotation_new(const Code *code, FunctionId function, const InstrRange *ranges, size_t count,
                            Task *task, Error *error) {
+    if (!trace_has_records(code->trace, error))
+        return NULL;
     Annotation *annotation = NEW(Annotation, 1);
     Counter counter = {code, annotation, NEW(uint64_t, code->trace->threads.count)};
     InstrRanges wanted = {0};

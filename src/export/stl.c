@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     PartFormat format;
     Cutting cutting;
-    atomic_uint empty_files;
+    atomic_uint empty_files, long_files;
 } Export;
 
 static void begin(Part *part) {
@@ -109,6 +109,7 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
 static void end(Part *part) {
     Requester *requester = part->state;
     ((Export *)part->format)->empty_files += !requester->any;
+    ((Export *)part->format)->long_files += requester->next_cycle > UINT32_MAX;
     free(requester->lines);
 }
 
@@ -125,6 +126,9 @@ static bool write_stl(const ExportJob *job) {
     if (export.empty_files)
         text_append(job->note, "%s%s without any request, which DRAMSys refuses",
                     job->note->count ? "\n" : "", format_plural(export.empty_files, "file").text);
+    if (export.long_files)
+        text_append(job->note, "%s%s with cycles past 2^32, which DRAMSys wraps around; cut out a region",
+                    job->note->count ? "\n" : "", format_plural(export.long_files, "file").text);
     cutting_free(&export.cutting);
     return ok;
 }

@@ -45,7 +45,11 @@ typedef struct {
     const Event *event;
 } Call;
 typedef ARRAY(Call) Calls;
-void find_wakes(Finder *finder, Calls *unexplained);
+/* The first half changes nothing in the finder, so it can go on beside the search for locks. The second frees
+ * its result. */
+typedef struct Matcher Matcher;
+Matcher *match_wakes(Finder *finder);
+void link_wakes(Matcher *matcher, Calls *unexplained);
 /* lives.c: who started each thread, and who waited for its end. */
 void find_spawns(Finder *finder);
 void find_exits(Finder *finder, const Calls *unexplained);

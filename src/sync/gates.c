@@ -10,7 +10,7 @@
 
 static void add_gate(Sync *sync, Point at, GateKind kind, Gate gate) {
     gate.order = 4 * at.position + kind;
-    ARRAY_PUSH(&sync->threads[at.thread].gates, gate);
+    sync->threads[at.thread].gates.at[sync->threads[at.thread].gates.count++] = gate;
 }
 
 static void gate_links_and_uses(Sync *sync, ThreadId id) {
@@ -129,9 +129,30 @@ static void sort_gates(void *context, size_t item, uint32_t worker) {
     ARRAY_SORT_BY_KEY(&((Sync *)context)->threads[item].gates);
 }
 
+/* One block for all, since a playout goes from thread to thread at every gate. */
+static void make_room(const Finder *finder) {
+    Sync *sync = finder->sync;
+    const size_t count = finder->trace->threads.count;
+    size_t *ends = NEW(size_t, count);
+    ARRAY_EACH (deed, &finder->deeds)
+        ends[deed->thread] += deed->kind == DEED_ARRIVE ? 2 : 1;
+    for (ThreadId id = 0; id < count; id++) {
+        const ThreadSync *own = &sync->threads[id];
+        ARRAY_EACH (use, &own->uses)
+            ends[id] += lock_is_held(sync->locks.at[use->lock].kind) ? 2 : 0;
+        ends[id] += (id ? ends[id - 1] : 0) + own->links.count + own->links_out.count +
+                    1; /* the last is for its process's end */
+    }
+    sync->all_gates = memory_dense(ends[count - 1], sizeof(Gate));
+    for (ThreadId id = 0; id < count; id++)
+        sync->threads[id].gates.at = sync->all_gates + (id ? ends[id - 1] : 0);
+    free(ends);
+}
+
 void make_gates(Finder *finder, Task *task) {
     const size_t count = finder->trace->threads.count;
     task_for_each(task, count, sort_uses, finder->sync);
+    make_room(finder);
     for (ThreadId id = 0; id < count; id++)
         gate_links_and_uses(finder->sync, id);
     gate_deeds(finder);

@@ -263,10 +263,11 @@ static bool is_claimed(const Reader *reader, const Access *access) {
 
 /* A word that is waited on and never woken by a call is a join's, and no lock. */
 static void add_count(const Reader *reader, Accesses word) {
-    bool has_waits = false, has_wakes = false, has_takers = false;
+    bool has_waits = false, has_wakes = false, has_takers = false, has_givers = false;
     for (const Access *access = word.first; access < word.end; access++) {
         has_waits |= is_wait(access) && !is_claimed(reader, access);
         has_wakes |= access->call && !is_wait(access);
+        has_givers |= site_of(reader, access) & SITE_RELEASES;
         has_takers |= access->atomic && !(site_of(reader, access) & SITE_RELEASES);
     }
     if (!has_waits || !has_wakes)
@@ -277,7 +278,7 @@ static void add_count(const Reader *reader, Accesses word) {
         if (is_wait(access) && !is_claimed(reader, access)) {
             add_wait(reader->finder, access->thread, access->call,
                      add_use(reader, access, lock, at.position, at.position));
-            if (!has_takers && !(access->call->flags & CALL_FAILED))
+            if (has_givers && !has_takers && !(access->call->flags & CALL_FAILED))
                 add_deed(reader->finder, DEED_TAKE_ALL, lock, (Point){at.thread, at.position + 1}, 0);
         } else if (access->atomic) {
             add_deed(reader->finder, site_of(reader, access) & SITE_RELEASES ? DEED_GIVE : DEED_TAKE, lock,
@@ -302,6 +303,7 @@ static Accesses next_word(const Reader *reader, const Access *first) {
 
 void find_hand_made_locks(Finder *finder) {
     Reader reader = {finder};
+    ARRAY_RESERVE(&reader.accesses, finder->trace->syscalls);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         gather_thread(&reader, id);
     ARRAY_SORT_BY_KEY(&reader.accesses);

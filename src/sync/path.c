@@ -15,23 +15,22 @@ typedef struct {
     const Gate *gate;
     uint64_t by_position;
     ThreadId by;
-    uint32_t by_resumptions; /* how many of its own came before */
+    uint32_t by_latest; /* as in `latest`, at that time */
 } Resumption;
-
-typedef ARRAY(Resumption) Resumptions;
 
 typedef struct {
     const Sync *sync;
     Path *path;
-    Resumptions *resumptions; /* by thread */
-    InstrRange lone;          /* the one that is growing */
+    uint32_t *latest; /* by thread: the place of its last resumption, plus 1 */
+    ARRAY(Resumption) resumptions;
+    InstrRange lone; /* the one that is growing */
 } Tracer;
 
 static void note_resumption(void *context, ThreadId thread, const Gate *gate, ThreadId by,
                             uint64_t by_position) {
-    const Tracer *tracer = context;
-    const Resumption resumption = {gate, by_position, by, (uint32_t)tracer->resumptions[by].count};
-    ARRAY_PUSH(&tracer->resumptions[thread], resumption);
+    Tracer *tracer = context;
+    ARRAY_PUSH(&tracer->resumptions, (Resumption){gate, by_position, by, tracer->latest[by]});
+    tracer->latest[thread] = (uint32_t)tracer->resumptions.count;
 }
 
 /* The position of the thread's last wait for other threads, at or before a position; not counting locks. */
@@ -77,7 +76,8 @@ static void note_alone(void *context, ThreadId thread, uint64_t from, uint64_t t
 static void forget(void *context) {
     Tracer *tracer = context;
     for (size_t i = 0; i < tracer->sync->trace->threads.count; i++)
-        tracer->resumptions[i].count = 0;
+        tracer->latest[i] = 0;
+    tracer->resumptions.count = 0;
     tracer->path->lone.count = 0;
     tracer->lone = (InstrRange){0};
 }
@@ -90,8 +90,8 @@ static void trace_back(const Tracer *tracer) {
     if (id == NO_THREAD)
         return;
     uint64_t to = thread_instrs(&tracer->sync->trace->threads.at[id]);
-    for (size_t count = tracer->resumptions[id].count;;) {
-        const Resumption *last = count ? &tracer->resumptions[id].at[count - 1] : NULL;
+    for (uint32_t latest = tracer->latest[id];;) {
+        const Resumption *last = latest ? &tracer->resumptions.at[latest - 1] : NULL;
         const uint64_t from = last ? gate_position(last->gate) : 0;
         if (from < to)
             ARRAY_PUSH(&path->segments, (PathSegment){{id, from, to}, last ? last->gate : NULL});
@@ -99,7 +99,7 @@ static void trace_back(const Tracer *tracer) {
             break;
         id = last->by;
         to = last->by_position;
-        count = last->by_resumptions;
+        latest = last->by_latest;
     }
     KeyedList by_thread = {0};
     for (size_t i = 0; i < path->segments.count; i++) {
@@ -119,7 +119,8 @@ Path *path_new(const Sync *sync, const WhatIf *what_if, Task *task, Error *error
     const size_t threads = sync->trace->threads.count;
     Path *path = NEW(Path, 1);
     path->work = sync->trace->total.instrs - (what_if ? what_if->saved : 0);
-    Tracer tracer = {sync, path, NEW(Resumptions, threads)};
+    Tracer tracer = {sync, path, NEW(uint32_t, threads)};
+    ARRAY_RESERVE(&tracer.resumptions, sync->link_count);
     const PlayRules rules = rules_for((uint32_t)threads, LIMIT_EXACT_NUMBER, what_if);
     task_begin(task, "Finding the critical path", 0, false);
     const bool ok = play_out(
@@ -129,9 +130,8 @@ Path *path_new(const Sync *sync, const WhatIf *what_if, Task *task, Error *error
     close_lone(&tracer);
     if (ok)
         trace_back(&tracer);
-    for (size_t i = 0; i < threads; i++)
-        ARRAY_FREE(&tracer.resumptions[i]);
-    free(tracer.resumptions);
+    ARRAY_FREE(&tracer.resumptions);
+    free(tracer.latest);
     if (ok)
         return path;
     path_free(path);

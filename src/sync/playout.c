@@ -174,7 +174,8 @@ static bool pass_gates(Player *player, ThreadId id) {
             return false;
     }
     if (runner->done < runner->total) {
-        __builtin_prefetch(runner->gate + 2);
+        __builtin_prefetch(runner->gate + 1);
+        __builtin_prefetch(runner->gate + 3);
         return true;
     }
     player->live--;
@@ -237,6 +238,9 @@ static void settle_those_let_through(Player *player) {
 
 static void plan_stop(Player *player, uint32_t core, Runner *runner) {
     runner->since = player->now;
+    for (const Gate *gate = runner->gate; gate < MIN(runner->gate + 2, runner->gates_end); gate++)
+        if (gate->cause != CAUSE_LOCK)
+            __builtin_prefetch(&player->counters[gate->object]);
     tournament_set(&player->stops, core,
                    (int64_t)MIN(player->now + next_stop(runner) - runner->done, runner->quantum_end));
 }
@@ -406,7 +410,7 @@ static void set_up(Player *player) {
                        player->ordered,
                        player->ranks,
                        .runners = NEW(Runner, count),
-                       NEW(Counter, sync->counter_count),
+                       memory_dense(sync->counter_count, sizeof(Counter)),
                        NEW(LockState, sync->locks.count),
                        NEW(ThreadId, cores),
                        NEW(uint64_t, cores / 64 + 1),
@@ -419,7 +423,7 @@ static void set_up(Player *player) {
     for (ThreadId id = 0; id < count; id++) {
         const ThreadSync *own = &sync->threads[id];
         const uint64_t *pace = player->rules->paces ? player->rules->paces[id] : NULL;
-        static const Gate NO_GATES[3];
+        static const Gate NO_GATES[4];
         const Gate *gates = own->gates.count ? own->gates.at : NO_GATES;
         player->runners[id] =
             (Runner){gates,

@@ -95,22 +95,39 @@ void index_links(Sync *sync) {
         ARRAY_SORT_BY_KEY(&sync->threads[id].links_out);
 }
 
+typedef struct {
+    Finder *finder;
+    Matcher *matcher;
+} Search;
+
+static void search(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    Search *both = context;
+    if (item == 0) {
+        find_library_locks(both->finder);
+        find_hand_made_locks(both->finder);
+    } else {
+        both->matcher = match_wakes(both->finder);
+    }
+}
+
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
     Finder finder = finder_new(sync);
     Calls unexplained = {0};
     task_begin(task, "Finding who waits for whom", 0, false);
-    find_library_locks(&finder);
-    find_hand_made_locks(&finder);
+    Search both = {&finder};
+    task_for_each(task, 2, search, &both);
+    if (both.matcher)
+        link_wakes(both.matcher, &unexplained);
     if (!task_cancelled(task)) {
-        find_wakes(&finder, &unexplained);
         find_spawns(&finder);
         find_exits(&finder, &unexplained);
     }
     if (!task_cancelled(task)) {
-        make_gates(&finder, task);
         index_links(sync);
+        make_gates(&finder, task);
         note_missing(&finder);
     }
     for (ThreadId id = 0; id < trace->threads.count; id++)
@@ -138,6 +155,7 @@ void sync_free(Sync *sync) {
     ARRAY_FREE(&sync->locks);
     messages_free(&sync->missing);
     free(sync->no_forecast);
+    free(sync->all_gates);
     free(sync->threads);
     free(sync);
 }

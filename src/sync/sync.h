@@ -85,6 +85,7 @@ typedef struct {
     const Trace *trace;
     const Code *code; /* NULL if the trace has none */
     ThreadSync *threads;
+    Gate *all_gates; /* what the threads' lists borrow, unless they have their own */
     ARRAY(Lock) locks;
     uint64_t link_count;
     uint32_t counter_count;

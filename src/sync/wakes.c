@@ -9,6 +9,8 @@
 
 #define NONE UINT32_MAX
 
+enum { AHEAD = 16 }; /* in order of time the calls lie all over memory, so they are fetched this far ahead */
+
 typedef struct {
     uint64_t start_us;
     int64_t end_us;
@@ -30,13 +32,13 @@ typedef struct {
     bool doubted;  /* an earlier wake overlaps it too */
 } WaitState;
 
-typedef struct {
+struct Matcher {
     Finder *finder;
     TimedCalls waits, wakes;
     Map word_numbers;
     ARRAY(WordState) words;
     WaitState *states;
-} Matcher;
+};
 
 /* Processes may share a word that is not private. */
 static uint32_t word_of(Matcher *matcher, ThreadId thread, const Event *call, uint64_t address) {
@@ -127,7 +129,8 @@ static void play_wake(Matcher *matcher, uint32_t nth) {
 
 /* For each wake, when the next on its word starts. */
 static uint64_t *next_wake_starts(const Matcher *matcher) {
-    uint64_t *starts = NEW(uint64_t, matcher->wakes.count), *latest = NEW(uint64_t, matcher->words.count);
+    uint64_t *starts = memory_dense(matcher->wakes.count, sizeof *starts),
+             *latest = NEW(uint64_t, matcher->words.count);
     for (size_t i = matcher->wakes.count; i-- > 0;) {
         starts[i] = latest[matcher->wakes.at[i].word] - 1;
         latest[matcher->wakes.at[i].word] = matcher->wakes.at[i].start_us + 1;
@@ -136,9 +139,34 @@ static uint64_t *next_wake_starts(const Matcher *matcher) {
     return starts;
 }
 
+static void reserve_links(const Matcher *matcher) {
+    const Sync *sync = matcher->finder->sync;
+    size_t *counts = NEW(size_t, sync->trace->threads.count);
+    ARRAY_EACH (wait, &matcher->waits)
+        counts[wait->thread]++;
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        ARRAY_RESERVE(&sync->threads[id].links, counts[id] + 1);
+    free(counts);
+}
+
+static void prefetch_link(const Matcher *matcher, size_t nth) {
+    const Timed *wait = &matcher->waits.at[nth];
+    const Finder *finder = matcher->finder;
+    const ThreadSync *own = &finder->sync->threads[wait->thread];
+    __builtin_prefetch(wait->event);
+    __builtin_prefetch(own->links.at + own->links.count);
+    __builtin_prefetch(
+        &finder->event_locks[wait->thread]
+                            [wait->event - finder->trace->threads.at[wait->thread].history.events.at]);
+    if (matcher->states[nth].wake != NONE)
+        __builtin_prefetch(matcher->wakes.at[matcher->states[nth].wake].event);
+}
+
 static void link_waits(Matcher *matcher, Calls *unexplained) {
     uint64_t *next_starts = next_wake_starts(matcher);
+    reserve_links(matcher);
     for (size_t i = 0; i < matcher->waits.count; i++) {
+        prefetch_link(matcher, MIN(i + AHEAD, matcher->waits.count - 1));
         const Timed *wait = &matcher->waits.at[i];
         const WaitState *state = &matcher->states[i];
         if (state->wake == NONE) {
@@ -190,25 +218,35 @@ static void link_hand_offs(Finder *finder) {
     ARRAY_FREE(&hand_offs);
 }
 
-void find_wakes(Finder *finder, Calls *unexplained) {
-    Matcher matcher = {finder};
+Matcher *match_wakes(Finder *finder) {
+    Matcher *matcher = NEW(Matcher, 1);
+    matcher->finder = finder;
+    ARRAY_RESERVE(&matcher->waits, finder->trace->syscalls);
+    ARRAY_RESERVE(&matcher->wakes, finder->trace->syscalls);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
-        gather_calls(&matcher, id);
-    ARRAY_SORT_BY_KEY(&matcher.waits);
-    ARRAY_SORT_BY_KEY(&matcher.wakes);
-    matcher.states = NEW(WaitState, matcher.waits.count);
-    for (uint32_t wait = 0; wait < matcher.waits.count; wait++) {
-        matcher.states[wait].wake = NONE;
-        enqueue(&matcher, matcher.waits.at[wait].word, wait, INT64_MAX);
+        gather_calls(matcher, id);
+    ARRAY_SORT_BY_KEY(&matcher->waits);
+    ARRAY_SORT_BY_KEY(&matcher->wakes);
+    matcher->states = memory_dense(matcher->waits.count, sizeof(WaitState));
+    for (uint32_t wait = 0; wait < matcher->waits.count; wait++) {
+        matcher->states[wait].wake = NONE;
+        enqueue(matcher, matcher->waits.at[wait].word, wait, INT64_MAX);
     }
-    for (uint32_t wake = 0; wake < matcher.wakes.count; wake++)
-        play_wake(&matcher, wake);
-    link_waits(&matcher, unexplained);
-    link_hand_offs(finder);
-    finder->woken_waits = matcher.waits.count;
-    free(matcher.states);
-    ARRAY_FREE(&matcher.waits);
-    ARRAY_FREE(&matcher.wakes);
-    ARRAY_FREE(&matcher.words);
-    map_free(&matcher.word_numbers);
+    for (uint32_t wake = 0; wake < matcher->wakes.count; wake++) {
+        __builtin_prefetch(matcher->wakes.at[MIN(wake + AHEAD, matcher->wakes.count - 1)].event + 1);
+        play_wake(matcher, wake);
+    }
+    return matcher;
+}
+
+void link_wakes(Matcher *matcher, Calls *unexplained) {
+    link_waits(matcher, unexplained);
+    link_hand_offs(matcher->finder);
+    matcher->finder->woken_waits = matcher->waits.count;
+    free(matcher->states);
+    ARRAY_FREE(&matcher->waits);
+    ARRAY_FREE(&matcher->wakes);
+    ARRAY_FREE(&matcher->words);
+    map_free(&matcher->word_numbers);
+    free(matcher);
 }

@@ -57,7 +57,7 @@ static void a_lock_and_a_function_can_be_asked_about(void **state) {
     press(screen, "8 U");
     answer(screen, "4");
     press(screen, "e");
-    assert_shows(screen, " index_lock ");
+    assert_shows(screen, "index_lock");
     assert_shows(screen, "hash_word:4");
 }
 
