@@ -17,7 +17,8 @@ _corelanes() {
 
     case $option in
     --format) words=$(_corelanes_listed "$help" Formats | cut -d' ' -f1) ;;
-    --view) words="lanes threads compare code" ;;
+    --view) words="lanes threads compare code stats intervals findings trace locks forecast notes" ;;
+    --legend) words="full keys none" ;;
     --color-by) words="thread function module" ;;
     --sort) words="cpu node running migrations process instructions cpu-time switches cores wait" ;;
     --color) words="auto always never" ;;

@@ -16,7 +16,9 @@ for line in ${(f)"$($words[1] --help)"}; do
 done
 values=(
     format "($formats)"
-    view '(lanes threads compare code)'
+    view '(lanes threads compare code stats intervals findings trace locks forecast notes)'
+    legend '(full keys none)'
+    against _files
     color-by '(thread function module)'
     binaries _directories
     sort '(cpu node running migrations process instructions cpu-time switches cores wait)'
@@ -29,9 +31,9 @@ values=(
 )
 
 for line in ${(f)"$($words[1] ${(M)words[2]:#(${(~j:|:)subcommands%%:*})} --help)"}; do
-    [[ $line =~ '^  (-., )?--([a-z-]+)( [A-Z]+)? +(.*)' ]] || continue
+    [[ $line =~ '^  (-., )?--([a-z-]+)( [A-Z][A-Z=:,]*)? +(.*)' ]] || continue
     short=${match[1]%, }
-    line="[${match[4]//:/\\:}]${match[3]:+:${match[3]# }:${values[$match[2]]:- }}"
+    line="[${match[4]//:/\\:}]${match[3]:+:${${match[3]# }//:/\\:}:${values[$match[2]]:- }}"
     specs+=("*--$match[2]${match[3]:+=}$line" ${short:+"*$short${match[3]:++}$line"})
 done
 

@@ -47,9 +47,12 @@ static void paint_header(App *app) {
                current = app->tabs_y ? ROLE_SELECTED : ROLE_BAR_TITLE;
     for (size_t i = 0; i < VIEW_COUNT; i++) {
         app->slots[i].tab_x = pen.x;
-        pen_print(&pen, VIEWS[i] == app->tab ? current : quiet, "%s", tab_text(app, VIEWS[i], style).text);
+        pen_print(&pen, VIEWS[i] == app->view ? current : quiet, "%s", tab_text(app, VIEWS[i], style).text);
         app->slots[i].tab_end = pen.x;
     }
+    const Word own = format_word(" %s ", app->view->name);
+    if (!app->view->has_tab && pen_fits(&pen, own.text))
+        pen_print(&pen, current, "%s", own.text);
 }
 
 static Word first_key(ActionId action) {

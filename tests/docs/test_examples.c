@@ -9,7 +9,7 @@ static void every_example_on_the_demo_runs(void **state) {
         "cd '%s' && grep -ohE '(^    |`)corelanes [^`#]*(--demo|demo:)[^`#]*' README.md docs/*.md | "
         "tr -d '`' | sort -u",
         SOURCE_DIR);
-    assert_contains(examples, "corelanes sweep --demo");
+    assert_contains(examples, "corelanes regions demo:indexer");
     for (char *rest = examples, *example; (example = strsep(&rest, "\n")) && *example;)
         free(output_of("exec 2>&1; %s", example));
     free(examples);

@@ -84,8 +84,9 @@ static void every_knob_is_documented_with_its_default(void **state) {
     char *page = read_source("docs/scheduling.md"), *man = read_man_page();
     for (KnobId id = 0; id < KNOB_COUNT; id++) {
         const KnobInfo *knob = &KNOBS[id];
-        const KnobText standard =
-            id == KNOB_CORES ? (KnobText){"see below"} : knob->type->text(knob->standard);
+        const KnobText standard = id == KNOB_CORES      ? (KnobText){"see below"}
+                                  : knob->type->repeats ? (KnobText){"none"}
+                                                        : knob->type->text(knob->standard);
         assert_says(page, "| `%s` | %s | %s | %s |", knob->name, standard.text,
                     *knob->dynamorio_flag ? format_word("`-%s`", knob->dynamorio_flag).text : "none",
                     knob->meaning);

@@ -7,7 +7,7 @@ static void the_first_screen_names_the_limit_and_the_next_key(void **state) {
     screen->height = 24;
     screen_settle(screen);
     assert_shows(screen, "More cores give at most 2.0×: 58% of the critical path is holding index_lock");
-    assert_shows(screen, "6 says more");
+    assert_shows(screen, "Press 6");
 }
 
 static void the_first_finding_marks_the_hot_lock(void **state) {

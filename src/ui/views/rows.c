@@ -18,10 +18,10 @@ static Area paint_headline(App *app, Area area) {
     if (causes)
         describe_headline(causes, &text);
     text_append(&text, "%s",
-                causes ? " 6 says more."
+                causes ? " Press 6 for more."
                 : app->loading.kind || app->naming.kind
                     ? ""
-                    : "6 reads the code, and says what limits this program.");
+                    : "Press 6 to read the code, and see what limits this program.");
     page_paragraph(&page, causes ? ROLE_STRONG : ROLE_SOFT, text_string(&text));
     area.height -= lines;
     const int shown = MIN(page.height, lines);
