@@ -49,7 +49,8 @@ static bool skip(Cursor *cursor, const char *text) {
     const size_t length = strlen(text);
     const bool present =
         (size_t)(cursor->end - cursor->at) >= length && memcmp(cursor->at, text, length) == 0;
-    cursor->at += present ? length : 0;
+    if (present)
+        cursor->at += length;
     return present;
 }
 

@@ -126,7 +126,8 @@ static void take_atomic(Recorder *recorder, const Move *move) {
 void recorder_take(Recorder *recorder, const Move *moves, size_t count) {
     Stacker *stacker = &recorder->stacker;
     const uint64_t total = thread_instrs(recorder->thread);
-    for (const Move *move = moves; move < moves + count; move++) {
+    for (size_t i = 0; i < count; i++) {
+        const Move *move = &moves[i];
         if (move->kind == MOVE_ATOMIC) {
             take_atomic(recorder, move);
             continue;

@@ -2,13 +2,11 @@
 
 #include <stdlib.h>
 
-#define EACH_ARRAY(X)                                                                                        \
-    X(functions)                                                                                             \
-    X(nodes)                                                                                                 \
-    X(bottoms)                                                                                               \
-    X(blocks)                                                                                                \
-    X(level_ends) X(entries) X(restarts) X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules)   \
-        X(contradicted)
+/* clang-format off */
+#define EACH_ARRAY(X)                                                                           \
+    X(functions) X(nodes) X(bottoms) X(blocks) X(level_ends) X(entries) X(restarts)             \
+    X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules) X(contradicted)
+/* clang-format on */
 
 void thread_code_transfer(Transfer *transfer, ThreadCode *code) {
     transfer_value(transfer, &code->facts, sizeof code->facts);

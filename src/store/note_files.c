@@ -96,11 +96,11 @@ static json_t *json_anchor(Anchor anchor) {
 }
 
 static bool write_note(const char *folder, const Note *note, Error *error) {
-    Text text = {0};
-    text_append_printable(&text, note->text ? note->text : "");
-    json_t *root =
-        memory_require(json_pack("{si ss so so}", "version", NOTE_VERSION, "text", text_string(&text),
-                                 "first", json_anchor(note->first), "last", json_anchor(note->last)));
+    json_t *text = json_string(note->text ? note->text : "");
+    if (!text)
+        return FAIL(error, "a note has to be UTF-8, which this locale is not");
+    json_t *root = memory_require(json_pack("{si so so so}", "version", NOTE_VERSION, "text", text, "first",
+                                            json_anchor(note->first), "last", json_anchor(note->last)));
     char *path = memory_format("%s/" NOTE_NAME, folder, note->id);
     NewFile file;
     bool ok = new_file_open(&file, path, error);
@@ -111,7 +111,6 @@ static bool write_note(const char *folder, const Note *note, Error *error) {
     }
     free(path);
     json_decref(root);
-    ARRAY_FREE(&text);
     return ok;
 }
 

@@ -85,7 +85,8 @@ static uint64_t next_stop(const Runner *runner) {
 
 static void step_past_gate(Runner *runner) {
     runner->gate++;
-    runner->pace += runner->pace != NULL;
+    if (runner->pace)
+        runner->pace++;
 }
 
 /* Gates */

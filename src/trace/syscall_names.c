@@ -1,6 +1,17 @@
 #include "trace/syscall_names.h"
 
 /* clang-format off */
+#define NAMES_OF_32_BIT_FROM_403 \
+    [403] = "clock_gettime64", "clock_settime64", "clock_adjtime64", "clock_getres_time64", \
+    "clock_nanosleep_time64", "timer_gettime64", "timer_settime64", "timerfd_gettime64", \
+    "timerfd_settime64", "utimensat_time64", "pselect6_time64", "ppoll_time64", \
+    [416] = "io_pgetevents_time64", "recvmmsg_time64", "mq_timedsend_time64", "mq_timedreceive_time64", \
+    "semtimedop_time64", "rt_sigtimedwait_time64", "futex_time64", "sched_rr_get_interval_time64", \
+    "pidfd_send_signal", "io_uring_setup", "io_uring_enter", "io_uring_register", "open_tree", \
+    "move_mount", "fsopen", "fsconfig", "fsmount", "fspick", "pidfd_open", "clone3", "close_range", \
+    "openat2", "pidfd_getfd", "faccessat2", "process_madvise", "epoll_pwait2", "mount_setattr", \
+    "quotactl_fd", "landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"
+
 const char *const SYSCALL_NAMES_X86_64[SYSCALL_NAME_COUNT] = {
     "read", "write", "open", "close", "stat", "fstat", "lstat", "poll", "lseek", "mmap", "mprotect", "munmap",
     "brk", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "ioctl", "pread64", "pwrite64", "readv",
@@ -101,14 +112,7 @@ const char *const SYSCALL_NAMES_X86[SYSCALL_NAME_COUNT] = {
     "sendmsg", "recvfrom", "recvmsg", "shutdown", "userfaultfd", "membarrier", "mlock2", "copy_file_range",
     "preadv2", "pwritev2", "pkey_mprotect", "pkey_alloc", "pkey_free", "statx", "arch_prctl", "io_pgetevents",
     "rseq", [393] = "semget", "semctl", "shmget", "shmctl", "shmat", "shmdt", "msgget", "msgsnd", "msgrcv",
-    "msgctl", "clock_gettime64", "clock_settime64", "clock_adjtime64", "clock_getres_time64",
-    "clock_nanosleep_time64", "timer_gettime64", "timer_settime64", "timerfd_gettime64", "timerfd_settime64",
-    "utimensat_time64", "pselect6_time64", "ppoll_time64", [416] = "io_pgetevents_time64", "recvmmsg_time64",
-    "mq_timedsend_time64", "mq_timedreceive_time64", "semtimedop_time64", "rt_sigtimedwait_time64",
-    "futex_time64", "sched_rr_get_interval_time64", "pidfd_send_signal", "io_uring_setup", "io_uring_enter",
-    "io_uring_register", "open_tree", "move_mount", "fsopen", "fsconfig", "fsmount", "fspick", "pidfd_open",
-    "clone3", "close_range", "openat2", "pidfd_getfd", "faccessat2", "process_madvise", "epoll_pwait2",
-    "mount_setattr", "quotactl_fd", "landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self",
+    "msgctl", NAMES_OF_32_BIT_FROM_403,
     "memfd_secret", "process_mrelease", "futex_waitv", "set_mempolicy_home_node",
 };
 
@@ -205,14 +209,7 @@ const char *const SYSCALL_NAMES_ARM[SYSCALL_NAME_COUNT] = {
     "sched_setattr", "sched_getattr", "renameat2", "seccomp", "getrandom", "memfd_create", "bpf", "execveat",
     "userfaultfd", "membarrier", "mlock2", "copy_file_range", "preadv2", "pwritev2", "pkey_mprotect",
     "pkey_alloc", "pkey_free", "statx", "rseq", "io_pgetevents", "migrate_pages", "kexec_file_load",
-    [403] = "clock_gettime64", "clock_settime64", "clock_adjtime64", "clock_getres_time64",
-    "clock_nanosleep_time64", "timer_gettime64", "timer_settime64", "timerfd_gettime64", "timerfd_settime64",
-    "utimensat_time64", "pselect6_time64", "ppoll_time64", [416] = "io_pgetevents_time64", "recvmmsg_time64",
-    "mq_timedsend_time64", "mq_timedreceive_time64", "semtimedop_time64", "rt_sigtimedwait_time64",
-    "futex_time64", "sched_rr_get_interval_time64", "pidfd_send_signal", "io_uring_setup", "io_uring_enter",
-    "io_uring_register", "open_tree", "move_mount", "fsopen", "fsconfig", "fsmount", "fspick", "pidfd_open",
-    "clone3", "close_range", "openat2", "pidfd_getfd", "faccessat2", "process_madvise", "epoll_pwait2",
-    "mount_setattr", "quotactl_fd", "landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self",
+    NAMES_OF_32_BIT_FROM_403,
     [448] = "process_mrelease", "futex_waitv", "set_mempolicy_home_node",
 };
 /* clang-format on */

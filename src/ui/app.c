@@ -92,13 +92,21 @@ void app_show(App *app, const View *view) {
     cursor_settle(app);
 }
 
+bool app_back_stops_reading(App *app) {
+    const Display *display = app_display(app);
+    const bool has_other_use = app->view != app->tab || app->trail.count || app->marking ||
+                               range_length(display->selection) || display->followed != NO_THREAD ||
+                               *app->lit.text;
+    return app->naming.kind && (app->awaiting || !has_other_use);
+}
+
 /* Undoes one thing, the most recent kind first. */
 static void go_back(App *app) {
     Display *display = app_display(app);
     if (app->work.kind) {
         job_cancel(app, &app->work);
         app_tell(app, "Cancelled");
-    } else if (app->naming.kind) {
+    } else if (app_back_stops_reading(app)) {
         job_cancel(app, &app->naming);
         app_tell(app, "Stopped reading the code; the files that were done stay cached");
     } else if (app->view != app->tab) {

@@ -115,6 +115,9 @@ void app_input(App *app, Input input);
 /* Paints `app->grid`. Jobs get up to `patience_ms` to finish first, so that quick ones never flicker. */
 void app_frame(App *app, int width, int height, int patience_ms);
 
+/* Reading the code can take minutes, so Esc spares it while there is something to close or to clear. */
+bool app_back_stops_reading(App *app);
+
 static inline bool app_is_busy(const App *app) {
     return app->loading.kind || app->work.kind || app->naming.kind || memos_task(app);
 }

@@ -134,7 +134,8 @@ static void paint_bottom_line(App *app, int y) {
         paint_hint(&pen, &(Hint)HINT(ACTION_QUIT, "quits"));
         paint_progress(&pen, &app->loading.task, 12);
     } else if (app->naming.kind) {
-        paint_hint(&pen, &(Hint)HINT(ACTION_BACK, "cancels"));
+        if (app_back_stops_reading(app))
+            paint_hint(&pen, &(Hint)HINT(ACTION_BACK, "cancels"));
         paint_progress(&pen, &app->naming.task, 12);
     } else if (memos_task(app) && monotonic_ns() - memos_task(app)->label_start_ns > QUIET_NS) {
         paint_progress(&pen, memos_task(app), 12);

@@ -40,12 +40,12 @@ static void write_note_file(const Trace *trace, int id, const char *contents) {
 }
 
 static void writers_that_do_not_know_of_each_other_lose_nothing(void **state) {
-    Note one = {.text = (char *)"one"}, other = {.last = {1, 2}, .text = (char *)"\033[2Jtwo"};
+    Note one = {.text = (char *)"one"}, other = {.last = {1, 2}, .text = (char *)"e\u0301 \"two\""};
     assert_true(note_store(*state, &one, &(Error){0}) && note_store(*state, &other, &(Error){0}));
-    assert_notes(*state, "one@0:0;?[2Jtwo@1:2;", 0);
+    assert_notes(*state, "one@0:0;e\u0301 \"two\"@1:2;", 0);
     one.text = NULL;
     assert_true(note_store(*state, &one, &(Error){0}));
-    assert_notes(*state, "?[2Jtwo@1:2;", 0);
+    assert_notes(*state, "e\u0301 \"two\"@1:2;", 0);
 }
 
 static void a_note_of_version_1_opens(void **state) {

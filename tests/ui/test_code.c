@@ -1,6 +1,8 @@
 /* What ran, on the screen. */
 #include "screen.h"
 
+#include "ui/naming.h"
+
 static void the_panel_names_the_stack_and_where_a_thread_waits(void **state) {
     Screen *screen = *state;
     press(screen, "g");
@@ -49,11 +51,27 @@ static void stepping_visits_every_call_of_a_function_in_order(void **state) {
     assert_shows(screen, "update_index  ");
 }
 
+static void escape_clears_a_selection_before_it_stops_the_reading(void **state) {
+    Screen *screen = *state;
+    App *app = screen->app;
+    causes_free(app->opened->causes);
+    app->opened->causes = NULL;
+    causes_need(app); /* Its job stays in the slot until the next frame. */
+    display_of(screen)->selection = visible(screen);
+    app_input(app, (Input){.key = key_from_name("Esc", 3)});
+    assert_int_equal(range_length(display_of(screen)->selection), 0);
+    assert_non_null(app->naming.kind);
+    app_input(app, (Input){.key = key_from_name("Esc", 3)});
+    assert_null(app->naming.kind);
+    assert_contains(app->message.message, "Stopped reading the code");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         INDEXER_TEST(the_panel_names_the_stack_and_where_a_thread_waits),
         INDEXER_TEST(the_code_view_profiles_sorts_and_lists),
         INDEXER_TEST(stepping_visits_every_call_of_a_function_in_order),
+        INDEXER_TEST(escape_clears_a_selection_before_it_stops_the_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
