@@ -322,13 +322,12 @@ static void return_by_target(Stacker *stacker, const Move *move) {
     size_t count = stack->frames.count;
     while (count > 1 && stack->frames.at[count - 1].return_address != move->target)
         count--;
+    const bool resumed = count <= 1 && resume_kept(stacker, KEPT_BY_RETURN_ADDRESS, move->target);
     if (count > 1) {
         stack->frames.count = count - 1;
-    } else if (resume_kept(stacker, KEPT_BY_RETURN_ADDRESS, move->target)) {
-        stack->frames.count--;
-    } else if (stack->frames.count == 1) {
+    } else if (!resumed && stack->frames.count == 1) {
         reveal_caller(stacker, move);
-    } else if (!jump_back(stacker, move)) {
+    } else if (resumed || !jump_back(stacker, move)) {
         stack->frames.count--;
     }
     arrive(stacker, move);

@@ -54,8 +54,8 @@ static bool add_schedule(Delivery *delivery, ScheduleSpec spec, const CodeSource
         Timeline *timeline = opened_schedule(side, &spec, source, task, error);
         if (!timeline)
             return false;
-        ARRAY_PUSH(&delivery->timelines,
-                   timeline); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it holds pointers */
+        ARRAY_PUSH(&delivery->timelines, timeline);
     }
     return true;
 }

@@ -179,7 +179,7 @@ RandomProgram random_program(ProgramShape shape) {
     assert_non_null(binary);
     ARRAY_EACH (symbol, binary_functions(binary))
         if (symbol->end - symbol->start > LEAST_FUNCTION_BYTES)
-            ARRAY_PUSH(&machine.functions, symbol);
+            ARRAY_PUSH(&machine.functions, symbol); /* NOLINT(bugprone-sizeof-expression): pointers */
     machine.stack = machine.stacks;
     fake_sighting(machine.file, 0, 0);
     enter(&machine, MAIN_STACK, false);

@@ -67,7 +67,7 @@ static void every_knob_takes_both_ends_of_its_range_and_no_more(void **state) {
 
 static void a_list_is_read_as_it_is_written(void **state) {
     (void)state;
-    KnobValue value;
+    KnobValue value = {.list = {""}};
     assert_true(LIST_KNOB.parse("141+142:0", (KnobBounds){0}, &value));
     assert_string_equal(LIST_KNOB.text(value).text, "141+142:0");
     assert_null(LIST_KNOB.number);

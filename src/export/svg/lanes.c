@@ -319,7 +319,8 @@ bool draw_lanes_figure(Figure *figure) {
     const ExportJob *job = figure->job;
     const ExportRequest *request = job->request;
     const Trace *trace = request_trace(request);
-    Panels panels = {figure, .plot_count = request->excerpt_count > 1 ? 2 : 1};
+    const size_t plot_count = request->excerpt_count > 1 ? 2 : 1;
+    Panels panels = {figure, .plot_count = plot_count};
     if (!layout_set(&panels.layout, request, job->task, job->error)) {
         layout_free(&panels.layout);
         return false;
@@ -331,7 +332,7 @@ bool draw_lanes_figure(Figure *figure) {
             (panels.layout.displays[i].code ? panels.layout.displays[i].code->functions.count : 0);
     panels.shown.key_pixels = NEW(double, panels.shown.key_count);
     bool *followed[2] = {NULL, NULL};
-    for (size_t i = 0; i < panels.plot_count; i++) {
+    for (size_t i = 0; i < plot_count; i++) {
         const Display *display = &panels.layout.displays[i];
         if (display->followed != NO_THREAD && request->picture != PICTURE_CODE) {
             followed[i] = NEW(bool, display_schedule(display)->trace->threads.count);
