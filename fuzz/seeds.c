@@ -164,7 +164,7 @@ static void seed_bundle(Seeds *seeds, Trace *trace) {
     FILE *out = next_file(seeds, "bundle");
     REQUIRE(opened_find_causes(&opened, &(CodeSource){0}, &task, &error));
     REQUIRE(bundle_write(&(Bundle){trace, opened.code, opened.causes->sync, {&kept, 1, 1}, notes},
-                         opened.causes->path, false, out, &task, &error));
+                         &opened.causes->path->instrs, false, out, &task, &error));
     REQUIRE(fclose(out) == 0 && file_read_all(seeds->path, &file, &error));
     static uint8_t contents[1 << 20];
     uint64_t most_memory = UINT64_MAX;

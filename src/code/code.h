@@ -16,6 +16,14 @@ typedef struct {
     bool has_name, is_own, in_loader;
 } Function;
 
+/* Leads the name of a function whose start is unknown. */
+#define INSIDE "inside "
+
+/* What goes before its name in "94% in merge". */
+static inline const char *preposition_for(const Function *function) {
+    return text_starts_with(function->name, INSIDE) ? "" : "in ";
+}
+
 typedef struct {
     NodeId *nodes;      /* for each of the thread's own nodes, that of the whole tree */
     FunctionId role;    /* the function that it was started for; NO_FUNCTION if it runs none */

@@ -19,7 +19,7 @@ static bool only_starts_threads(const char *name) {
 
 /* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. */
 static int merit(const Function *function) {
-    if (only_starts_threads(function->name) || text_starts_with(function->name, "inside "))
+    if (only_starts_threads(function->name) || text_starts_with(function->name, INSIDE))
         return 0;
     return function->is_own ? 3 : 1 + function->has_name;
 }

@@ -1,5 +1,7 @@
 /* The bundle format; store/bundle.h has its substance. */
 #include "export/writer.h"
+#include "model/analysis.h"
+#include "model/instr_ranges.h"
 #include "store/opened.h"
 
 #include <string.h>
@@ -34,6 +36,48 @@ static bool keep(const ExportRequest *request, const char *name, KeptSchedules *
            replay_read(spec.path, request_trace(request), &ARRAY_LAST(schedules)->replay, error);
 }
 
+static void add_path(const Path *path, InstrRanges *exact) {
+    ARRAY_EACH (range, &path->instrs)
+        ARRAY_PUSH(exact, *range);
+    ARRAY_EACH (lone, &path->lone)
+        ARRAY_PUSH(exact, lone->instrs);
+}
+
+/* Its findings and, unless there are very many, its slices. */
+static bool add_schedule(const ExportJob *job, const Timeline *timeline, InstrRanges *exact) {
+    enum { MOST_SLICES = 100000 };
+    const Schedule *schedule = timeline->schedule;
+    for (ThreadId id = 0; schedule->slice_count <= MOST_SLICES && id < schedule->trace->threads.count; id++)
+        for (size_t i = 0; i < schedule->threads[id].count; i++) {
+            const Slice *slice = schedule->threads[id].at[i];
+            ARRAY_PUSH(exact, (InstrRange){id, slice->first_instr, slice->first_instr + slice->instrs});
+        }
+    const Scope whole = {timeline_whole(timeline)};
+    Analysis *analysis = analysis_new(timeline, &whole, true, job->task, job->error);
+    for (size_t i = 0; analysis && i < analysis->findings.count; i++) {
+        InstrRanges ranges = finding_instrs(&analysis->findings.at[i], timeline, &whole);
+        ARRAY_EACH (range, &ranges)
+            ARRAY_PUSH(exact, *range);
+        ARRAY_FREE(&ranges);
+    }
+    const bool ok = analysis != NULL;
+    analysis_free(analysis);
+    return ok;
+}
+
+/* What its readers will most likely ask about: the critical path, the schedule shown, and the trace's own. */
+static bool choose_exact_ranges(const ExportJob *job, InstrRanges *exact) {
+    const Timeline *shown = job->request->excerpts[0].timeline;
+    const ScheduleSpec usual = spec_of(NULL);
+    add_path(job->request->causes->path, exact);
+    Timeline *own = timeline_build(shown->schedule->trace, &usual, job->task, job->error);
+    const bool ok =
+        own && add_schedule(job, own, exact) &&
+        (strcmp(own->schedule->name, shown->schedule->name) == 0 || add_schedule(job, shown, exact));
+    timeline_free(own);
+    return ok;
+}
+
 static bool write_bundle(const ExportJob *job) {
     const ExportRequest *request = job->request;
     Sync *sync = request->causes->sync;
@@ -44,8 +88,10 @@ static bool write_bundle(const ExportJob *job) {
         ok = keep(request, request->bundled->at[i].name, &bundle.schedules, job->error);
     for (size_t i = 0; ok && i < request->kept_count; i++)
         ok = keep(request, request->kept[i], &bundle.schedules, job->error);
-    ok = ok &&
-         bundle_write(&bundle, request->causes->path, request->anonymous, job->out, job->task, job->error);
+    InstrRanges exact = {0};
+    ok = ok && choose_exact_ranges(job, &exact) &&
+         bundle_write(&bundle, &exact, request->anonymous, job->out, job->task, job->error);
+    ARRAY_FREE(&exact);
     if (request->anonymous && bundle.notes.count)
         text_append(job->note, "Names and paths are left out, but the words of %s are not",
                     format_plural(bundle.notes.count, "note").text);

@@ -138,7 +138,8 @@ static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t 
                                     : is_serial     ? "serial work"
                                                     : "uneven work");
     if (!ran.is_start_up && ran.function != NO_FUNCTION)
-        text_append(&bottleneck->brief, " in %s", code->functions.at[ran.function].name);
+        text_append(&bottleneck->brief, " %s%s", preposition_for(&code->functions.at[ran.function]),
+                    code->functions.at[ran.function].name);
 }
 
 static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *error) {

@@ -66,6 +66,7 @@ MainFunction main_function(const Profile *profile) {
         if (is_role || (found.percent >= NEARLY_ALL_PERCENT && code->functions.at[function].is_own))
             break;
     }
+    found.is_rough = profile_is_rough(profile);
     found.is_start_up =
         heaviest != ROOT_NODE && node_function(code, node_at_depth(code, heaviest, 1))->in_loader;
     map_free(&instrs);
@@ -76,7 +77,8 @@ void describe_main_function(const Code *code, MainFunction found, Text *text) {
     if (found.is_start_up)
         text_append(text, ", start-up in the loader");
     else if (found.function != NO_FUNCTION)
-        text_append(text, ", %s in %s", format_percent(found.percent).text,
+        text_append(text, ", %s%s %s%s", found.is_rough ? "an estimated " : "",
+                    format_percent(found.percent).text, preposition_for(&code->functions.at[found.function]),
                     code->functions.at[found.function].name);
 }
 

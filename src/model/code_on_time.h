@@ -27,6 +27,7 @@ typedef struct {
     FunctionId function; /* the innermost with most of it, callees included; or NO_FUNCTION */
     double percent;
     bool is_start_up; /* it is the loader's work before the program's */
+    bool is_rough;    /* much of its profile was estimated */
 } MainFunction;
 
 MainFunction main_function(const Profile *profile);

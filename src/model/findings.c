@@ -173,13 +173,19 @@ void findings_recommend(Findings *findings, const Scope *scope, const Regions *r
     }
 }
 
+InstrRanges finding_instrs(const Finding *finding, const Timeline *timeline, const Scope *scope) {
+    const Scope within = {finding->time, scope->cpus, scope->threads};
+    return finding->kind == FINDING_SERIAL && !finding->bottleneck
+               ? scope_instr_ranges_of(timeline, &within, finding->thread)
+               : (InstrRanges){0};
+}
+
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error) {
     for (Finding *finding = findings->at; finding < findings->at + findings->count; finding++) {
-        if (finding->kind != FINDING_SERIAL || finding->bottleneck)
+        InstrRanges ranges = finding_instrs(finding, timeline, scope);
+        if (!ranges.count)
             continue;
-        const Scope within = {finding->time, scope->cpus, scope->threads};
-        InstrRanges ranges = scope_instr_ranges_of(timeline, &within, finding->thread);
         Profile *profile = profile_good_enough(code, ranges.at, ranges.count, task, error);
         ARRAY_FREE(&ranges);
         if (!profile)

@@ -62,6 +62,8 @@ void findings_explain(Findings *findings, const Timeline *timeline, const Scope 
                       const Violations *violations);
 /* Adds the regions of most weight after the best of the others; or with NULL, how to find them. */
 void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions);
+/* Those that are profiled to name it, if any. The caller frees them. */
+InstrRanges finding_instrs(const Finding *finding, const Timeline *timeline, const Scope *scope);
 /* Finds what each ran. Describing them needs the same code. */
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error);

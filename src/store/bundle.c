@@ -81,18 +81,16 @@ static int by_position(const void *left, const void *right) {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* Where a path or a what-if can start or stop. With very many gates, only where the path itself does. */
-static Positions *cuts_of(const Sync *sync, const Path *path) {
+/* The ends of the ranges and, unless there are very many gates, wherever a what-if can start or stop. */
+static Positions *cuts_of(const Sync *sync, const InstrRanges *exact) {
     enum { MOST_GATES = 4000000 };
     Positions *cuts = NEW(Positions, sync->trace->threads.count);
     size_t gates = 0;
     for (ThreadId id = 0; id < sync->trace->threads.count; id++)
         gates += sync->threads[id].gates.count;
-    for (size_t i = 0; i < path->instrs.count + path->lone.count; i++) {
-        const InstrRange range =
-            i < path->lone.count ? path->lone.at[i].instrs : path->instrs.at[i - path->lone.count];
-        ARRAY_PUSH(&cuts[range.thread], range.from);
-        ARRAY_PUSH(&cuts[range.thread], range.to);
+    ARRAY_EACH (range, exact) {
+        ARRAY_PUSH(&cuts[range->thread], range->from);
+        ARRAY_PUSH(&cuts[range->thread], range->to);
     }
     for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
         for (size_t i = 0; gates <= MOST_GATES && i < sync->threads[id].gates.count; i++)
@@ -102,10 +100,10 @@ static Positions *cuts_of(const Sync *sync, const Path *path) {
     return cuts;
 }
 
-bool bundle_write(const Bundle *bundle, const Path *critical_path, bool anonymous, FILE *out, Task *task,
+bool bundle_write(const Bundle *bundle, const InstrRanges *exact, bool anonymous, FILE *out, Task *task,
                   Error *error) {
     Bundle own = *bundle;
-    Positions *cuts = cuts_of(own.sync, critical_path);
+    Positions *cuts = cuts_of(own.sync, exact);
     fprintf(out, MAGIC "%d\n", BUNDLE_VERSION);
     Wire wire = {compress_into(out, COMPRESS_XZ)};
     task_begin(task, "Writing the bundle", 0, false);

@@ -28,9 +28,9 @@ typedef struct {
 /* By its name or its first bytes. */
 bool is_bundle(const char *path);
 
-/* If `anonymous`, names and paths are left out.
- * Reads the chunks where threads synchronise, and changes nothing in `bundle`. */
-bool bundle_write(const Bundle *bundle, const Path *critical_path, bool anonymous, FILE *out, Task *task,
+/* If `anonymous`, names and paths are left out. The profiles of the `exact` ranges will need no records.
+ * Reads the chunks where those end and where threads synchronise, and changes nothing in `bundle`. */
+bool bundle_write(const Bundle *bundle, const InstrRanges *exact, bool anonymous, FILE *out, Task *task,
                   Error *error);
 
 /* A damaged or newer one is refused, and leaves `bundle` zeroed. */

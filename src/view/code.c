@@ -32,7 +32,9 @@ static void paint_caption(Pen pen, const Display *display, ThreadId id, const Fl
     pen_write(&pen, theme_badge(&pen.grid->theme, thread->colour), format_word(" %s ", thread->label).text);
     pen_print(&pen, ROLE_STRONG, " %s, tid %s", thread_role(display->code, id), thread_tid_text(thread).text);
     pen_print(&pen, ROLE_SOFT, "%s%s", flame->levels ? "" : "  is not alive in this range",
-              flame->estimated ? "  ≈ stacks are estimates" : "");
+              !flame->estimated                 ? ""
+              : display->code->trace->bundle_of ? "  ≈ exact stacks need the trace"
+                                                : "  ≈ stacks are estimates");
     if (flame->trunk == ROOT_NODE)
         return;
     Text callers = {0};

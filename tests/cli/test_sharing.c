@@ -47,6 +47,14 @@ static void a_bundle_gives_the_traces_answers(void **state) {
     }
 }
 
+static void a_bundle_has_exact_profiles_of_findings_and_cpus(void **state) {
+    (void)state;
+    static const char *const EXACT[] = {"stats --json", "functions --cpus 3 --csv",
+                                        "functions -s cores=3 --cpus 1 --csv"};
+    assert_same_answers("demo:pipeline", new_bundle("demo:pipeline", "-s cores=3 2>/dev/null"), EXACT,
+                        COUNT_OF(EXACT));
+}
+
 /* It was written by the first release with bundles, from demo:indexer, and must never be made anew. */
 static void a_bundle_of_version_1_opens_whole(void **state) {
     (void)state;
@@ -148,6 +156,7 @@ static void a_report_fetches_nothing_and_its_commands_run(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bundle_gives_the_traces_answers),
+        cmocka_unit_test(a_bundle_has_exact_profiles_of_findings_and_cpus),
         cmocka_unit_test(a_bundle_of_version_1_opens_whole),
         cmocka_unit_test(what_needs_records_names_the_trace),
         cmocka_unit_test(an_anonymous_bundle_has_the_figures_and_no_name),
