@@ -258,6 +258,8 @@ static bool refuse_name(const char *name, Error *error) {
     if (knob_named(name) != KNOB_COUNT)
         return FAIL_USAGE(error, "%s is a knob of the schedule; write --schedule %s=VALUE", name,
                           KNOBS[knob_named(name)].name);
+    if (strcmp(name, "replay_file") == 0 || strcmp(name, "cpu_schedule_file") == 0)
+        return FAIL_USAGE(error, "there is no option %s; write --schedule replay=FILE", name);
     if (strcmp(name, "indir") == 0 || strcmp(name, "infile") == 0)
         return FAIL_USAGE(
             error, "there is no option %s; name the trace by itself, as in corelanes stats FOLDER", name);

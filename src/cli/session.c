@@ -109,14 +109,16 @@ static bool find_difference(Session *session) {
     for (int side = BEFORE; side < SIDES; side++) {
         if (!opened_find_causes(sides[side], &source, &session->task, &session->error))
             return false;
-        if (!sides[side]->code)
-            session_say(session, "warning: functions are not compared: %s", why_no_code(sides[side]->trace));
+
         for (size_t i = 0; sides[side]->code && i < sides[side]->code->warnings.count; i++)
             session_say(session, "warning: %s", sides[side]->code->warnings.at[i]);
         show_progress(session);
     }
     session->difference = difference_new(sides[BEFORE]->causes, sides[AFTER]->causes, sides[AFTER]->trace);
     session->partners = partners_of(session->difference, BEFORE, session->threads);
+    ARRAY_EACH (caveat, &session->difference->caveats)
+        if (session->options.output_kind != OUTPUT_FOR_PEOPLE || session->options.command != COMMAND_COMPARE)
+            session_say(session, "warning: %s", *caveat);
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include <Zydis/Zydis.h>
 #include <capstone/capstone.h>
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,24 +115,13 @@ void disassemble(Disassembler *disassembler, const Encoding *encoding, uint64_t 
 
 /* Registers */
 
-enum { FIRST_GENERAL = 32, FIRST_VECTOR = 64, FIRST_MASK = 96, FIRST_FLOAT = 104 };
-
-static void add_register(uint8_t *list, size_t room, int number) {
-    for (size_t i = 0; number && i < room && list[i] != number; i++) {
-        if (!list[i]) {
-            list[i] = (uint8_t)number;
-            return;
-        }
-    }
-}
-
 static int number_of_x86(ZydisRegister name) {
     const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     switch (ZydisRegisterGetClass(whole ? whole : name)) {
     case ZYDIS_REGCLASS_GPR64:
         return whole == ZYDIS_REGISTER_RSP ? REGISTER_STACK : FIRST_GENERAL + ZydisRegisterGetId(whole);
     case ZYDIS_REGCLASS_ZMM: return FIRST_VECTOR + ZydisRegisterGetId(whole);
-    case ZYDIS_REGCLASS_MASK: return name == ZYDIS_REGISTER_K0 ? 0 : FIRST_MASK + ZydisRegisterGetId(name);
+    case ZYDIS_REGCLASS_MASK: return FIRST_MASK + ZydisRegisterGetId(name);
     case ZYDIS_REGCLASS_X87:
     case ZYDIS_REGCLASS_MMX: return FIRST_FLOAT + ZydisRegisterGetId(name);
     case ZYDIS_REGCLASS_FLAGS: return REGISTER_FLAGS;
@@ -144,67 +132,49 @@ static int number_of_x86(ZydisRegister name) {
 static Registers registers_of_x86(const Disassembler *disassembler, const Encoding *encoding) {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    Registers found = {0};
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&disassembler->decoder, encoding->bytes, encoding->size,
-                                             &instruction, operands)) ||
-        instruction.mnemonic == ZYDIS_MNEMONIC_NOP)
+    Registers found = {.known = ZYAN_SUCCESS(ZydisDecoderDecodeFull(&disassembler->decoder, encoding->bytes,
+                                                                    encoding->size, &instruction, operands))};
+    if (!found.known || instruction.mnemonic == ZYDIS_MNEMONIC_NOP)
         return found;
     for (const ZydisDecodedOperand *operand = operands; operand < operands + instruction.operand_count;
          operand++) {
+        if (operand->encoding == ZYDIS_OPERAND_ENCODING_MASK && operand->reg.value == ZYDIS_REGISTER_K0)
+            continue; /* there it stands for no mask */
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-            add_register(found.read, COUNT_OF(found.read), number_of_x86(operand->mem.base));
-            add_register(found.read, COUNT_OF(found.read), number_of_x86(operand->mem.index));
+            registers_read(&found, number_of_x86(operand->mem.base));
+            registers_read(&found, number_of_x86(operand->mem.index));
         }
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
-            add_register(found.read, COUNT_OF(found.read), number_of_x86(operand->reg.value));
+            registers_read(&found, number_of_x86(operand->reg.value));
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            add_register(found.written, COUNT_OF(found.written), number_of_x86(operand->reg.value));
+            registers_write(&found, number_of_x86(operand->reg.value));
     }
     return found;
 }
 
-/* By name, which stays the same from one version of Capstone to the next. */
-static int number_of_arm(const char *name) {
-    static const struct {
-        const char *name;
-        int number;
-    } NAMED[] = {{"sp", REGISTER_STACK},     {"wsp", REGISTER_STACK},    {"nzcv", REGISTER_FLAGS},
-                 {"cpsr", REGISTER_FLAGS},   {"sb", FIRST_GENERAL + 9},  {"sl", FIRST_GENERAL + 10},
-                 {"ip", FIRST_GENERAL + 12}, {"fp", FIRST_GENERAL + 29}, {"lr", FIRST_GENERAL + 30}};
-    for (size_t i = 0; name && i < COUNT_OF(NAMED); i++)
-        if (strcmp(name, NAMED[i].name) == 0)
-            return NAMED[i].number;
-    if (!name || !*name || !isdigit((unsigned char)name[1]))
-        return 0;
-    return (strchr("xwr", *name) ? FIRST_GENERAL
-            : *name == 'p'       ? FIRST_MASK
-                                 : FIRST_VECTOR) +
-           (int)strtol(name + 1, NULL, 10) % 32;
-}
-
-static Registers registers_of_arm(const Disassembler *disassembler, const Encoding *encoding,
-                                  uint64_t address) {
-    cs_insn *instruction = decode_arm(disassembler, encoding, address);
-    Registers found = {0};
+static Registers registers_of_arm32(const Disassembler *disassembler, const cs_insn *instruction) {
     cs_regs read, written;
     uint8_t reads = 0, writes = 0;
-    if (!instruction)
-        return found;
-    cs_regs_access(disassembler->capstone, instruction, read, &reads, written, &writes);
+    Registers found = {.known = cs_regs_access(disassembler->capstone, instruction, read, &reads, written,
+                                               &writes) == CS_ERR_OK};
     for (size_t i = 0; i < reads; i++)
-        add_register(found.read, COUNT_OF(found.read),
-                     number_of_arm(cs_reg_name(disassembler->capstone, read[i])));
+        registers_read(&found, arm_register_number(cs_reg_name(disassembler->capstone, read[i])));
     for (size_t i = 0; i < writes; i++)
-        add_register(found.written, COUNT_OF(found.written),
-                     number_of_arm(cs_reg_name(disassembler->capstone, written[i])));
-    cs_free(instruction, 1);
+        registers_write(&found, arm_register_number(cs_reg_name(disassembler->capstone, written[i])));
     return found;
 }
 
 Registers decode_registers(Disassembler *disassembler, const Encoding *encoding, uint64_t address) {
     if (is_x86(disassembler->architecture))
         return registers_of_x86(disassembler, encoding);
-    return disassembler->capstone ? registers_of_arm(disassembler, encoding, address) : (Registers){0};
+    cs_insn *instruction = disassembler->capstone ? decode_arm(disassembler, encoding, address) : NULL;
+    if (!instruction)
+        return (Registers){0};
+    const Registers found = disassembler->architecture == ARCH_ARM
+                                ? registers_of_arm32(disassembler, instruction)
+                                : aarch64_registers(instruction->mnemonic, instruction->op_str);
+    cs_free(instruction, 1);
+    return found;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "code/registers.h"
 #include "trace/encodings.h"
 #include "trace/syscalls.h"
 
@@ -17,13 +18,5 @@ void disassembler_free(Disassembler *disassembler);
 /* Appends the instruction in words, or else its bytes. `address` is as in the trace, where Thumb code is odd.
  */
 void disassemble(Disassembler *disassembler, const Encoding *encoding, uint64_t address, Text *text);
-
-/* Registers are numbered as ChampSim has these three. Any other has one number for all its widths. */
-enum { REGISTER_STACK = 6, REGISTER_FLAGS = 25, REGISTER_NEXT = 26, REGISTER_OTHER = 255 };
-
-/* The first few, with 0 for none. The instruction pointer is left out. */
-typedef struct {
-    uint8_t written[2], read[4];
-} Registers;
 
 Registers decode_registers(Disassembler *disassembler, const Encoding *encoding, uint64_t address);

@@ -200,6 +200,24 @@ static void weigh_blocks(const Code *code, InstrRange range, Map *instrs) {
     }
 }
 
+/* False if a bundle's parts do not cover the range. Each votes for its stacks, by what the range has of it.
+ */
+static bool weigh_parts(const Code *code, InstrRange range, Map *instrs) {
+    const ThreadCode *own = code_of_thread(code, range.thread);
+    const Level parts = {own->parts.at, own->parts.count};
+    for (size_t i = level_find(parts, range.from);
+         range.from < range.to && i < parts.count && parts.at[i].start <= range.from;
+         range.from = parts.at[i++].end) {
+        const Block *part = &parts.at[i];
+        const BlockEntry *entries = own->entries.at + part->first_entry;
+        for (const BlockEntry *entry = entries; entry < entries + part->entry_count; entry++)
+            *map_at(instrs, code->threads[range.thread].nodes[entry->node]) +=
+                1 + scale_by(entry->instrs, 1000 * (MIN(part->end, range.to) - range.from),
+                             part->end - part->start);
+    }
+    return range.from >= range.to;
+}
+
 NodeId main_stack(const Code *code, const Detail *detail, InstrRange range, bool *estimated) {
     enum { BLOCKS_ENOUGH = 4 };
     const Level finest = code_level(code_of_thread(code, range.thread), 0);
@@ -213,7 +231,10 @@ NodeId main_stack(const Code *code, const Detail *detail, InstrRange range, bool
     if (!needs_detail || !detail || !weigh_stints(&detail->threads[range.thread], range, &instrs)) {
         *estimated |= needs_detail;
         map_free(&instrs);
-        weigh_blocks(code, range, &instrs);
+        if (!needs_detail || !weigh_parts(code, range, &instrs)) {
+            map_free(&instrs);
+            weigh_blocks(code, range, &instrs);
+        }
     }
     const NodeId node = heaviest_stack(code->nodes.at, &instrs);
     map_free(&instrs);

@@ -98,7 +98,7 @@ static bool write_bundle(const ExportJob *job) {
     else if (!request->anonymous && sync->code && sync->code->warnings.count)
         text_append(
             job->note,
-            "The bundle can never have the names that are missing now; corelanes functions says which");
+            "Some binaries were not found, and a bundle cannot get their names later; corelanes functions says which");
     kept_schedules_free(&bundle.schedules);
     return ok;
 }

@@ -1,6 +1,6 @@
 /* The champsim format: a record of 64 bytes for each instruction. ChampSim tells the kinds of branch apart by
  * their registers, so those are set to its patterns, whatever the architecture. */
-#include <stdatomic.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "code/machine_code.h"
@@ -14,11 +14,17 @@ typedef struct {
 } ChampRecord;
 _Static_assert(sizeof(ChampRecord) == 64, "as ChampSim reads it");
 
+/* What the records could not hold. */
+typedef struct {
+    uint64_t accesses[2], dropped[2]; /* loads, then stores */
+    uint64_t without_registers;
+} Losses;
+
 typedef struct {
     ChampRecord pending;   /* until its accesses, and the next address, have come */
     uint64_t fall_through; /* of a pending branch that does not say whether it is taken; or 0 */
     bool has_pending;
-    uint64_t dropped; /* accesses beyond a record's room */
+    Losses losses;
     Disassembler *disassemblers[ARCH_COUNT];
     Map places; /* plus 1, by a hash of the encoding */
     ARRAY(Registers) known;
@@ -27,18 +33,16 @@ typedef struct {
 typedef struct {
     PartFormat format;
     Cutting cutting;
-    atomic_uint_fast64_t dropped;
-    atomic_bool lacks_registers;
+    pthread_mutex_t lock;
+    Losses losses;
 } Export;
 
 static Registers registers_of(Part *part, const PassPlace *place, uint64_t address) {
     Converter *converter = part->state;
     const Architecture architecture = place->thread->architecture;
     const Encoding *encoding = encodings_find(place->encodings, address);
-    if (!encoding || !has_machine_code(thread_type_bits(request_trace(part->job->request), place->thread))) {
-        atomic_store_explicit(&((Export *)part->format)->lacks_registers, true, memory_order_relaxed);
+    if (!encoding || !has_machine_code(thread_type_bits(request_trace(part->job->request), place->thread)))
         return (Registers){0};
-    }
     uint64_t hash = architecture * 2 + (architecture == ARCH_ARM && address & 1);
     for (size_t i = 0; i < encoding->size; i++)
         hash = (hash ^ encoding->bytes[i]) * UINT64_C(0x9e3779b97f4a7c15) + (hash >> 32) + 1;
@@ -99,6 +103,7 @@ static void begin_instruction(Part *part, const PassPlace *place, const Record *
     finish_pending(part, address);
     *out = (ChampRecord){address};
     converter->has_pending = true;
+    converter->losses.without_registers += !registers.known;
     converter->fall_through = record->type == RECORD_BRANCH ? address + record->size : 0;
     if (record->type != RECORD_INSTR && record->type != RECORD_SYSENTER) {
         set_branch(out, record->type, &registers);
@@ -116,7 +121,8 @@ static void add_access(Converter *converter, bool stores, uint64_t address) {
         slot++;
     if (slot < end)
         *slot = address;
-    converter->dropped += slot == end;
+    converter->losses.accesses[stores]++;
+    converter->losses.dropped[stores] += slot == end;
 }
 
 static bool take(void *context, const PassPlace *place, const Record *records, size_t count) {
@@ -133,8 +139,15 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
 
 static void end(Part *part) {
     Converter *converter = part->state;
+    Export *export = (Export *)part->format;
     finish_pending(part, 0);
-    ((Export *)part->format)->dropped += converter->dropped;
+    pthread_mutex_lock(&export->lock);
+    for (size_t kind = 0; kind < COUNT_OF(export->losses.accesses); kind++) {
+        export->losses.accesses[kind] += converter->losses.accesses[kind];
+        export->losses.dropped[kind] += converter->losses.dropped[kind];
+    }
+    export->losses.without_registers += converter->losses.without_registers;
+    pthread_mutex_unlock(&export->lock);
     for (size_t i = 0; i < ARCH_COUNT; i++)
         disassembler_free(converter->disassemblers[i]);
     map_free(&converter->places);
@@ -146,19 +159,26 @@ static bool check(const ExportRequest *request, Error *error) {
            FAIL(error, "%s is filtered, and ChampSim needs every instruction", request_trace(request)->name);
 }
 
+static void tell_losses(const ExportJob *job, const Losses *losses) {
+    for (size_t kind = 0; kind < COUNT_OF(losses->accesses); kind++)
+        if (losses->dropped[kind])
+            job_tell(
+                job,
+                "%s of %s are left out: a record holds %s, and a repeated string instruction may make more",
+                format_count(losses->dropped[kind]).text,
+                format_plural(losses->accesses[kind], kind ? "store" : "load").text, kind ? "two" : "four");
+    if (losses->without_registers)
+        job_tell(
+            job,
+            "The machine code of %s is missing or unknown, so those have no registers and depend on nothing",
+            format_plural(losses->without_registers, "instruction").text);
+}
+
 static bool write_champsim(const ExportJob *job) {
-    Export export = {{"Writing instructions", sizeof(Converter), .take = take, end, true}};
+    Export export = {{"Writing instructions", sizeof(Converter), .take = take, end, true},
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ok = write_for_simulator(job, &export.format, &export.cutting);
-    if (export.dropped)
-        text_append(
-            job->note,
-            "%s%s did not fit: a record holds four loads and two stores, and a repeated string instruction may make more",
-            job->note->count ? "\n" : "", format_plural(export.dropped, "operand").text);
-    if (export.lacks_registers)
-        text_append(
-            job->note,
-            "%sThe trace lacks machine code for some instructions, so those have no registers and depend on nothing",
-            job->note->count ? "\n" : "");
+    tell_losses(job, &export.losses);
     cutting_free(&export.cutting);
     return ok;
 }

@@ -65,9 +65,11 @@ typedef struct {
     const Code *code;     /* NULL unless export_wants_code(), and the trace has it */
     const Causes *causes; /* NULL unless export_needs_causes() */
     const Difference
-        *difference;         /* if the excerpts are of two traces, or the picture is the code of one of two */
-    const Notes *notes;      /* may be NULL */
-    const char *opening;     /* the arguments that open the trace, for a report's commands */
+        *difference;     /* if the excerpts are of two traces, or the picture is the code of one of two */
+    const Notes *notes;  /* may be NULL */
+    const char *opening; /* the arguments that open the trace, for a report's commands */
+    const Notes *later_notes; /* with a difference, these two are the second trace's alone */
+    const char *later_opening;
     const char *choices;     /* the same for its CPUs and threads; may be NULL */
     const char *const *kept; /* the names of the schedules for a bundle */
     size_t kept_count;

@@ -1,5 +1,6 @@
 #include "export/parts.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -165,6 +166,37 @@ static bool names_folder(const char *path) {
     return path && (text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
 }
 
+static int by_first_piece(const void *a, const void *b) {
+    return COMPARE(((const Part *)a)->pieces, ((const Part *)b)->pieces);
+}
+
+static void tell_warmups(const ExportJob *job, Parts *parts) {
+    ARRAY_SORT(parts, by_first_piece);
+    ARRAY_EACH (part, parts) {
+        uint64_t warming = 0;
+        for (size_t i = 0; i < part->ranges.count; i++)
+            warming += part->pieces[i].warms ? part->ranges.at[i].to - part->ranges.at[i].from : 0;
+        job_tell(job,
+                 job->request->cache.bytes ? "%s first warmed the cache of " : "%s of warm-up come first in ",
+                 format_plural(warming, "instruction").text);
+        text_append_printable(job->note, path_name(part->path));
+    }
+}
+
+/* A simulator that is given the whole folder would run those too. */
+static void tell_of_older_files(const ExportJob *job, const Parts *parts) {
+    DIR *folder = opendir(job->request->path);
+    size_t count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        count += strstr(entry->d_name, job->request->format->ending) != NULL;
+    if (count > parts->count)
+        job_tell(job, "That folder also holds %s from before; give each cut a folder of its own",
+                 format_plural(count - parts->count, format_word("%s file", job->request->format->name).text)
+                     .text);
+    if (folder)
+        closedir(folder);
+}
+
 bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting *cutting) {
     const ExportRequest *request = job->request;
     const Excerpt *excerpt = &request->excerpts[0];
@@ -178,24 +210,23 @@ bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting
         (one_file ? job_write_file(job, request->path, write_single, &(Single){&parts, format})
          : request->path
              ? parts_write(job, &parts, format, request->path)
-             : FAIL_USAGE(job->error,
-                          "that is a file for each of %s; name a folder with --output, or choose one with %s",
-                          files.text, request->per_core ? "--cpus" : "--threads"));
+             : FAIL_USAGE(job->error, "that is a file for each of %s; name a folder with --output%s",
+                          files.text,
+                          request->cut.region ? ""
+                          : request->per_core ? ", or choose one with --cpus"
+                                              : ", or choose one with --threads"));
     if (ok && request->path) {
         text_append(job->note, "%s of %s in ", format_plural(cutting->instrs, "instruction").text,
                     files.text);
         text_append_printable(job->note, request->path);
         text_append(job->note, one_file ? "" : ", a file each");
     }
-    for (size_t i = 0; ok && cutting->warmup_instrs && i < parts.count; i++) {
-        uint64_t warming = 0;
-        for (size_t piece = 0; piece < parts.at[i].ranges.count; piece++)
-            warming += parts.at[i].pieces[piece].warms
-                           ? parts.at[i].ranges.at[piece].to - parts.at[i].ranges.at[piece].from
-                           : 0;
-        text_append(job->note, "%s%" PRIu64 " more warm up ", job->note->count ? "\n" : "", warming);
-        text_append_printable(job->note, path_name(parts.at[i].path));
-    }
+    if (ok)
+        job_tell_of_cut(job, cutting);
+    if (ok && cutting->warmup_instrs)
+        tell_warmups(job, &parts);
+    if (ok && !one_file)
+        tell_of_older_files(job, &parts);
     parts_free(&parts);
     return ok;
 }

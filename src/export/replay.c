@@ -58,11 +58,14 @@ static bool write_records(const ExportJob *job) {
                     : is_whole ? replay_of(schedule)
                                : replay_of_cutting(schedule, &cutting);
     ok = ok && replay_write(&replay, job->out, job->error);
-    if (!is_whole)
-        text_append(job->note, "%s%s\n", format_plural(cutting.instrs, "instruction").text,
-                    cutting.warmup_instrs
-                        ? format_word(", after %s to warm up", format_count(cutting.warmup_instrs).text).text
-                        : "");
+    if (!is_whole) {
+        job_tell(job, "%s%s", format_plural(cutting.instrs, "instruction").text,
+                 cutting.warmup_instrs
+                     ? format_word(", after %s to warm up", format_count(cutting.warmup_instrs).text).text
+                     : "");
+        job_tell_of_cut(job, &cutting);
+        text_append(job->note, "\n");
+    }
     replay_free(&replay);
     cutting_free(&cutting);
     return ok;

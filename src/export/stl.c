@@ -124,11 +124,11 @@ static bool write_stl(const ExportJob *job) {
     Export export = {{"Writing requests", sizeof(Requester), begin, enter, take, end}};
     const bool ok = write_for_simulator(job, &export.format, &export.cutting);
     if (export.empty_files)
-        text_append(job->note, "%s%s without any request, which DRAMSys refuses",
-                    job->note->count ? "\n" : "", format_plural(export.empty_files, "file").text);
+        job_tell(job, "%s without any request; leave those out, since DRAMSys refuses them",
+                 format_plural(export.empty_files, "file").text);
     if (export.long_files)
-        text_append(job->note, "%s%s with cycles past 2^32, which DRAMSys wraps around; cut out a region",
-                    job->note->count ? "\n" : "", format_plural(export.long_files, "file").text);
+        job_tell(job, "%s with cycles past 2^32, which DRAMSys wraps around; cut out a region",
+                 format_plural(export.long_files, "file").text);
     cutting_free(&export.cutting);
     return ok;
 }

@@ -1,10 +1,13 @@
 #include "export/writer.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "model/explain.h"
 
 bool job_advance(const ExportJob *job, uint64_t amount) {
     task_advance(job->task, amount);
@@ -49,4 +52,28 @@ bool job_write_file(const ExportJob *job, const char *path, StreamWriter *write,
     NewFile file;
     return allowed && new_file_open(&file, path, job->error) &&
            new_file_close(&file, write_stream(*job, file.stream, write, context), job->error);
+}
+
+void job_tell(const ExportJob *job, const char *format, ...) {
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    text_append(job->note, "%s%s", job->note->count ? "\n" : "", line);
+}
+
+void job_tell_of_cut(const ExportJob *job, const Cutting *cutting) {
+    const Excerpt *excerpt = &job->request->excerpts[0];
+    const CutRequest cut = job->request->cut;
+    if (cut.region)
+        job_tell(
+            job, "Region %" PRIu64 " is at %s%s", cut.region,
+            range_text(excerpt->timeline->schedule->clock, cutting->time).text,
+            excerpt->scope.threads || excerpt->scope.cpus
+                ? ", counting only the chosen threads and CPUs. It is not the whole run's region of that number"
+                : "");
+    if (cutting->warmup_instrs < cut.warmup_instrs)
+        job_tell(job, "The warm-up falls short: only %s before the cut",
+                 format_plural(cutting->warmup_instrs, "instruction").text);
 }

@@ -14,6 +14,10 @@ struct ExportJob {
 
 /* Counts work as done. False once there is no point in going on. */
 bool job_advance(const ExportJob *job, uint64_t amount);
+/* Adds a line to the job's note. */
+__attribute__((format(printf, 2, 3))) void job_tell(const ExportJob *job, const char *format, ...);
+/* Says where a region lies, and whether its warm-up fell short. */
+void job_tell_of_cut(const ExportJob *job, const Cutting *cutting);
 /* Refuses a folder that holds a trace. `path` is what the user named. */
 bool job_may_write_in(const ExportJob *job, const char *folder, const char *path);
 

@@ -31,6 +31,7 @@ bool analysis_name(Analysis *analysis, const Code *code, Task *task, Error *erro
 
 Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const Causes *causes, Task *task,
                            Error *error) {
+    enum { LEAST_INSTRS_TO_CUT = 100000 };
     Analysis *analysis = analysis_new(timeline, scope, true, task, error);
     if (!analysis)
         return NULL;
@@ -46,7 +47,7 @@ Analysis *analysis_in_full(const Timeline *timeline, const Scope *scope, const C
         (!finds_regions ||
          (analysis->regions = regions_find(timeline, scope, code, USUAL_REGIONS,
                                            usual_region_size(timeline->schedule->instrs), task, error)))) {
-        if (is_whole)
+        if (is_whole && timeline->schedule->instrs >= LEAST_INSTRS_TO_CUT)
             findings_recommend(&analysis->findings, scope, analysis->regions);
         return analysis;
     }

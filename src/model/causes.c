@@ -81,7 +81,7 @@ void describe_headline(const Causes *causes, Text *text) {
     if (causes->sync->trace->threads.count < 2)
         text_append(text, "With one thread, more cores cannot help");
     else if (causes->sync->no_forecast)
-        text_append(text, "This trace does not show what its threads wait for");
+        text_append(text, "This trace cannot give a forecast");
     else
         text_append(text, "More cores give at most %s", speedup_text(path_parallelism(causes->path)).text);
     for (size_t i = 0; i < MIN(causes->bottlenecks.count, MOST_NAMED); i++)

@@ -38,8 +38,11 @@ static bool find_region(Wanted *wanted, const Timeline *timeline, const Scope *s
                                      .estimate = true,    &cut.region,       1};
     return intervals_stream(timeline, &request, take_region, wanted, task, error) &&
            (wanted->found ||
-            FAIL_USAGE(error, "there is no interval %" PRIu64 " of %s; corelanes regions lists those to cut",
-                       cut.region, format_plural(cut.region_instrs, "instruction").text));
+            FAIL_USAGE(error,
+                       "there is no interval %" PRIu64
+                       " of %s%s; corelanes regions, with the same options, lists those to cut",
+                       cut.region, format_plural(cut.region_instrs, "instruction").text,
+                       scope->threads || scope->cpus ? " of the chosen threads and CPUs alone" : ""));
 }
 
 static void find_range(Wanted *wanted, const Timeline *timeline, const Scope *scope) {
@@ -87,6 +90,7 @@ bool cutting_make(Cutting *cutting, const Timeline *timeline, const Scope *scope
     if (!request.region)
         find_range(&wanted, timeline, scope);
     const bool found = !request.region || find_region(&wanted, timeline, scope, request, task, error);
+    cutting->time = wanted.time;
     add_warmup(&wanted, timeline, scope, request.warmup_instrs);
     for (const Lane *lane = schedule->lanes; found && lane < schedule->lanes + schedule->lane_count; lane++) {
         for (size_t i = 0; scope_has_cpu(scope, lane->cpu) && i < lane->slices.count; i++) {

@@ -22,6 +22,7 @@ typedef struct {
     ARRAY(Piece) pieces;            /* lane by lane, in order */
     uint64_t instrs, warmup_instrs; /* the first without the second */
     Time start;                     /* of the earliest */
+    Range time;                     /* without the warm-up */
 } Cutting;
 
 /* The warm-up is the scope's instructions just before, and at least that many if there are. It is a failure

@@ -17,8 +17,8 @@ static uint64_t name_key(const char *name) {
 /* Threads */
 
 /* A role without a name is an address, which a rebuild moves. */
-static uint64_t role_key(const Sync *sync, ThreadId id) {
-    const FunctionId role = sync->code ? sync->code->threads[id].role : NO_FUNCTION;
+static uint64_t role_key(const Sync *sync, ThreadId id, bool by_name) {
+    const FunctionId role = by_name ? sync->code->threads[id].role : NO_FUNCTION;
     return name_key(role != NO_FUNCTION && sync->code->functions.at[role].has_name
                         ? thread_role(sync->code, id)
                         : "") +
@@ -47,7 +47,7 @@ static KeyedList threads_by_creation(const Sync *sync) {
     return threads;
 }
 
-static void pair_threads(Difference *difference, Trace *trace_after) {
+static void pair_threads(Difference *difference, Trace *trace_after, bool by_name) {
     const Trace *trace_before = difference->sides[BEFORE]->sync->trace;
     Map waiting = {0}; /* by role and place within it: the thread before, plus 1 */
     uint32_t next_colour = 0;
@@ -58,7 +58,7 @@ static void pair_threads(Difference *difference, Trace *trace_after) {
         difference->partners[side] = NEW(ThreadId, threads.count);
         ARRAY_EACH (entry, &threads) {
             const ThreadId id = (ThreadId)entry->value;
-            const uint64_t role = role_key(sync, id), nth = ++*map_at(&counts, role);
+            const uint64_t role = role_key(sync, id, by_name), nth = ++*map_at(&counts, role);
             uint64_t *before = map_at(&waiting, role ^ nth * UINT64_C(0x9e3779b97f4a7c15));
             const ThreadId partner = difference->partners[side][id] = (ThreadId)*before - 1;
             if (side == BEFORE) {
@@ -94,12 +94,21 @@ static void add_functions(Difference *difference, int side, Map *places) {
     for (ThreadId id = 0; id < code->trace->threads.count; id++)
         ARRAY_PUSH(&all, (InstrRange){id, 0, thread_instrs(&code->trace->threads.at[id])});
     Profile *profile = profile_estimate(code, all.at, all.count); /* exact, for whole threads */
+    uint64_t nameless_instrs = 0;
     ARRAY_EACH (row, &profile->functions) {
         const Function *function = &code->functions.at[row->function];
+        nameless_instrs += function->has_name ? 0 : row->cost.self;
         Change *change = change_at(&difference->functions, places, function->name, function->module);
         change->instrs[side] += row->cost.self;
         change->counts[side] += row->cost.calls;
     }
+    if (nameless_instrs > profile->instrs / 100)
+        ARRAY_PUSH(
+            &difference->caveats,
+            memory_format(
+                "%s of %s's instructions are in functions without names. Those are matched by address, so one that moved seems to have gone.",
+                format_percent(percent_of((double)nameless_instrs, (double)profile->instrs)).text,
+                side == BEFORE ? "A" : "B"));
     profile_free(profile);
     ARRAY_FREE(&all);
 }
@@ -149,14 +158,26 @@ static int largest_first(const void *left, const void *right) {
                                                 : strcmp(a->name, b->name);
 }
 
+static bool has_names(Difference *difference, int side) {
+    const Trace *trace = difference->sides[side]->sync->trace;
+    const char *lack = trace_is_anonymous(trace) ? "anonymous" : why_no_code(trace) ? "filtered" : NULL;
+    if (lack)
+        ARRAY_PUSH(
+            &difference->caveats,
+            memory_format(
+                "%s is %s, so functions and locks are not compared, and threads are paired by order alone.",
+                side == BEFORE ? "A" : "B", lack));
+    return !lack;
+}
+
 Difference *difference_new(const Causes *before, const Causes *after, Trace *trace_after) {
     Difference *difference = NEW(Difference, 1);
     Map functions = {0}, locks = {0};
     *difference = (Difference){{before, after}};
-    pair_threads(difference, trace_after);
-    for (int side = BEFORE; side < SIDES; side++) {
-        if (before->sync->code && after->sync->code)
-            add_functions(difference, side, &functions);
+    const bool by_name = has_names(difference, BEFORE) && has_names(difference, AFTER);
+    pair_threads(difference, trace_after, by_name);
+    for (int side = BEFORE; by_name && side < SIDES; side++) {
+        add_functions(difference, side, &functions);
         add_locks(difference, side, &locks);
     }
     ARRAY_SORT(&difference->functions, largest_first);
@@ -196,6 +217,7 @@ void difference_free(Difference *difference) {
         return;
     changes_free(&difference->functions);
     changes_free(&difference->locks);
+    messages_free(&difference->caveats);
     free(difference->partners[BEFORE]);
     free(difference->partners[AFTER]);
     free(difference);
@@ -210,9 +232,9 @@ double difference_measure(const Difference *difference, Measure measure, int sid
     const double values[MEASURE_COUNT] = {(double)causes->path->work, (double)causes->path->span,
                                           path_parallelism(causes->path),
                                           (double)causes->sync->trace->threads.count};
-    return causes->sync->no_forecast && (measure == MEASURE_SPAN || measure == MEASURE_PARALLELISM)
-               ? NAN
-               : values[measure];
+    const bool is_unknown = measure == MEASURE_WORK ? why_no_code(causes->sync->trace) != NULL
+                                                    : measure != MEASURE_THREADS && causes->sync->no_forecast;
+    return is_unknown ? NAN : values[measure];
 }
 
 bool threshold_parse(const char *text, Threshold *threshold, Error *error) {

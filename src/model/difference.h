@@ -19,6 +19,7 @@ typedef struct {
     const Causes *sides[SIDES];
     ThreadId *partners[SIDES];   /* by thread: the other side's, or NO_THREAD */
     ChangeList functions, locks; /* the largest change first */
+    Messages caveats;            /* what was not compared, or only by address */
 } Difference;
 
 /* Pairs threads by role and order of creation, and gives those of `after` their partners' colours, so nothing
@@ -34,7 +35,7 @@ ScheduleSpec spec_for_both(const Difference *difference, ScheduleSpec spec);
 typedef enum { MEASURE_WORK, MEASURE_SPAN, MEASURE_PARALLELISM, MEASURE_THREADS, MEASURE_COUNT } Measure;
 extern const char *const MEASURE_WORDS[MEASURE_COUNT + 1];
 
-/* NAN where there is no forecast. */
+/* NAN where the trace cannot tell. */
 double difference_measure(const Difference *difference, Measure measure, int side);
 
 /* "span>+5%": a measure, > or <, and a change in percent or as a count; or with no sign and no %, a value. */

@@ -45,10 +45,10 @@ static bool measure_recorded(Fit *fit, const Trace *trace, Task *task, Error *er
 
 /* A setting that the trace cannot have, such as a quantum that makes too many slices, is only no candidate.
  */
-static bool try_knob(Fit *fit, const Trace *trace, const Knobs *base, const char *choices, Task *task,
+static bool try_knob(Fit *fit, const Trace *trace, const ScheduleSpec *base, const char *choices, Task *task,
                      Error *error) {
     Sweep sweep = {trace};
-    if (sweep_add_axis(&sweep, choices, error) && knob_is_standard(base, sweep.axes.at[0].knob) &&
+    if (sweep_add_axis(&sweep, choices, error) && !(base->named_knobs & BIT(sweep.axes.at[0].knob)) &&
         sweep_plan(&sweep, &fit->best.knobs, error) && sweep_run(&sweep, task, error)) {
         fit->tried += sweep.points.count;
         ARRAY_EACH (point, &sweep.points)
@@ -59,11 +59,11 @@ static bool try_knob(Fit *fit, const Trace *trace, const Knobs *base, const char
     return task_check(task, error);
 }
 
-bool fit_knobs(Fit *fit, const Trace *trace, const Knobs *base, Task *task, Error *error) {
+bool fit_knobs(Fit *fit, const Trace *trace, const ScheduleSpec *base, Task *task, Error *error) {
     enum { MOST_ROUNDS = 4 };
     Sweep first = {trace};
     *fit = (Fit){.tried = 1};
-    bool ok = measure_recorded(fit, trace, task, error) && sweep_plan(&first, base, error) &&
+    bool ok = measure_recorded(fit, trace, task, error) && sweep_plan(&first, &base->knobs, error) &&
               sweep_run(&first, task, error);
     if (ok)
         fit->start = fit->best = first.points.at[0];

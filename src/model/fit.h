@@ -15,7 +15,7 @@ typedef struct {
 
 /* Knobs that `base` sets stay as they are, and so do the cores. The search turns one knob at a time, so it
  * finds a good setting and not always the best. */
-bool fit_knobs(Fit *fit, const Trace *trace, const Knobs *base, Task *task, Error *error);
+bool fit_knobs(Fit *fit, const Trace *trace, const ScheduleSpec *base, Task *task, Error *error);
 
 /* Within 15%, or for a share within 5 points. */
 bool fit_matches(const Fit *fit, FigureId id);

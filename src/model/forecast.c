@@ -86,7 +86,9 @@ void describe_gain(const Forecast *forecast, Text *text) {
     const Path *before = forecast->causes->path, *after = forecast->path;
     const double gain = (double)before->span / (double)MAX(after->span, 1);
     text_append(
-        text, "W%s, the critical path goes from %s to %s instructions: with enough cores, %s as fast as now.",
+        text,
+        "W%s, the critical path goes from %s to %s instructions: with enough cores, %s as fast as now, and %s as fast as on one core.",
         text_string(&forecast->what_if.description) + 1, format_compact((double)before->span).text,
-        format_compact((double)after->span).text, speedup_text(gain).text);
+        format_compact((double)after->span).text, speedup_text(gain).text,
+        speedup_text((double)before->work / (double)MAX(after->span, 1)).text);
 }

@@ -262,6 +262,8 @@ bool occupancy_measure(const Timeline *timeline, Range range, Occupancy *occupan
     task_begin(task, "Sweeping through time", RUNNABLE_BINS, false);
     for (Time now = range.start; census.bin < RUNNABLE_BINS && !task_cancelled(task); census.bin++) {
         const Range bin = {now, bin_edge(&census, census.bin + 1)};
+        if (range_length(bin) == 0)
+            occupancy->mean_runnable[census.bin] = runnable_threads(&census);
         while (now < bin.end) {
             const Range segment = {now, MIN(tournament_winner(&changes).key, bin.end)};
             count_segment(&census, segment);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/figures.h"
 #include "sched/causal.h"
 
 const Axis *sweep_axis(const Sweep *sweep, KnobId knob) {
@@ -85,7 +86,8 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
                               stats->last_thread,
                               percent_of(blocked, stats->total.length),
                               NAN,
-                              NAN};
+                              NAN,
+                              schedule_is_partial(timeline->schedule)};
     }
     stats_free(stats);
     timeline_free(timeline);
@@ -111,15 +113,59 @@ static void measure_point(void *context, size_t item, uint32_t worker) {
     Task task = {.workers = 1, .parent = runner->task};
     Error error;
     if (!runner->failure.failed && !(measure_schedule(runner->sweep, point, &task, &error) &&
-                                     measure_forecast(runner->sweep, point, &task, &error)))
+                                     measure_forecast(runner->sweep, point, &task, &error))) {
+        Text knobs = {0};
+        knobs_describe(&point->knobs, &knobs);
+        if (error.kind == ERROR_USAGE)
+            error_prefix(&error, knobs.at);
+        ARRAY_FREE(&knobs);
         first_error_offer(&runner->failure, &error);
+    }
     task_advance(runner->task, 1);
+}
+
+static bool have_same_outcome(const SweepPoint *a, const SweepPoint *b) {
+    for (FigureId id = 0; id < FIGURE_COUNT; id++)
+        if (islessgreater(figure_value(id, &a->total), figure_value(id, &b->total)))
+            return false;
+    return !islessgreater(a->causal_end, b->causal_end);
+}
+
+/* `stride` is how far apart the points are that differ only by a step along the axis. */
+static bool makes_a_difference(const Sweep *sweep, const Axis *axis, size_t stride) {
+    for (size_t i = 0; i < sweep->points.count; i++)
+        if (i / stride % axis->values.count &&
+            !have_same_outcome(&sweep->points.at[i], &sweep->points.at[i - stride]))
+            return true;
+    return false;
+}
+
+static void add_warnings(Sweep *sweep) {
+    size_t partial = 0, stride = sweep->points.count;
+    ARRAY_EACH (point, &sweep->points)
+        partial += point->is_partial;
+    if (partial)
+        ARRAY_PUSH(
+            &sweep->warnings,
+            memory_format(
+                "%zu of these schedules are partial: they stop before every thread has ended, so a shorter one is no faster",
+                partial));
+    ARRAY_EACH (axis, &sweep->axes) {
+        stride /= axis->values.count;
+        if (axis->knob != KNOB_CORES && axis->values.count > 1 && !makes_a_difference(sweep, axis, stride))
+            ARRAY_PUSH(
+                &sweep->warnings,
+                memory_format(
+                    "%s makes no difference here: another knob overrides it, or these values never come into play",
+                    KNOBS[axis->knob].name));
+    }
 }
 
 bool sweep_run(Sweep *sweep, Task *task, Error *error) {
     Runner runner = {sweep, task};
     task_begin(task, "Scheduling", sweep->points.count, false);
     task_for_each(task, sweep->points.count, measure_point, &runner);
+    add_warnings(sweep);
     return first_error_check(&runner.failure, task, error);
 }
 
@@ -128,4 +174,5 @@ void sweep_free(Sweep *sweep) {
         ARRAY_FREE(&axis->values);
     ARRAY_FREE(&sweep->axes);
     ARRAY_FREE(&sweep->points);
+    messages_free(&sweep->warnings);
 }

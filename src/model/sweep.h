@@ -18,6 +18,7 @@ typedef struct {
     double last_thread_blocked_percent; /* of the schedule's length */
     double unchanged_end;               /* the same as the next, without the what-if */
     double causal_end;                  /* the length of the causal schedule; NAN without a forecast */
+    bool is_partial;                    /* it stops before every thread has ended */
 } SweepPoint;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     const WhatIf *what_if; /* changes only `causal_end` */
     ARRAY(Axis) axes;
     ARRAY(SweepPoint) points; /* the last axis changes fastest */
+    Messages warnings;        /* once it has run */
 } Sweep;
 
 enum { SWEEP_MOST_POINTS = 4096 };

@@ -4,22 +4,44 @@
 #include "sched/placing.h"
 #include "sync/what_if.h"
 
-static void forget_slices(void *schedule) {
-    schedule_restart(schedule);
+typedef struct {
+    Schedule *schedule;
+    const Sync *sync;
+    uint64_t done_instrs;
+} Laying;
+
+static void forget_slices(void *context) {
+    Laying *laying = context;
+    schedule_restart(laying->schedule);
+    laying->done_instrs = 0;
+}
+
+/* As many as there will be if it goes on as it began, but no more than its quanta and gates can make. */
+static bool check_slice_limit(const Laying *laying, Error *error) {
+    const Schedule *schedule = laying->schedule;
+    const uint64_t instrs = schedule->trace->total.instrs;
+    uint64_t most = instrs / knobs_quantum(&schedule->knobs);
+    for (ThreadId id = 0; id < schedule->trace->threads.count; id++)
+        most += laying->sync->threads[id].gates.count + 1;
+    const double expected = MIN(
+        (double)schedule->slice_count * (double)instrs / (double)MAX(laying->done_instrs, 1), (double)most);
+    return expected <= (double)slice_limit() ||
+           FAIL(error, "%s: the schedule would have about %s slices, and the limit is %s; raise quantum",
+                schedule->name, format_compact(expected).text, format_count(slice_limit()).text);
 }
 
 static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
     enum { SLICES_PER_CHECK = 1 << 20 };
     static const SliceEnd REASONS[] = {
         [LEFT_BLOCKED] = END_BLOCKED, [LEFT_PREEMPTED] = END_QUANTUM, [LEFT_ENDED] = END_EXIT};
-    Schedule *schedule = context;
+    Laying *laying = context;
+    Schedule *schedule = laying->schedule;
     const uint64_t instrs = turn->end - turn->start;
+    laying->done_instrs += instrs;
     Slice *slice = lane_run(schedule, turn->core, turn->thread, (Time)turn->start, turn->from, instrs);
     slice->ready = slice->instrs == instrs ? (Time)turn->ready : slice->ready;
     slice->reason = REASONS[turn->why];
-    return schedule->slice_count % SLICES_PER_CHECK || schedule->slice_count <= slice_limit() ||
-           FAIL(error, "%s: the schedule has more than %s slices; raise quantum", schedule->name,
-                format_count(slice_limit()).text);
+    return schedule->slice_count % SLICES_PER_CHECK || check_slice_limit(laying, error);
 }
 
 static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
@@ -57,7 +79,8 @@ static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task,
     Schedule *schedule = schedule_new(trace, spec, cores);
     Playout playout;
     task_begin(task, "Scheduling", 0, false);
-    if (!play(spec, NULL, &(Observer){schedule, forget_slices, add_slice}, &playout, task, error)) {
+    if (!play(spec, NULL, &(Observer){&(Laying){schedule, spec->sync}, forget_slices, add_slice}, &playout,
+              task, error)) {
         schedule_free(schedule);
         return NULL;
     }

@@ -143,6 +143,8 @@ KnobId knob_named(const char *name) {
 
 static bool refuse_name(const char *name, bool has_value, Error *error) {
     const Word wanted = with_dashes(name);
+    if (is_same_name(name, "sched_time"))
+        return FAIL_USAGE(error, "a quantum in time is one knob here, as in quantum-us=500");
     Spelling spelling = {.word =
                              wanted.text + (text_starts_with(wanted.text, "sched-") ? strlen("sched-") : 0)};
     for (KnobId id = 0; id < KNOB_COUNT; id++)
@@ -168,6 +170,9 @@ bool knobs_set(Knobs *knobs, const char *name, const char *value, Error *error) 
                           id == KNOB_CORES      ? "8"
                           : knob->type->repeats ? "141+142:1"
                                                 : knob->type->text(knob->standard).text);
+    if (id == KNOB_RANDOM_LAYOUT && !is_same_name(name, knob->name) &&
+        strcmp(value, "-1") == 0) /* DynamoRIO's off */
+        value = "0";
     KnobValue parsed = knob->type->repeats ? knobs->value[id] : knob->standard;
     if (!knob->type->parse(value, knob->bounds, &parsed))
         return FAIL_USAGE(error, "%s must be %s, not '%s'", name, knob->type->expected(knob->bounds).text,

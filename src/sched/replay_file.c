@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zip.h>
@@ -80,6 +81,28 @@ static bool add_cpu(Replay *replay, const ReplayCore *entries, const Map *ids, E
     return true;
 }
 
+static int by_time_then_start(const void *left, const void *right) {
+    const ReplayRecord *a = left, *b = right;
+    return a->timestamp != b->timestamp ? COMPARE(a->timestamp, b->timestamp) : COMPARE(a->start, b->start);
+}
+
+/* The last timestamp of a window may lie after the thread's next ones, which files its entry too late on its
+ * CPU. */
+static void mend_late_entries(const Replay *replay, const KeyedList *order) {
+    Map next_times = {0};
+    bool any = false;
+    for (size_t i = order->count; i-- > 0;) {
+        ReplayRecord *record = &replay->cores.at[order->at[i].value >> 32].at[(uint32_t)order->at[i].value];
+        uint64_t *next = map_at(&next_times, (uint64_t)record->key);
+        any |= *next && *next < record->timestamp;
+        *next = record->timestamp = *next ? MIN(*next, record->timestamp) : record->timestamp;
+    }
+    for (const ReplayCore *core = replay->cores.at; any && core < replay->cores.at + replay->cores.count;
+         core++)
+        qsort(core->at + 1, core->count - 1, sizeof *core->at, by_time_then_start);
+    map_free(&next_times);
+}
+
 /* Each thread's segments in order of their starts, and then of time; each stops where the next starts. */
 static void find_stops(const Replay *replay) {
     KeyedList order = {0};
@@ -101,6 +124,7 @@ static void find_stops(const Replay *replay) {
             record->start = 0;
         *before = entry->value;
     }
+    mend_late_entries(replay, &order);
     map_free(&latest);
     ARRAY_FREE(&order);
 }
@@ -116,7 +140,11 @@ static bool read_cpu_schedule(zip_t *archive, const Trace *trace, Replay *replay
         if (zip_get_name(archive, i, 0) && parse_count(zip_get_name(archive, i, 0), &marker))
             ARRAY_PUSH(&members, (Keyed){marker % LIMIT_CPUS << 32 | (uint32_t)(marker / LIMIT_CPUS), i});
     ARRAY_SORT_BY_KEY(&members);
-    bool ok = members.count || FAIL(error, "not a replay file: it has no member " MEMBER_PREFIX "0000");
+    bool ok = members.count ||
+              FAIL(error, "not a replay file: %s",
+                   zip_get_num_entries(archive, 0)
+                       ? "it has no member " MEMBER_PREFIX "0000"
+                       : "it is empty, as cpu_schedule.bin.zip is unless the trace's files are zips");
     for (size_t i = 0; ok && i < members.count; i++) {
         const CpuPlace place = {(uint32_t)(members.at[i].key >> 32), (uint32_t)members.at[i].key};
         ReplayCore entries = {0};
@@ -155,7 +183,10 @@ bool replay_read(const char *path, const Trace *trace, Replay *replay, Error *er
     *replay = (Replay){0};
     struct stat status;
     if (stat(path, &status) != 0)
-        return FAIL(error, "%s: cannot read: %s", path, strerror(errno));
+        return FAIL(error, "%s: cannot read: %s%s", path, strerror(errno),
+                    strchr(path, ',') && strchr(path, '=')
+                        ? "; knobs go before replay=, since a path may hold commas"
+                        : "");
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "%s: not a replay file: it is not a regular file", path);
     int code;

@@ -17,6 +17,7 @@ typedef struct {
     const struct Replay *kept; /* what a bundle holds in place of that file; or NULL */
     const Sync *sync;          /* for a source that keeps the program's order */
     uint32_t alone;            /* 1 plus the only workload to run, for a source of knobs; 0 for all */
+    uint64_t named_knobs;      /* a bit for each that the text gave, even at its standard value */
 } ScheduleSpec;
 
 struct ScheduleSource {

@@ -42,6 +42,7 @@ static bool parse_item(char *item, const char *rest, ScheduleSpec *spec, bool al
         spec->source = source;
         return source->knobs || alone || FAIL_USAGE(error, "a %s schedule takes no knobs", name);
     }
+    spec->named_knobs |= BIT(knob_named(name));
     return (!value && !*name && !alone) ||
            knobs_set(&spec->knobs, name, value ? text_trim(value) : NULL, error);
 }

@@ -148,7 +148,7 @@ static void wire_warnings(Wire *wire, Trace *trace, bool anonymous) {
 /* The folder that has all its files, as nearly as two of them tell. */
 static char *origin_of(const Trace *trace, bool anonymous) {
     if (anonymous || trace->bundle_of)
-        return memory_format("%s", anonymous ? "the trace that it was made from" : trace->bundle_of);
+        return memory_format("%s", anonymous ? UNNAMED_ORIGIN : trace->bundle_of);
     char *origin = path_folder(trace->files.at[0].stamp.real_path);
     while (strlen(origin) > 1 && !text_starts_with(ARRAY_LAST(&trace->files)->stamp.real_path, origin))
         path_ascend(&origin);

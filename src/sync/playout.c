@@ -261,25 +261,6 @@ static void vacate(Player *player, uint32_t core, Leaving why) {
     tournament_set(&player->stops, core, NEVER);
 }
 
-static void stop_core(Player *player, uint32_t core) {
-    const ThreadId id = player->on_core[core];
-    Runner *runner = &player->runners[id];
-    runner->done += player->now - runner->since;
-    const bool goes_on = pass_gates(player, id);
-    if (!goes_on)
-        vacate(player, core, runner->waiting ? LEFT_BLOCKED : LEFT_ENDED);
-    settle_those_let_through(player);
-    if (!goes_on)
-        return;
-    if (player->now == runner->quantum_end && is_wanted(player, core)) {
-        vacate(player, core, LEFT_PREEMPTED);
-        enqueue(player, id);
-        return;
-    }
-    runner->quantum_end += player->now == runner->quantum_end ? player->rules->quantum : 0;
-    plan_stop(player, core, runner);
-}
-
 static void occupy(Player *player, uint32_t core, ThreadId id) {
     Runner *runner = &player->runners[id];
     runner->last_core = core;
@@ -307,6 +288,26 @@ static void fill_cores(Player *player) {
         player->queue.last = *link ? player->queue.last : passed;
         occupy(player, core, id);
     }
+}
+
+static void stop_core(Player *player, uint32_t core) {
+    const ThreadId id = player->on_core[core];
+    Runner *runner = &player->runners[id];
+    runner->done += player->now - runner->since;
+    const bool goes_on = pass_gates(player, id);
+    if (!goes_on)
+        vacate(player, core, runner->waiting ? LEFT_BLOCKED : LEFT_ENDED);
+    settle_those_let_through(player);
+    if (!goes_on)
+        return;
+    if (player->now == runner->quantum_end && is_wanted(player, core)) {
+        vacate(player, core, LEFT_PREEMPTED);
+        enqueue(player, id);
+        fill_cores(player); /* or other quanta that end at this tick would find nobody waiting */
+        return;
+    }
+    runner->quantum_end += player->now == runner->quantum_end ? player->rules->quantum : 0;
+    plan_stop(player, core, runner);
 }
 
 /* Deadlocks */

@@ -287,9 +287,13 @@ static void show_partial(void *context, TraceFiles *files) {
     }
 }
 
+bool trace_is_anonymous(const Trace *trace) {
+    return trace->bundle_of && strcmp(trace->bundle_of, UNNAMED_ORIGIN) == 0;
+}
+
 bool trace_has_records(const Trace *trace, Error *error) {
     return !trace->bundle_of ||
-           FAIL(error, "this needs the trace's records, which a bundle does not hold; open %s itself",
+           FAIL(error, "this needs the trace's records, which a bundle does not hold; open %s",
                 trace->bundle_of);
 }
 

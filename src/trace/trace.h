@@ -48,6 +48,11 @@ struct Trace {
     char *bundle_of; /* if it came from a bundle, and so has no records: the trace that has them. Else NULL */
 };
 
+/* What an anonymous bundle has for `bundle_of`. */
+#define UNNAMED_ORIGIN "the trace that it was made from"
+/* Whether its functions and locks have numbers for names, which mean nothing outside it. */
+bool trace_is_anonymous(const Trace *trace);
+
 /* NULL if there is no thread to show. A damaged file only adds a warning. */
 Trace *trace_load(const TraceSource *source, Task *task, Error *error);
 /* The second half of loading, for files that have their indexes. Takes them from `found`. */

@@ -86,10 +86,14 @@ void app_show(App *app, const View *view) {
         app->code_failure = (Error){0};
     if (view != app->view)
         memos_cancel(app);
+    /* A flame chart stays with the thread whose row the cursor is on, even where that is blocked. */
+    const bool keeps_thread =
+        view->shows_stacks && app_rows_kind(app) == ROWS_THREADS && app_display(app)->has_cursor;
     app->view = view;
     app->tab = view->has_tab ? view : app->tab;
     app->pictured = view->is_picture ? view : app->pictured;
-    cursor_settle(app);
+    if (!keeps_thread)
+        cursor_settle(app);
 }
 
 bool app_back_stops_reading(App *app) {

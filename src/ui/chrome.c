@@ -18,7 +18,7 @@ typedef enum { TABS_ROOMY, TABS_TIGHT, TABS_KEYS_ONLY } TabStyle;
 static Word tab_text(const App *app, const View *view, TabStyle style) {
     if (!view->has_tab)
         return (Word){""};
-    if (style == TABS_ROOMY || view == app->tab)
+    if (style == TABS_ROOMY || view == app->view)
         return format_word(" %s %s ", view->key, view->name);
     return format_word(" %s%s", view->key, style == TABS_TIGHT ? view->name : "");
 }
@@ -51,6 +51,8 @@ static void paint_header(App *app) {
         app->slots[i].tab_end = pen.x;
     }
     const Word own = format_word(" %s ", app->view->name);
+    if (app->tabs_y && !pen_fits(&pen, own.text))
+        pen = pen_at(&app->grid, width - text_columns(own.text), 0);
     if (!app->view->has_tab && pen_fits(&pen, own.text))
         pen_print(&pen, current, "%s", own.text);
 }

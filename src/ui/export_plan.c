@@ -24,7 +24,7 @@ static const char *own_copy(const Planner *planner, const char *text) {
 
 static void plan_opening(const Planner *planner) {
     const BrowseRequest *opened = planner->app->request;
-    Text *opening = &planner->plan->opening;
+    Text *opening = &planner->plan->opening, *later = &planner->plan->later_opening;
     for (int side = planner->side; side <= (planner->request->difference ? AFTER : planner->side); side++) {
         for (const TracePath *each = opened->named_paths[side];
              each < opened->named_paths[side] + opened->sources[side].path_count; each++) {
@@ -33,10 +33,15 @@ static void plan_opening(const Planner *planner) {
                         : each->workload      ? " --workload"
                                               : "");
             text_append_argument(opening, each->path);
+            if (side != planner->side)
+                text_append_argument(later, each->path);
         }
     }
-    for (size_t i = 0; i < opened->code.binaries.count; i++)
+    for (size_t i = 0; i < opened->code.binaries.count; i++) {
         text_append_option(opening, "--binaries", opened->code.binaries.at[i]);
+        text_append_option(later, "--binaries", opened->code.binaries.at[i]);
+    }
+    planner->request->later_opening = later->at;
     text_append(planner->command, "corelanes export%s", opening->at);
     planner->request->opening = opening->at;
 }
@@ -245,7 +250,10 @@ void export_plan(ExportPlan *plan, App *app, const View *view, const Grid *scree
     request->causes = export_wants_causes(request) ? app->sides[planner.side].causes : NULL;
     ARRAY_EACH (note, &app->notes[planner.side])
         notes_put(&plan->notes, *note);
+    ARRAY_EACH (note, &app->notes[AFTER])
+        notes_put(&plan->later_notes, *note);
     request->notes = &plan->notes;
+    request->later_notes = &plan->later_notes;
 }
 
 void export_plan_free(ExportPlan *plan) {
@@ -257,5 +265,7 @@ void export_plan_free(ExportPlan *plan) {
     ARRAY_FREE(&plan->kept);
     messages_free(&plan->words);
     notes_free(&plan->notes);
+    notes_free(&plan->later_notes);
+    ARRAY_FREE(&plan->later_opening);
     grid_free(&plan->screen);
 }

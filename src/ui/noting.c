@@ -25,7 +25,15 @@ static bool answer_note(App *app, const char *answer, Error *error) {
     note->text = (char *)answer;
     if (!note_store(app->opened->trace, note, error))
         return false;
-    app_tell(app, *answer ? "Noted; { and } step through the notes, and B lists them" : "The note is gone");
+    const Slice *slice = app_display(app)->cursor_slice;
+    if (!*answer)
+        app_tell(app, "The note is gone");
+    else if (slice && slice->thread == note->first.thread)
+        app_tell(app, "Noted; { and } step through the notes, and B lists them");
+    else
+        app_tell(app,
+                 "Noted on the nearest instruction, of %s; { and } step through the notes, and B lists them",
+                 thread_name(&app->opened->trace->threads.at[note->first.thread]).text);
     noting_refresh(app);
     return true;
 }

@@ -65,8 +65,7 @@ void paint_overview(Grid *grid, const Display *display, Area area) {
     const bool zoomed = !viewport_is_whole(&display->viewport);
     double *activity = NEW(double, (size_t)area.width), peak = 1;
     for (int x = 0; x < area.width; x++) {
-        activity[x] = timeline_activity(display->timeline, (Range){viewport_edge(&whole, x, area.width),
-                                                                   viewport_edge(&whole, x + 1, area.width)});
+        activity[x] = timeline_activity(display->timeline, viewport_column_range(&whole, x, area.width));
         peak = MAX(peak, activity[x]);
     }
     for (int x = 0; x < area.width; x++) {

@@ -120,7 +120,9 @@ static void add_block(const Table *table, const int *widths, size_t first, size_
         Pen pen = page_line(table->page);
         pen_write(&pen, row->style, row->word.text);
         int x = MARGIN + widths[0];
-        for (size_t column = first; column < end; column++) {
+        for (size_t column = 1; column < end; column++) {
+            if (column > table->more_keys && column < first)
+                continue;
             x += COLUMN_GAP + widths[column];
             pen.x = x - text_columns(row[column].word.text);
             pen_write(&pen, row[column].style, row[column].word.text);
@@ -134,12 +136,15 @@ void table_finish(Table *table) {
         const int columns = text_columns(table->cells.at[i].word.text);
         widths[i % table->columns] = MAX(widths[i % table->columns], columns);
     }
-    for (size_t first = 1, end; first < table->columns; first = end) {
-        int used = MARGIN + widths[0] + COLUMN_GAP + widths[first];
+    int keys_width = MARGIN + widths[0];
+    for (size_t i = 1; i <= table->more_keys; i++)
+        keys_width += COLUMN_GAP + widths[i];
+    for (size_t first = 1 + table->more_keys, end; first < table->columns; first = end) {
+        int used = keys_width + COLUMN_GAP + widths[first];
         for (end = first + 1;
              end < table->columns && (used += COLUMN_GAP + widths[end]) <= table->page->width;)
             end++;
-        if (first > 1)
+        if (first > 1 + table->more_keys)
             page_line(table->page);
         add_block(table, widths, first, end);
     }

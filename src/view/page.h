@@ -28,10 +28,11 @@ typedef struct {
 } TableCell;
 
 /* The first row holds the headings. The first column is aligned left, and the others right. Columns that do
- * not fit follow in another block, after the first column again. */
+ * not fit follow in another block, after the first column again, and any further keys. */
 typedef struct {
     Page *page;
-    size_t columns; /* set by the end of the first row */
+    size_t columns;   /* set by the end of the first row */
+    size_t more_keys; /* columns after the first that it takes to tell the rows apart */
     ARRAY(TableCell) cells;
 } Table;
 

@@ -33,6 +33,10 @@ Word phase_name(const Regions *regions, uint32_t region) {
                                    : format_word("%.48s", regions->code->functions.at[function].name);
 }
 
+static int middle_column(const Region *region, const Viewport *viewport, int columns) {
+    return viewport_column(viewport, region->time.start + range_length(region->time) / 2, columns);
+}
+
 void paint_phases(Grid *grid, const Regions *regions, const Viewport *viewport, Area plot) {
     enum { LEAST_NAME_COLUMNS = 4 };
     const bool coloured = grid->theme.colours != COLOURS_NONE;
@@ -50,19 +54,26 @@ void paint_phases(Grid *grid, const Regions *regions, const Viewport *viewport, 
     }
     Pen pen = {grid, plot.x, plot.y + 1, plot.x + plot.width};
     ARRAY_EACH (region, &regions->regions) {
-        const int column =
-            viewport_column(viewport, region->time.start + range_length(region->time) / 2, plot.width);
+        const int column = middle_column(region, viewport, plot.width);
         if (column < 0 || column >= plot.width)
             continue;
         pen.x = MAX(pen.x, plot.x + column);
         pen_write(&pen, theme_ink(&grid->theme, (uint32_t)(region - regions->regions.at)),
                   format_word("^%" PRIu64, region->number).text);
+        const Word name =
+            format_word(" %s", phase_name(regions, (uint32_t)(region - regions->regions.at)).text);
+        const int next = region == ARRAY_LAST(&regions->regions)
+                             ? plot.width
+                             : middle_column(region + 1, viewport, plot.width);
+        Pen room = {grid, pen.x, pen.y, plot.x + next - 1};
+        if (room.end - room.x > LEAST_NAME_COLUMNS)
+            pen_write(&room, theme_style(&grid->theme, ROLE_SOFT), name.text);
     }
     ARRAY_FREE(&bars);
 }
 
 static void report_errors(Page *page, const Regions *regions) {
-    static const char *const LABELS[RATE_COUNT] = {"loads", "stores", "taken branches"};
+    static const char *const LABELS[RATE_COUNT] = {"loads", "stores", "conditional branches taken"};
     page_heading(page, "How well they stand for the whole", "per instruction");
     Table table = {.page = page};
     table_headings(&table, "|true|weighted|error|");

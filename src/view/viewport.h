@@ -33,5 +33,12 @@ void viewport_collapse(Viewport *viewport, const Ranges *gaps);
 double viewport_fraction(const Viewport *viewport, Time time);
 /* Where a column starts; `column` may be `columns`, for the end of the last. */
 Time viewport_edge(const Viewport *viewport, int column, int columns);
+/* Never empty: where there are fewer ticks than columns, several columns show one. */
+static inline Range viewport_column_range(const Viewport *viewport, int column, int columns) {
+    const Time start = viewport_edge(viewport, column, columns),
+               end = viewport_edge(viewport, column + 1, columns);
+    return (Range){start, end > start ? end : start + 1};
+}
+
 /* -1 or `columns` if the time is out of sight. The visible end is in the last column. */
 int viewport_column(const Viewport *viewport, Time time, int columns);

@@ -126,6 +126,17 @@ static void equal_tids_do_not_pair_threads(void **state) {
     assert_contains(report, "Went              main A 140, logger B 141");
 }
 
+static void the_numbers_of_an_anonymous_bundle_are_not_compared_as_names(void **state) {
+    (void)state;
+    json_t *root = run_json("compare %s --against demo:indexer --json 2>/dev/null",
+                            new_bundle("demo:indexer", "--anonymous"));
+    assert_int_equal(json_array_size(json_object_get(root, "functions")), 0);
+    assert_int_equal(json_array_size(json_object_get(root, "threads")), 12);
+    assert_contains(json_string_value(json_array_get(json_object_get(root, "warnings"), 0)),
+                    "A is anonymous");
+    json_decref(root);
+}
+
 static void fail_if_sets_the_status(void **state) {
     (void)state;
     run(EXIT_DONE, "compare " BOTH " --fail-if 'span>+5%%' --fail-if 'threads > 12'");
@@ -163,6 +174,7 @@ int main(void) {
         cmocka_unit_test(a_newer_or_damaged_bundle_is_refused),
         cmocka_unit_test(the_fix_shows_in_the_span_and_the_lock),
         cmocka_unit_test(equal_tids_do_not_pair_threads),
+        cmocka_unit_test(the_numbers_of_an_anonymous_bundle_are_not_compared_as_names),
         cmocka_unit_test(fail_if_sets_the_status),
         cmocka_unit_test(a_report_fetches_nothing_and_its_commands_run),
     };

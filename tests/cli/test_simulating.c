@@ -138,6 +138,35 @@ static void a_cpu_schedule_plays_every_instruction(void **state) {
     json_decref(root);
 }
 
+static void a_cut_says_what_a_simulator_would_trip_over(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    run(EXIT_DONE, "export " REGIONS " --region 13 --per-core --format champsim -o %s/cut", folder);
+    assert_contains(
+        run(EXIT_DONE, "export " REGIONS " --region 67 --per-core --format champsim -o %s/cut", folder),
+        "also holds 2 champsim files");
+    const char *note =
+        run(EXIT_DONE, "export " REGIONS " --region 2 --threads 142 --warmup 1M -o %s/one.stl", folder);
+    assert_contains(note, "counting only the chosen threads");
+    assert_contains(note, "falls short: only 100,000 instructions");
+}
+
+static void a_sweep_says_what_is_partial_or_makes_no_difference(void **state) {
+    (void)state;
+    const char *warnings = run(
+        EXIT_DONE,
+        "sweep demo:indexer -s cores=2 --vary exit-if-fraction-inputs-left=0,0.5 --vary quantum=10M,20M --csv 2>&1 >/dev/null");
+    assert_contains(warnings, "2 of these schedules are partial");
+    assert_contains(warnings, "quantum makes no difference");
+    assert_null(strstr(warnings, "left makes no difference"));
+}
+
+static void a_fit_holds_a_knob_that_is_given_its_standard_value(void **state) {
+    (void)state;
+    assert_contains(run(EXIT_DONE, "sweep demo:indexer --fit"), "block-scale=");
+    assert_null(strstr(run(EXIT_DONE, "sweep demo:indexer --fit -s block-scale=0.1"), "block-scale="));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regions_stand_for_the_whole_and_do_not_vary),
@@ -148,6 +177,9 @@ int main(void) {
         cmocka_unit_test(a_fit_says_what_it_could_not_match),
         cmocka_unit_test(each_workload_is_set_against_running_alone),
         cmocka_unit_test(a_cpu_schedule_plays_every_instruction),
+        cmocka_unit_test(a_cut_says_what_a_simulator_would_trip_over),
+        cmocka_unit_test(a_sweep_says_what_is_partial_or_makes_no_difference),
+        cmocka_unit_test(a_fit_holds_a_knob_that_is_given_its_standard_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -228,10 +228,21 @@ static void a_wait_that_nothing_ends_is_dropped_and_counted(void **state) {
     free_with_trace(sync);
 }
 
+static void equal_threads_share_the_cores_evenly(void **state) {
+    (void)state;
+    Script script = {.lengths = {1000, 1000, 1000, 1000, 1000}, .thread_count = 5};
+    Sync *sync = sync_of(&script);
+    Schedule *schedule = play(sync, 4, 10);
+    assert_in_range(schedule->length, 1250, 1300);
+    schedule_free(schedule);
+    free_with_trace(sync);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_tick_breaks_the_order_or_wastes_a_core),
         cmocka_unit_test(one_core_takes_the_work_and_enough_cores_the_span),
+        cmocka_unit_test(equal_threads_share_the_cores_evenly),
         cmocka_unit_test(locks_taken_in_opposite_orders_do_not_stop_it),
         cmocka_unit_test(a_wait_that_nothing_ends_is_dropped_and_counted),
     };

@@ -165,6 +165,21 @@ static void written_schedules_play_back_the_same(void **state) {
     }
 }
 
+/* On each CPU in order of time, as the tracer files them. The first timestamps of both threads are too late.
+ */
+static void a_cpu_schedule_plays_though_its_times_step_back(void **state) {
+    static const uint64_t CPUS[2][2][4] = {{{2, 10, 0, 50}, {1, 20, 0, 0}}, {{1, 11, 1, 50}, {2, 21, 1, 0}}};
+    const SpecText spec = new_file_spec();
+    zip_t *archive = zip_open(path_in(&spec), ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    for (size_t cpu = 0; cpu < COUNT_OF(CPUS); cpu++)
+        zip_file_add(archive, cpu ? "1" : "0", zip_source_buffer(archive, CPUS[cpu], sizeof CPUS[cpu], false),
+                     0);
+    assert_int_equal(zip_close(archive), 0);
+    Schedule *schedule = build_schedule(*state, spec.text);
+    assert_int_equal(schedule->instrs, 200);
+    schedule_free(schedule);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(segments_and_idles_play_in_order),
@@ -173,6 +188,7 @@ int main(void) {
         cmocka_unit_test(faulty_records_are_refused_by_core_and_number),
         cmocka_unit_test(cores_that_wait_for_each_other_are_refused),
         cmocka_unit_test(other_files_are_refused),
+        cmocka_unit_test(a_cpu_schedule_plays_though_its_times_step_back),
         cmocka_unit_test(written_schedules_play_back_the_same),
     };
     return cmocka_run_group_tests(tests, make_trace, free_trace);

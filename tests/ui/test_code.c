@@ -51,6 +51,17 @@ static void stepping_visits_every_call_of_a_function_in_order(void **state) {
     assert_shows(screen, "update_index  ");
 }
 
+static void the_flame_chart_keeps_a_blocked_thread(void **state) {
+    Screen *screen = *state;
+    press(screen, "2 g");
+    answer(screen, "151:100");
+    press(screen, "g");
+    answer(screen, "26.6ms");
+    assert_shows(screen, "L 151 blocked");
+    press(screen, "8");
+    assert_shows(screen, "worker, tid 151");
+}
+
 static void escape_clears_a_selection_before_it_stops_the_reading(void **state) {
     Screen *screen = *state;
     App *app = screen->app;
@@ -71,6 +82,7 @@ int main(void) {
         INDEXER_TEST(the_panel_names_the_stack_and_where_a_thread_waits),
         INDEXER_TEST(the_code_view_profiles_sorts_and_lists),
         INDEXER_TEST(stepping_visits_every_call_of_a_function_in_order),
+        INDEXER_TEST(the_flame_chart_keeps_a_blocked_thread),
         INDEXER_TEST(escape_clears_a_selection_before_it_stops_the_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

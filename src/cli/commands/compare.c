@@ -74,6 +74,7 @@ static json_t *put_difference(json_t *root, const Difference *difference) {
              json_changes(&difference->locks,
                           (const char *[]){"name", "kind", "acquisitions_a", "acquisitions_b"}));
     json_put(root, "threads", threads);
+    json_put(root, "warnings", json_messages(&difference->caveats));
     return root;
 }
 

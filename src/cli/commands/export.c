@@ -26,6 +26,12 @@ static bool check_arrangement(Session *session, const ExportRequest *request) {
         if (option_given(&session->options, id) && !request->format->for_paper)
             return FAIL_USAGE(&session->error, "--%s is for figures, and does not apply to %s",
                               OPTIONS[id].name, request->format->name);
+    if ((request->format == &CSV_FORMAT || request->format == &JSON_FORMAT) &&
+        request->picture > PICTURE_COMPARE)
+        return FAIL_USAGE(
+            &session->error,
+            "export writes slices as %s, whatever the view; for a table, give --%s to a command such as locks, functions or stats",
+            request->format->name, request->format->name);
     if (changes_any(&session->options.changes) &&
         !(request->format->is_picture ? request->picture == PICTURE_FORECAST : request->format->for_paper))
         return FAIL_USAGE(&session->error,
@@ -86,7 +92,10 @@ bool write_export(Session *session, ExportRequest *request) {
 static bool choose_picture(Session *session, ExportRequest *request) {
     const Options *options = &session->options;
     const bool keeps_all = request->format->keeps_all;
-    const bool comparing = !keeps_all && (options->specs.count == 2 || options->picture == PICTURE_COMPARE);
+    const bool reports_both =
+        options->against.count && request->format->for_paper && !request->format->is_picture;
+    const bool comparing =
+        !keeps_all && (options->specs.count == 2 || options->picture == PICTURE_COMPARE || reports_both);
     request->excerpt_count = comparing ? 2 : 1;
     request->picture = comparing ? PICTURE_COMPARE : options->picture;
     if (!keeps_all && options->specs.count > 2)
@@ -117,9 +126,16 @@ static bool write_with_additions(Session *session, ExportRequest plain) {
     ExportRequest *request = &plain;
     const Options *options = &session->options;
     Messages warnings = {0}, kept = {0};
-    Text opening = {0}, choices = {0};
+    Text opening = {0}, later_opening = {0}, choices = {0};
     bool *pins[ROWS_KIND_COUNT] = {0};
     Notes notes = request->format->has_notes ? opened_notes(&session->opened, &warnings) : (Notes){0};
+    Notes later_notes = request->format->has_notes && request->difference
+                            ? opened_notes(&session->against, &warnings)
+                            : (Notes){0};
+    ARRAY_EACH (path, &options->against)
+        text_append_argument(&later_opening, path->path);
+    ARRAY_EACH (folder, &options->binaries)
+        text_append_option(&later_opening, "--binaries", *folder);
     ARRAY_EACH (warning, &warnings)
         session_say(session, "warning: %s", *warning);
     session_append_opening(session, &opening);
@@ -132,6 +148,8 @@ static bool write_with_additions(Session *session, ExportRequest plain) {
     memcpy((void *)request->arrangement.pins, (void *)pins, sizeof pins);
     request->notes = &notes;
     request->opening = opening.at;
+    request->later_notes = &later_notes;
+    request->later_opening = later_opening.at;
     request->choices = choices.at;
     request->kept = (const char *const *)kept.at;
     request->kept_count = kept.count;
@@ -140,6 +158,8 @@ static bool write_with_additions(Session *session, ExportRequest plain) {
     free(pins[ROWS_LANES]);
     free(pins[ROWS_THREADS]);
     notes_free(&notes);
+    notes_free(&later_notes);
+    ARRAY_FREE(&later_opening);
     messages_free(&warnings);
     messages_free(&kept);
     ARRAY_FREE(&opening);

@@ -44,12 +44,24 @@ static json_t *json_head(const Session *session) {
                      json_messages(&session->opened.code->warnings));
 }
 
+/* Only a bundle has to estimate, and it has no records to read for finding out. */
+static json_t *put_estimated(json_t *head, Session *session, const InstrRanges *ranges) {
+    Profile *profile =
+        session->opened.trace->bundle_of
+            ? profile_exact(session->opened.code, ranges->at, ranges->count, &session->task, &session->error)
+            : NULL;
+    json_put_number(head, "estimated_instructions", profile ? (double)profile->estimated_instrs : 0);
+    profile_free(profile);
+    return head;
+}
+
 static bool print_profiles(Session *session, const InstrRanges *ranges) {
     static const char *const NAMES[] = {"tid", "module", "function", "self", "total", "calls", "role"};
     const bool per_thread = option_given(&session->options, OPTION_PER_THREAD);
     Sheet *sheet = session->options.output_kind == OUTPUT_FOR_PEOPLE
                        ? NULL
-                       : session_sheet(session, NAMES, COUNT_OF(NAMES), json_head(session), "functions");
+                       : session_sheet(session, NAMES, COUNT_OF(NAMES),
+                                       put_estimated(json_head(session), session, ranges), "functions");
     Page page = session_page(session);
     uint64_t estimated_instrs = 0;
     bool ok = true;

@@ -34,6 +34,15 @@ static json_t *trace_facts(const Trace *trace) {
     return facts;
 }
 
+static void report_additions(Page *page, const Opened *opened) {
+    if (opened->kept.count || opened->bundled_notes.count)
+        page_heading(page, "Also in the bundle", "");
+    ARRAY_EACH (kept, &opened->kept)
+        page_fact(page, "Schedule", "%s", kept->name);
+    ARRAY_EACH (note, &opened->bundled_notes)
+        page_fact(page, "Note", "%s", note->text);
+}
+
 bool run_info(Session *session) {
     static const char *const NAMES[] = {"workload",
                                         "pid",
@@ -52,6 +61,7 @@ bool run_info(Session *session) {
     if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
         report_trace(&page, trace, false);
+        report_additions(&page, &session->opened);
         session_print(session, &page);
         return true;
     }

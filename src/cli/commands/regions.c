@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "cli/commands.h"
 #include "cli/json_parts.h"
@@ -84,11 +85,22 @@ static void print_page(Session *session, const Regions *regions) {
         text_append_option(&command, "--cpus", session->options.cpus);
     if (session->options.threads)
         text_append_option(&command, "--threads", session->options.threads);
-    text_append(&command, " --instr-count %" PRIu64 " --region %" PRIu64 " --format champsim -o region.xz",
-                regions->request.size, regions->regions.at[0].number);
+    text_append(&command,
+                " --instr-count %" PRIu64 " --region %" PRIu64 " --format champsim -o region-%" PRIu64 ".xz",
+                regions->request.size, regions->regions.at[0].number, regions->regions.at[0].number);
     page_command(&page, ROLE_TEXT, command.at);
     session_print(session, &page);
     ARRAY_FREE(&command);
+}
+
+static void warn_if_poor(Session *session, const Regions *regions) {
+    enum { POOR_PERCENT = 20 };
+    for (Rate rate = 0; rate < RATE_COUNT; rate++)
+        if (fabs(regions_rate(regions, rate).error_percent) > POOR_PERCENT)
+            session_say(
+                session,
+                "warning: these regions stand poorly for the run's %s; try a larger --count or --instr-count",
+                regions_rate(regions, rate).key);
 }
 
 bool run_regions(Session *session) {
@@ -114,6 +126,8 @@ bool run_regions(Session *session) {
          FAIL(&session->error, "the chosen threads run no instructions in that range on those CPUs")) &&
         regions_check(regions, &session->task, &session->error);
     progress_stop(&session->progress);
+    if (ok)
+        warn_if_poor(session, regions);
     if (ok && options->output_kind == OUTPUT_JSON)
         print_json(regions);
     else if (ok)

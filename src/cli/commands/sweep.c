@@ -87,11 +87,11 @@ static void print_fit_sheet(Session *session, const Fit *fit, const char *schedu
     sheet_close(sheet);
 }
 
-static bool run_fit(Session *session, const Knobs *base) {
+static bool run_fit(Session *session, const ScheduleSpec *base) {
     const Options *options = &session->options;
     Fit fit;
     if (options->varied.count || options->cores.count || changes_any(&options->changes) || options->format ||
-        options->output || base->value[KNOB_CAUSAL].flag)
+        options->output || base->knobs.value[KNOB_CAUSAL].flag)
         return FAIL_USAGE(
             &session->error,
             "--fit turns DynamoRIO's knobs itself; only --schedule may hold some of them still");
@@ -119,7 +119,7 @@ bool run_sweep(Session *session) {
         return FAIL_USAGE(&session->error,
                           "sweep makes synthetic schedules, so --schedule may only set knobs");
     if (option_given(options, OPTION_FIT))
-        return run_fit(session, &spec.knobs);
+        return run_fit(session, &spec);
     if ((options->format || options->output) && !choose_format(session, &figure))
         return false;
     if (figure.format && (!figure.format->is_picture || options->output_kind != OUTPUT_FOR_PEOPLE))
@@ -133,6 +133,9 @@ bool run_sweep(Session *session) {
         forecast_new(session->opened.causes, &options->changes, &session->task, &session->error);
     bool ok = forecast && plan(session, &forecast->sweep, &spec.knobs) &&
               sweep_run(&forecast->sweep, &session->task, &session->error);
+    for (size_t i = 0; ok && options->output_kind != OUTPUT_FOR_PEOPLE && i < forecast->sweep.warnings.count;
+         i++)
+        session_say(session, "warning: %s", forecast->sweep.warnings.at[i]);
     if (ok && figure.format) {
         ok = write_figure(session, forecast, figure.format);
     } else if (ok && options->output_kind == OUTPUT_FOR_PEOPLE) {

@@ -9,6 +9,7 @@
 #include "model/lighting.h"
 #include "model/lock_usage.h"
 #include "view/reports/difference.h"
+#include "view/reports/reports.h"
 
 enum { FIGURE_PIXELS = 1000, MOST_ROWS = 10, SITES_LISTED = 2 };
 
@@ -92,7 +93,8 @@ static bool write_picture(const Markup *markup, const char *name, const ExportRe
     job.out = memory_require(open_memstream(&svg, &size));
     bool ok = SVG_FORMAT.write(&job);
     memory_require(fclose(job.out) == 0 ? svg : NULL);
-    ok = ok && task_check(job.task, job.error) && markup->figure(markup, name, svg);
+    ok = ok && task_check(job.task, job.error) &&
+         markup->figure(markup, format_word("%s%s", markup->of_later ? "b-" : "", name).text, svg);
     write_reopening(markup, picture, markup->job->request->choices ? markup->job->request->choices : "");
     free(svg);
     return ok;
@@ -106,6 +108,13 @@ static void write_findings(const Markup *markup, const Analysis *analysis) {
     Messages cells = {0};
     describe_verdict(analysis->causes, &text);
     say(markup, &text, false);
+    if (!scope_is_whole(analysis->timeline, &analysis->scope)) {
+        text_append(
+            &text,
+            "That and the scaling are about the whole run. The other tables and figures are only about this: ");
+        describe_scope(analysis, &text);
+        say(markup, &text, true);
+    }
     ARRAY_EACH (warning, &sync->trace->warnings)
         markup->paragraph(markup, warning->message, true);
     ARRAY_EACH (missing, &sync->missing)
@@ -151,6 +160,13 @@ static bool write_lanes(const Markup *markup) {
     if (whole->difference) {
         write_changes(markup, &whole->difference->functions, "Function|Own instructions in A|In B");
         write_changes(markup, &whole->difference->locks, "Lock|Instructions held in A|In B");
+        Text threads = {0};
+        text_append(&threads, "Threads that came: ");
+        describe_lone_threads(whole->difference, AFTER, &threads);
+        text_append(&threads, ". Threads that went: ");
+        describe_lone_threads(whole->difference, BEFORE, &threads);
+        text_append(&threads, ".");
+        say(markup, &threads, false);
     }
     return true;
 }
@@ -164,6 +180,15 @@ static bool write_scaling(const Markup *markup) {
     ExportRequest path = picture_of(markup, PICTURE_THREADS);
     path.arrangement.lit = PATH_WORD;
     markup->heading(markup, 2, "Scaling");
+    if (changes_any(&curve.changes)) {
+        Forecast *forecast = forecast_new(causes, &curve.changes, markup->job->task, markup->job->error);
+        if (!forecast)
+            return false;
+        Text gain = {0};
+        describe_gain(forecast, &gain);
+        say(markup, &gain, false);
+        forecast_free(forecast);
+    }
     markup->paragraph(markup, FORECAST_LEAVES_OUT, true);
     if (!write_picture(markup, "scaling", &curve))
         return false;
@@ -244,23 +269,17 @@ static bool write_note(const Markup *markup, const Notes *notes, size_t nth) {
     return write_picture(markup, format_word("note-%zu", nth + 1).text, &picture);
 }
 
-bool report_write(const Markup *markup) {
+/* With two traces, A's part opens with the comparison. */
+static bool write_trace(const Markup *markup) {
     const ExportJob *job = markup->job;
     const ExportRequest *request = job->request;
     Analysis *analysis = analysis_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
                                           request->causes, job->task, job->error);
     if (!analysis)
         return false;
-    markup->heading(markup, 1, report_title(request));
-    if (request->difference) {
-        Text outcome = {0};
-        describe_difference(request->difference, &outcome);
-        text_append(&outcome, " A is %s, which the rest is about, and B is %s.", request_trace(request)->name,
-                    request->difference->sides[AFTER]->sync->trace->name);
-        say(markup, &outcome, false);
-    }
     write_findings(markup, analysis);
-    bool ok = write_lanes(markup) && write_scaling(markup) && write_code(markup, analysis);
+    bool ok =
+        (markup->of_later || write_lanes(markup)) && write_scaling(markup) && write_code(markup, analysis);
     write_locks(markup, analysis);
     if (request->notes && request->notes->count)
         markup->heading(markup, 2, "Notes");
@@ -268,4 +287,42 @@ bool report_write(const Markup *markup) {
         ok = write_note(markup, request->notes, i);
     analysis_free(analysis);
     return ok;
+}
+
+/* Its threads have other names, and it may lack what the what-ifs name, so it gets neither. */
+static bool write_later_trace(Markup markup) {
+    ExportJob job = *markup.job;
+    const ExportRequest *both = job.request;
+    const Causes *causes = both->difference->sides[AFTER];
+    const Timeline *timeline = both->excerpts[AFTER].timeline;
+    job.request = &(ExportRequest){both->format,
+                                   {{timeline, {timeline_whole(timeline)}}},
+                                   1,
+                                   .width = both->width,
+                                   .theme = both->theme,
+                                   .code = causes->sync->code,
+                                   .causes = causes,
+                                   .notes = both->later_notes,
+                                   .opening = both->later_opening,
+                                   .dress = both->dress,
+                                   .path = both->path};
+    markup.job = &job;
+    markup.of_later = true;
+    markup.heading(&markup, 1, format_word("B: %.50s", causes->sync->trace->name).text);
+    return write_trace(&markup);
+}
+
+bool report_write(const Markup *markup) {
+    const ExportRequest *request = markup->job->request;
+    markup->heading(markup, 1, report_title(request));
+    if (!request->difference)
+        return write_trace(markup);
+    Text outcome = {0};
+    describe_difference(request->difference, &outcome);
+    text_append(&outcome, " A is %s, which comes first, and B is %s.", request_trace(request)->name,
+                request->difference->sides[AFTER]->sync->trace->name);
+    say(markup, &outcome, false);
+    ARRAY_EACH (caveat, &request->difference->caveats)
+        markup->paragraph(markup, *caveat, true);
+    return write_trace(markup) && (request->excerpt_count < SIDES || write_later_trace(*markup));
 }

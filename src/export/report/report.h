@@ -16,6 +16,7 @@ struct Markup {
     /* `svg` is a whole file, and `name` a word that no other figure of the report has. */
     bool (*figure)(const Markup *markup, const char *name, const char *svg);
     const ExportJob *job;
+    bool of_later; /* in the part about the second of two traces */
 };
 
 const char *report_title(const ExportRequest *request);

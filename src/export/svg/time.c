@@ -9,9 +9,7 @@
 enum { ACTIVITY_HEIGHT = 34, LABEL_GAP = 8, TICK_SPACING = 80, LEAST_TICK_SPACING = 70, BREAK_HEIGHT = 6 };
 
 static Range pixel_range(const Plot *plot, int pixel) {
-    const Time start = viewport_edge(&plot->axis, pixel, (int)plot->width);
-    const Time end = viewport_edge(&plot->axis, pixel + 1, (int)plot->width);
-    return (Range){start, MAX(end, start + 1)};
+    return viewport_column_range(&plot->axis, pixel, (int)plot->width);
 }
 
 static void draw_area(const Plot *plot, double base, uint32_t cpus, bool with_stalls) {

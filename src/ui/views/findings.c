@@ -97,7 +97,13 @@ static void go_to_finding(App *app, const Finding *finding) {
     app->marking = false;
     display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
     display->followed = finding->kind == FINDING_MIGRATOR ? finding->thread : NO_THREAD;
-    if (finding->slice)
+    const InstrRange hold = finding->kind == FINDING_HOT_LOCK ? finding->bottleneck->place : (InstrRange){0};
+    const Spot holding =
+        hold.to ? spot_of_position(display_schedule(display), hold.thread, (hold.from + hold.to) / 2)
+                : (Spot){0};
+    if (holding.slice)
+        display_go_to(display, holding);
+    else if (finding->slice)
         display_go_to(display,
                       (Spot){finding->slice,
                              CLAMP(finding->time.start, finding->slice->time.start, finding->slice->time.end),

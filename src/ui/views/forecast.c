@@ -17,13 +17,17 @@ typedef struct {
 } Question;
 
 typedef struct {
-    Question question;
+    Question questions[SIDES];                                /* two traces may not have the same locks */
     const char *locks[MOST_CHANGES], *speedups[MOST_CHANGES]; /* for forecast_changes() */
     FunctionId asked_about;
 } ForecastState;
 
 static ForecastState *state_of(const App *app) {
     return view_state(app, &FORECAST_VIEW);
+}
+
+static Question *question_of(const App *app) {
+    return &state_of(app)->questions[app_side(app)];
 }
 
 static Changes changes_of(const Question *question, const char **locks, const char **speedups) {
@@ -35,12 +39,12 @@ static Changes changes_of(const Question *question, const char **locks, const ch
 }
 
 Changes forecast_changes(const App *app) {
-    return changes_of(&state_of(app)->question, state_of(app)->locks, state_of(app)->speedups);
+    return changes_of(question_of(app), state_of(app)->locks, state_of(app)->speedups);
 }
 
 /* A function's new factor replaces its old one. */
 static void add_change(App *app, const char *text, bool is_lock) {
-    Question *question = &state_of(app)->question;
+    Question *question = question_of(app);
     const char *colon = is_lock ? NULL : strrchr(text, ':');
     const size_t length = colon ? (size_t)(colon - text) + 1 : sizeof(Name);
     size_t place = 0;
@@ -56,7 +60,7 @@ static void add_change(App *app, const char *text, bool is_lock) {
 }
 
 void forecast_set_changes(App *app, const Changes *changes) {
-    state_of(app)->question.count = 0;
+    question_of(app)->count = 0;
     ARRAY_EACH (name, &changes->without_locks)
         add_change(app, *name, true);
     ARRAY_EACH (speedup, &changes->faster)
@@ -84,16 +88,16 @@ static bool answer_factor(App *app, const char *answer, Error *error) {
 
 void forecast_ask_about_function(App *app, FunctionId function) {
     state_of(app)->asked_about = function;
-    prompt_open(
-        &app->prompt, answer_factor,
-        format_word("What if %.30s were this much as fast:", app->opened->code->functions.at[function].name)
-            .text,
-        "2", "");
+    prompt_open(&app->prompt, answer_factor,
+                format_word("What if %.30s were faster by a factor of",
+                            app->opened->code->functions.at[function].name)
+                    .text,
+                "2", "");
 }
 
 static bool answers(const void *key, const void *wanted) {
     const Question *had = key, *asked = wanted;
-    bool same = had->count == asked->count;
+    bool same = had->causes == asked->causes && had->count == asked->count;
     for (size_t i = 0; same && i < had->count; i++)
         same = strcmp(had->changes[i].text, asked->changes[i].text) == 0;
     return same;
@@ -120,7 +124,7 @@ static void fill(App *app, Page *page) {
 }
 
 static void paint(App *app, Area area) {
-    Question *question = &state_of(app)->question;
+    Question *question = question_of(app);
     question->causes = causes_require(app, area);
     if (!question->causes)
         return;
@@ -129,7 +133,7 @@ static void paint(App *app, Area area) {
 }
 
 static void reset(App *app) {
-    state_of(app)->question.count = 0;
+    question_of(app)->count = 0;
 }
 
 static const ViewKey KEYS[] = {{"R", "Take back the what-ifs", "as it is", reset}, {0}};

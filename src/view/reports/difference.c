@@ -11,7 +11,9 @@ static Word change_in_percent(double before, double after) {
     if (isnan(before + after) || before == after)
         return format_word(before == after ? "=" : "–");
     return before == 0 ? format_word("new")
-                       : format_word("%s%.1f%%", after > before ? "+" : "−", 100 * fabs(after / before - 1));
+           : after >= 10 * before
+               ? format_word("%s×", format_compact(round(after / before)).text)
+               : format_word("%s%.1f%%", after > before ? "+" : "−", 100 * fabs(after / before - 1));
 }
 
 void describe_difference(const Difference *difference, Text *text) {
@@ -20,6 +22,12 @@ void describe_difference(const Difference *difference, Text *text) {
         for (int side = BEFORE; side < SIDES; side++)
             values[measure][side] = difference_measure(difference, measure, side);
     const double *work = values[MEASURE_WORK], *span = values[MEASURE_SPAN];
+    if (isnan(work[BEFORE] + work[AFTER])) {
+        const Sync *unknown = difference->sides[isnan(work[BEFORE]) ? BEFORE : AFTER]->sync;
+        text_append(text, "The work and span of %s are not known: %s.", unknown->trace->name,
+                    unknown->no_forecast);
+        return;
+    }
     text_append(text, "Work %s → %s (%s)", format_compact(work[BEFORE]).text,
                 format_compact(work[AFTER]).text, change_in_percent(work[BEFORE], work[AFTER]).text);
     if (isnan(span[BEFORE] + span[AFTER])) {
@@ -84,25 +92,42 @@ void report_changes(Page *page, const ChangeList *changes, const char *heading, 
     report_change_rows(page, changes, noun, most);
 }
 
-static void report_lone_threads(Page *page, const Difference *difference, int side) {
+void describe_lone_threads(const Difference *difference, int side, Text *text) {
     const Sync *sync = difference->sides[side]->sync;
-    Text list = {0};
     size_t count = 0;
     for (ThreadId id = 0; id < sync->trace->threads.count; id++)
         if (difference->partners[side][id] == NO_THREAD && count++ < THREADS_LISTED)
-            text_append(&list, "%s%s %s", list.count ? ", " : "",
-                        sync->code ? thread_role(sync->code, id) : "",
+            text_append(text, "%s%s %s", count > 1 ? ", " : "", sync->code ? thread_role(sync->code, id) : "",
                         thread_name(&sync->trace->threads.at[id]).text);
     if (count > THREADS_LISTED)
-        text_append(&list, " and %zu more", count - THREADS_LISTED);
-    page_fact(page, side == BEFORE ? "Went" : "Came", "%s", count ? list.at : "none");
+        text_append(text, " and %zu more", count - THREADS_LISTED);
+    if (count == 0)
+        text_append(text, "none");
+}
+
+static void report_lone_threads(Page *page, const Difference *difference, int side) {
+    Text list = {0};
+    describe_lone_threads(difference, side, &list);
+    page_fact(page, side == BEFORE ? "Went" : "Came", "%s", list.at);
     ARRAY_FREE(&list);
+}
+
+/* Of the changes that lead the list, those of at least a thousandth of the work. */
+static size_t count_notable(const Difference *difference, const ChangeList *changes, size_t most) {
+    const double least = difference_measure(difference, MEASURE_WORK, BEFORE) / 1000;
+    size_t count = 0;
+    while (count < MIN(most, changes->count) && fabs((double)changes->at[count].instrs[AFTER] -
+                                                     (double)changes->at[count].instrs[BEFORE]) >= least)
+        count++;
+    return count;
 }
 
 static void report_outcome(Page *page, const Difference *difference) {
     Text text = {0};
     describe_difference(difference, &text);
     page_paragraph(page, ROLE_STRONG, text.at);
+    ARRAY_EACH (caveat, &difference->caveats)
+        page_paragraph(page, ROLE_WARNING, *caveat);
     ARRAY_FREE(&text);
 }
 
@@ -116,10 +141,11 @@ void report_difference(Page *page, const Difference *difference) {
         report_caveats(page, difference->sides[side], false);
         ARRAY_FREE(&verdict);
     }
-    if (difference->functions.count)
+    if (difference->functions.count) {
         report_changes(page, &difference->functions, "Functions", "function, by its own instructions",
-                       FUNCTIONS_LISTED);
-    report_changes(page, &difference->locks, "Locks", "lock, by instructions held", LOCKS_LISTED);
+                       MAX(count_notable(difference, &difference->functions, FUNCTIONS_LISTED), 3));
+        report_changes(page, &difference->locks, "Locks", "lock, by instructions held", LOCKS_LISTED);
+    }
     page_heading(page, "Threads", "paired by role and order of creation");
     for (int side = AFTER; side >= BEFORE; side--)
         report_lone_threads(page, difference, side);
@@ -129,6 +155,8 @@ void report_difference_briefly(Page *page, const Difference *difference, int lin
     const int end = page->height + lines;
     report_outcome(page, difference);
     const size_t rows = (size_t)CLAMP((end - page->height) / 2 - 1, 0, LOCKS_LISTED);
-    report_change_rows(page, &difference->functions, "function", rows);
-    report_change_rows(page, &difference->locks, "lock, by instructions held", rows);
+    report_change_rows(page, &difference->functions, "function",
+                       count_notable(difference, &difference->functions, rows));
+    report_change_rows(page, &difference->locks, "lock, by instructions held",
+                       count_notable(difference, &difference->locks, rows));
 }

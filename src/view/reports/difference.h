@@ -16,3 +16,6 @@ void report_changes(Page *page, const ChangeList *changes, const char *heading, 
 void report_difference(Page *page, const Difference *difference);
 /* For under two charts: as much of that as fits in `lines`. */
 void report_difference_briefly(Page *page, const Difference *difference, int lines);
+
+/* Appends the threads of that side that have no partner, or "none". */
+void describe_lone_threads(const Difference *difference, int side, Text *text);

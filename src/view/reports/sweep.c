@@ -32,7 +32,7 @@ static void report_points(Page *page, const Sweep *sweep) {
     static const FigureId SHOWN[] = {FIGURE_LENGTH,   FIGURE_TIME_TO_90, FIGURE_IDLE_PERCENT,
                                      FIGURE_SWITCHES, FIGURE_MIGRATIONS, FIGURE_QUEUE_WAIT};
     const bool forecasts = !isnan(sweep->points.at[0].causal_end);
-    Table table = {.page = page};
+    Table table = {.page = page, .more_keys = sweep->axes.count - 1};
     ARRAY_EACH (axis, &sweep->axes)
         table_headings(&table, KNOBS[axis->knob].name);
     if (forecasts)
@@ -81,7 +81,9 @@ void report_sweep(Page *page, const Forecast *forecast) {
     page_line(page);
     report_points(page, sweep);
     if (!sweep->points.at[0].knobs.value[KNOB_CAUSAL].flag || sweep_axis(sweep, KNOB_CAUSAL))
-        page_paragraph(page, ROLE_SOFT, "From length on: " SWEEP_NOTE);
+        page_paragraph(page, ROLE_SOFT, "About length and the columns after it. " SWEEP_NOTE);
+    ARRAY_EACH (warning, &sweep->warnings)
+        page_paragraph(page, ROLE_WARNING, *warning);
     report_sweep_curves(page, sweep);
     page_line(page);
     report_limiting_thread(page, sweep);

@@ -97,7 +97,9 @@ static void report_thread_counts(Page *page, const Trace *trace) {
 void report_trace(Page *page, const Trace *trace, bool with_warnings) {
     page_heading(page, trace->name, trace_date(trace).text);
     if (trace->bundle_of)
-        page_fact(page, "Bundle of", "%s", trace->bundle_of);
+        page_fact(page, "Bundle of", "%s",
+                  trace_is_anonymous(trace) ? "a trace whose names and paths were left out"
+                                            : trace->bundle_of);
     report_format(page, trace);
     report_cpus(page, trace);
     page_fact(page, "Threads", "%s%s", format_count(trace->threads.count).text,
