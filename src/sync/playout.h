@@ -4,7 +4,8 @@
  * another lets through goes on through its own at once, and then joins the back of the one queue. Then free
  * cores take threads from the queue: a thread's last core if that is free, and else the lowest. With a
  * placement, the queue is in order of priority, and a thread that has no core to go to is passed. Locks go to
- * whoever asked first. Sleeps and input or output take no time.
+ * whoever asked first. At the end of its quantum, a thread gives its core at once to one that has none.
+ * Sleeps and input or output take no time.
  *
  * A free order of locks can deadlock. The playout then starts again with the recorded order for the locks
  * that were waited on, and as a last resort lets a thread through a gate. So it always finishes. Only the

@@ -1,6 +1,7 @@
 /* The causal schedule of random programs, checked in every tick against what it promises. */
 #include "schedules.h"
 
+#include "causal_by_tick.h"
 #include "support/random.h"
 #include "sync/path.h"
 
@@ -180,6 +181,27 @@ static void no_tick_breaks_the_order_or_wastes_a_core(void **state) {
     }
 }
 
+static void it_is_the_same_as_playing_every_tick(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
+        Random random = {seed};
+        const Script script = random_script(&random);
+        const uint32_t cores = (uint32_t)random_between(&random, 1, script.thread_count);
+        const uint64_t quantum = seed % 3 ? random_between(&random, 1, 12) : 1000;
+        Sync *sync = sync_of(&script);
+        Schedule *schedule = play(sync, cores, quantum);
+        ThreadList ticks = causal_by_tick(sync, cores, quantum);
+        assert_int_equal(schedule->length, ticks.count / cores);
+        for (uint32_t core = 0; core < cores; core++)
+            ARRAY_EACH (slice, &schedule->lanes[core].slices)
+                for (Time now = slice->time.start; now < slice->time.end; now++)
+                    assert_int_equal(slice->thread, ticks.at[(size_t)now * cores + core]);
+        ARRAY_FREE(&ticks);
+        schedule_free(schedule);
+        free_with_trace(sync);
+    }
+}
+
 static void one_core_takes_the_work_and_enough_cores_the_span(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
@@ -241,6 +263,7 @@ static void equal_threads_share_the_cores_evenly(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_tick_breaks_the_order_or_wastes_a_core),
+        cmocka_unit_test(it_is_the_same_as_playing_every_tick),
         cmocka_unit_test(one_core_takes_the_work_and_enough_cores_the_span),
         cmocka_unit_test(equal_threads_share_the_cores_evenly),
         cmocka_unit_test(locks_taken_in_opposite_orders_do_not_stop_it),
