@@ -2,12 +2,14 @@
 #include "fixture.h"
 
 #include "base/limits.h"
+#include "trace/containers/codec.h"
 #include "trace/index/indexer.h"
 
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { SOUND_INSTRS = 50, CHUNK_INSTRS = 4000, CHUNKS = 4, ALL_INSTRS = CHUNKS * CHUNK_INSTRS };
 enum {
@@ -87,6 +89,28 @@ static void a_file_cut_anywhere_is_damage_and_nothing_worse(void **state) {
         }
         ARRAY_FREE(&contents);
     }
+}
+
+/* Packed with a dictionary that the reader lacks, so it comes to a copy from before its start. */
+static void a_copy_that_fails_gives_no_bytes(void **state) {
+    (void)state;
+    enum { SOUND_BYTES = 1000, COPIED_BYTES = 200, LATER_BYTES = 50 };
+    uint8_t plain[SOUND_BYTES + COPIED_BYTES + LATER_BYTES], packed[sizeof plain], unpacked[2 * sizeof plain];
+    for (size_t i = 0; i < sizeof plain; i++)
+        plain[i] = (uint8_t)(i < SOUND_BYTES ? 1 + i % 2 : 3 + i - SOUND_BYTES);
+    z_stream packer = {
+        .next_in = plain, .avail_in = sizeof plain, .next_out = packed, .avail_out = sizeof packed};
+    deflateInit2(&packer, Z_BEST_COMPRESSION, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+    deflateSetDictionary(&packer, plain + SOUND_BYTES - 1, 1 + COPIED_BYTES);
+    assert_int_equal(deflate(&packer, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&packer);
+
+    void *unpacker = CODEC_DEFLATE.start();
+    Bytes in = {packed, packer.total_out}, room = {unpacked, sizeof unpacked};
+    assert_int_equal(CODEC_DEFLATE.step(unpacker, &in, &room), CODEC_CORRUPT);
+    CODEC_DEFLATE.end(unpacker);
+    assert_in_range(sizeof unpacked - room.left, SOUND_BYTES / 2, SOUND_BYTES);
+    assert_memory_equal(unpacked, plain, sizeof unpacked - room.left);
 }
 
 static void a_flipped_byte_is_noticed_where_there_is_a_checksum(void **state) {
@@ -262,6 +286,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(every_container_cut_short_keeps_its_start),
         FOLDER_TEST(a_file_cut_anywhere_is_damage_and_nothing_worse),
+        cmocka_unit_test(a_copy_that_fails_gives_no_bytes),
         FOLDER_TEST(a_flipped_byte_is_noticed_where_there_is_a_checksum),
         FOLDER_TEST(a_zip_without_its_directory_gives_every_chunk),
         FOLDER_TEST(members_whose_sizes_were_never_filled_in_are_salvaged),

@@ -60,6 +60,14 @@ static void *inflate_start(bool gzip) {
     return state;
 }
 
+/* ISA-L counts the copy that it failed on as output, without having written it. How long that copy was is
+ * lost, so the longest there can be is taken off, less what it unpacked ahead and has not handed over. */
+static size_t unwritten_bytes(const struct inflate_state *state, int result) {
+    const bool in_a_copy = result == ISAL_INVALID_LOOKBACK || result == ISAL_INVALID_SYMBOL;
+    const int32_t held_bytes = state->tmp_out_valid - state->tmp_out_processed;
+    return in_a_copy && held_bytes < ISAL_LOOK_AHEAD ? (size_t)(ISAL_LOOK_AHEAD - MAX(held_bytes, 0)) : 0;
+}
+
 static CodecStatus inflate_step(void *opaque, Bytes *in, Bytes *out) {
     struct inflate_state *state = opaque;
     state->next_in = in->at;
@@ -67,12 +75,11 @@ static CodecStatus inflate_step(void *opaque, Bytes *in, Bytes *out) {
     state->next_out = out->at;
     state->avail_out = (uint32_t)out->left;
     const int result = isal_inflate(state);
-    if (state->avail_in <= in->left) /* neither count is kept up after some errors */
-        bytes_skip(in, in->left - state->avail_in);
-    if (state->avail_out <= out->left)
-        bytes_skip(out, out->left - state->avail_out);
+    const size_t claimed = (size_t)(state->next_out - out->at); /* an error leaves avail_out wrong */
+    bytes_skip(out, claimed - MIN(claimed, unwritten_bytes(state, result)));
     if (result != ISAL_DECOMP_OK)
         return CODEC_CORRUPT;
+    bytes_skip(in, in->left - state->avail_in);
     return state->block_state == ISAL_BLOCK_FINISH ? CODEC_BOUNDARY : CODEC_MORE;
 }
 
