@@ -65,7 +65,7 @@ static void *inflate_start(bool gzip) {
 static size_t unwritten_bytes(const struct inflate_state *state, int result) {
     const bool in_a_copy = result == ISAL_INVALID_LOOKBACK || result == ISAL_INVALID_SYMBOL;
     const int32_t held_bytes = state->tmp_out_valid - state->tmp_out_processed;
-    return in_a_copy && held_bytes < ISAL_LOOK_AHEAD ? (size_t)(ISAL_LOOK_AHEAD - MAX(held_bytes, 0)) : 0;
+    return in_a_copy ? (size_t)MAX(ISAL_LOOK_AHEAD - held_bytes, 0) : 0;
 }
 
 static CodecStatus inflate_step(void *opaque, Bytes *in, Bytes *out) {
