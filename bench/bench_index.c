@@ -1,6 +1,7 @@
 /* Measures scheduling, frames and opening on generated indexes, far larger than any trace at hand. */
 #include "index_generator.h"
 #include "sync/path.h"
+#include "sync_generator.h"
 #include "view/pictures.h"
 
 #include <stdnoreturn.h>
@@ -102,40 +103,61 @@ static void bench_schedules(void) {
 
 /* Causes */
 
-static int64_t time_causes(uint64_t calls) {
-    Trace *trace = generate((IndexShape){4, 2000, 64, 2000 * calls, 2 * calls, calls, calls / 2, true});
+typedef struct {
+    int64_t links_ns, path_ns, schedule_ns;
+    uint64_t events, links, slices;
+} CauseTimes;
+
+static int64_t all_three_ns(CauseTimes times) {
+    return times.links_ns + times.path_ns + times.schedule_ns;
+}
+
+/* One run, in memory that is as fresh as a user's. */
+static CauseTimes time_causes(Pattern pattern, uint64_t events) {
     Error error;
     ScheduleSpec spec;
-    describe(trace);
+    Synchronising made;
+    if (!generate_synchronising(pattern, LARGE.threads, events, &made, &error) ||
+        !spec_parse("cores=64,causal=1", &spec, &error))
+        stop(&error);
     const int64_t start_ns = monotonic_ns();
-    Sync *sync = sync_new(trace, NULL, &(Task){0}, &error);
+    Sync *sync = sync_new(made.trace, made.code, &(Task){0}, &error);
     const int64_t linked_ns = monotonic_ns();
     Path *path = path_new(sync, NULL, &(Task){0}, &error);
     const int64_t found_ns = monotonic_ns();
-    spec_parse("cores=64,causal=1", &spec, &error);
     spec.sync = sync;
-    free(sync->no_forecast); /* an index alone has no code, which counts as a filtered trace */
-    sync->no_forecast = NULL;
-    Timeline *timeline = timeline_build(trace, &spec, &(Task){0}, &error);
+    Timeline *timeline = timeline_build(made.trace, &spec, &(Task){0}, &error);
     if (!timeline)
         stop(&error);
-    const int64_t end_ns = monotonic_ns();
-    report("links", linked_ns - start_ns, format_compact((double)sync->link_count).text);
-    report("critical path", found_ns - linked_ns,
-           format_word("parallelism %.0f", path_parallelism(path)).text);
-    report(timeline->schedule->name, end_ns - found_ns,
-           format_word("%s slices", format_compact((double)timeline->schedule->slice_count).text).text);
+    const CauseTimes times = {linked_ns - start_ns, found_ns - linked_ns, monotonic_ns() - found_ns,
+                              made.events,          sync->link_count,     timeline->schedule->slice_count};
     timeline_free(timeline);
     path_free(path);
     sync_free(sync);
-    trace_free(trace);
-    return end_ns - start_ns;
+    code_free(made.code);
+    trace_free(made.trace);
+    return times;
 }
 
 static void bench_causes(void) {
-    const int64_t tenth_ns = time_causes(MILLION / 2), whole_ns = time_causes(5 * MILLION);
-    printf("  ten times the calls take %.1f times as long (goal: linear, and 2 s for all three)\n",
-           (double)whole_ns / (double)tenth_ns);
+    static const char *const NAMES[PATTERN_COUNT] = {[PATTERN_RING] = "a ring of futexes",
+                                                     [PATTERN_MUTEXES] = "mutexes",
+                                                     [PATTERN_HAND_MADE] = "hand-made mutexes",
+                                                     [PATTERN_BARRIERS] = "barriers"};
+    for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        const CauseTimes tenth = time_causes(pattern, MILLION / 2), whole = time_causes(pattern, 5 * MILLION);
+        printf("\n%s synchronisation events on %s, %s\n", format_compact((double)whole.events).text,
+               NAMES[pattern], format_plural(LARGE.threads, "thread").text);
+        report("links and locks", whole.links_ns,
+               format_word("%s links", format_compact((double)whole.links).text).text);
+        report("critical path", whole.path_ns, "");
+        report("cores=64,causal=1", whole.schedule_ns,
+               format_word("%s slices", format_compact((double)whole.slices).text).text);
+        report("all three (goal: under 2 s)", all_three_ns(whole),
+               format_word("%.1f times a tenth of the events",
+                           (double)all_three_ns(whole) / (double)all_three_ns(tenth))
+                   .text);
+    }
 }
 
 /* Frames */

@@ -12,7 +12,6 @@ typedef struct {
     uint32_t threads, cpus;
     uint64_t instrs, timestamps, calls;
     uint64_t blocking_calls; /* of `calls`; at least 1 */
-    bool in_ring;            /* then every call is a wake of the next thread, or a wait for the one before */
 } IndexShape;
 
 Trace *generate_trace(const IndexShape *shape, Error *error);
