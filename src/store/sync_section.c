@@ -23,8 +23,6 @@ static void wire_links(Wire *wire, Sync *sync, ThreadId id) {
         wire_require(wire, link->to_position >= position && link->to_position < instrs_of(sync, id));
         position = link->to_position;
     }
-    wire_store(wire, &sync->link_count, sizeof sync->link_count,
-               sync->link_count + sync->threads[id].links.count);
 }
 
 static void wire_uses(Wire *wire, Sync *sync, ThreadId id) {
@@ -86,5 +84,5 @@ void wire_sync(Wire *wire, Sync *sync) {
         wire_gates(wire, sync, id);
     }
     if (wire_reads(wire) && !wire->failed)
-        index_links(sync);
+        index_links(sync, &(Task){0});
 }

@@ -18,20 +18,27 @@ typedef enum {
 } DeedKind;
 
 typedef struct {
-    uint64_t time_ns;          /* estimated */
     uint64_t position, leaves; /* the second for an arrival: where the thread goes on */
     ThreadId thread;
-    LockId lock;
     DeedKind kind;
 } Deed;
+
+typedef ARRAY(Deed) Deeds;
+typedef ARRAY(const Event *) Events;
+
+typedef struct {
+    Events not_futex;
+    Events unexplained; /* successful waits that no wake ended */
+    LockId *locks;      /* by event: what a futex wait was on, plus 1 */
+} ThreadEvents;
 
 typedef struct {
     Sync *sync;
     const Trace *trace;
     uint32_t *processes;  /* by thread: a number for each workload and pid */
-    LockId **event_locks; /* by thread and event: what a futex wait was on, plus 1 */
+    ThreadEvents *events; /* by thread */
     Map lock_ids;         /* by word_key(), plus 1 */
-    ARRAY(Deed) deeds;
+    ARRAY(Deeds) deeds;   /* by lock */
     uint64_t unlinked_waits, woken_waits;
 } Finder;
 
@@ -39,25 +46,27 @@ typedef struct {
 void find_library_locks(Finder *finder);
 /* hand_made.c: the other futex words, by their atomic instructions. */
 void find_hand_made_locks(Finder *finder);
-/* wakes.c: futex wakes and hand-offs. Appends the successful waits that no wake explains. */
-typedef struct {
-    ThreadId thread;
-    const Event *event;
-} Call;
-typedef ARRAY(Call) Calls;
-/* The first half changes nothing in the finder, so it can go on beside the search for locks. The second frees
- * its result. */
+/* wakes.c. The first half changes nothing in the finder, so it can go on beside the search for locks. The
+ * second frees its result. */
 typedef struct Matcher Matcher;
 Matcher *match_wakes(Finder *finder);
-void link_wakes(Matcher *matcher, Calls *unexplained);
+void link_wakes(Matcher *matcher, Task *task);
+/* hand_offs.c */
+void find_hand_offs(Finder *finder);
 /* lives.c: who started each thread, and who waited for its end. */
 void find_spawns(Finder *finder);
-void find_exits(Finder *finder, const Calls *unexplained);
+void find_exits(Finder *finder);
 /* gates.c */
 void make_gates(Finder *finder, Task *task);
 
 static inline uint64_t word_key(uint32_t process, uint64_t address) {
     return address ^ (uint64_t)process << 48;
+}
+
+/* One with nothing in it if the trace has no code. */
+static inline const ThreadCode *thread_code_of(const Finder *finder, ThreadId thread) {
+    static const ThreadCode NO_CODE;
+    return finder->sync->code ? code_of_thread(finder->sync->code, thread) : &NO_CODE;
 }
 
 /* Adds the lock if it is new. */
@@ -73,11 +82,41 @@ typedef struct {
     int64_t start_us, end_us;
 } Bounds;
 
-Bounds event_bounds(const Thread *thread, const Event *event);
-/* Of the instruction before the position. */
-Bounds position_bounds(const Thread *thread, uint64_t position);
+static inline Bounds span_bounds(const Thread *thread, size_t span) {
+    const int64_t start_us = thread_seen_us(thread, span),
+                  end_us = thread_seen_us(thread, MIN(span + 1, thread_sightings(thread) - 1));
+    return (Bounds){MAX(start_us, 0), MAX(MAX(start_us, end_us), 0)};
+}
+
+static inline Bounds event_bounds(const Thread *thread, const Event *event) {
+    return span_bounds(thread, event_span(event));
+}
+
+/* Of the instruction before the position. `span` comes back as its span. It is a guess on the way in, which
+ * makes the search short when a thread's positions come in order. */
+Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span);
 /* Within those bounds, at an even pace. */
-uint64_t position_time_ns(const Thread *thread, uint64_t position);
+uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span);
+
+/* An event with its bounds, to sort by the first. */
+typedef struct {
+    uint64_t start_us;
+    int64_t end_us;
+    const Event *event;
+    ThreadId thread;
+    uint32_t word; /* a futex's number, for whoever numbers them */
+} Call;
+
+typedef ARRAY(Call) Calls;
+
+static inline Call call_of(const Trace *trace, ThreadId thread, const Event *event) {
+    const Bounds bounds = event_bounds(&trace->threads.at[thread], event);
+    return (Call){(uint64_t)bounds.start_us, bounds.end_us, event, thread};
+}
+
+static inline LockId *lock_of_wait(const Finder *finder, ThreadId thread, const Event *wait) {
+    return &finder->events[thread].locks[wait - finder->trace->threads.at[thread].history.events.at];
+}
 
 /* Whether a call's name is among some, each with a space on either side. */
 bool call_is(const Thread *thread, const Event *event, const char *names);

@@ -13,16 +13,68 @@ static void add_gate(Sync *sync, Point at, GateKind kind, Gate gate) {
     sync->threads[at.thread].gates.at[sync->threads[at.thread].gates.count++] = gate;
 }
 
-static void gate_links_and_uses(Sync *sync, ThreadId id) {
-    ThreadSync *own = &sync->threads[id];
-    ARRAY_EACH (link, &own->links) {
-        if (link->hands_over)
-            continue;
-        const Gate gate = {
-            .object = sync->counter_count++, 1, link->lock, link->kind == LINK_EXIT ? CAUSE_END : CAUSE_LINK};
-        add_gate(sync, (Point){link->from, link->from_position}, GATE_SIGNAL, gate);
-        add_gate(sync, (Point){id, link->to_position}, GATE_AWAIT, gate);
+/* Links and locks */
+
+/* A playout goes from thread to thread, and should find the counters that it needs at one time on few pages.
+ * So each thread's links get theirs a few at a time, in the order of the recording. */
+enum { LINKS_PER_BATCH = 16, AHEAD = 8 };
+
+typedef struct {
+    Sync *sync;
+    size_t *first_batches;    /* by thread */
+    uint32_t *first_counters; /* by batch */
+} Numbering;
+
+static Numbering number_links(Sync *sync) {
+    const size_t count = sync->trace->threads.count;
+    Numbering numbering = {sync, NEW(size_t, count)};
+    KeyedList batches = {0};
+    for (ThreadId id = 0; id < count; id++) {
+        const ThreadSync *own = &sync->threads[id];
+        numbering.first_batches[id] = batches.count;
+        for (size_t first = 0, span = 0; first < own->links.count; first += LINKS_PER_BATCH) {
+            const Bounds bounds =
+                position_bounds(&sync->trace->threads.at[id], own->links.at[first].to_position, &span);
+            ARRAY_PUSH(&batches,
+                       (Keyed){(uint64_t)bounds.start_us,
+                               batches.count << 32 | MIN(own->links.count - first, LINKS_PER_BATCH)});
+        }
     }
+    numbering.first_counters = NEW(uint32_t, batches.count);
+    ARRAY_SORT_BY_KEY(&batches);
+    ARRAY_EACH (batch, &batches) {
+        numbering.first_counters[batch->value >> 32] = sync->counter_count;
+        sync->counter_count += (uint32_t)batch->value;
+    }
+    ARRAY_FREE(&batches);
+    return numbering;
+}
+
+static void gate_link(const Numbering *numbering, const Link *link, GateKind kind) {
+    if (link->hands_over)
+        return;
+    const size_t place = (size_t)(link - numbering->sync->threads[link->to].links.at);
+    const uint32_t counter =
+        numbering->first_counters[numbering->first_batches[link->to] + place / LINKS_PER_BATCH] +
+        place % LINKS_PER_BATCH;
+    add_gate(
+        numbering->sync,
+        kind == GATE_SIGNAL ? (Point){link->from, link->from_position} : (Point){link->to, link->to_position},
+        kind, (Gate){.object = counter, 1, link->lock, link->kind == LINK_EXIT ? CAUSE_END : CAUSE_LINK});
+}
+
+static void gate_links_and_uses(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    const Numbering *numbering = context;
+    Sync *sync = numbering->sync;
+    const ThreadId id = (ThreadId)item;
+    ThreadSync *own = &sync->threads[id];
+    for (size_t i = 0; i < own->links_out.count; i++) {
+        __builtin_prefetch(link_out(sync, &own->links_out.at[MIN(i + AHEAD, own->links_out.count - 1)]));
+        gate_link(numbering, link_out(sync, &own->links_out.at[i]), GATE_SIGNAL);
+    }
+    ARRAY_EACH (link, &own->links)
+        gate_link(numbering, link, GATE_AWAIT);
     ARRAY_EACH (use, &own->uses) {
         if (!lock_is_held(sync->locks.at[use->lock].kind))
             continue;
@@ -32,16 +84,43 @@ static void gate_links_and_uses(Sync *sync, ThreadId id) {
     }
 }
 
+/* Counts and barriers */
+
+typedef struct {
+    uint64_t time_ns; /* estimated */
+    Deed deed;
+    int64_t earliest_us, left_by_us; /* for an arrival */
+} TimedDeed;
+
+typedef ARRAY(TimedDeed) TimedDeeds;
+
+static void time_deeds(const Trace *trace, const Deeds *deeds, TimedDeeds *timed) {
+    size_t span = 0;
+    timed->count = 0;
+    ARRAY_RESERVE(timed, deeds->count);
+    ARRAY_EACH (deed, deeds) {
+        const Thread *thread = &trace->threads.at[deed->thread];
+        const uint64_t time_ns = position_time_ns(thread, deed->position, &span);
+        const bool leaves = deed->kind == DEED_ARRIVE && deed->leaves < thread_instrs(thread);
+        ARRAY_PUSH(timed,
+                   (TimedDeed){time_ns, *deed, span_bounds(thread, span).start_us,
+                               leaves ? position_bounds(thread, deed->leaves + 1, &(size_t){span}).end_us
+                                      : INT64_MAX});
+    }
+    ARRAY_SORT_BY_KEY(timed);
+}
+
 /* What was there before any giving is the least that explains the takings. */
-static void gate_count(Sync *sync, const Deed *first, const Deed *end) {
-    Gate gate = {.object = sync->counter_count++, .lock = first->lock, CAUSE_COUNT};
+static void gate_count(Sync *sync, LockId lock, const TimedDeeds *deeds) {
+    Gate gate = {.object = sync->counter_count++, .lock = lock, CAUSE_COUNT};
     uint32_t given = 0, taken = 0, initial = 0;
-    for (const Deed *deed = first; deed < end && sync->locks.at[first->lock].kind == LOCK_SEMAPHORE; deed++) {
-        *(deed->kind == DEED_GIVE ? &given : &taken) += 1;
+    for (size_t i = 0; i < deeds->count && sync->locks.at[lock].kind == LOCK_SEMAPHORE; i++) {
+        *(deeds->at[i].deed.kind == DEED_GIVE ? &given : &taken) += 1;
         initial = MAX(initial, taken - MIN(taken, given));
     }
     given = taken = 0;
-    for (const Deed *deed = first; deed < end; deed++) {
+    ARRAY_EACH (timed, deeds) {
+        const Deed *deed = &timed->deed;
         given += deed->kind == DEED_GIVE;
         taken += deed->kind == DEED_TAKE;
         gate.count = deed->kind == DEED_TAKE ? MIN(taken - MIN(taken, initial), given) : given;
@@ -54,44 +133,40 @@ static void gate_count(Sync *sync, const Deed *first, const Deed *end) {
 
 /* A round ends before a thread comes again, or comes when another has certainly left. `rounds` is by thread.
  */
-static void gate_barrier(Sync *sync, const Deed *first, const Deed *end, uint32_t *rounds) {
-    while (first < end) {
+static void gate_barrier(Sync *sync, LockId lock, const TimedDeeds *deeds, uint32_t *rounds) {
+    for (const TimedDeed *first = deeds->at, *end = first + deeds->count; first < end;) {
         const uint32_t counter = sync->counter_count++;
-        const Deed *next = first;
-        for (int64_t left_by_us = INT64_MAX; next < end && rounds[next->thread] != counter + 1; next++) {
-            const Thread *thread = &sync->trace->threads.at[next->thread];
-            if (position_bounds(thread, next->position).start_us > left_by_us)
-                break;
-            rounds[next->thread] = counter + 1;
-            if (next->leaves < thread_instrs(thread))
-                left_by_us = MIN(left_by_us, position_bounds(thread, next->leaves + 1).end_us);
+        const TimedDeed *next = first;
+        for (int64_t left_by_us = INT64_MAX;
+             next < end && rounds[next->deed.thread] != counter + 1 && next->earliest_us <= left_by_us;
+             next++) {
+            rounds[next->deed.thread] = counter + 1;
+            left_by_us = MIN(left_by_us, next->left_by_us);
         }
-        const Gate gate = {.object = counter, (uint32_t)(next - first), first->lock, CAUSE_BARRIER};
+        const Gate gate = {.object = counter, (uint32_t)(next - first), lock, CAUSE_BARRIER};
         for (; first < next; first++) {
-            add_gate(sync, (Point){first->thread, first->position}, GATE_SIGNAL, gate);
-            if (first->leaves < thread_instrs(&sync->trace->threads.at[first->thread]))
-                add_gate(sync, (Point){first->thread, first->leaves}, GATE_AWAIT, gate);
+            add_gate(sync, (Point){first->deed.thread, first->deed.position}, GATE_SIGNAL, gate);
+            if (first->left_by_us != INT64_MAX)
+                add_gate(sync, (Point){first->deed.thread, first->deed.leaves}, GATE_AWAIT, gate);
         }
     }
 }
 
-static void gate_deeds(Finder *finder) {
-    ARRAY_SORT_BY_KEY(&finder->deeds);
-    ARRAY_EACH (deed, &finder->deeds)
-        deed->time_ns = deed->lock; /* the key to sort by next; their order in time stays */
-    ARRAY_SORT_BY_KEY(&finder->deeds);
+static void gate_deeds(const Finder *finder) {
     uint32_t *rounds = NEW(uint32_t, finder->trace->threads.count);
-    for (size_t first = 0, end = 0; first < finder->deeds.count; first = end) {
-        const Deed *deeds = finder->deeds.at;
-        while (end < finder->deeds.count && deeds[end].lock == deeds[first].lock)
-            end++;
-        if (deeds[first].kind == DEED_ARRIVE)
-            gate_barrier(finder->sync, deeds + first, deeds + end, rounds);
-        else
-            gate_count(finder->sync, deeds + first, deeds + end);
+    TimedDeeds timed = {0};
+    for (LockId lock = 0; lock < finder->deeds.count; lock++) {
+        time_deeds(finder->trace, &finder->deeds.at[lock], &timed);
+        if (timed.count && timed.at[0].deed.kind == DEED_ARRIVE)
+            gate_barrier(finder->sync, lock, &timed, rounds);
+        else if (timed.count)
+            gate_count(finder->sync, lock, &timed);
     }
+    ARRAY_FREE(&timed);
     free(rounds);
 }
+
+/* All together */
 
 /* A process ends only when all its threads have. */
 static void gate_process_ends(Finder *finder) {
@@ -134,8 +209,9 @@ static void make_room(const Finder *finder) {
     Sync *sync = finder->sync;
     const size_t count = finder->trace->threads.count;
     size_t *ends = NEW(size_t, count);
-    ARRAY_EACH (deed, &finder->deeds)
-        ends[deed->thread] += deed->kind == DEED_ARRIVE ? 2 : 1;
+    ARRAY_EACH (deeds, &finder->deeds)
+        ARRAY_EACH (deed, deeds)
+            ends[deed->thread] += deed->kind == DEED_ARRIVE ? 2 : 1;
     for (ThreadId id = 0; id < count; id++) {
         const ThreadSync *own = &sync->threads[id];
         ARRAY_EACH (use, &own->uses)
@@ -153,8 +229,10 @@ void make_gates(Finder *finder, Task *task) {
     const size_t count = finder->trace->threads.count;
     task_for_each(task, count, sort_uses, finder->sync);
     make_room(finder);
-    for (ThreadId id = 0; id < count; id++)
-        gate_links_and_uses(finder->sync, id);
+    Numbering numbering = number_links(finder->sync);
+    task_for_each(task, count, gate_links_and_uses, &numbering);
+    free(numbering.first_batches);
+    free(numbering.first_counters);
     gate_deeds(finder);
     gate_process_ends(finder);
     task_for_each(task, count, sort_gates, finder->sync);

@@ -6,6 +6,7 @@
  * a wait on a word nearby. Any other is a count, which the releasing instructions raise and the others wait
  * for. */
 #include "sync/finder.h"
+#include "sync/mentions.h"
 
 #include <stdlib.h>
 
@@ -19,12 +20,10 @@ typedef enum { SITE_RELEASES = 1, SITE_TAKES = 2, SITE_OF_MUTEX = 4 } SiteFlag;
 
 /* An atomic instruction or a futex call. */
 typedef struct {
-    uint64_t word; /* its number; the key to sort by */
     const Operation *atomic;
     const Event *call;
     ThreadId thread;
-    uint32_t leaves; /* for an atomic that futex calls on a nearby word follow: instructions up to the last of
-                        them */
+    uint32_t place; /* among the mentions */
 } Access;
 
 typedef struct {
@@ -33,10 +32,18 @@ typedef struct {
 } Accesses;
 
 typedef struct {
+    uint32_t wakes_nearby, waits_nearby; /* how often one followed an atomic on it */
+    bool has_atomics, has_calls, is_settled;
+} WordFacts;
+
+typedef struct {
     Finder *finder;
-    ARRAY(Access) accesses;
-    Map words, sites;               /* word_key() -> number + 1; word_key() of an instruction -> SiteFlag */
-    Map wakes_nearby, waits_nearby; /* by word number: how often one followed an atomic on it */
+    Map numbers, sites; /* word_key() -> number + 1; word_key() of an instruction -> SiteFlag */
+    ARRAY(WordFacts) words;
+    Mentions mentions;      /* by word: twice the place of an operation, or of an event plus 1 */
+    uint32_t *leaves;       /* by place among those, for an atomic that futex calls on a nearby word follow:
+                               instructions up to the last of them */
+    ARRAY(Access) accesses; /* of the word at hand */
 } Reader;
 
 static uint64_t position_of(const Access *access) {
@@ -57,25 +64,31 @@ static uint64_t site_of(const Reader *reader, const Access *access) {
 
 /* Gathering */
 
-static uint64_t word_number(Reader *reader, ThreadId thread, uint64_t address) {
-    uint64_t *number = map_at(&reader->words, word_key(reader->finder->processes[thread], address));
-    *number = *number ? *number : reader->words.count;
-    return *number - 1;
+/* Returns the word's number. */
+static uint32_t mention(Reader *reader, ThreadId thread, uint64_t address, size_t place, bool is_call) {
+    uint64_t *number = map_at(&reader->numbers, word_key(reader->finder->processes[thread], address));
+    if (!*number) {
+        ARRAY_PUSH(&reader->words, (WordFacts){0});
+        *number = reader->words.count;
+    }
+    const uint32_t word = (uint32_t)(*number - 1);
+    *(is_call ? &reader->words.at[word].has_calls : &reader->words.at[word].has_atomics) = true;
+    mentions_add(&reader->mentions, word, thread, (uint32_t)(2 * place + is_call));
+    return word;
 }
 
-/* `latest` is the thread's last atomic before the call, or NULL. */
-static void note_call(Reader *reader, Access *latest, const Event *call) {
-    const uint64_t distance = latest ? call->instrs - latest->atomic->position : UINT64_MAX;
-    if (!latest || distance > latest->atomic->to_return + (uint64_t)NEAR_INSTRS)
-        return;
-    const uint64_t address = latest->atomic->address;
+/* `latest` is the thread's last atomic before the call, and `word` its word. */
+static void note_call(Reader *reader, const Access *latest, WordFacts *word, const Event *call) {
+    const uint64_t distance = call->instrs - latest->atomic->position, address = latest->atomic->address;
     const bool waits = call->flags & CALL_FUTEX_WAIT;
+    if (distance > latest->atomic->to_return + (uint64_t)NEAR_INSTRS)
+        return;
     if (address == call->value && distance <= NEAR_INSTRS) {
         *map_at(&reader->sites, site_key(reader, latest)) |= waits ? SITE_TAKES : SITE_RELEASES;
     } else if (address != call->value && address - call->value + NEAR_BYTES <= 2 * (uint64_t)NEAR_BYTES &&
                (waits || distance <= NEAR_INSTRS)) {
-        ++*map_at(waits ? &reader->waits_nearby : &reader->wakes_nearby, latest->word);
-        latest->leaves = (uint32_t)MIN(distance, UINT32_MAX);
+        ++*(waits ? &word->waits_nearby : &word->wakes_nearby);
+        reader->leaves[latest->place] = (uint32_t)MIN(distance, UINT32_MAX);
     }
 }
 
@@ -84,30 +97,49 @@ static bool is_within_library_call(const Operation *latest_call, const Event *ev
 }
 
 static void gather_thread(Reader *reader, ThreadId id) {
-    const Code *code = reader->finder->sync->code;
-    const Operation *operation = code ? code_of_thread(code, id)->operations.at : NULL, *latest_call = NULL;
-    const Event *event = reader->finder->trace->threads.at[id].history.events.at;
-    size_t operations = code ? code_of_thread(code, id)->operations.count : 0,
-           events = reader->finder->trace->threads.at[id].history.events.count;
-    size_t latest = SIZE_MAX;
-    while (operations || events) {
-        if (operations && (!events || operation->position < event->instrs)) {
+    const ThreadCode *own = thread_code_of(reader->finder, id);
+    const History *history = &reader->finder->trace->threads.at[id].history;
+    const Operation *latest_call = NULL;
+    Access latest = {0};
+    uint32_t latest_word = 0;
+    for (size_t operations = 0, events = 0;
+         operations < own->operations.count || events < history->events.count;) {
+        const Event *event = events < history->events.count ? &history->events.at[events] : NULL;
+        if (operations < own->operations.count &&
+            (!event || own->operations.at[operations].position < event->instrs)) {
+            const Operation *operation = &own->operations.at[operations];
             latest_call = operation->primitive ? operation : latest_call;
-            latest = operation->primitive ? SIZE_MAX : reader->accesses.count;
-            if (!operation->primitive)
-                ARRAY_PUSH(&reader->accesses,
-                           (Access){word_number(reader, id, operation->address), operation, NULL, id});
-            operation++;
-            operations--;
+            latest = (Access){operation->primitive ? NULL : operation, NULL, id,
+                              (uint32_t)reader->mentions.all.count};
+            if (latest.atomic)
+                latest_word = mention(reader, id, operation->address, operations, false);
+            operations++;
             continue;
         }
         if (event_is_futex(event) && !is_within_library_call(latest_call, event)) {
-            note_call(reader, latest == SIZE_MAX ? NULL : &reader->accesses.at[latest], event);
-            ARRAY_PUSH(&reader->accesses, (Access){word_number(reader, id, event->value), NULL, event, id});
+            if (latest.atomic)
+                note_call(reader, &latest, &reader->words.at[latest_word], event);
+            mention(reader, id, event->value, events, true);
         }
-        event++;
-        events--;
+        events++;
     }
+}
+
+/* They last until the next call. */
+static Accesses accesses_of(Reader *reader, uint32_t word) {
+    reader->accesses.count = 0;
+    MENTIONS_EACH (one, &reader->mentions, word) {
+        const History *history = &reader->finder->trace->threads.at[one.thread].history;
+        const bool is_call = one.item % 2;
+        ARRAY_PUSH(&reader->accesses,
+                   (Access){is_call
+                                ? NULL
+                                : &thread_code_of(reader->finder, one.thread)->operations.at[one.item / 2],
+                            is_call ? &history->events.at[one.item / 2] : NULL, one.thread, one.place});
+    }
+    const Access *first = reader->accesses.at;
+    return (Accesses){first, first + reader->accesses.count,
+                      first->atomic ? first->atomic->address : first->call->value};
 }
 
 /* Mutexes */
@@ -159,11 +191,12 @@ static Alternation alternate(const Reader *reader, Accesses word) {
 /* How many holds certainly began while another was on. */
 static uint64_t count_overlaps(const Reader *reader, const Alternation *found) {
     KeyedList certain = {0};
+    size_t span = 0;
     ARRAY_EACH (hold, &found->holds) {
         const Thread *thread = &reader->finder->trace->threads.at[hold->asked->thread];
-        const int64_t start_us = position_bounds(thread, position_of(hold->taken)).end_us;
+        const int64_t start_us = position_bounds(thread, position_of(hold->taken), &span).end_us;
         const int64_t end_us =
-            hold->released ? position_bounds(thread, position_of(hold->released)).start_us : 0;
+            hold->released ? position_bounds(thread, position_of(hold->released), &span).start_us : 0;
         if (start_us < end_us)
             ARRAY_PUSH(&certain, (Keyed){(uint64_t)start_us, (uint64_t)end_us});
     }
@@ -222,14 +255,14 @@ static bool try_mutex(Reader *reader, Accesses word) {
 /* Barriers and counts */
 
 /* The last to arrive wakes the others. Where they all spin instead of waiting, only the library tells. */
-static bool is_barrier(const Reader *reader, Accesses word) {
+static bool is_barrier(const Reader *reader, Accesses word, const WordFacts *facts) {
     const Code *code = reader->finder->sync->code;
-    const uint64_t wakes = map_get(&reader->wakes_nearby, word.first->word);
+    const uint64_t wakes = facts->wakes_nearby;
     if (!wakes || !word.first->atomic || word.first->thread == word.end[-1].thread ||
         2 * wakes > (uint64_t)(word.end - word.first))
         return false;
     const NodeId node = code->threads[word.first->thread].nodes[word.first->atomic->node];
-    return map_get(&reader->waits_nearby, word.first->word) ||
+    return facts->waits_nearby ||
            (node != ROOT_NODE && text_starts_with(node_function(code, node)->module, "libgomp"));
 }
 
@@ -242,11 +275,11 @@ static void add_barrier(const Reader *reader, Accesses word) {
         const uint64_t start = access->atomic->position, returns = start + access->atomic->to_return;
         const bool comes_again =
             access + 1 < word.end && access[1].thread == access->thread && position_of(&access[1]) <= returns;
-        const uint64_t leaves = MAX(start + MAX(access->leaves, 1), comes_again ? 0 : returns);
+        const uint64_t leaves = MAX(start + MAX(reader->leaves[access->place], 1), comes_again ? 0 : returns);
         Use *use = add_use(reader, access, lock, leaves, leaves);
         for (size_t i = thread_first_event_from(thread, start + 1);
              i < thread->history.events.count &&
-             thread->history.events.at[i].instrs <= start + access->leaves;
+             thread->history.events.at[i].instrs <= start + reader->leaves[access->place];
              i++)
             if (thread->history.events.at[i].kind == EVENT_CALL &&
                 thread->history.events.at[i].flags & CALL_FUTEX_WAIT)
@@ -256,9 +289,7 @@ static void add_barrier(const Reader *reader, Accesses word) {
 }
 
 static bool is_claimed(const Reader *reader, const Access *access) {
-    return reader->finder
-        ->event_locks[access->thread]
-                     [access->call - reader->finder->trace->threads.at[access->thread].history.events.at];
+    return *lock_of_wait(reader->finder, access->thread, access->call);
 }
 
 /* A word that is waited on and never woken by a call is a join's, and no lock. */
@@ -287,46 +318,55 @@ static void add_count(const Reader *reader, Accesses word) {
     }
 }
 
-static bool has_any(const Reader *reader, Accesses word, bool call, SiteFlag flag) {
+static bool has_site_of_mutex(const Reader *reader, Accesses word) {
     for (const Access *access = word.first; access < word.end; access++)
-        if (call ? access->call != NULL : site_of(reader, access) & flag)
+        if (site_of(reader, access) & SITE_OF_MUTEX)
             return true;
     return false;
 }
 
-static Accesses next_word(const Reader *reader, const Access *first) {
-    Accesses word = {first, first, first->atomic ? first->atomic->address : first->call->value};
-    while (word.end < reader->accesses.at + reader->accesses.count && word.end->word == first->word)
-        word.end++;
-    return word;
+/* Whether it is a mutex that had to wait, or a barrier. */
+static bool settle_word(Reader *reader, uint32_t number) {
+    const WordFacts *facts = &reader->words.at[number];
+    if (!facts->has_atomics || (!facts->has_calls && !facts->wakes_nearby))
+        return false;
+    const Accesses word = accesses_of(reader, number);
+    if (facts->has_calls && try_mutex(reader, word))
+        return true;
+    if (!is_barrier(reader, word, facts))
+        return false;
+    add_barrier(reader, word);
+    return true;
+}
+
+/* A mutex that never had to wait is known by the code that it shares with one that did. */
+static void settle_other_word(Reader *reader, uint32_t number) {
+    const Accesses word = accesses_of(reader, number);
+    if (reader->words.at[number].has_calls)
+        add_count(reader, word);
+    else if (has_site_of_mutex(reader, word))
+        try_mutex(reader, word);
 }
 
 void find_hand_made_locks(Finder *finder) {
     Reader reader = {finder};
-    ARRAY_RESERVE(&reader.accesses, finder->trace->syscalls);
+    size_t most_mentions = 0;
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++)
+        most_mentions +=
+            finder->trace->threads.at[id].history.events.count + thread_code_of(finder, id)->operations.count;
+    ARRAY_RESERVE(&reader.mentions.all, most_mentions);
+    reader.leaves = NEW(uint32_t, most_mentions);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         gather_thread(&reader, id);
-    ARRAY_SORT_BY_KEY(&reader.accesses);
-    bool *settled = NEW(bool, reader.words.count);
-    for (size_t at = 0; at < reader.accesses.count;) {
-        const Accesses word = next_word(&reader, &reader.accesses.at[at]);
-        settled[word.first->word] = has_any(&reader, word, true, 0) && try_mutex(&reader, word);
-        if (!settled[word.first->word] && (settled[word.first->word] = is_barrier(&reader, word)))
-            add_barrier(&reader, word);
-        at += (size_t)(word.end - word.first);
-    }
-    /* A mutex that never had to wait is known by the code that it shares with one that did. */
-    for (size_t at = 0; at < reader.accesses.count;) {
-        const Accesses word = next_word(&reader, &reader.accesses.at[at]);
-        if (!settled[word.first->word] && has_any(&reader, word, true, 0))
-            add_count(&reader, word);
-        else if (!settled[word.first->word] && has_any(&reader, word, false, SITE_OF_MUTEX))
-            try_mutex(&reader, word);
-        at += (size_t)(word.end - word.first);
-    }
-    free(settled);
+    for (uint32_t word = 0; word < reader.words.count; word++)
+        reader.words.at[word].is_settled = settle_word(&reader, word);
+    for (uint32_t word = 0; word < reader.words.count; word++)
+        if (!reader.words.at[word].is_settled)
+            settle_other_word(&reader, word);
+    free(reader.leaves);
+    mentions_free(&reader.mentions);
     ARRAY_FREE(&reader.accesses);
-    Map *const maps[] = {&reader.words, &reader.sites, &reader.wakes_nearby, &reader.waits_nearby};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_free(maps[i]);
+    ARRAY_FREE(&reader.words);
+    map_free(&reader.numbers);
+    map_free(&reader.sites);
 }

@@ -224,11 +224,10 @@ static void add_takers(Finder *finder) {
     Sync *sync = finder->sync;
     Map givers = {0};
     bool *has_givers = NEW(bool, sync->locks.count);
-    ARRAY_EACH (deed, &finder->deeds) {
-        if (sync->locks.at[deed->lock].kind == LOCK_MUTEX) {
-            has_givers[deed->lock] = true;
-            *map_at(&givers, (uint64_t)deed->thread << 32 | deed->lock) = 1;
-        }
+    for (LockId lock = 0; lock < sync->locks.count; lock++) {
+        has_givers[lock] = sync->locks.at[lock].kind == LOCK_MUTEX && finder->deeds.at[lock].count;
+        for (size_t i = 0; has_givers[lock] && i < finder->deeds.at[lock].count; i++)
+            *map_at(&givers, (uint64_t)finder->deeds.at[lock].at[i].thread << 32 | lock) = 1;
     }
     for (ThreadId id = 0; givers.count && id < finder->trace->threads.count; id++) {
         ARRAY_EACH (use, &sync->threads[id].uses) {

@@ -30,15 +30,6 @@ static bool leads_process(const Thread *thread) {
  * paired from the last, since threads that were there before tracing began have the lowest tids and no clone.
  */
 
-typedef struct {
-    uint64_t start_us;
-    int64_t end_us;
-    uint64_t position;
-    uint64_t thread;
-} Clone;
-
-typedef ARRAY(Clone) Clones;
-
 /* A thread that runs another program goes on in a new file with the same tid. Returns whether this is one. */
 static bool link_exec(Finder *finder, Map *latest_of_tid, ThreadId id) {
     uint64_t *latest = map_at(latest_of_tid, thread_at(finder, id)->history.facts.tid);
@@ -75,14 +66,14 @@ static KeyedList threads_by_birth(Finder *finder, ThreadId first, ThreadId end) 
     return by_birth;
 }
 
-static bool could_start(const Finder *finder, const Clone *clone, ThreadId child) {
+static bool could_start(const Finder *finder, const Call *clone, ThreadId child) {
     const Thread *thread = thread_at(finder, child);
     const bool same_process = finder->processes[clone->thread] == finder->processes[child];
     return first_seen_us(thread) >= (int64_t)clone->start_us && clone->thread != child &&
            same_process != leads_process(thread);
 }
 
-static bool overlaps_another(const Clones *clones, const Clone *clone) {
+static bool overlaps_another(const Calls *clones, const Call *clone) {
     return (clone > clones->at && clone[-1].thread != clone->thread &&
             clone[-1].end_us >= (int64_t)clone->start_us) ||
            (clone < ARRAY_LAST(clones) && clone[1].thread != clone->thread &&
@@ -91,18 +82,17 @@ static bool overlaps_another(const Clones *clones, const Clone *clone) {
 
 static void link_workload_spawns(Finder *finder, ThreadId first, ThreadId end) {
     KeyedList children = threads_by_birth(finder, first, end);
-    Clones clones = {0};
+    Calls clones = {0};
     for (ThreadId id = first; id < end; id++) {
         const Thread *thread = thread_at(finder, id);
-        ARRAY_EACH (event, &thread->history.events)
-            if (!(event->flags & CALL_FAILED) && call_is(thread, event, " clone clone3 fork vfork "))
-                ARRAY_PUSH(&clones, (Clone){(uint64_t)event_bounds(thread, event).start_us,
-                                            event_bounds(thread, event).end_us, event->instrs, id});
+        ARRAY_EACH (event, &finder->events[id].not_futex)
+            if (!((*event)->flags & CALL_FAILED) && call_is(thread, *event, " clone clone3 fork vfork "))
+                ARRAY_PUSH(&clones, call_of(finder->trace, id, *event));
     }
     ARRAY_SORT_BY_KEY(&clones);
     const bool all_are_traced = clones.count + 1 == children.count;
     for (size_t i = clones.count; i-- > 0 && children.count;) {
-        const Clone *clone = &clones.at[i];
+        const Call *clone = &clones.at[i];
         Keyed *child = ARRAY_LAST(&children);
         /* Two clones at once may have got their tids in the other order. */
         if (!could_start(finder, clone, (ThreadId)child->value) && children.count > 1 &&
@@ -113,7 +103,7 @@ static void link_workload_spawns(Finder *finder, ThreadId first, ThreadId end) {
         }
         if (!could_start(finder, clone, (ThreadId)child->value))
             continue;
-        add_link(finder, LINK_SPAWN, (Point){(ThreadId)clone->thread, clone->position},
+        add_link(finder, LINK_SPAWN, (Point){clone->thread, clone->event->instrs},
                  (Point){(ThreadId)child->value, 0}, NULL,
                  all_are_traced && !overlaps_another(&clones, clone));
         children.count--;
@@ -196,14 +186,13 @@ static const Ending *ending_near(const Joiner *joiner, ThreadId waiter, uint64_t
 
 static void gather_endings(Joiner *joiner) {
     const Finder *finder = joiner->finder;
-    const Code *code = finder->sync->code;
     Map last_of_process = {0};
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
         const int64_t time_us = last_seen_us(thread_at(finder, id));
         uint64_t *last = map_at(&last_of_process, finder->processes[id]);
         *last = *last && last_seen_us(thread_at(finder, (ThreadId)(*last - 1))) >= time_us ? *last : id + 1;
         ARRAY_PUSH(&joiner->by_process, (Ending){finder->processes[id], time_us, 0, id});
-        const ThreadCode *own = code ? code_of_thread(code, id) : &(ThreadCode){0};
+        const ThreadCode *own = thread_code_of(finder, id);
         for (size_t i = own->operations.count - MIN(own->operations.count, LAST_TOUCHES);
              i < own->operations.count; i++)
             if (!own->operations.at[i].primitive)
@@ -230,20 +219,18 @@ static void join(Joiner *joiner, const Ending *ending, Point waiter, bool certai
 
 /* Joins the latest of the group to end during the call, or just before it. */
 static bool join_by_time(Joiner *joiner, const Endings *endings, uint64_t group, Call wait) {
-    const Bounds bounds = event_bounds(thread_at(joiner->finder, wait.thread), wait.event);
-    const Ending *ending = latest_ending(joiner, endings, group, bounds.end_us, 0);
-    if (!ending || ending->time_us + EXIT_TAKES_US < bounds.start_us)
+    const Ending *ending = latest_ending(joiner, endings, group, wait.end_us, 0);
+    if (!ending || ending->time_us + EXIT_TAKES_US < (int64_t)wait.start_us)
         return false;
     joiner->joined[ending->thread] = true;
-    const Ending *other = latest_ending(joiner, endings, group, bounds.end_us, 0);
+    const Ending *other = latest_ending(joiner, endings, group, wait.end_us, 0);
     join(joiner, ending, (Point){wait.thread, wait.event->instrs},
-         !other || other->time_us + EXIT_TAKES_US < bounds.start_us);
+         !other || other->time_us + EXIT_TAKES_US < (int64_t)wait.start_us);
     return true;
 }
 
 static bool join_waiter(Joiner *joiner, Call wait) {
-    const Bounds bounds = event_bounds(thread_at(joiner->finder, wait.thread), wait.event);
-    const Ending *ending = ending_near(joiner, wait.thread, wait.event->value, bounds.end_us);
+    const Ending *ending = ending_near(joiner, wait.thread, wait.event->value, wait.end_us);
     /* Static data is near much else that a thread touches, so it is no evidence. */
     const bool is_descriptor = ending &&
                                program_span(program_of(joiner->finder->sync->code->programs, wait.thread),
@@ -264,33 +251,45 @@ static bool has_link_within(const Joiner *joiner, ThreadId id, uint64_t from, ui
 /* A join that did not block still follows the exit, and a parent's wait follows its child's. */
 static void join_without_futex(Joiner *joiner, ThreadId id) {
     const Thread *thread = thread_at(joiner->finder, id);
-    const Code *code = joiner->finder->sync->code;
-    const ThreadCode *own = code ? code_of_thread(code, id) : &(ThreadCode){0};
+    const ThreadCode *own = thread_code_of(joiner->finder, id);
     ARRAY_EACH (operation, &own->operations) {
         const uint64_t end = operation->position + operation->to_return;
-        const Ending *ending =
-            operation->primitive == PRIMITIVE_JOIN && operation->address &&
-                    !has_link_within(joiner, id, operation->position, end)
-                ? ending_near(joiner, id, operation->address, position_bounds(thread, end).end_us)
-                : NULL;
+        const Ending *ending = operation->primitive == PRIMITIVE_JOIN && operation->address &&
+                                       !has_link_within(joiner, id, operation->position, end)
+                                   ? ending_near(joiner, id, operation->address,
+                                                 position_bounds(thread, end, &(size_t){0}).end_us)
+                                   : NULL;
         if (ending)
             join(joiner, ending, (Point){id, end}, false);
     }
-    ARRAY_EACH (event, &thread->history.events)
-        if (!(event->flags & CALL_FAILED) && call_is(thread, event, " wait4 waitid waitpid "))
-            join_by_time(joiner, &joiner->of_processes, thread->workload, (Call){id, event});
+    ARRAY_EACH (event, &joiner->finder->events[id].not_futex)
+        if (!((*event)->flags & CALL_FAILED) && call_is(thread, *event, " wait4 waitid waitpid "))
+            join_by_time(joiner, &joiner->of_processes, thread->workload,
+                         call_of(joiner->finder->trace, id, *event));
 }
 
-void find_exits(Finder *finder, const Calls *unexplained) {
+static void join_unexplained(Joiner *joiner) {
+    Finder *finder = joiner->finder;
+    Calls waits = {0};
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++)
+        ARRAY_EACH (wait, &finder->events[id].unexplained)
+            ARRAY_PUSH(&waits, call_of(finder->trace, id, *wait));
+    ARRAY_SORT_BY_KEY(&waits);
+    ARRAY_EACH (wait, &waits)
+        finder->unlinked_waits += !(wait->event->flags & CALL_FUTEX_SHARED) || !join_waiter(joiner, *wait);
+    ARRAY_FREE(&waits);
+}
+
+void find_exits(Finder *finder) {
     Joiner joiner = {finder, .joined = NEW(bool, finder->trace->threads.count)};
     gather_endings(&joiner);
-    ARRAY_EACH (wait, unexplained)
-        finder->unlinked_waits += !(wait->event->flags & CALL_FUTEX_SHARED) || !join_waiter(&joiner, *wait);
+    join_unexplained(&joiner);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
         ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
         joiner.sorted_links = finder->sync->threads[id].links.count;
         join_without_futex(&joiner, id);
-        ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
+        if (finder->sync->threads[id].links.count > joiner.sorted_links)
+            ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
     }
     free(joiner.joined);
     ARRAY_FREE(&joiner.by_process);

@@ -317,7 +317,7 @@ static uint64_t time_in_hold_ns(const Thread *thread, const Use *use) {
     const size_t next = span_at_position(thread, use->taken - (use->taken > 0)) + 1;
     return next < thread_sightings(thread) && span_position(thread, next) < use->released
                ? (uint64_t)MAX(thread_seen_us(thread, next), 0) * NS_PER_US
-               : position_time_ns(thread, use->taken);
+               : position_time_ns(thread, use->taken, &(size_t){next - 1});
 }
 
 static void rank_uses(Player *player) {
@@ -372,8 +372,9 @@ static ThreadId choose_to_force(const Player *player) {
         if (!gate || (lock ? lock->line : player->counters[gate->object].line).first != id + 1)
             continue;
         const Thread *thread = &player->sync->trace->threads.at[id];
-        const uint64_t key = position_time_ns(thread, MIN(gate_position(gate) + 1, thread_instrs(thread))) +
-                             (lock && (lock->written || lock->readers) ? BIT(62) : 0);
+        const uint64_t key =
+            position_time_ns(thread, MIN(gate_position(gate) + 1, thread_instrs(thread)), &(size_t){0}) +
+            (lock && (lock->written || lock->readers) ? BIT(62) : 0);
         chosen = key < earliest ? id : chosen;
         earliest = MIN(earliest, key);
     }

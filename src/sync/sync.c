@@ -30,11 +30,11 @@ static void note_missing(const Finder *finder) {
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
         dropped |= sync->code && code_of_thread(sync->code, id)->facts.operations_dropped;
-        ARRAY_EACH (event, &thread->history.events) {
-            has_futex_arguments |= event_is_futex(event);
-            has_bare_futexes |= event->kind == EVENT_CALL && !event->value &&
-                                syscall_is_futex(thread->architecture, event->number);
-            has_breaks |= event_is_break(event);
+        has_futex_arguments |= finder->events[id].not_futex.count < thread->history.events.count;
+        ARRAY_EACH (event, &finder->events[id].not_futex) {
+            has_bare_futexes |= (*event)->kind == EVENT_CALL && !(*event)->value &&
+                                syscall_is_futex(thread->architecture, (*event)->number);
+            has_breaks |= event_is_break(*event);
         }
     }
     const bool knows_calls = trace->syscalls > 0 && architecture_of(trace->type_bits) != ARCH_UNKNOWN;
@@ -70,29 +70,72 @@ static void note_missing(const Finder *finder) {
                                  format_plural(finder->woken_waits, "futex wait").text));
 }
 
-static Finder finder_new(Sync *sync) {
+static void sift_events(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    const Finder *finder = context;
+    const History *history = &finder->trace->threads.at[item].history;
+    finder->events[item].locks = NEW(LockId, history->events.count);
+    ARRAY_EACH (event, &history->events)
+        if (!event_is_futex(event))
+            ARRAY_PUSH(&finder->events[item].not_futex, event);
+}
+
+static Finder finder_new(Sync *sync, Task *task) {
     const Trace *trace = sync->trace;
-    Finder finder = {sync, trace, NEW(uint32_t, trace->threads.count), NEW(LockId *, trace->threads.count)};
+    Finder finder = {sync, trace, NEW(uint32_t, trace->threads.count),
+                     NEW(ThreadEvents, trace->threads.count)};
     Map numbers = {0};
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
         uint64_t *number = map_at(&numbers, word_key(thread->workload, thread->history.facts.pid));
         *number = *number ? *number : numbers.count;
         finder.processes[id] = (uint32_t)(*number - 1);
-        finder.event_locks[id] = NEW(LockId, thread->history.events.count);
     }
     map_free(&numbers);
+    task_for_each(task, trace->threads.count, sift_events, &finder);
     return finder;
 }
 
-void index_links(Sync *sync) {
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+static void finder_free(Finder *finder) {
+    for (ThreadEvents *own = finder->events; own < finder->events + finder->trace->threads.count; own++) {
+        ARRAY_FREE(&own->not_futex);
+        ARRAY_FREE(&own->unexplained);
+        free(own->locks);
+    }
+    ARRAY_EACH (deeds, &finder->deeds)
+        ARRAY_FREE(deeds);
+    ARRAY_FREE(&finder->deeds);
+    free(finder->events);
+    free(finder->processes);
+    map_free(&finder->lock_ids);
+}
+
+static void sort_links_out(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    ARRAY_SORT_BY_KEY(&((Sync *)context)->threads[item].links_out);
+}
+
+void index_links(Sync *sync, Task *task) {
+    const size_t count = sync->trace->threads.count;
+    size_t *starts = NEW(size_t, count + 1);
+    for (ThreadId id = 0; id < count; id++)
         ARRAY_EACH (link, &sync->threads[id].links)
-            ARRAY_PUSH(&sync->threads[link->from].links_out,
-                       (Keyed){link->from_position,
-                               (uint64_t)id << 32 | (uint64_t)(link - sync->threads[id].links.at)});
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
-        ARRAY_SORT_BY_KEY(&sync->threads[id].links_out);
+            starts[link->from + 1]++;
+    for (ThreadId id = 0; id < count; id++)
+        starts[id + 1] += starts[id];
+    sync->link_count = starts[count];
+    sync->all_links_out = memory_dense(sync->link_count, sizeof(Keyed));
+    for (ThreadId id = 0; id < count; id++)
+        sync->threads[id].links_out.at = sync->all_links_out + starts[id];
+    for (ThreadId id = 0; id < count; id++) {
+        ARRAY_EACH (link, &sync->threads[id].links) {
+            KeyedList *out = &sync->threads[link->from].links_out;
+            out->at[out->count++] = (Keyed){
+                link->from_position, (uint64_t)id << 32 | (uint64_t)(link - sync->threads[id].links.at)};
+        }
+    }
+    free(starts);
+    task_for_each(task, count, sort_links_out, sync);
 }
 
 typedef struct {
@@ -114,29 +157,21 @@ static void search(void *context, size_t item, uint32_t worker) {
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
-    Finder finder = finder_new(sync);
-    Calls unexplained = {0};
     task_begin(task, "Finding who waits for whom", 0, false);
+    Finder finder = finder_new(sync, task);
     Search both = {&finder};
     task_for_each(task, 2, search, &both);
     if (both.matcher)
-        link_wakes(both.matcher, &unexplained);
+        link_wakes(both.matcher, task);
     if (!task_cancelled(task)) {
+        find_hand_offs(&finder);
         find_spawns(&finder);
-        find_exits(&finder, &unexplained);
-    }
-    if (!task_cancelled(task)) {
-        index_links(sync);
+        find_exits(&finder);
+        index_links(sync, task);
         make_gates(&finder, task);
         note_missing(&finder);
     }
-    for (ThreadId id = 0; id < trace->threads.count; id++)
-        free(finder.event_locks[id]);
-    free((void *)finder.event_locks);
-    free(finder.processes);
-    map_free(&finder.lock_ids);
-    ARRAY_FREE(&finder.deeds);
-    ARRAY_FREE(&unexplained);
+    finder_free(&finder);
     if (task_check(task, error))
         return sync;
     sync_free(sync);
@@ -148,7 +183,6 @@ void sync_free(Sync *sync) {
         return;
     for (ThreadSync *own = sync->threads; own < sync->threads + sync->trace->threads.count; own++) {
         ARRAY_FREE(&own->links);
-        ARRAY_FREE(&own->links_out);
         ARRAY_FREE(&own->uses);
         ARRAY_FREE(&own->gates);
     }
@@ -156,6 +190,7 @@ void sync_free(Sync *sync) {
     messages_free(&sync->missing);
     free(sync->no_forecast);
     free(sync->all_gates);
+    free(sync->all_links_out);
     free(sync->threads);
     free(sync);
 }

@@ -86,6 +86,7 @@ typedef struct {
     const Code *code; /* NULL if the trace has none */
     ThreadSync *threads;
     Gate *all_gates; /* what the threads' lists borrow, unless they have their own */
+    Keyed *all_links_out;
     ARRAY(Lock) locks;
     uint64_t link_count;
     uint32_t counter_count;
@@ -113,5 +114,5 @@ static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
     return &sync->threads[entry->value >> 32].links.at[(uint32_t)entry->value];
 }
 
-/* Fills in each thread's `links_out`, as the last step of building. */
-void index_links(Sync *sync);
+/* Fills in `link_count` and each thread's `links_out`, once all links are there. */
+void index_links(Sync *sync, Task *task);
