@@ -61,8 +61,7 @@ static void close_lone(Tracer *tracer) {
     ARRAY_PUSH(&tracer->path->lone, (LoneStretch){lone, began_alongside && ends_at_meeting(own, lone.to)});
 }
 
-static void note_alone(void *context, ThreadId thread, uint64_t from, uint64_t to) {
-    Tracer *tracer = context;
+static void extend_lone(Tracer *tracer, ThreadId thread, uint64_t from, uint64_t to) {
     InstrRange *lone = &tracer->lone;
     if (lone->thread != thread || from - lone->to > (lone->to - lone->from) / INTERRUPTION_PART ||
         last_awaiting(&tracer->sync->threads[thread], from, lone->to) > lone->from) {
@@ -71,6 +70,18 @@ static void note_alone(void *context, ThreadId thread, uint64_t from, uint64_t t
         lone->from = from;
     }
     lone->to = to;
+}
+
+/* A stretch ends at each wait for others, even one that is over before the thread comes to it. */
+static void note_alone(void *context, ThreadId thread, uint64_t from, uint64_t to) {
+    Tracer *tracer = context;
+    const ThreadSync *own = &tracer->sync->threads[thread];
+    for (size_t i = first_gate_from(own, from + 1);
+         i < own->gates.count && gate_position(&own->gates.at[i]) < to; i++) {
+        extend_lone(tracer, thread, from, gate_position(&own->gates.at[i]));
+        from = gate_position(&own->gates.at[i]);
+    }
+    extend_lone(tracer, thread, from, to);
 }
 
 static void forget(void *context) {

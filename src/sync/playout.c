@@ -1,7 +1,8 @@
 #include "sync/playout.h"
 
-#include "base/tournament.h"
+#include "base/agenda.h"
 #include "sync/finder.h"
+#include "sync/gate_cursor.h"
 
 #include <stdlib.h>
 
@@ -26,14 +27,16 @@ typedef struct {
 } LockState;
 
 typedef struct {
-    const Gate *gate, *gates_end; /* the next one */
-    const uint64_t *pace;         /* for that gate, or NULL */
-    uint64_t done, total;         /* ticks of its own */
-    uint32_t need, next_in_line, last_core;
+    GateCursor gates;
+    uint64_t done, ready; /* ticks of its own, and since when it has wanted a core */
+    uint32_t need, next_in_line, last_core, workload;
     bool waiting;
-    CoreTurn turn;
-    uint64_t since, quantum_end; /* on a core: when `done` was last right */
 } Runner;
+
+typedef struct {
+    CoreTurn turn;
+    uint64_t since, quantum_end; /* the first is when its runner's `done` was last right */
+} Core;
 
 typedef struct {
     const Sync *sync;
@@ -45,13 +48,12 @@ typedef struct {
     bool *ordered;    /* by lock */
     uint32_t **ranks; /* by thread and use: its ticket in the recorded order; NULL until needed */
 
-    uint64_t now;
     Runner *runners;
     Counter *counters;
     LockState *locks;
-    ThreadId *on_core;
+    Core *cores;
     uint64_t *free_cores; /* a bit each */
-    Tournament stops;     /* by core */
+    Agenda stops;         /* by core; its clock is the playout's */
     Line queue;
     uint32_t *holders; /* by workload: the cores that it holds */
     ARRAY(ThreadId) let_through;
@@ -77,33 +79,22 @@ static ThreadId leave_line(const Player *player, Line *line) {
     return id;
 }
 
-static uint64_t next_stop(const Runner *runner) {
-    return runner->pace                       ? *runner->pace
-           : runner->gate < runner->gates_end ? gate_position(runner->gate)
-                                              : runner->total;
-}
-
-static void step_past_gate(Runner *runner) {
-    runner->gate++;
-    if (runner->pace)
-        runner->pace++;
-}
-
 /* Gates */
 
 /* Of a thread that is at a gate, or has ended. */
 static uint64_t position_of(const Player *player, ThreadId id) {
     const Runner *runner = &player->runners[id];
-    return runner->gate < runner->gates_end ? gate_position(runner->gate)
-                                            : thread_instrs(&player->sync->trace->threads.at[id]);
+    const Gate *gate = cursor_gate(&runner->gates);
+    return gate ? gate_position(gate) : thread_instrs(&player->sync->trace->threads.at[id]);
 }
 
 static void let_through(Player *player, ThreadId id, ThreadId by) {
     Runner *runner = &player->runners[id];
     if (player->observer->resumed && by != NO_THREAD)
-        player->observer->resumed(player->observer->context, id, runner->gate, by, position_of(player, by));
+        player->observer->resumed(player->observer->context, id, runner->gates.original, by,
+                                  position_of(player, by));
     runner->waiting = false;
-    step_past_gate(runner);
+    cursor_step(&runner->gates);
     ARRAY_PUSH(&player->let_through, id);
 }
 
@@ -125,7 +116,8 @@ static bool try_grant(LockState *lock, uint32_t ticket, bool shared) {
 static void grant_waiters(Player *player, LockState *lock, ThreadId by) {
     while (lock->line.first) {
         const Runner *first = &player->runners[lock->line.first - 1];
-        if (!try_grant(lock, first->need, is_shared(player, lock->line.first - 1, first->gate)))
+        if (!try_grant(lock, first->need,
+                       is_shared(player, lock->line.first - 1, cursor_gate(&first->gates))))
             return;
         player->lock_waiters--;
         let_through(player, leave_line(player, &lock->line), by);
@@ -150,6 +142,11 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
     return true;
 }
 
+/* Counters only rise, so a thread need not stop at such a gate when it comes to it. */
+static bool is_open(const Player *player, const Gate *gate) {
+    return gate_kind(gate) == GATE_AWAIT && player->counters[gate->object].count >= gate->count;
+}
+
 static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
     Counter *counter = &player->counters[gate->object];
     if (gate_kind(gate) == GATE_AWAIT && counter->count < gate->count) {
@@ -166,30 +163,33 @@ static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
 static bool pass_gates(Player *player, ThreadId id) {
     Runner *runner = &player->runners[id];
     const bool *ignored = player->rules->ignored;
-    for (; runner->gate < runner->gates_end && next_stop(runner) <= runner->done; step_past_gate(runner)) {
-        const Gate *gate = runner->gate;
+    for (const Gate *gate; runner->gates.stop <= runner->done && (gate = cursor_gate(&runner->gates));
+         cursor_step(&runner->gates)) {
         if (ignored && gate->lock != NO_LOCK && ignored[gate->lock])
             continue;
-        runner->waiting = !(gate->cause == CAUSE_LOCK ? pass_lock_gate : pass_counter_gate)(player, id, gate);
+        runner->waiting = gate->cause == CAUSE_LOCK ? !pass_lock_gate(player, id, gate)
+                                                    : !pass_counter_gate(player, id, gate);
         if (runner->waiting)
             return false;
     }
-    if (runner->done < runner->total) {
-        __builtin_prefetch(runner->gate + 1);
-        __builtin_prefetch(runner->gate + 3);
+    if (runner->done < runner->gates.total)
         return true;
-    }
     player->live--;
-    if (runner->total && (player->result->last_thread == NO_THREAD || player->now > player->result->length))
+    if (runner->done &&
+        (player->result->last_thread == NO_THREAD || player->stops.now > player->result->length))
         player->result->last_thread = id;
-    player->result->length = player->now;
+    player->result->length = player->stops.now;
     return false;
 }
 
 /* Cores */
 
 static uint32_t workload_of(const Player *player, ThreadId id) {
-    return player->sync->trace->threads.at[id].workload;
+    return player->runners[id].workload;
+}
+
+static bool is_free(const Player *player, uint32_t core) {
+    return player->free_cores[core / 64] & BIT(core % 64);
 }
 
 /* NO_CORE if its binding or its workload's limit leaves it none. */
@@ -199,7 +199,7 @@ static uint32_t free_core_for(const Player *player, ThreadId id) {
     const uint32_t last = player->runners[id].last_core;
     if (placement->max_cores && player->holders[workload_of(player, id)] >= placement->max_cores)
         return NO_CORE;
-    if (last != NO_CORE && player->free_cores[last / 64] & BIT(last % 64))
+    if (last != NO_CORE && is_free(player, last))
         return last;
     for (uint32_t word = 0; word * 64 < player->rules->cores; word++) {
         const uint64_t cores = player->free_cores[word] & (allowed ? allowed[word] : UINT64_MAX);
@@ -212,7 +212,7 @@ static uint32_t free_core_for(const Player *player, ThreadId id) {
 /* Whether a thread of no lower priority has no core, and could have this one. */
 static bool is_wanted(const Player *player, uint32_t core) {
     const Placement *placement = &player->rules->placement;
-    const ThreadId holder = player->on_core[core];
+    const ThreadId holder = player->cores[core].turn.thread;
     for (uint32_t next = player->queue.first;
          next && player->runners[next - 1].need <= placement_place(placement, holder);
          next = player->runners[next - 1].next_in_line) {
@@ -226,7 +226,7 @@ static bool is_wanted(const Player *player, uint32_t core) {
 }
 
 static void enqueue(Player *player, ThreadId id) {
-    player->runners[id].turn.ready = player->now;
+    player->runners[id].ready = player->stops.now;
     line_up(player, &player->queue, id, placement_place(&player->rules->placement, id));
 }
 
@@ -238,18 +238,18 @@ static void settle_those_let_through(Player *player) {
 }
 
 static void plan_stop(Player *player, uint32_t core, Runner *runner) {
-    runner->since = player->now;
-    for (const Gate *gate = runner->gate; gate < MIN(runner->gate + 2, runner->gates_end); gate++)
-        if (gate->cause != CAUSE_LOCK)
-            __builtin_prefetch(&player->counters[gate->object]);
-    tournament_set(&player->stops, core,
-                   (int64_t)MIN(player->now + next_stop(runner) - runner->done, runner->quantum_end));
+    for (const Gate *gate; (gate = cursor_gate(&runner->gates)) && is_open(player, gate);)
+        cursor_step(&runner->gates);
+    player->cores[core].since = player->stops.now;
+    cursor_prefetch(&runner->gates);
+    agenda_set(&player->stops, core,
+               MIN(runner->gates.stop - runner->done, player->cores[core].quantum_end - player->stops.now));
 }
 
 static void vacate(Player *player, uint32_t core, Leaving why) {
-    const ThreadId id = player->on_core[core];
-    CoreTurn *turn = &player->runners[id].turn;
-    turn->end = player->now;
+    const ThreadId id = player->cores[core].turn.thread;
+    CoreTurn *turn = &player->cores[core].turn;
+    turn->end = player->stops.now;
     turn->why = why;
     player->failed =
         player->failed ||
@@ -258,19 +258,18 @@ static void vacate(Player *player, uint32_t core, Leaving why) {
     player->running--;
     player->holders[workload_of(player, id)]--;
     player->running_xor ^= id;
-    tournament_set(&player->stops, core, NEVER);
+    agenda_set(&player->stops, core, AGENDA_REACH);
 }
 
 static void occupy(Player *player, uint32_t core, ThreadId id) {
     Runner *runner = &player->runners[id];
     runner->last_core = core;
     player->free_cores[core / 64] &= ~BIT(core % 64);
-    player->on_core[core] = id;
     player->running++;
     player->holders[workload_of(player, id)]++;
     player->running_xor ^= id;
-    runner->turn = (CoreTurn){runner->turn.ready, player->now, 0, runner->done, id, core};
-    runner->quantum_end = player->now + player->rules->quantum;
+    player->cores[core] = (Core){{runner->ready, player->stops.now, 0, runner->done, id, core},
+                                 .quantum_end = player->stops.now + player->rules->quantum};
     plan_stop(player, core, runner);
 }
 
@@ -291,22 +290,24 @@ static void fill_cores(Player *player) {
 }
 
 static void stop_core(Player *player, uint32_t core) {
-    const ThreadId id = player->on_core[core];
+    const ThreadId id = player->cores[core].turn.thread;
     Runner *runner = &player->runners[id];
-    runner->done += player->now - runner->since;
+    player->latest = id;
+    runner->done += player->stops.now - player->cores[core].since;
     const bool goes_on = pass_gates(player, id);
     if (!goes_on)
         vacate(player, core, runner->waiting ? LEFT_BLOCKED : LEFT_ENDED);
     settle_those_let_through(player);
     if (!goes_on)
         return;
-    if (player->now == runner->quantum_end && is_wanted(player, core)) {
+    if (player->stops.now == player->cores[core].quantum_end && is_wanted(player, core)) {
         vacate(player, core, LEFT_PREEMPTED);
         enqueue(player, id);
         fill_cores(player); /* or other quanta that end at this tick would find nobody waiting */
         return;
     }
-    runner->quantum_end += player->now == runner->quantum_end ? player->rules->quantum : 0;
+    player->cores[core].quantum_end +=
+        player->stops.now == player->cores[core].quantum_end ? player->rules->quantum : 0;
     plan_stop(player, core, runner);
 }
 
@@ -367,7 +368,7 @@ static ThreadId choose_to_force(const Player *player) {
     uint64_t earliest = UINT64_MAX;
     for (ThreadId id = 0; id < player->sync->trace->threads.count; id++) {
         const Runner *runner = &player->runners[id];
-        const Gate *gate = runner->waiting ? runner->gate : NULL;
+        const Gate *gate = runner->waiting ? cursor_gate(&runner->gates) : NULL;
         const LockState *lock = gate && gate->cause == CAUSE_LOCK ? &player->locks[gate->lock] : NULL;
         if (!gate || (lock ? lock->line : player->counters[gate->object].line).first != id + 1)
             continue;
@@ -383,7 +384,7 @@ static ThreadId choose_to_force(const Player *player) {
 
 static void force_gate(Player *player) {
     const ThreadId id = choose_to_force(player);
-    const Gate *gate = player->runners[id].gate;
+    const Gate *gate = cursor_gate(&player->runners[id].gates);
     player->result->dropped_gates++;
     if (gate->cause == CAUSE_LOCK) {
         LockState *lock = &player->locks[gate->lock];
@@ -415,26 +416,18 @@ static void set_up(Player *player) {
                        .runners = NEW(Runner, count),
                        memory_dense(sync->counter_count, sizeof(Counter)),
                        NEW(LockState, sync->locks.count),
-                       NEW(ThreadId, cores),
+                       NEW(Core, cores),
                        NEW(uint64_t, cores / 64 + 1),
-                       tournament_new(cores),
+                       agenda_new(cores),
                        .holders = NEW(uint32_t, sync->trace->workload_count),
                        .latest = NO_THREAD};
     *player->result = (Playout){.last_thread = NO_THREAD, .ordered_locks = player->result->ordered_locks};
     for (uint32_t core = 0; core < cores; core++)
         player->free_cores[core / 64] |= BIT(core % 64);
     for (ThreadId id = 0; id < count; id++) {
-        const ThreadSync *own = &sync->threads[id];
-        const uint64_t *pace = player->rules->paces ? player->rules->paces[id] : NULL;
-        static const Gate NO_GATES[4];
-        const Gate *gates = own->gates.count ? own->gates.at : NO_GATES;
-        player->runners[id] =
-            (Runner){gates,
-                     gates + own->gates.count,
-                     pace,
-                     0,
-                     pace ? pace[own->gates.count] : thread_instrs(&sync->trace->threads.at[id]),
-                     .last_core = NO_CORE};
+        player->runners[id] = (Runner){.last_core = NO_CORE, sync->trace->threads.at[id].workload};
+        cursor_start(&player->runners[id].gates, sync, id,
+                     player->rules->paces ? player->rules->paces[id] : NULL);
         if (placement_runs(&player->rules->placement, &sync->trace->threads.at[id])) {
             player->live++;
             ARRAY_PUSH(&player->let_through, id);
@@ -447,25 +440,28 @@ static void tear_down(Player *player) {
     free(player->runners);
     free(player->counters);
     free(player->locks);
-    free(player->on_core);
+    free(player->cores);
     free(player->holders);
     free(player->free_cores);
-    tournament_free(&player->stops);
+    agenda_free(&player->stops);
     ARRAY_FREE(&player->let_through);
 }
 
 static void play_moment(Player *player) {
-    const uint64_t next = (uint64_t)tournament_winner(&player->stops).key;
+    const uint64_t next = player->stops.now + agenda_next_wait(&player->stops);
     if (player->observer->alone && player->running == 1 && !player->lock_waiters) {
         const Runner *runner = &player->runners[player->running_xor];
+        const uint64_t since = player->cores[runner->last_core].since;
         player->observer->alone(player->observer->context, player->running_xor,
-                                runner->done + player->now - runner->since,
-                                runner->done + next - runner->since);
+                                runner->done + player->stops.now - since, runner->done + next - since);
     }
-    player->now = next;
-    for (Entrant due; (due = tournament_winner(&player->stops)).key == (int64_t)next;) {
-        player->latest = player->on_core[due.player];
-        stop_core(player, due.player);
+    player->stops.now = next;
+    while (agenda_next_wait(&player->stops) == 0) {
+        const uint32_t core = agenda_next_player(&player->stops);
+        if (is_free(player, core))
+            agenda_set(&player->stops, core, AGENDA_REACH);
+        else
+            stop_core(player, core);
     }
 }
 
