@@ -77,6 +77,13 @@ static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task,
     const uint32_t cores = (uint32_t)spec->knobs.value[KNOB_CORES].count;
 
     Schedule *schedule = schedule_new(trace, spec, cores);
+    uint64_t all = 0;
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        ARRAY_RESERVE(&schedule->codes[id], spec->sync->threads[id].gates.count / 2 + 1);
+        all += spec->sync->threads[id].gates.count / 2 + 1;
+    }
+    for (uint32_t core = 0; core < cores; core++)
+        ARRAY_RESERVE(&schedule->lanes[core].slices, all / cores);
     Playout playout;
     task_begin(task, "Scheduling", 0, false);
     if (!play(spec, NULL, &(Observer){&(Laying){schedule, spec->sync}, forget_slices, add_slice}, &playout,

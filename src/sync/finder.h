@@ -57,7 +57,16 @@ void find_hand_offs(Finder *finder);
 void find_spawns(Finder *finder);
 void find_exits(Finder *finder);
 /* gates.c */
-void make_gates(Finder *finder, Task *task);
+void make_gates(const Finder *finder, Task *task);
+/* deeds.c, for gates.c. Both arrays are by thread, and the first says how much room to make in the second. */
+void count_deed_gates(const Finder *finder, size_t *most);
+void gate_deeds(const Finder *finder, Gates *gates);
+
+/* The list has room. */
+static inline void add_gate(Gates *gates, uint64_t position, GateKind kind, Gate gate) {
+    gate.order = 4 * position + kind;
+    gates->at[gates->count++] = gate;
+}
 
 static inline uint64_t word_key(uint32_t process, uint64_t address) {
     return address ^ (uint64_t)process << 48;

@@ -3,10 +3,11 @@
 #include "base/agenda.h"
 #include "sync/finder.h"
 #include "sync/gate_cursor.h"
+#include "sync/tickets.h"
 
 #include <stdlib.h>
 
-enum { MOST_RESTARTS = 3, EVENTS_PER_CHECK = 1 << 16 };
+enum { MOST_RESTARTS = 3, MOMENTS_PER_CHECK = 1 << 16, TURNS_PER_BATCH = 1 << 15 };
 
 /* Threads in order of their `need`, linked through their runners. Each is a ThreadId plus 1, and 0 ends the
  * list. */
@@ -38,15 +39,16 @@ typedef struct {
     uint64_t since, quantum_end; /* the first is when its runner's `done` was last right */
 } Core;
 
+typedef ARRAY(CoreTurn) Turns;
+
 typedef struct {
     const Sync *sync;
     const PlayRules *rules;
     const Observer *observer;
     Playout *result;
-    Error *error;
-    bool failed;
     bool *ordered;    /* by lock */
     uint32_t **ranks; /* by thread and use: its ticket in the recorded order; NULL until needed */
+    uint32_t deadlocks;
 
     Runner *runners;
     Counter *counters;
@@ -57,6 +59,8 @@ typedef struct {
     Line queue;
     uint32_t *holders; /* by workload: the cores that it holds */
     ARRAY(ThreadId) let_through;
+    Turns turns; /* that the observer has not heard of */
+    bool must_restart;
     uint32_t running, live, lock_waiters;
     ThreadId latest;      /* to stop, and so what a forced gate counts as waiting for */
     ThreadId running_xor; /* so the running thread, when there is only one */
@@ -242,6 +246,9 @@ static void plan_stop(Player *player, uint32_t core, Runner *runner) {
         cursor_step(&runner->gates);
     player->cores[core].since = player->stops.now;
     cursor_prefetch(&runner->gates);
+    for (uint32_t i = runner->gates.copy; i < MIN(runner->gates.copy + 2, CURSOR_GATES); i++)
+        if (runner->gates.copies[i].cause != CAUSE_LOCK)
+            __builtin_prefetch(&player->counters[runner->gates.copies[i].object]);
     agenda_set(&player->stops, core,
                MIN(runner->gates.stop - runner->done, player->cores[core].quantum_end - player->stops.now));
 }
@@ -251,9 +258,8 @@ static void vacate(Player *player, uint32_t core, Leaving why) {
     CoreTurn *turn = &player->cores[core].turn;
     turn->end = player->stops.now;
     turn->why = why;
-    player->failed =
-        player->failed ||
-        (player->observer->turn && !player->observer->turn(player->observer->context, turn, player->error));
+    if (player->observer->turn)
+        ARRAY_PUSH(&player->turns, *turn);
     player->free_cores[core / 64] |= BIT(core % 64);
     player->running--;
     player->holders[workload_of(player, id)]--;
@@ -313,37 +319,6 @@ static void stop_core(Player *player, uint32_t core) {
 
 /* Deadlocks */
 
-/* A timestamp within the hold is certainly so, which an estimate for its start is not. */
-static uint64_t time_in_hold_ns(const Thread *thread, const Use *use) {
-    const size_t next = span_at_position(thread, use->taken - (use->taken > 0)) + 1;
-    return next < thread_sightings(thread) && span_position(thread, next) < use->released
-               ? (uint64_t)MAX(thread_seen_us(thread, next), 0) * NS_PER_US
-               : position_time_ns(thread, use->taken, &(size_t){next - 1});
-}
-
-static void rank_uses(Player *player) {
-    const Sync *sync = player->sync;
-    KeyedList uses = {0};
-    player->ranks = NEW(uint32_t *, sync->trace->threads.count);
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
-        const ThreadSync *own = &sync->threads[id];
-        player->ranks[id] = NEW(uint32_t, own->uses.count);
-        uint64_t time_ns = 0;
-        ARRAY_EACH (use, &own->uses) {
-            const uint64_t taken_ns = time_in_hold_ns(&sync->trace->threads.at[id], use);
-            time_ns = MAX(time_ns, taken_ns);
-            ARRAY_PUSH(&uses, (Keyed){time_ns, (uint64_t)id << 32 | (uint64_t)(use - own->uses.at)});
-        }
-    }
-    ARRAY_SORT_BY_KEY(&uses);
-    uint32_t *tickets = NEW(uint32_t, sync->locks.count);
-    ARRAY_EACH (use, &uses)
-        player->ranks[use->value >> 32][(uint32_t)use->value] =
-            tickets[sync->threads[use->value >> 32].uses.at[(uint32_t)use->value].lock]++;
-    free(tickets);
-    ARRAY_FREE(&uses);
-}
-
 /* False if there is no lock left to order. */
 static bool order_locks(Player *player, bool all) {
     const uint32_t before = player->result->ordered_locks;
@@ -357,7 +332,7 @@ static bool order_locks(Player *player, bool all) {
         player->result->ordered_locks += orders;
     }
     if (any_waited_on && !player->ranks)
-        rank_uses(player);
+        player->ranks = recorded_tickets(player->sync);
     return player->result->ordered_locks > before;
 }
 
@@ -409,10 +384,9 @@ static void set_up(Player *player) {
                        player->rules,
                        player->observer,
                        player->result,
-                       player->error,
-                       false,
                        player->ordered,
                        player->ranks,
+                       player->deadlocks,
                        .runners = NEW(Runner, count),
                        memory_dense(sync->counter_count, sizeof(Counter)),
                        NEW(LockState, sync->locks.count),
@@ -445,6 +419,7 @@ static void tear_down(Player *player) {
     free(player->free_cores);
     agenda_free(&player->stops);
     ARRAY_FREE(&player->let_through);
+    ARRAY_FREE(&player->turns);
 }
 
 static void play_moment(Player *player) {
@@ -465,30 +440,73 @@ static void play_moment(Player *player) {
     }
 }
 
+static void play_batch(Player *player, const Task *task) {
+    for (uint64_t moments = 1; player->live && !player->must_restart && player->turns.count < TURNS_PER_BATCH;
+         moments++) {
+        fill_cores(player);
+        if (player->running)
+            play_moment(player);
+        else if (order_locks(player, ++player->deadlocks > MOST_RESTARTS))
+            player->must_restart = true;
+        else
+            force_gate(player);
+        if ((moments % MOMENTS_PER_CHECK == 0 || !player->running) && task_cancelled(task))
+            return;
+    }
+}
+
+/* The observer hears of one batch of turns while the next is played. */
+typedef struct {
+    Player *player;
+    const Observer *observer;
+    Task *task;
+    Error *error;
+    Turns played;
+    bool failed;
+} Relay;
+
+static void report_turns(Relay *relay) {
+    const Observer observer = *relay->observer;
+    const Turns played = relay->played;
+    Error *error = relay->error;
+    bool ok = !relay->failed;
+    ARRAY_EACH (turn, &played)
+        ok = ok && observer.turn(observer.context, turn, error);
+    relay->failed = !ok;
+    relay->played.count = 0;
+}
+
+static void play_or_report(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    Relay *relay = context;
+    if (item == 0)
+        play_batch(relay->player, relay->task);
+    else
+        report_turns(relay);
+}
+
 bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer, Playout *result, Task *task,
               Error *error) {
-    Player player = {sync, rules, observer, result, error, .ordered = NEW(bool, sync->locks.count)};
+    Player player = {sync, rules, observer, result, .ordered = NEW(bool, sync->locks.count)};
+    Relay relay = {&player, observer, task, error};
     *result = (Playout){0};
     set_up(&player);
-    for (uint64_t events = 1, restarts = 0; player.live && !player.failed; events++) {
-        fill_cores(&player);
-        if (player.running) {
-            play_moment(&player);
-        } else if (order_locks(&player, ++restarts > MOST_RESTARTS)) {
+    while (player.live && !relay.failed && !task_cancelled(task)) {
+        task_for_each(task, relay.played.count ? 2 : 1, play_or_report, &relay);
+        if (player.must_restart) {
             tear_down(&player);
             if (observer->restart)
                 observer->restart(observer->context);
             set_up(&player);
-        } else {
-            force_gate(&player);
         }
-        player.failed = player.failed ||
-                        ((events % EVENTS_PER_CHECK == 0 || !player.running) && !task_check(task, error));
+        const Turns reported = relay.played;
+        relay.played = player.turns;
+        player.turns = reported;
     }
+    report_turns(&relay);
     tear_down(&player);
-    for (size_t i = 0; player.ranks && i < sync->trace->threads.count; i++)
-        free(player.ranks[i]);
-    free((void *)player.ranks);
+    tickets_free(sync, player.ranks);
     free(player.ordered);
-    return !player.failed && task_check(task, error);
+    ARRAY_FREE(&relay.played);
+    return !relay.failed && task_check(task, error);
 }

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     void *context;
     void (*restart)(void *context); /* forget all so far */
+    /* Called some while after the turn, perhaps on another thread and at the same time as the two below. */
     bool (*turn)(void *context, const CoreTurn *turn, Error *error);
     /* Thread `by`, at `by_position`, let the thread through a gate that it was waiting at. */
     void (*resumed)(void *context, ThreadId thread, const Gate *gate, ThreadId by, uint64_t by_position);

@@ -65,6 +65,8 @@ typedef struct {
     GateCause cause;
 } Gate;
 
+typedef ARRAY(Gate) Gates;
+
 static inline uint64_t gate_position(const Gate *gate) {
     return gate->order / 4;
 }
@@ -78,7 +80,7 @@ typedef struct {
     ARRAY(Link) links;   /* into the thread */
     KeyedList links_out; /* by `from_position`; see link_out() */
     ARRAY(Use) uses;     /* by `asked` */
-    ARRAY(Gate) gates;
+    Gates gates;
 } ThreadSync;
 
 typedef struct {
