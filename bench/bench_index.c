@@ -143,7 +143,8 @@ static void bench_causes(void) {
     static const char *const NAMES[PATTERN_COUNT] = {[PATTERN_RING] = "a ring of futexes",
                                                      [PATTERN_MUTEXES] = "mutexes",
                                                      [PATTERN_HAND_MADE] = "hand-made mutexes",
-                                                     [PATTERN_BARRIERS] = "barriers"};
+                                                     [PATTERN_BARRIERS] = "barriers",
+                                                     [PATTERN_QUEUE] = "one semaphore"};
     for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         const CauseTimes tenth = time_causes(pattern, MILLION / 2), whole = time_causes(pattern, 5 * MILLION);
         printf("\n%s synchronisation events on %s, %s\n", format_compact((double)whole.events).text,

@@ -118,11 +118,25 @@ static void meet_at_barrier(Actor *actor, uint64_t round) {
     end_call(actor);
 }
 
+/* No taker blocks in the recording. They have little work, so on enough cores nearly all wait at once. */
+static void use_queue(Actor *actor, uint64_t round) {
+    enum { PRIME_STRIDE = 7919 };
+    const bool takes = actor->id % 2;
+    const uint64_t pairs = actor->threads / 2, pair = actor->id / 2;
+    const uint64_t seat =
+        takes ? (pair * PRIME_STRIDE + random_next(&(Random){round}) % pairs) % pairs : pair;
+    work_until(actor, (1 + round * pairs + seat) * SLOT_US + takes,
+               takes ? MOST_WORK_INSTRS / 100 : MOST_WORK_INSTRS);
+    operate(actor, takes ? PRIMITIVE_SEMAPHORE_WAIT : PRIMITIVE_SEMAPHORE_POST, 0, 0);
+}
+
 static void play_round(Actor *actor, Pattern pattern, uint64_t round) {
     if (pattern == PATTERN_RING)
         pass_on_in_ring(actor, round);
     else if (pattern == PATTERN_BARRIERS)
         meet_at_barrier(actor, round);
+    else if (pattern == PATTERN_QUEUE)
+        use_queue(actor, round);
     else
         hold_mutex(actor, round, pattern == PATTERN_HAND_MADE);
 }
@@ -146,7 +160,8 @@ bool generate_synchronising(Pattern pattern, uint32_t threads, uint64_t events, 
     static const double EVENTS_PER_ROUND[PATTERN_COUNT] = {[PATTERN_RING] = 2,
                                                            [PATTERN_MUTEXES] = 2 + 2.0 / BLOCKS_ONE_IN,
                                                            [PATTERN_HAND_MADE] = 2 + 3.0 / BLOCKS_ONE_IN,
-                                                           [PATTERN_BARRIERS] = 2};
+                                                           [PATTERN_BARRIERS] = 2,
+                                                           [PATTERN_QUEUE] = 1};
     const uint64_t rounds = (uint64_t)ceil((double)events / threads / EVENTS_PER_ROUND[pattern]);
     Actor *actors = NEW(Actor, threads);
     Discovery found = {0};

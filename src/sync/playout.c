@@ -3,17 +3,18 @@
 #include "base/agenda.h"
 #include "sync/finder.h"
 #include "sync/gate_cursor.h"
+#include "sync/lines.h"
 #include "sync/tickets.h"
 
 #include <stdlib.h>
 
 enum { MOST_RESTARTS = 3, MOMENTS_PER_CHECK = 1 << 16, TURNS_PER_BATCH = 1 << 15 };
 
-/* Threads in order of their `need`, linked through their runners. Each is a ThreadId plus 1, and 0 ends the
- * list. */
+/* The threads that want a core, by priority, linked through their runners. Each is a ThreadId plus 1, and 0
+ * ends the list. */
 typedef struct {
     uint32_t first, last;
-} Line;
+} Queue;
 
 typedef struct {
     Line line;
@@ -30,8 +31,8 @@ typedef struct {
 typedef struct {
     GateCursor gates;
     uint64_t done, ready; /* ticks of its own, and since when it has wanted a core */
-    uint32_t need, next_in_line, last_core, workload;
-    bool waiting;
+    uint32_t place, next_in_queue, last_core, workload;
+    bool waiting, shares; /* the second: as a reader, if it waits for a lock */
 } Runner;
 
 typedef struct {
@@ -51,12 +52,14 @@ typedef struct {
     uint32_t deadlocks;
 
     Runner *runners;
+    Lines lines;
     Counter *counters;
     LockState *locks;
     Core *cores;
+    ThreadId *on_core;    /* as in `cores`, but small enough to stay in the processor's cache */
     uint64_t *free_cores; /* a bit each */
     Agenda stops;         /* by core; its clock is the playout's */
-    Line queue;
+    Queue queue;
     uint32_t *holders; /* by workload: the cores that it holds */
     ARRAY(ThreadId) let_through;
     Turns turns; /* that the observer has not heard of */
@@ -65,23 +68,6 @@ typedef struct {
     ThreadId latest;      /* to stop, and so what a forced gate counts as waiting for */
     ThreadId running_xor; /* so the running thread, when there is only one */
 } Player;
-
-static void line_up(Player *player, Line *line, ThreadId id, uint32_t need) {
-    uint32_t *link = line->first ? &player->runners[line->last - 1].next_in_line : &line->first;
-    if (line->first && player->runners[line->last - 1].need > need)
-        for (link = &line->first; player->runners[*link - 1].need <= need;)
-            link = &player->runners[*link - 1].next_in_line;
-    player->runners[id].need = need;
-    player->runners[id].next_in_line = *link;
-    line->last = *link ? line->last : id + 1;
-    *link = id + 1;
-}
-
-static ThreadId leave_line(const Player *player, Line *line) {
-    const ThreadId id = line->first - 1;
-    line->first = player->runners[id].next_in_line;
-    return id;
-}
 
 /* Gates */
 
@@ -119,12 +105,11 @@ static bool try_grant(LockState *lock, uint32_t ticket, bool shared) {
 
 static void grant_waiters(Player *player, LockState *lock, ThreadId by) {
     while (lock->line.first) {
-        const Runner *first = &player->runners[lock->line.first - 1];
-        if (!try_grant(lock, first->need,
-                       is_shared(player, lock->line.first - 1, cursor_gate(&first->gates))))
+        if (!try_grant(lock, line_first_need(&player->lines, &lock->line),
+                       player->runners[lock->line.first - 1].shares))
             return;
         player->lock_waiters--;
-        let_through(player, leave_line(player, &lock->line), by);
+        let_through(player, line_leave(&player->lines, &lock->line), by);
     }
 }
 
@@ -136,8 +121,9 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
     } else {
         const uint32_t ticket =
             player->ordered[gate->lock] ? player->ranks[id][gate->object] : lock->tickets++;
-        if (!try_grant(lock, ticket, is_shared(player, id, gate))) {
-            line_up(player, &lock->line, id, ticket);
+        player->runners[id].shares = is_shared(player, id, gate);
+        if (!try_grant(lock, ticket, player->runners[id].shares)) {
+            line_join(&player->lines, &lock->line, id, ticket);
             player->lock_waiters++;
             return false;
         }
@@ -154,12 +140,12 @@ static bool is_open(const Player *player, const Gate *gate) {
 static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
     Counter *counter = &player->counters[gate->object];
     if (gate_kind(gate) == GATE_AWAIT && counter->count < gate->count) {
-        line_up(player, &counter->line, id, gate->count);
+        line_join(&player->lines, &counter->line, id, gate->count);
         return false;
     }
     counter->count += gate_kind(gate) == GATE_SIGNAL;
-    while (counter->line.first && player->runners[counter->line.first - 1].need <= counter->count)
-        let_through(player, leave_line(player, &counter->line), id);
+    while (counter->line.first && line_first_need(&player->lines, &counter->line) <= counter->count)
+        let_through(player, line_leave(&player->lines, &counter->line), id);
     return true;
 }
 
@@ -216,10 +202,10 @@ static uint32_t free_core_for(const Player *player, ThreadId id) {
 /* Whether a thread of no lower priority has no core, and could have this one. */
 static bool is_wanted(const Player *player, uint32_t core) {
     const Placement *placement = &player->rules->placement;
-    const ThreadId holder = player->cores[core].turn.thread;
+    const ThreadId holder = player->on_core[core];
     for (uint32_t next = player->queue.first;
-         next && player->runners[next - 1].need <= placement_place(placement, holder);
-         next = player->runners[next - 1].next_in_line) {
+         next && player->runners[next - 1].place <= placement_place(placement, holder);
+         next = player->runners[next - 1].next_in_queue) {
         const uint32_t workload = workload_of(player, next - 1);
         if (free_core_for(player, next - 1) == NO_CORE && placement_allows(placement, next - 1, core) &&
             (!placement->max_cores || player->holders[workload] < placement->max_cores ||
@@ -230,8 +216,16 @@ static bool is_wanted(const Player *player, uint32_t core) {
 }
 
 static void enqueue(Player *player, ThreadId id) {
-    player->runners[id].ready = player->stops.now;
-    line_up(player, &player->queue, id, placement_place(&player->rules->placement, id));
+    Runner *runners = player->runners;
+    Queue *queue = &player->queue;
+    uint32_t *link = queue->first ? &runners[queue->last - 1].next_in_queue : &queue->first;
+    if (queue->first && runners[queue->last - 1].place > runners[id].place)
+        for (link = &queue->first; runners[*link - 1].place <= runners[id].place;)
+            link = &runners[*link - 1].next_in_queue;
+    runners[id].ready = player->stops.now;
+    runners[id].next_in_queue = *link;
+    queue->last = *link ? queue->last : id + 1;
+    *link = id + 1;
 }
 
 static void settle_those_let_through(Player *player) {
@@ -254,7 +248,7 @@ static void plan_stop(Player *player, uint32_t core, Runner *runner) {
 }
 
 static void vacate(Player *player, uint32_t core, Leaving why) {
-    const ThreadId id = player->cores[core].turn.thread;
+    const ThreadId id = player->on_core[core];
     CoreTurn *turn = &player->cores[core].turn;
     turn->end = player->stops.now;
     turn->why = why;
@@ -271,6 +265,7 @@ static void occupy(Player *player, uint32_t core, ThreadId id) {
     Runner *runner = &player->runners[id];
     runner->last_core = core;
     player->free_cores[core / 64] &= ~BIT(core % 64);
+    player->on_core[core] = id;
     player->running++;
     player->holders[workload_of(player, id)]++;
     player->running_xor ^= id;
@@ -286,17 +281,17 @@ static void fill_cores(Player *player) {
         const uint32_t core = free_core_for(player, id);
         if (core == NO_CORE) {
             passed = *link;
-            link = &player->runners[id].next_in_line;
+            link = &player->runners[id].next_in_queue;
             continue;
         }
-        *link = player->runners[id].next_in_line;
+        *link = player->runners[id].next_in_queue;
         player->queue.last = *link ? player->queue.last : passed;
         occupy(player, core, id);
     }
 }
 
 static void stop_core(Player *player, uint32_t core) {
-    const ThreadId id = player->cores[core].turn.thread;
+    const ThreadId id = player->on_core[core];
     Runner *runner = &player->runners[id];
     player->latest = id;
     runner->done += player->stops.now - player->cores[core].since;
@@ -367,9 +362,9 @@ static void force_gate(Player *player) {
         lock->written = false;
         lock->granted++;
         player->lock_waiters--;
-        leave_line(player, &lock->line);
+        line_leave(&player->lines, &lock->line);
     } else {
-        leave_line(player, &player->counters[gate->object].line);
+        line_leave(&player->lines, &player->counters[gate->object].line);
     }
     let_through(player, id, player->latest);
     settle_those_let_through(player);
@@ -388,9 +383,11 @@ static void set_up(Player *player) {
                        player->ranks,
                        player->deadlocks,
                        .runners = NEW(Runner, count),
+                       lines_new(count),
                        memory_dense(sync->counter_count, sizeof(Counter)),
                        NEW(LockState, sync->locks.count),
                        NEW(Core, cores),
+                       NEW(ThreadId, cores),
                        NEW(uint64_t, cores / 64 + 1),
                        agenda_new(cores),
                        .holders = NEW(uint32_t, sync->trace->workload_count),
@@ -399,7 +396,9 @@ static void set_up(Player *player) {
     for (uint32_t core = 0; core < cores; core++)
         player->free_cores[core / 64] |= BIT(core % 64);
     for (ThreadId id = 0; id < count; id++) {
-        player->runners[id] = (Runner){.last_core = NO_CORE, sync->trace->threads.at[id].workload};
+        player->runners[id] = (Runner){.place = placement_place(&player->rules->placement, id),
+                                       .last_core = NO_CORE,
+                                       sync->trace->threads.at[id].workload};
         cursor_start(&player->runners[id].gates, sync, id,
                      player->rules->paces ? player->rules->paces[id] : NULL);
         if (placement_runs(&player->rules->placement, &sync->trace->threads.at[id])) {
@@ -412,9 +411,11 @@ static void set_up(Player *player) {
 
 static void tear_down(Player *player) {
     free(player->runners);
+    lines_free(&player->lines);
     free(player->counters);
     free(player->locks);
     free(player->cores);
+    free(player->on_core);
     free(player->holders);
     free(player->free_cores);
     agenda_free(&player->stops);
