@@ -9,7 +9,7 @@
 /* Calls that block although the tracer does not mark them so. */
 #define UNMARKED_WAITS " clock_nanosleep futex_waitv connect fdatasync "
 
-enum { LONE_LEAST_PART = 20000, INTERRUPTION_PART = 10, ARRIVES_WITHIN_INSTRS = 2000 };
+enum { LONE_LEAST_PART = 20000, INTERRUPTION_PART = 10, ARRIVES_WITHIN_INSTRS = 2000, ROOM_TO_GROW = 4 };
 
 typedef struct {
     const Gate *gate;
@@ -26,9 +26,35 @@ typedef struct {
     InstrRange lone; /* the one that is growing */
 } Tracer;
 
+/* The path can only go back through those that some thread's latest leads to, which are seldom many. */
+static void drop_dead_ends(Tracer *tracer) {
+    const size_t threads = tracer->sync->trace->threads.count, count = tracer->resumptions.count;
+    Resumption *all = tracer->resumptions.at;
+    uint32_t *places = NEW(uint32_t, count + 1), kept = 0; /* first whether each stays, and then where */
+    for (size_t id = 0; id < threads; id++)
+        places[tracer->latest[id]] = 1;
+    for (size_t i = count; i > 0; i--)
+        places[all[i - 1].by_latest] |= places[i];
+    places[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!places[i + 1])
+            continue;
+        all[kept] = all[i];
+        all[kept].by_latest = places[all[i].by_latest];
+        places[i + 1] = ++kept;
+    }
+    for (size_t id = 0; id < threads; id++)
+        tracer->latest[id] = places[tracer->latest[id]];
+    tracer->resumptions.count = kept;
+    ARRAY_RESERVE(&tracer->resumptions, ROOM_TO_GROW * (kept + threads));
+    free(places);
+}
+
 static void note_resumption(void *context, ThreadId thread, const Gate *gate, ThreadId by,
                             uint64_t by_position) {
     Tracer *tracer = context;
+    if (tracer->resumptions.count == tracer->resumptions.capacity)
+        drop_dead_ends(tracer);
     ARRAY_PUSH(&tracer->resumptions, (Resumption){gate, by_position, by, tracer->latest[by]});
     tracer->latest[thread] = (uint32_t)tracer->resumptions.count;
 }
@@ -131,7 +157,6 @@ Path *path_new(const Sync *sync, const WhatIf *what_if, Task *task, Error *error
     Path *path = NEW(Path, 1);
     path->work = sync->trace->total.instrs - (what_if ? what_if->saved : 0);
     Tracer tracer = {sync, path, NEW(uint32_t, threads)};
-    ARRAY_RESERVE(&tracer.resumptions, sync->link_count);
     const PlayRules rules = rules_for((uint32_t)threads, LIMIT_EXACT_NUMBER, what_if);
     task_begin(task, "Finding the critical path", 0, false);
     const bool ok = play_out(
