@@ -73,13 +73,10 @@ static void pass_on_in_ring(Actor *actor, uint64_t round) {
 }
 
 /* The threads of a lock come to it one after another, each in a slot of time. */
-static uint64_t slot_of(const Actor *actor, uint64_t round) {
-    return 1 + round * (actor->threads / LOCKS + 1) + actor->id / LOCKS;
-}
-
 static void hold_mutex(Actor *actor, uint64_t round, bool hand_made) {
     const uint32_t word = actor->id % LOCKS;
-    const uint64_t slot = slot_of(actor, round), start_us = slot * SLOT_US;
+    const uint64_t slot = 1 + round * (actor->threads / LOCKS + 1) + actor->id / LOCKS,
+                   start_us = slot * SLOT_US;
     const bool blocks = slot % BLOCKS_ONE_IN == 0 && actor->id >= LOCKS,
                wakes = (slot + 1) % BLOCKS_ONE_IN == 0 && actor->id + LOCKS < actor->threads;
     work_until(actor, blocks ? start_us - SLOT_US / 2 : start_us, MOST_WORK_INSTRS);
@@ -102,13 +99,13 @@ static void hold_mutex(Actor *actor, uint64_t round, bool hand_made) {
 }
 
 static void meet_at_barrier(Actor *actor, uint64_t round) {
-    const uint32_t word = actor->id % LOCKS, waiters = actor->threads / LOCKS - 1;
-    const uint64_t arrives_us = slot_of(actor, round) * SLOT_US,
-                   leaves_us = (round + 1) * (waiters + 2) * SLOT_US;
-    const bool is_last = actor->id / LOCKS == waiters;
-    work_until(actor, arrives_us, MOST_WORK_INSTRS);
-    operate(actor, PRIMITIVE_BARRIER, word, 0);
-    call_futex(actor, is_last ? CALL_FUTEX_WAKE : CALL_FUTEX_WAIT, word, leaves_us);
+    const uint32_t waiters = actor->threads - 1;
+    const uint64_t start_us = round * (actor->threads + 1) * SLOT_US;
+    const bool is_last = actor->id == waiters;
+    work_until(actor, start_us + (uint64_t)(actor->id + 1) * SLOT_US, MOST_WORK_INSTRS);
+    operate(actor, PRIMITIVE_BARRIER, 0, 0);
+    call_futex(actor, is_last ? CALL_FUTEX_WAKE : CALL_FUTEX_WAIT, 0,
+               start_us + (uint64_t)(actor->threads + 1) * SLOT_US);
     if (is_last) {
         Event woke = *ARRAY_LAST(&actor->author.history.events);
         woke = (Event){woke.instrs, waiters, woke.sightings, .kind = EVENT_WOKE};
@@ -133,7 +130,7 @@ static void use_queue(Actor *actor, uint64_t round) {
 static void play_round(Actor *actor, Pattern pattern, uint64_t round) {
     if (pattern == PATTERN_RING)
         pass_on_in_ring(actor, round);
-    else if (pattern == PATTERN_BARRIERS)
+    else if (pattern == PATTERN_BARRIER)
         meet_at_barrier(actor, round);
     else if (pattern == PATTERN_QUEUE)
         use_queue(actor, round);
@@ -160,7 +157,7 @@ bool generate_synchronising(Pattern pattern, uint32_t threads, uint64_t events, 
     static const double EVENTS_PER_ROUND[PATTERN_COUNT] = {[PATTERN_RING] = 2,
                                                            [PATTERN_MUTEXES] = 2 + 2.0 / BLOCKS_ONE_IN,
                                                            [PATTERN_HAND_MADE] = 2 + 3.0 / BLOCKS_ONE_IN,
-                                                           [PATTERN_BARRIERS] = 2,
+                                                           [PATTERN_BARRIER] = 2,
                                                            [PATTERN_QUEUE] = 1};
     const uint64_t rounds = (uint64_t)ceil((double)events / threads / EVENTS_PER_ROUND[pattern]);
     Actor *actors = NEW(Actor, threads);

@@ -7,7 +7,7 @@ typedef enum {
     PATTERN_RING,      /* each thread wakes the next and waits for the one before, by bare futex calls */
     PATTERN_MUTEXES,   /* a library's, each shared by an eighth of the threads; one taking in five blocks */
     PATTERN_HAND_MADE, /* the same, as atomic instructions */
-    PATTERN_BARRIERS,  /* a library's, each shared by an eighth of the threads; all but the last block */
+    PATTERN_BARRIER,   /* a library's, for all the threads; all but the last block */
     PATTERN_QUEUE, /* one semaphore, which half of the threads post and the rest wait for, in changing order
                     */
     PATTERN_COUNT

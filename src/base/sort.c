@@ -18,9 +18,8 @@ typedef struct {
 } Items;
 
 typedef struct {
-    size_t count;
-    size_t starts[FEW_RUNS + 2]; /* of the first few, and then their end */
-    uint64_t differing;          /* bits of the keys */
+    size_t count;                /* FEW_RUNS + 1 for any more */
+    size_t starts[FEW_RUNS + 2]; /* and then their end */
 } Runs;
 
 static uint64_t key_at(Items items, size_t index) {
@@ -43,13 +42,18 @@ static Items swapped(Items items) {
 
 static Runs find_runs(Items items) {
     Runs runs = {1};
-    for (size_t i = 1; i < items.count; i++) {
-        runs.differing |= key_at(items, i) ^ key_at(items, 0);
-        runs.starts[MIN(runs.count, FEW_RUNS + 1)] = i;
-        runs.count += key_at(items, i - 1) > key_at(items, i);
-    }
-    runs.starts[MIN(runs.count, FEW_RUNS + 1)] = items.count;
+    for (size_t i = 1; i < items.count && runs.count <= FEW_RUNS; i++)
+        if (key_at(items, i - 1) > key_at(items, i))
+            runs.starts[runs.count++] = i;
+    runs.starts[runs.count] = items.count;
     return runs;
+}
+
+static uint64_t differing_bits(Items items) {
+    uint64_t differing = 0;
+    for (size_t i = 1; i < items.count; i++)
+        differing |= key_at(items, i) ^ key_at(items, 0);
+    return differing;
 }
 
 static void insert_each(Items items) {
@@ -136,7 +140,7 @@ static void sort_runs(Items items, const Runs *runs, uint64_t *result) {
     else if (runs->count <= FEW_RUNS)
         sorted = merge_runs(items, runs);
     else
-        sorted = (bytes > CACHED_BYTES ? deal_from_highest : deal_from_lowest)(items, runs->differing);
+        sorted = (bytes > CACHED_BYTES ? deal_from_highest : deal_from_lowest)(items, differing_bits(items));
     if (sorted != result)
         memcpy(result, sorted, bytes);
 }

@@ -73,17 +73,22 @@ bool causal_length(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, 
     return ok;
 }
 
+/* About half of all gates can end a slice. Room that is never written costs no memory. */
+static void reserve_slices(Schedule *schedule, const Sync *sync) {
+    size_t slices = 0;
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
+        ARRAY_RESERVE(&schedule->codes[id], sync->threads[id].gates.count / 2 + 1);
+        slices += schedule->codes[id].capacity;
+    }
+    for (uint32_t core = 0; core < schedule->lane_count; core++)
+        ARRAY_RESERVE(&schedule->lanes[core].slices, slices / schedule->lane_count);
+}
+
 static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
     const uint32_t cores = (uint32_t)spec->knobs.value[KNOB_CORES].count;
 
     Schedule *schedule = schedule_new(trace, spec, cores);
-    uint64_t all = 0;
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        ARRAY_RESERVE(&schedule->codes[id], spec->sync->threads[id].gates.count / 2 + 1);
-        all += spec->sync->threads[id].gates.count / 2 + 1;
-    }
-    for (uint32_t core = 0; core < cores; core++)
-        ARRAY_RESERVE(&schedule->lanes[core].slices, all / cores);
+    reserve_slices(schedule, spec->sync);
     Playout playout;
     task_begin(task, "Scheduling", 0, false);
     if (!play(spec, NULL, &(Observer){&(Laying){schedule, spec->sync}, forget_slices, add_slice}, &playout,

@@ -1,6 +1,7 @@
 #include "sync/playout.h"
 
 #include "base/agenda.h"
+#include "base/limits.h"
 #include "sync/finder.h"
 #include "sync/gate_cursor.h"
 #include "sync/lines.h"
@@ -9,6 +10,8 @@
 #include <stdlib.h>
 
 enum { MOST_RESTARTS = 3, MOMENTS_PER_CHECK = 1 << 16, TURNS_PER_BATCH = 1 << 15 };
+
+_Static_assert(LIMIT_THREADS <= 1 << AGENDA_PLAYER_BITS, "the path gives each thread a core");
 
 /* The threads that want a core, by priority, linked through their runners. Each is a ThreadId plus 1, and 0
  * ends the list. */

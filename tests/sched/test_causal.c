@@ -223,6 +223,62 @@ static void one_core_takes_the_work_and_enough_cores_the_span(void **state) {
     }
 }
 
+static void a_playout_of_any_length_scales_with_its_paces(void **state) {
+    (void)state;
+    const uint64_t factor = UINT64_C(1) << 42;
+    for (uint64_t seed = 0; seed < PROGRAMS / 10; seed++) {
+        Random random = {seed};
+        const Script script = random_script(&random);
+        Sync *sync = sync_of(&script);
+        uint64_t *paces[MOST_THREADS];
+        for (ThreadId id = 0; id < script.thread_count; id++) {
+            const Gates *gates = &sync->threads[id].gates;
+            paces[id] = NEW(uint64_t, gates->count + 1);
+            for (size_t i = 0; i <= gates->count; i++)
+                paces[id][i] = factor * (i < gates->count ? gate_position(&gates->at[i])
+                                                          : thread_instrs(&sync->trace->threads.at[id]));
+        }
+        Playout brief, slow;
+        assert_true(play_out(sync, &(PlayRules){3, 9}, &(Observer){0}, &brief, &(Task){0}, &(Error){0}));
+        assert_true(play_out(sync, &(PlayRules){3, 9 * factor, NULL, paces}, &(Observer){0}, &slow,
+                             &(Task){0}, &(Error){0}));
+        assert_int_equal(slow.length, factor * brief.length);
+        for (ThreadId id = 0; id < script.thread_count; id++)
+            free(paces[id]);
+        free_with_trace(sync);
+    }
+}
+
+/* Their slices are laid while later ones are played, and those from before the deadlock have to go. */
+static void many_slices_come_whole_and_in_order_after_a_late_deadlock(void **state) {
+    (void)state;
+    enum { TURNS = 40000 };
+    Script script = {.thread_count = 2};
+    for (ThreadId id = 0; id < 2; id++) {
+        for (uint32_t turn = 0; turn < TURNS; turn++) {
+            add_gate(&script, id, 0, GATE_AWAIT, (Gate){0, id, turn + id, NO_LOCK, CAUSE_COUNT});
+            add_gate(&script, id, 3, GATE_SIGNAL, (Gate){0, 1 - id, 0, NO_LOCK, CAUSE_COUNT});
+        }
+        const uint32_t outer = take(&script, id, 0, 1 + id, false);
+        release(&script, id, 5, take(&script, id, 50, 2 - id, false));
+        release(&script, id, 0, outer);
+    }
+    Sync *sync = sync_of(&script);
+    Schedule *schedule = play(sync, 2, 1000);
+    Path *path = path_new(sync, NULL, &(Task){0}, &(Error){0});
+    assert_true(path->playout.ordered_locks > 0);
+    assert_int_equal(schedule->length, path->span);
+    assert_in_range(path->segments.count, 2 * TURNS - 2, 2 * TURNS + 4);
+    for (const ThreadSlices *own = schedule->threads; own < schedule->threads + 2; own++) {
+        assert_in_range(own->count, TURNS, TURNS + 3);
+        for (size_t i = 0; i < own->count; i++)
+            assert_int_equal(own->at[i]->first_instr, i ? slice_end_instr(own->at[i - 1]) : 0);
+    }
+    path_free(path);
+    schedule_free(schedule);
+    free_with_trace(sync);
+}
+
 static void locks_taken_in_opposite_orders_do_not_stop_it(void **state) {
     (void)state;
     Script script = {.thread_count = 2};
@@ -266,6 +322,8 @@ int main(void) {
         cmocka_unit_test(it_is_the_same_as_playing_every_tick),
         cmocka_unit_test(one_core_takes_the_work_and_enough_cores_the_span),
         cmocka_unit_test(equal_threads_share_the_cores_evenly),
+        cmocka_unit_test(a_playout_of_any_length_scales_with_its_paces),
+        cmocka_unit_test(many_slices_come_whole_and_in_order_after_a_late_deadlock),
         cmocka_unit_test(locks_taken_in_opposite_orders_do_not_stop_it),
         cmocka_unit_test(a_wait_that_nothing_ends_is_dropped_and_counted),
     };

@@ -8,6 +8,8 @@ enum {
     WORD = 0x1000,
     WAIT = 0,
     WAKE = 1,
+    COMPARE_REQUEUE = 4,
+    WAKE_OPERATION = 5,
     WAIT_BITSET = 9,
     WAKE_BITSET = 10,
     PRIVATE = 128,
@@ -17,7 +19,7 @@ enum {
 
 typedef struct {
     uint64_t operation, start_us, end_us;
-    uint64_t woken, failure, word_offset;
+    uint64_t woken, failure, word_offset, second_offset;
 } FutexCall;
 
 static Sync *link_calls(const FutexCall *calls, size_t count) {
@@ -32,6 +34,10 @@ static Sync *link_calls(const FutexCall *calls, size_t count) {
         fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
         fake_marker(file, MARKER_ARGUMENT, WORD + call->word_offset);
         fake_marker(file, MARKER_ARGUMENT, call->operation);
+        fake_marker(file, MARKER_ARGUMENT, 1); /* the most to wake on its own word */
+        fake_marker(file, MARKER_ARGUMENT, INT32_MAX);
+        fake_marker(file, MARKER_ARGUMENT, WORD + call->second_offset);
+        fake_marker(file, MARKER_ARGUMENT, 0);
         fake_marker(file, MARKER_FUNCTION, syscall_function_base(false) + FAKE_FUTEX);
         fake_marker(file, MARKER_RETURN_VALUE, call->failure ? -call->failure : call->woken);
         if (call->failure)
@@ -98,6 +104,19 @@ static void among_rivals_the_longest_waiting_goes_first_and_is_not_certain(void 
     ASSERT_WAKERS("3?2?--", {WAIT, 20, 1000}, {WAIT, 10, 1000}, {WAKE, 500, 505, 1}, {WAKE, 600, 605, 1});
 }
 
+static void a_wait_that_is_moved_is_ended_by_a_wake_of_its_new_word(void **state) {
+    (void)state;
+    ASSERT_WAKERS("23?--5-", {WAIT, 10, 1000, .word_offset = 8}, {WAIT, 20, 1000, .word_offset = 8},
+                  {COMPARE_REQUEUE, 100, 105, 2, .word_offset = 8, 4}, {WAKE, 500, 505, 1, .word_offset = 4},
+                  {WAIT, 10, 1000}, {WAKE, 50, 55, 1});
+}
+
+static void one_call_can_wake_on_two_words(void **state) {
+    (void)state;
+    ASSERT_WAKERS("22-", {WAIT, 10, 1000}, {WAIT, 20, 1000, .word_offset = 4},
+                  {WAKE_OPERATION, 100, 105, 2, .second_offset = 4});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_only_wake_during_a_wait_is_certain),
@@ -106,6 +125,8 @@ int main(void) {
         cmocka_unit_test(a_timeout_or_a_failed_wait_has_no_link),
         cmocka_unit_test(a_broadcast_wakes_as_many_as_it_says),
         cmocka_unit_test(among_rivals_the_longest_waiting_goes_first_and_is_not_certain),
+        cmocka_unit_test(a_wait_that_is_moved_is_ended_by_a_wake_of_its_new_word),
+        cmocka_unit_test(one_call_can_wake_on_two_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
