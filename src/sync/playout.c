@@ -238,14 +238,19 @@ static void settle_those_let_through(Player *player) {
     player->let_through.count = 0;
 }
 
+__attribute__((always_inline)) static inline void prefetch_stop(const Player *player,
+                                                                const GateCursor *gates) {
+    cursor_prefetch(gates);
+    for (uint32_t i = gates->copy; i < MIN(gates->copy + 2, CURSOR_GATES); i++)
+        if (gates->copies[i].cause != CAUSE_LOCK)
+            __builtin_prefetch(&player->counters[gates->copies[i].object]);
+}
+
 static void plan_stop(Player *player, uint32_t core, Runner *runner) {
     for (const Gate *gate; (gate = cursor_gate(&runner->gates)) && is_open(player, gate);)
         cursor_step(&runner->gates);
     player->cores[core].since = player->stops.now;
-    cursor_prefetch(&runner->gates);
-    for (uint32_t i = runner->gates.copy; i < MIN(runner->gates.copy + 2, CURSOR_GATES); i++)
-        if (runner->gates.copies[i].cause != CAUSE_LOCK)
-            __builtin_prefetch(&player->counters[runner->gates.copies[i].object]);
+    prefetch_stop(player, &runner->gates);
     agenda_set(&player->stops, core,
                MIN(runner->gates.stop - runner->done, player->cores[core].quantum_end - player->stops.now));
 }
