@@ -78,7 +78,7 @@ json_t *json_put_verdict(json_t *object, const Causes *causes) {
     json_put(object, "verdict", json_text(&verdict));
     json_put(object, "no_forecast",
              causes->sync->no_forecast ? json_string(causes->sync->no_forecast) : json_null());
-    json_put(object, "missing", json_messages(&causes->sync->missing));
+    json_put(object, "missing", json_messages(&causes->missing));
     json_put(object, "leaves_out", json_string(FORECAST_LEAVES_OUT));
     return object;
 }

@@ -164,7 +164,7 @@ void session_say_missing(Session *session) {
     const Sync *sync = session->opened.causes->sync;
     if (sync->no_forecast)
         session_say(session, "warning: %s", sync->no_forecast);
-    ARRAY_EACH (missing, &sync->missing)
+    ARRAY_EACH (missing, &session->opened.causes->missing)
         session_say(session, "warning: %s", *missing);
 }
 

@@ -4,6 +4,20 @@
 
 #include "model/bottlenecks.h"
 
+static void list_missing(Causes *causes) {
+    const Playout *playout = &causes->path->playout;
+    const bool forecasts = !causes->sync->no_forecast;
+    ARRAY_EACH (missing, &causes->sync->missing)
+        ARRAY_PUSH(&causes->missing, memory_format("%s", *missing));
+    if (forecasts && playout->ordered_locks)
+        ARRAY_PUSH(&causes->missing,
+                   memory_format("%s kept the recorded order to avoid a deadlock, so " KEPT_ORDER_MEANS,
+                                 format_plural(playout->ordered_locks, "lock").text));
+    if (forecasts && playout->dropped_gates)
+        ARRAY_PUSH(&causes->missing,
+                   memory_format("%s had to be dropped", format_plural(playout->dropped_gates, "link").text));
+}
+
 Causes *causes_new(Sync *sync, Task *task, Error *error) {
     if (!sync)
         return NULL;
@@ -12,6 +26,7 @@ Causes *causes_new(Sync *sync, Task *task, Error *error) {
     if (causes->path) {
         causes->locks = path_locks(causes->path, sync);
         causes->outside_waits_us = path_outside_waits_us(causes->path, sync);
+        list_missing(causes);
     }
     if (causes->path &&
         (sync->no_forecast || sync->trace->threads.count < 2 || find_bottlenecks(causes, task, error)))
@@ -33,6 +48,7 @@ void causes_free(Causes *causes) {
     }
     ARRAY_FREE(&causes->bottlenecks);
     ARRAY_FREE(&causes->locks);
+    messages_free(&causes->missing);
     path_free(causes->path);
     sync_free(causes->sync);
     free(causes);

@@ -22,6 +22,7 @@ typedef struct {
     LocksOnPath locks;
     ARRAY(Bottleneck) bottlenecks; /* the costliest first; none without a forecast */
     uint64_t outside_waits_us;
+    Messages missing; /* what the trace does not show, and what the path had to give up */
 } Causes;
 
 #define FORECAST_LEAVES_OUT                                                                                     \

@@ -91,4 +91,6 @@ void describe_gain(const Forecast *forecast, Text *text) {
         text_string(&forecast->what_if.description) + 1, format_compact((double)before->span).text,
         format_compact((double)after->span).text, speedup_text(gain).text,
         speedup_text((double)before->work / (double)MAX(after->span, 1)).text);
+    if (playout_deadlocked(&after->playout) && !playout_deadlocked(&before->playout))
+        text_append(text, " It had to get round a deadlock, so it is less sure.");
 }

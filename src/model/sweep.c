@@ -95,14 +95,16 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
 }
 
 static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
-    uint64_t length;
     if (!sweep->causes || sweep->causes->sync->no_forecast)
         return true;
-    bool ok = causal_length(sweep->causes->sync, &point->knobs, NULL, &length, task, error);
-    point->unchanged_end = (double)length;
+    Playout unchanged, changed;
+    bool ok = causal_playout(sweep->causes->sync, &point->knobs, NULL, &unchanged, task, error);
+    changed = unchanged;
     ok = ok && (!sweep->what_if ||
-                causal_length(sweep->causes->sync, &point->knobs, sweep->what_if, &length, task, error));
-    point->causal_end = (double)length;
+                causal_playout(sweep->causes->sync, &point->knobs, sweep->what_if, &changed, task, error));
+    point->unchanged_end = (double)unchanged.length;
+    point->causal_end = (double)changed.length;
+    point->deadlocked = playout_deadlocked(&unchanged) || playout_deadlocked(&changed);
     return ok;
 }
 
@@ -141,9 +143,17 @@ static bool makes_a_difference(const Sweep *sweep, const Axis *axis, size_t stri
 }
 
 static void add_warnings(Sweep *sweep) {
-    size_t partial = 0, stride = sweep->points.count;
-    ARRAY_EACH (point, &sweep->points)
+    size_t partial = 0, deadlocked = 0, stride = sweep->points.count;
+    ARRAY_EACH (point, &sweep->points) {
         partial += point->is_partial;
+        deadlocked += point->deadlocked;
+    }
+    if (deadlocked)
+        ARRAY_PUSH(
+            &sweep->warnings,
+            memory_format(
+                "%zu of these forecasts would deadlock, and keep the recorded order of some locks or drop links",
+                deadlocked));
     if (partial)
         ARRAY_PUSH(
             &sweep->warnings,

@@ -19,6 +19,7 @@ typedef struct {
     double unchanged_end;               /* the same as the next, without the what-if */
     double causal_end;                  /* the length of the causal schedule; NAN without a forecast */
     bool is_partial;                    /* it stops before every thread has ended */
+    bool deadlocked;                    /* its causal schedule, at first */
 } SweepPoint;
 
 typedef struct {

@@ -47,6 +47,9 @@ static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
 static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
     if (sync->no_forecast)
         schedule_warn(schedule, "%s is no forecast: %s", schedule->name, sync->no_forecast);
+    if (playout->ordered_locks)
+        schedule_warn(schedule, "%s had to keep the recorded order of %s, so " KEPT_ORDER_MEANS,
+                      schedule->name, format_plural(playout->ordered_locks, "lock").text);
     if (playout->dropped_gates)
         schedule_warn(schedule, "%s had to drop %s to finish", schedule->name,
                       format_plural(playout->dropped_gates, "link").text);
@@ -64,13 +67,11 @@ static bool play(const ScheduleSpec *spec, const WhatIf *what_if, const Observer
     return ok;
 }
 
-bool causal_length(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, uint64_t *length, Task *task,
-                   Error *error) {
-    Playout playout = {0};
-    const bool ok =
-        play(&(ScheduleSpec){.knobs = *knobs, .sync = sync}, what_if, &(Observer){0}, &playout, task, error);
-    *length = playout.length;
-    return ok;
+bool causal_playout(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, Playout *playout, Task *task,
+                    Error *error) {
+    *playout = (Playout){0};
+    return play(&(ScheduleSpec){.knobs = *knobs, .sync = sync}, what_if, &(Observer){0}, playout, task,
+                error);
 }
 
 /* About half of all gates can end a slice. Room that is never written costs no memory. */

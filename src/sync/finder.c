@@ -22,12 +22,13 @@ void add_link(Finder *finder, LinkKind kind, Point from, Point to, const Event *
     const Thread *waiter = &finder->trace->threads.at[to.thread];
     if (from.thread == to.thread || to.position >= thread_instrs(waiter))
         return;
-    const LockId lock = wait ? *lock_of_wait(finder, to.thread, wait) - 1 : NO_LOCK;
+    const bool is_inner = wait && *lock_of_wait(finder, to.thread, wait) == INNER_LOCK;
+    const LockId lock = wait && !is_inner ? *lock_of_wait(finder, to.thread, wait) - 1 : NO_LOCK;
     const bool times_tell = waiter->times_real && waiter->version >= VERSION_BOTH_TIMESTAMPS;
     ARRAY_PUSH(&finder->sync->threads[to.thread].links,
                (Link){to.position, from.position, to.thread, from.thread, lock, (uint8_t)kind,
                       certain && times_tell,
-                      lock != NO_LOCK && lock_is_held(finder->sync->locks.at[lock].kind)});
+                      is_inner || (lock != NO_LOCK && lock_is_held(finder->sync->locks.at[lock].kind))});
 }
 
 void add_wait(Finder *finder, ThreadId thread, const Event *wait, Use *use) {

@@ -26,10 +26,12 @@ typedef struct {
 typedef ARRAY(Deed) Deeds;
 typedef ARRAY(const Event *) Events;
 
+#define INNER_LOCK UINT32_MAX
+
 typedef struct {
     Events not_futex;
     Events unexplained; /* successful waits that no wake ended */
-    LockId *locks;      /* by event: what a futex wait was on, plus 1 */
+    LockId *locks; /* by event: what a futex wait was on, plus 1; or INNER_LOCK for one of a library's own */
 } ThreadEvents;
 
 typedef struct {

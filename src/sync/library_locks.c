@@ -59,23 +59,28 @@ static size_t add_use(const Follower *follower, const Operation *operation, Lock
     return follower->own->uses.count - 1;
 }
 
+/* The call's first futex wait, or its next after `wait`; NULL after the last. */
+static const Event *next_wait(Follower *follower, const Operation *operation, const Event *wait) {
+    const History *history = &follower->thread->history;
+    GALLOP(follower->next_event, i, follower->next_event, history->events.count,
+           history->events.at[i].instrs <= operation->position);
+    for (size_t i = wait ? (size_t)(wait - history->events.at) + 1 : follower->next_event;
+         i < history->events.count &&
+         history->events.at[i].instrs <= operation->position + operation->to_return;
+         i++)
+        if (history->events.at[i].kind == EVENT_CALL && history->events.at[i].flags & CALL_FUTEX_WAIT)
+            return &history->events.at[i];
+    return NULL;
+}
+
 /* Gives the futex waits within the call to a use, or those on its own word to `other`. True if the last timed
  * out. */
 static bool count_waits(Follower *follower, const Operation *operation, Use *use, Use *other) {
-    const History *history = &follower->thread->history;
     const uint64_t other_word = other ? follower->finder->sync->locks.at[other->lock].address : 0;
     bool timed_out = false;
-    GALLOP(follower->next_event, i, follower->next_event, history->events.count,
-           history->events.at[i].instrs <= operation->position);
-    for (size_t i = follower->next_event;
-         i < history->events.count &&
-         history->events.at[i].instrs <= operation->position + operation->to_return;
-         i++) {
-        const Event *event = &history->events.at[i];
-        if (event->kind != EVENT_CALL || !(event->flags & CALL_FUTEX_WAIT))
-            continue;
-        add_wait(follower->finder, follower->id, event, other && event->value == other_word ? other : use);
-        timed_out = event->flags & CALL_TIMED_OUT;
+    for (const Event *wait = NULL; (wait = next_wait(follower, operation, wait));) {
+        add_wait(follower->finder, follower->id, wait, other && wait->value == other_word ? other : use);
+        timed_out = wait->flags & CALL_TIMED_OUT;
     }
     return timed_out;
 }
@@ -154,7 +159,11 @@ static void wait_on_condition(Follower *follower, const Operation *operation) {
     ARRAY_PUSH(&follower->held, (Holding){again});
 }
 
+/* A signal may wait for the condition's inner lock, or for earlier waiters to leave. That is the library's
+ * business, and no order that the program needs. */
 static void signal_condition(Follower *follower, const Operation *operation) {
+    for (const Event *wait = NULL; (wait = next_wait(follower, operation, wait));)
+        *lock_of_wait(follower->finder, follower->id, wait) = INNER_LOCK;
     Holding *holding = holding_of(follower, NO_LOCK);
     if (holding)
         holding->signalled = true;

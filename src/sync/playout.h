@@ -52,5 +52,11 @@ typedef struct {
     uint32_t ordered_locks;
 } Playout;
 
+static inline bool playout_deadlocked(const Playout *playout) {
+    return playout->dropped_gates || playout->ordered_locks;
+}
+
+#define KEPT_ORDER_MEANS "the program may scale better than forecast"
+
 bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer, Playout *result, Task *task,
               Error *error);

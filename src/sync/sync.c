@@ -23,6 +23,13 @@ static bool lacks_library_names(const Code *code) {
     return false;
 }
 
+static bool runs_goroutines(const Code *code) {
+    ARRAY_EACH (function, &code->functions)
+        if (strcmp(function->name, "runtime.gopark") == 0)
+            return true;
+    return false;
+}
+
 static void note_missing(const Finder *finder) {
     Sync *sync = finder->sync;
     const Trace *trace = sync->trace;
@@ -61,6 +68,9 @@ static void note_missing(const Finder *finder) {
         "the trace lacks loads and stores, so only waits that blocked are known, in their recorded order");
     add_missing(sync, sync->code && lacks_library_names(sync->code),
                 "some code has no symbols, so its locks are known only where a thread blocked on them");
+    add_missing(
+        sync, sync->code && runs_goroutines(sync->code),
+        "goroutines wait on channels and mutexes without the kernel, so only the waits of Go's own threads are known");
     add_missing(sync, has_breaks, "what threads did between the traced stretches is unknown");
     add_missing(sync, dropped,
                 "there were too many atomic instructions to keep, so some hand-made locks are incomplete");

@@ -290,6 +290,7 @@ static void locks_taken_in_opposite_orders_do_not_stop_it(void **state) {
     Sync *sync = sync_of(&script);
     Schedule *schedule = play(sync, 2, 1000);
     assert_true(schedule->length > (Time)script.lengths[0] + 3);
+    assert_contains(schedule->warnings.at[0], "the recorded order of 2 locks");
     schedule_free(schedule);
     free_with_trace(sync);
 }

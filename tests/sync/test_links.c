@@ -22,7 +22,7 @@ typedef struct {
     uint64_t woken, failure, word_offset, second_offset;
 } FutexCall;
 
-static Sync *link_calls(const FutexCall *calls, size_t count) {
+static Trace *trace_of_calls(const FutexCall *calls, size_t count) {
     FakeTrace fake = {0};
     for (const FutexCall *call = calls; call < calls + count; call++) {
         const uint64_t nth = (uint64_t)(call - calls);
@@ -46,15 +46,15 @@ static Sync *link_calls(const FutexCall *calls, size_t count) {
         fake_instrs(file, 10);
         fake_sighting(file, 100000, nth);
     }
-    Sync *sync = sync_new(fake_trace_build(&fake), NULL, &(Task){0}, &(Error){0});
+    Trace *trace = fake_trace_build(&fake);
     fake_trace_free(&fake);
-    return sync;
+    return trace;
 }
 
 /* For each thread, its waker's place, with ? if that is not certain; or a dash. */
 static void assert_wakers(const FutexCall *calls, size_t count, const char *expected) {
-    Sync *sync = link_calls(calls, count);
-    Trace *trace = (Trace *)sync->trace;
+    Trace *trace = trace_of_calls(calls, count);
+    Sync *sync = sync_new(trace, NULL, &(Task){0}, &(Error){0});
     Text wakers = {0};
     for (const ThreadSync *own = sync->threads; own < sync->threads + count; own++) {
         const Link *link = own->links.count ? own->links.at : NULL;
@@ -117,6 +117,40 @@ static void one_call_can_wake_on_two_words(void **state) {
                   {WAKE_OPERATION, 100, 105, 2, .second_offset = 4});
 }
 
+/* The first thread waits within a call of the library, and the second wakes it. `function` is the only one.
+ */
+static void check_library_wait(Primitive primitive, const char *function, bool gives_order,
+                               const char *missing) {
+    Trace *trace = trace_of_calls((const FutexCall[]){{WAIT, 10, 1000}, {WAKE, 500, 505, 1}}, 2);
+    Code *code = code_begin_kept(trace);
+    ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
+    ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, 0});
+    ARRAY_PUSH(&code->functions, (Function){memory_format("%s", function), "program"});
+    ARRAY_PUSH(&code->pass.threads[0].operations, (Operation){5, WORD, WORD, 1, 8, 9, 1, primitive});
+    code_finish_kept(code);
+    Sync *sync = sync_new(trace, code, &(Task){0}, &(Error){0});
+    assert_int_equal(sync->link_count, 1);
+    assert_int_equal(sync->threads[0].links.at[0].hands_over, !gives_order);
+    assert_int_equal(sync->threads[0].gates.count, gives_order);
+    assert_int_equal(sync->missing.count, missing != NULL);
+    if (missing)
+        assert_contains(sync->missing.at[0], missing);
+    sync_free(sync);
+    code_free(code);
+    trace_free(trace);
+}
+
+static void a_wait_for_a_condition_gives_an_order_and_one_within_its_signal_does_not(void **state) {
+    (void)state;
+    check_library_wait(PRIMITIVE_CONDITION_WAIT, "main", true, NULL);
+    check_library_wait(PRIMITIVE_CONDITION_SIGNAL, "main", false, NULL);
+}
+
+static void what_goroutines_wait_for_is_said_to_be_missing(void **state) {
+    (void)state;
+    check_library_wait(PRIMITIVE_CONDITION_WAIT, "runtime.gopark", true, "goroutines");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_only_wake_during_a_wait_is_certain),
@@ -127,6 +161,8 @@ int main(void) {
         cmocka_unit_test(among_rivals_the_longest_waiting_goes_first_and_is_not_certain),
         cmocka_unit_test(a_wait_that_is_moved_is_ended_by_a_wake_of_its_new_word),
         cmocka_unit_test(one_call_can_wake_on_two_words),
+        cmocka_unit_test(a_wait_for_a_condition_gives_an_order_and_one_within_its_signal_does_not),
+        cmocka_unit_test(what_goroutines_wait_for_is_said_to_be_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -117,7 +117,7 @@ static void write_findings(const Markup *markup, const Analysis *analysis) {
     }
     ARRAY_EACH (warning, &sync->trace->warnings)
         markup->paragraph(markup, warning->message, true);
-    ARRAY_EACH (missing, &sync->missing)
+    ARRAY_EACH (missing, &analysis->causes->missing)
         markup->paragraph(markup, *missing, true);
     add_headings(&cells, "Finding|What|When");
     for (const Finding *finding = analysis->findings.at;

@@ -22,23 +22,16 @@ void report_verdict(Page *page, const Causes *causes) {
 }
 
 void report_caveats(Page *page, const Causes *causes, bool in_general) {
-    const Playout *playout = &causes->path->playout;
     const bool forecasts = !causes->sync->no_forecast;
     Text text = {0};
-    ARRAY_EACH (missing, &causes->sync->missing)
+    ARRAY_EACH (missing, &causes->missing)
         text_append(&text, "%s%s", text.count ? "; " : "Missing: ", *missing);
-    if (forecasts && playout->dropped_gates)
-        text_append(&text, "%s%s had to be dropped",
-                    text.count ? "; " : "Missing: ", format_plural(playout->dropped_gates, "link").text);
     if (text.count) {
         text_append(&text, ".");
         page_paragraph(page, ROLE_WARNING, text.at);
     }
     text.count = 0;
     text_append(&text, "%s", FORECAST_LEAVES_OUT);
-    if (playout->ordered_locks)
-        text_append(&text, " To avoid a deadlock, %s kept the recorded order.",
-                    format_plural(playout->ordered_locks, "lock").text);
     if (causes->outside_waits_us)
         text_append(&text, " As recorded, the path also waits %s in sleeps, input and output.",
                     format_duration((double)causes->outside_waits_us * NS_PER_US).text);
