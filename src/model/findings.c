@@ -263,8 +263,10 @@ void finding_describe(const Finding *finding, const Timeline *timeline, const Co
     case FINDING_LAST_THREAD: describe_last_thread(finding, timeline, text); break;
     case FINDING_REGION: describe_region(finding, code, text); break;
     case FINDING_ORDER:
-        text_append(text, "this schedule runs %s backwards, which causal=1 would not",
-                    format_plural((uint64_t)finding->size, "link").text);
+        text_append(text, "this schedule runs %s backwards, %s",
+                    format_plural((uint64_t)finding->size, "link").text,
+                    timeline->schedule->dropped_links ? "which it had to drop to finish"
+                                                      : "which causal=1 would not");
         break;
     default: break;
     }
