@@ -24,7 +24,12 @@ typedef struct {
 } Deed;
 
 typedef ARRAY(Deed) Deeds;
-typedef ARRAY(const Event *) Events;
+
+typedef struct {
+    const Event *event;
+} EventRef;
+
+typedef ARRAY(EventRef) Events;
 
 #define INNER_LOCK UINT32_MAX
 

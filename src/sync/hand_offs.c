@@ -7,7 +7,7 @@
 static void link_hand_off(Finder *finder, const Call *hand_off, ThreadId target, size_t *next) {
     const Events *events = &finder->events[target].not_futex;
     while (*next < events->count) {
-        const Event *parking = events->at[(*next)++];
+        const Event *parking = events->at[(*next)++].event;
         const Bounds bounds = event_bounds(&finder->trace->threads.at[target], parking);
         if ((parking->kind != EVENT_PARK && parking->kind != EVENT_HAND_OFF) ||
             bounds.end_us < (int64_t)hand_off->start_us)
@@ -25,9 +25,9 @@ void find_hand_offs(Finder *finder) {
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
         *map_at(&ids, word_key(thread->workload, thread->history.facts.tid)) = id + 1;
-        ARRAY_EACH (event, &finder->events[id].not_futex)
-            if ((*event)->kind == EVENT_HAND_OFF || (*event)->kind == EVENT_UNPARK)
-                ARRAY_PUSH(&hand_offs, call_of(trace, id, *event));
+        ARRAY_EACH (other, &finder->events[id].not_futex)
+            if (other->event->kind == EVENT_HAND_OFF || other->event->kind == EVENT_UNPARK)
+                ARRAY_PUSH(&hand_offs, call_of(trace, id, other->event));
     }
     ARRAY_SORT_BY_KEY(&hand_offs);
     size_t *next_events = NEW(size_t, trace->threads.count);

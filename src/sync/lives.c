@@ -85,9 +85,10 @@ static void link_workload_spawns(Finder *finder, ThreadId first, ThreadId end) {
     Calls clones = {0};
     for (ThreadId id = first; id < end; id++) {
         const Thread *thread = thread_at(finder, id);
-        ARRAY_EACH (event, &finder->events[id].not_futex)
-            if (!((*event)->flags & CALL_FAILED) && call_is(thread, *event, " clone clone3 fork vfork "))
-                ARRAY_PUSH(&clones, call_of(finder->trace, id, *event));
+        ARRAY_EACH (other, &finder->events[id].not_futex)
+            if (!(other->event->flags & CALL_FAILED) &&
+                call_is(thread, other->event, " clone clone3 fork vfork "))
+                ARRAY_PUSH(&clones, call_of(finder->trace, id, other->event));
     }
     ARRAY_SORT_BY_KEY(&clones);
     const bool all_are_traced = clones.count + 1 == children.count;
@@ -262,10 +263,10 @@ static void join_without_futex(Joiner *joiner, ThreadId id) {
         if (ending)
             join(joiner, ending, (Point){id, end}, false);
     }
-    ARRAY_EACH (event, &joiner->finder->events[id].not_futex)
-        if (!((*event)->flags & CALL_FAILED) && call_is(thread, *event, " wait4 waitid waitpid "))
+    ARRAY_EACH (other, &joiner->finder->events[id].not_futex)
+        if (!(other->event->flags & CALL_FAILED) && call_is(thread, other->event, " wait4 waitid waitpid "))
             join_by_time(joiner, &joiner->of_processes, thread->workload,
-                         call_of(joiner->finder->trace, id, *event));
+                         call_of(joiner->finder->trace, id, other->event));
 }
 
 static void join_unexplained(Joiner *joiner) {
@@ -273,7 +274,7 @@ static void join_unexplained(Joiner *joiner) {
     Calls waits = {0};
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         ARRAY_EACH (wait, &finder->events[id].unexplained)
-            ARRAY_PUSH(&waits, call_of(finder->trace, id, *wait));
+            ARRAY_PUSH(&waits, call_of(finder->trace, id, wait->event));
     ARRAY_SORT_BY_KEY(&waits);
     ARRAY_EACH (wait, &waits)
         finder->unlinked_waits += !(wait->event->flags & CALL_FUTEX_SHARED) || !join_waiter(joiner, *wait);

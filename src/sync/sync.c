@@ -38,10 +38,10 @@ static void note_missing(const Finder *finder) {
         const Thread *thread = &trace->threads.at[id];
         dropped |= sync->code && code_of_thread(sync->code, id)->facts.operations_dropped;
         has_futex_arguments |= finder->events[id].not_futex.count < thread->history.events.count;
-        ARRAY_EACH (event, &finder->events[id].not_futex) {
-            has_bare_futexes |= (*event)->kind == EVENT_CALL && !(*event)->value &&
-                                syscall_is_futex(thread->architecture, (*event)->number);
-            has_breaks |= event_is_break(*event);
+        ARRAY_EACH (other, &finder->events[id].not_futex) {
+            has_bare_futexes |= other->event->kind == EVENT_CALL && !other->event->value &&
+                                syscall_is_futex(thread->architecture, other->event->number);
+            has_breaks |= event_is_break(other->event);
         }
     }
     const bool knows_calls = trace->syscalls > 0 && architecture_of(trace->type_bits) != ARCH_UNKNOWN;
@@ -87,7 +87,7 @@ static void sift_events(void *context, size_t item, uint32_t worker) {
     finder->events[item].locks = NEW(LockId, history->events.count);
     ARRAY_EACH (event, &history->events)
         if (!event_is_futex(event))
-            ARRAY_PUSH(&finder->events[item].not_futex, event);
+            ARRAY_PUSH(&finder->events[item].not_futex, (EventRef){event});
 }
 
 static Finder finder_new(Sync *sync, Task *task) {

@@ -68,13 +68,13 @@ static uint32_t word_of(Matcher *matcher, ThreadId thread, const Event *call, ui
 static void number_paired_words(Matcher *matcher, ThreadId id) {
     const Event *events = matcher->finder->trace->threads.at[id].history.events.at;
     ARRAY_EACH (second, &matcher->finder->events[id].not_futex) {
-        if ((*second)->kind != EVENT_SECOND_WORD)
+        if (second->event->kind != EVENT_SECOND_WORD)
             continue;
-        const Event *call = *second;
+        const Event *call = second->event;
         while (call > events && call->kind != EVENT_CALL)
             call--;
         word_of(matcher, id, call, call->value);
-        word_of(matcher, id, call, (*second)->value);
+        word_of(matcher, id, call, second->event->value);
     }
     matcher->paired_words = (uint32_t)matcher->words.count;
 }
@@ -231,7 +231,7 @@ static void link_thread(void *context, size_t item, uint32_t worker) {
             add_link(finder, LINK_WAKE, (Point){waker->thread, waker->position}, (Point){id, wait->instrs},
                      wait, waker->certain);
         else
-            ARRAY_PUSH(&finder->events[id].unexplained, wait);
+            ARRAY_PUSH(&finder->events[id].unexplained, (EventRef){wait});
     }
 }
 
