@@ -8,8 +8,7 @@ typedef enum {
     PATTERN_MUTEXES,   /* a library's, each shared by an eighth of the threads; one taking in five blocks */
     PATTERN_HAND_MADE, /* the same, as atomic instructions */
     PATTERN_BARRIER,   /* a library's, for all the threads; all but the last block */
-    PATTERN_QUEUE, /* one semaphore, which half of the threads post and the rest wait for, in changing order
-                    */
+    PATTERN_QUEUE,     /* one semaphore: half of the threads post it, and half wait in changing order */
     PATTERN_COUNT
 } Pattern;
 

@@ -151,7 +151,7 @@ void sort_by_key(void *items, size_t count, size_t item_bytes) {
     if (runs.count == 1)
         return;
     ARRAY(uint64_t) spare = {0};
-    ARRAY_RESERVE(&spare, count * all.item_words);
+    ARRAY_RESERVE(&spare, count > FEW_ITEMS ? count * all.item_words : 0);
     all.spare = spare.at;
     sort_runs(all, &runs, items);
     ARRAY_FREE(&spare);

@@ -39,10 +39,7 @@ void add_wait(Finder *finder, ThreadId thread, const Event *wait, Use *use) {
 }
 
 Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span) {
-    const uint64_t before = position - (position > 0);
-    size_t after = *span < thread_sightings(thread) && span_position(thread, *span) <= before ? *span + 1 : 1;
-    GALLOP(after, i, after, thread_sightings(thread), span_position(thread, i) <= before);
-    *span = after - 1;
+    *span = span_near(thread, position - (position > 0), *span);
     return span_bounds(thread, *span);
 }
 

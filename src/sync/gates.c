@@ -58,7 +58,7 @@ static void gate_link(const Maker *maker, Gates *gates, const Link *link, GateKi
 
 static void gate_links_and_uses(const Maker *maker, ThreadSync *own) {
     const Sync *sync = maker->finder->sync;
-    Gates gates = own->gates;
+    Gates gates = own->gates; /* a copy, as other cores write next to it */
     for (size_t i = 0; i < own->links_out.count; i++) {
         __builtin_prefetch(link_out(sync, &own->links_out.at[MIN(i + AHEAD, own->links_out.count - 1)]));
         gate_link(maker, &gates, link_out(sync, &own->links_out.at[i]), GATE_SIGNAL);

@@ -214,7 +214,7 @@ static void follow_operation(Follower *follower, const Operation *operation) {
 
 static void follow_thread(Finder *finder, ThreadId id) {
     Follower follower = {finder, id, &finder->trace->threads.at[id], &finder->sync->threads[id]};
-    ARRAY_EACH (operation, &code_of_thread(finder->sync->code, id)->operations)
+    ARRAY_EACH (operation, &thread_code_of(finder, id)->operations)
         follow_operation(&follower, operation);
     settle_section(&follower);
     while (follower.held.count)
@@ -227,33 +227,35 @@ static void follow_thread(Finder *finder, ThreadId id) {
     follower.own->uses.count = kept;
 }
 
+/* A mutex has no other deeds until it has givings. */
+static bool has_givers(const Finder *finder, LockId lock) {
+    return finder->sync->locks.at[lock].kind == LOCK_MUTEX && finder->deeds.at[lock].count;
+}
+
 /* Where some threads signal a condition under a mutex, the sections of those that never do take what they
  * gave. That orders them even if the condition was already true and nobody waited. */
 static void add_takers(Finder *finder) {
     Sync *sync = finder->sync;
     Map givers = {0};
-    bool *has_givers = NEW(bool, sync->locks.count);
-    for (LockId lock = 0; lock < sync->locks.count; lock++) {
-        has_givers[lock] = sync->locks.at[lock].kind == LOCK_MUTEX && finder->deeds.at[lock].count;
-        for (size_t i = 0; has_givers[lock] && i < finder->deeds.at[lock].count; i++)
-            *map_at(&givers, (uint64_t)finder->deeds.at[lock].at[i].thread << 32 | lock) = 1;
-    }
+    for (LockId lock = 0; lock < sync->locks.count; lock++)
+        if (has_givers(finder, lock))
+            ARRAY_EACH (deed, &finder->deeds.at[lock])
+                *map_at(&givers, (uint64_t)deed->thread << 32 | lock) = 1;
     for (ThreadId id = 0; givers.count && id < finder->trace->threads.count; id++) {
         ARRAY_EACH (use, &sync->threads[id].uses) {
             const bool goes_on_waiting = use != ARRAY_LAST(&sync->threads[id].uses) &&
                                          use[1].asked < use->released &&
                                          sync->locks.at[use[1].lock].kind == LOCK_CONDITION;
-            if (has_givers[use->lock] && !goes_on_waiting &&
+            if (has_givers(finder, use->lock) && !goes_on_waiting &&
                 !map_get(&givers, (uint64_t)id << 32 | use->lock))
                 add_deed(finder, DEED_TAKE, use->lock, (Point){id, use->taken}, 0);
         }
     }
     map_free(&givers);
-    free(has_givers);
 }
 
 void find_library_locks(Finder *finder) {
-    for (ThreadId id = 0; finder->sync->code && id < finder->trace->threads.count; id++)
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         follow_thread(finder, id);
     add_takers(finder);
 }

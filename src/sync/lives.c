@@ -289,8 +289,7 @@ void find_exits(Finder *finder) {
         ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
         joiner.sorted_links = finder->sync->threads[id].links.count;
         join_without_futex(&joiner, id);
-        if (finder->sync->threads[id].links.count > joiner.sorted_links)
-            ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
+        ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
     }
     free(joiner.joined);
     ARRAY_FREE(&joiner.by_process);

@@ -50,8 +50,8 @@ typedef struct {
     const PlayRules *rules;
     const Observer *observer;
     Playout *result;
-    bool *ordered;    /* by lock */
-    uint32_t **ranks; /* by thread and use: its ticket in the recorded order; NULL until needed */
+    bool *ordered;               /* by lock */
+    uint32_t **recorded_tickets; /* NULL until needed */
     uint32_t deadlocks;
 
     Runner *runners;
@@ -123,7 +123,7 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
         lock->written = false;
     } else {
         const uint32_t ticket =
-            player->ordered[gate->lock] ? player->ranks[id][gate->object] : lock->tickets++;
+            player->ordered[gate->lock] ? player->recorded_tickets[id][gate->object] : lock->tickets++;
         player->runners[id].shares = is_shared(player, id, gate);
         if (!try_grant(lock, ticket, player->runners[id].shares)) {
             line_join(&player->lines, &lock->line, id, ticket);
@@ -207,7 +207,7 @@ static bool is_wanted(const Player *player, uint32_t core) {
     const Placement *placement = &player->rules->placement;
     const ThreadId holder = player->on_core[core];
     for (uint32_t next = player->queue.first;
-         next && player->runners[next - 1].place <= placement_place(placement, holder);
+         next && player->runners[next - 1].place <= player->runners[holder].place;
          next = player->runners[next - 1].next_in_queue) {
         const uint32_t workload = workload_of(player, next - 1);
         if (free_core_for(player, next - 1) == NO_CORE && placement_allows(placement, next - 1, core) &&
@@ -334,8 +334,8 @@ static bool order_locks(Player *player, bool all) {
         player->ordered[id] |= orders || all;
         player->result->ordered_locks += orders;
     }
-    if (any_waited_on && !player->ranks)
-        player->ranks = recorded_tickets(player->sync);
+    if (any_waited_on && !player->recorded_tickets)
+        player->recorded_tickets = recorded_tickets(player->sync);
     return player->result->ordered_locks > before;
 }
 
@@ -388,7 +388,7 @@ static void set_up(Player *player) {
                        player->observer,
                        player->result,
                        player->ordered,
-                       player->ranks,
+                       player->recorded_tickets,
                        player->deadlocks,
                        .runners = NEW(Runner, count),
                        lines_new(count),
@@ -474,6 +474,7 @@ typedef struct {
     bool failed;
 } Relay;
 
+/* It works from copies, as the relay may share a cache line with the player, which another core writes. */
 static void report_turns(Relay *relay) {
     const Observer observer = *relay->observer;
     const Turns played = relay->played;
@@ -514,7 +515,7 @@ bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer
     }
     report_turns(&relay);
     tear_down(&player);
-    tickets_free(sync, player.ranks);
+    tickets_free(sync, player.recorded_tickets);
     free(player.ordered);
     ARRAY_FREE(&relay.played);
     return !relay.failed && task_check(task, error);

@@ -36,7 +36,7 @@ static void note_missing(const Finder *finder) {
     bool has_futex_arguments = false, has_bare_futexes = false, has_breaks = false, dropped = false;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        dropped |= sync->code && code_of_thread(sync->code, id)->facts.operations_dropped;
+        dropped |= thread_code_of(finder, id)->facts.operations_dropped;
         has_futex_arguments |= finder->events[id].not_futex.count < thread->history.events.count;
         ARRAY_EACH (other, &finder->events[id].not_futex) {
             has_bare_futexes |= other->event->kind == EVENT_CALL && !other->event->value &&

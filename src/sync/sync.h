@@ -18,8 +18,7 @@ typedef struct {
     LockId lock;     /* that the wait was on, or NO_LOCK */
     uint8_t kind;    /* LinkKind */
     bool certain;    /* no other pairing fits */
-    bool hands_over; /* a mutex, read-write lock or library's inner lock: another run could have another order
-                      */
+    bool hands_over; /* a held lock or a library's inner one, which another run could take in another order */
 } Link;
 
 typedef enum {

@@ -14,10 +14,10 @@ static uint64_t time_in_hold_ns(const Thread *thread, const Use *use) {
 
 uint32_t **recorded_tickets(const Sync *sync) {
     KeyedList uses = {0};
-    uint32_t **ranks = NEW(uint32_t *, sync->trace->threads.count);
+    uint32_t **tickets = NEW(uint32_t *, sync->trace->threads.count);
     for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
         const ThreadSync *own = &sync->threads[id];
-        ranks[id] = NEW(uint32_t, own->uses.count);
+        tickets[id] = NEW(uint32_t, own->uses.count);
         uint64_t time_ns = 0;
         ARRAY_EACH (use, &own->uses) {
             const uint64_t taken_ns = time_in_hold_ns(&sync->trace->threads.at[id], use);
@@ -26,13 +26,13 @@ uint32_t **recorded_tickets(const Sync *sync) {
         }
     }
     ARRAY_SORT_BY_KEY(&uses);
-    uint32_t *tickets = NEW(uint32_t, sync->locks.count);
+    uint32_t *given = NEW(uint32_t, sync->locks.count);
     ARRAY_EACH (use, &uses)
-        ranks[use->value >> 32][(uint32_t)use->value] =
-            tickets[sync->threads[use->value >> 32].uses.at[(uint32_t)use->value].lock]++;
-    free(tickets);
+        tickets[use->value >> 32][(uint32_t)use->value] =
+            given[sync->threads[use->value >> 32].uses.at[(uint32_t)use->value].lock]++;
+    free(given);
     ARRAY_FREE(&uses);
-    return ranks;
+    return tickets;
 }
 
 void tickets_free(const Sync *sync, uint32_t **tickets) {

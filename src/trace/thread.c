@@ -14,6 +14,14 @@ size_t span_at_position(const Thread *thread, uint64_t position) {
     return after - 1;
 }
 
+size_t span_near(const Thread *thread, uint64_t position, size_t guess) {
+    if (guess >= thread_sightings(thread) || span_position(thread, guess) > position)
+        return span_at_position(thread, position);
+    size_t after;
+    GALLOP(after, sighting, guess + 1, thread_sightings(thread), span_position(thread, sighting) <= position);
+    return after - 1;
+}
+
 size_t span_at_time(const Thread *thread, int64_t time_us) {
     size_t after;
     BISECT(after, sighting, 1, thread_sightings(thread), thread_seen_us(thread, sighting) <= time_us);

@@ -74,6 +74,8 @@ static inline uint64_t span_position(const Thread *thread, size_t sighting) {
 Counts span_counts_before(const Thread *thread, size_t sighting);
 /* The last span that starts at or before the position, which is the one with the next instruction. */
 size_t span_at_position(const Thread *thread, uint64_t position);
+/* The same, and quicker if it is the guess or soon after. */
+size_t span_near(const Thread *thread, uint64_t position, size_t guess);
 size_t span_at_time(const Thread *thread, int64_t time_us);
 
 /* The counts before a position; loads and stores are spread evenly over its span. */

@@ -160,7 +160,7 @@ void report_locks(Page *page, const Causes *causes, const Timeline *timeline, co
         free(name);
         lock_detail_free(&detail);
     }
-    if (sync->missing.count)
+    if (causes->missing.count)
         page_line(page);
     report_caveats(page, causes, false);
     ARRAY_FREE(&ranges);
