@@ -1,7 +1,7 @@
 /* Times what a user waits for once the code is cached. Prints on one line: the bytes of the inflated trace,
  * and at the slowest zoom the seconds for a profile and for a frame of the longest thread's flame chart. */
-#include "model/code_on_time.h"
-#include "model/instr_ranges.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/pictures.h"
 
 #include <err.h>

@@ -225,8 +225,8 @@ static void time_frames(const Timeline *timeline) {
 static void time_analysis(const Timeline *timeline) {
     for (int in_depth = 0; in_depth < 2; in_depth++) {
         const int64_t start_ns = monotonic_ns();
-        analysis_free(analysis_new(timeline, &(Scope){.range = timeline_whole(timeline)}, in_depth,
-                                   &(Task){0}, &(Error){0}));
+        summary_free(summary_new(timeline, &(Scope){.range = timeline_whole(timeline)}, in_depth, &(Task){0},
+                                 &(Error){0}));
         report(in_depth ? "statistics with occupancy and findings" : "statistics", monotonic_ns() - start_ns,
                "");
     }

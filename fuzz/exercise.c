@@ -1,9 +1,9 @@
 #include "exercise.h"
 
-#include "code/profile.h"
-#include "model/analysis.h"
-#include "model/explain.h"
-#include "model/intervals.h"
+#include "code/profile/profile.h"
+#include "model/stats/intervals.h"
+#include "model/stats/summary.h"
+#include "model/timeline/explain.h"
 #include "support/check.h"
 #include "support/fake_trace.h"
 #include "trace/listing.h"
@@ -69,8 +69,8 @@ void exercise_schedule(Schedule *schedule) {
     exercise_row(&timeline->threads[0]);
 
     const Scope whole = {timeline_whole(timeline)}, middle = {{schedule->length / 3, schedule->length / 2}};
-    analysis_free(analysis_new(timeline, &whole, true, &task, &error));
-    analysis_free(analysis_new(timeline, &middle, false, &task, &error));
+    summary_free(summary_new(timeline, &whole, true, &task, &error));
+    summary_free(summary_new(timeline, &middle, false, &task, &error));
     const IntervalRequest request = {INTERVALS_BY_TIME, 100, .by_timestamps = !schedule->clock.ticks, whole};
     intervals_stream(timeline, &request, take_interval, NULL, &task, &error);
     timeline_free(timeline);

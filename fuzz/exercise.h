@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Anything that must hold is checked with REQUIRE, which aborts. */
 #pragma once
 
-#include "model/timeline.h"
+#include "model/timeline/timeline.h"
 
 #define REQUIRE(condition)                                                                                   \
     ((condition) ? (void)0                                                                                   \

@@ -1,7 +1,7 @@
 /* The input is what lies within a bundle's compression. Whatever is accepted has to bear every question. */
 #include "exercise.h"
 
-#include "model/difference.h"
+#include "model/compare/difference.h"
 #include "store/opened.h"
 #include "view/reports/causes.h"
 #include "view/reports/difference.h"
@@ -15,12 +15,12 @@ static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
         return;
     Page page = page_new((Theme){0}, 80);
     const Scope scope = {{timeline->schedule->length / 3, timeline->schedule->length}};
-    Analysis *analysis = analysis_in_full(timeline, &scope, opened->causes, &task, &error);
-    if (analysis)
-        report_stats(&page, analysis, 4);
+    Summary *summary = summary_in_full(timeline, &scope, opened->causes, &task, &error);
+    if (summary)
+        report_stats(&page, summary, 4);
     report_locks(&page, opened->causes, timeline, &scope, 4);
     report_notes(&page, timeline->schedule, &opened->bundled_notes);
-    analysis_free(analysis);
+    summary_free(summary);
     grid_free(&page);
     timeline_free(timeline);
 }

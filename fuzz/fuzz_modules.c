@@ -1,8 +1,8 @@
 /* modules.log, and as an image within it an ELF file. */
 #include "exercise.h"
 
-#include "code/binary.h"
-#include "code/modules_log.h"
+#include "binary/binary.h"
+#include "binary/modules_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error;

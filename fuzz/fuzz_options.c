@@ -2,8 +2,8 @@
 #include "exercise.h"
 
 #include "base/limits.h"
-#include "model/moments.h"
-#include "model/search.h"
+#include "model/timeline/moments.h"
+#include "model/timeline/search.h"
 #include "trace/choices.h"
 
 #include <math.h>

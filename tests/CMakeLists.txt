@@ -15,7 +15,7 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
                            PROGRAM_PATH="${PROJECT_BINARY_DIR}/corelanes")
 
 add_custom_target(tests DEPENDS corelanes)
-foreach(layer base trace code sync sched model store view export ui cli)
+foreach(layer base binary trace code sync sched model store view export ui cli)
   file(GLOB programs CONFIGURE_DEPENDS ${layer}/test_*.c)
   file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
   list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")

@@ -1,6 +1,6 @@
 #include "cli/json_parts.h"
 
-#include "code/roles.h"
+#include "code/names/roles.h"
 
 void json_put(json_t *object, const char *key, json_t *value) {
     json_object_set_new(memory_require(object), key, memory_require(value));
@@ -30,20 +30,20 @@ json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total) {
     return object;
 }
 
-json_t *json_excerpt(const Analysis *analysis) {
-    const Schedule *schedule = analysis->timeline->schedule;
+json_t *json_excerpt(const Summary *summary) {
+    const Schedule *schedule = summary->timeline->schedule;
     json_t *excerpt = json_object();
     json_put(excerpt, "schedule", json_schedule(schedule));
     json_put(excerpt, "unit", json_string(clock_unit(schedule->clock)));
-    json_put_number(excerpt, "start", (double)analysis->scope.range.start);
-    json_put_number(excerpt, "end", (double)analysis->scope.range.end);
-    json_put(excerpt, "estimated", json_boolean(analysis->stats->estimated));
-    json_put(excerpt, "total", json_put_figures(json_object(), &analysis->stats->total, true));
+    json_put_number(excerpt, "start", (double)summary->scope.range.start);
+    json_put_number(excerpt, "end", (double)summary->scope.range.end);
+    json_put(excerpt, "estimated", json_boolean(summary->stats->estimated));
+    json_put(excerpt, "total", json_put_figures(json_object(), &summary->stats->total, true));
     return excerpt;
 }
 
-json_t *json_thread_usage(const Analysis *analysis, ThreadId id) {
-    const ThreadUsage *usage = &analysis->stats->threads[id];
+json_t *json_thread_usage(const Summary *summary, ThreadId id) {
+    const ThreadUsage *usage = &summary->stats->threads[id];
     const struct {
         const char *key;
         double value;
@@ -58,11 +58,11 @@ json_t *json_thread_usage(const Analysis *analysis, ThreadId id) {
                    {"cores_used", usage->cores_used},
                    {"syscalls", (double)usage->syscalls},
                    {"end", (double)usage->end}};
-    json_t *object = json_thread(&analysis->timeline->schedule->trace->threads.at[id]);
+    json_t *object = json_thread(&summary->timeline->schedule->trace->threads.at[id]);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_put_number(object, figures[i].key, figures[i].value);
-    if (analysis->code)
-        json_put(object, "role", json_printable(thread_role(analysis->code, id)));
+    if (summary->code)
+        json_put(object, "role", json_printable(thread_role(summary->code, id)));
     return object;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/sheet.h"
-#include "model/analysis.h"
-#include "model/figures.h"
+#include "model/stats/figures.h"
+#include "model/stats/summary.h"
 
 /* Takes `value`. */
 void json_put(json_t *object, const char *key, json_t *value);
@@ -16,8 +16,8 @@ json_t *json_thread(const Thread *thread);
 /* Adds each figure under its key. */
 json_t *json_put_figures(json_t *object, const Usage *usage, bool is_total);
 /* schedule, unit, start, end, estimated and total. */
-json_t *json_excerpt(const Analysis *analysis);
-json_t *json_thread_usage(const Analysis *analysis, ThreadId id);
+json_t *json_excerpt(const Summary *summary);
+json_t *json_thread_usage(const Summary *summary, ThreadId id);
 
 /* Takes the text's memory. */
 json_t *json_text(Text *text);

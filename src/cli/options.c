@@ -143,7 +143,7 @@ static bool read_choice(Options *options, OptionId id, const char *text, Error *
     else if (id == OPTION_THEME)
         options->light = place;
     else if (id == OPTION_LEGEND)
-        options->dress.legend = (LegendChoice)place;
+        options->style.legend = (LegendChoice)place;
     else if (id == OPTION_COLOR_BY)
         options->arrangement.colouring = (Colouring)place;
     else
@@ -193,10 +193,10 @@ static bool read_option(Options *options, OptionId id, const char *text, Error *
     case OPTION_WITHOUT_LOCK: ARRAY_PUSH(&options->changes.without_locks, text); break;
     case OPTION_FASTER: ARRAY_PUSH(&options->changes.faster, text); break;
     case OPTION_MARK: options->arrangement.lit = text; break;
-    case OPTION_TITLE: options->dress.title = text; break;
+    case OPTION_TITLE: options->style.title = text; break;
     case OPTION_HEIGHT:
         ok = read_count(text, 100, LIMIT_WIDTH_COLUMNS, &count, error);
-        options->dress.height = ok ? (int)count : 0;
+        options->style.height = ok ? (int)count : 0;
         break;
     case OPTION_FROM: return read_moments(text, options->from, error);
     case OPTION_TO: return read_moments(text, options->to, error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/moments.h"
+#include "model/timeline/moments.h"
 #include "trace/choices.h"
 
 typedef enum {
@@ -104,8 +104,8 @@ typedef struct {
     ARRAY(ScheduleSpec) specs;
     ARRAY(const char *) binaries, varied, tests;
     Changes changes;
-    Dress dress;
-    CutRequest cut;
+    FigureStyle style;
+    RoiRequest cut;
     CacheShape cache;
     Moment from[2], to[2]; /* for the first and the second schedule */
     const char *cpus, *threads, *thread, *sort, *follow, *pins, *listed_function, *output, *cache_folder;

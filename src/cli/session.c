@@ -14,7 +14,7 @@ enum { PIPE_COLUMNS = 100 };
 
 void session_free(Session *session) {
     for (size_t i = 0; i < COUNT_OF(session->timelines); i++) {
-        analysis_free(session->analyses[i]);
+        summary_free(session->summaries[i]);
         timeline_free(session->timelines[i]);
     }
     difference_free(session->difference);
@@ -243,17 +243,16 @@ bool session_schedule(Session *session, size_t count) {
     return set_scopes(session);
 }
 
-bool session_analyse(Session *session, bool in_full) {
+bool session_summarise(Session *session, bool in_full) {
     if (in_full && !session_causes(session))
         return false;
     for (size_t i = 0; i < session->excerpt_count; i++) {
         const Excerpt *excerpt = &session->excerpts[i];
-        session->analyses[i] =
-            in_full
-                ? analysis_in_full(excerpt->timeline, &excerpt->scope, session->opened.causes, &session->task,
-                                   &session->error)
-                : analysis_new(excerpt->timeline, &excerpt->scope, false, &session->task, &session->error);
-        if (!session->analyses[i])
+        session->summaries[i] =
+            in_full ? summary_in_full(excerpt->timeline, &excerpt->scope, session->opened.causes,
+                                      &session->task, &session->error)
+                    : summary_new(excerpt->timeline, &excerpt->scope, false, &session->task, &session->error);
+        if (!session->summaries[i])
             return false;
     }
     return true;

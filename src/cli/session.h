@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "export/sheet.h"
-#include "model/analysis.h"
+#include "model/stats/summary.h"
 #include "store/opened.h"
 #include "view/page.h"
 
@@ -24,7 +24,7 @@ typedef struct {
     size_t excerpt_count;
     Excerpt excerpts[2];
     Timeline *timelines[2];
-    Analysis *analyses[2];
+    Summary *summaries[2];
 } Session;
 
 void session_free(Session *session);
@@ -50,7 +50,7 @@ void session_say_missing(Session *session);
  * schedule of each trace. */
 bool session_schedule(Session *session, size_t count);
 /* If `in_full`, with the causes. */
-bool session_analyse(Session *session, bool in_full);
+bool session_summarise(Session *session, bool in_full);
 
 /* For standard output. */
 Theme session_theme(const Session *session);

@@ -1,9 +1,9 @@
 #include "code/code.h"
 
 #include "base/checksum.h"
-#include "code/blocks.h"
-#include "code/profile.h"
-#include "code/roles.h"
+#include "code/names/roles.h"
+#include "code/pass/blocks.h"
+#include "code/profile/profile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -227,7 +227,7 @@ Code *code_begin_kept(const Trace *trace) {
 }
 
 void code_finish_kept(Code *code) {
-    BlockCutter cutter = {0};
+    BlockBuilder builder = {0};
     code->kept.same_nodes = NEW(NodeId, code->nodes.count);
     for (NodeId node = 0; node < code->nodes.count; node++) {
         const uint16_t above = node ? code->depths.at[code->nodes.at[node].parent] : 0;
@@ -237,11 +237,11 @@ void code_finish_kept(Code *code) {
     mark_outermost(code);
     for (ThreadId id = 0; id < code->trace->threads.count; id++) {
         code->threads[id].nodes = code->kept.same_nodes;
-        cutter.code = &code->pass.threads[id];
-        cutter.code->nodes = (Nodes){code->nodes.at, code->nodes.count};
-        cutter_finish(&cutter);
+        builder.code = &code->pass.threads[id];
+        builder.code->nodes = (Nodes){code->nodes.at, code->nodes.count};
+        blocks_finish(&builder);
     }
-    cutter_free(&cutter);
+    blocks_free(&builder);
     count_roles(code);
 }
 

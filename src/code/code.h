@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "code/code_pass.h"
+#include "code/pass/code_pass.h"
 
 typedef struct {
     char *name;         /* demangled; "module+0xoffset" or an address if it has none. May hold any bytes */

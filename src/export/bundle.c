@@ -1,7 +1,7 @@
 /* The bundle format; store/bundle.h has its substance. */
 #include "export/writer.h"
-#include "model/analysis.h"
-#include "model/instr_ranges.h"
+#include "model/stats/summary.h"
+#include "model/timeline/instr_ranges.h"
 #include "store/opened.h"
 
 #include <string.h>
@@ -53,15 +53,15 @@ static bool add_schedule(const ExportJob *job, const Timeline *timeline, InstrRa
             ARRAY_PUSH(exact, (InstrRange){id, slice->first_instr, slice->first_instr + slice->instrs});
         }
     const Scope whole = {timeline_whole(timeline)};
-    Analysis *analysis = analysis_new(timeline, &whole, true, job->task, job->error);
-    for (size_t i = 0; analysis && i < analysis->findings.count; i++) {
-        InstrRanges ranges = finding_instrs(&analysis->findings.at[i], timeline, &whole);
+    Summary *summary = summary_new(timeline, &whole, true, job->task, job->error);
+    for (size_t i = 0; summary && i < summary->findings.count; i++) {
+        InstrRanges ranges = finding_instrs(&summary->findings.at[i], timeline, &whole);
         ARRAY_EACH (range, &ranges)
             ARRAY_PUSH(exact, *range);
         ARRAY_FREE(&ranges);
     }
-    const bool ok = analysis != NULL;
-    analysis_free(analysis);
+    const bool ok = summary != NULL;
+    summary_free(summary);
     return ok;
 }
 

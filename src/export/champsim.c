@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "code/machine_code.h"
-#include "code/transfers.h"
+#include "binary/decoder.h"
+#include "code/pass/moves.h"
 #include "export/parts.h"
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     PartFormat format;
-    Cutting cutting;
+    Roi roi;
     pthread_mutex_t lock;
     Losses losses;
 } Export;
@@ -177,9 +177,9 @@ static void tell_losses(const ExportJob *job, const Losses *losses) {
 static bool write_champsim(const ExportJob *job) {
     Export export = {{"Writing instructions", sizeof(Converter), .take = take, end, true},
                      .lock = PTHREAD_MUTEX_INITIALIZER};
-    const bool ok = write_for_simulator(job, &export.format, &export.cutting);
+    const bool ok = write_for_simulator(job, &export.format, &export.roi);
     tell_losses(job, &export.losses);
-    cutting_free(&export.cutting);
+    roi_free(&export.roi);
     return ok;
 }
 

@@ -1,7 +1,7 @@
 /* The dramsys format: a text file of loads, stores and timestamps for each thread. */
 #include "export/hex.h"
 #include "export/parts.h"
-#include "model/instr_ranges.h"
+#include "model/timeline/instr_ranges.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* Pictures and data files. The same request always gives the same bytes. */
 #pragma once
 
-#include "model/cutting.h"
-#include "model/difference.h"
-#include "model/forecast.h"
-#include "model/intervals.h"
+#include "model/causes/forecast.h"
+#include "model/compare/difference.h"
+#include "model/simulation/roi.h"
+#include "model/stats/intervals.h"
 #include "store/bundle.h"
 #include "view/arrangement.h"
 #include "view/grid.h"
@@ -32,7 +32,7 @@ typedef struct {
     const char *title;
     int height; /* in pixels */
     LegendChoice legend;
-} Dress;
+} FigureStyle;
 
 /* A schedule, and the part of it to write. */
 typedef struct {
@@ -79,8 +79,8 @@ typedef struct {
     const Forecast *forecast;  /* if its sweep is the picture; else NULL */
     const Grid *screen;        /* to write as it is, in place of a picture; or NULL */
     IntervalRequest intervals; /* of that picture, but for the scope; a size of 0 suits the range */
-    Dress dress;
-    CutRequest cut;
+    FigureStyle style;
+    RoiRequest cut;
     bool per_core;
     CacheShape cache;
     const char *path; /* NULL: standard output, or for dramsys its usual folders */

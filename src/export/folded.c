@@ -1,6 +1,6 @@
 /* The folded format: a line for each stack, "outer;inner COUNT", as flamegraph.pl and speedscope read. */
 #include "export/writer.h"
-#include "model/code_on_time.h"
+#include "model/timeline/code_on_time.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

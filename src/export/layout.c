@@ -1,7 +1,7 @@
 #include "export/layout.h"
 
-#include "model/code_on_time.h"
-#include "model/instr_ranges.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/instr_ranges.h"
 
 static bool add_code(PictureLayout *layout, size_t nth, const ExportRequest *request, Task *task,
                      Error *error) {
@@ -42,12 +42,12 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
                                                            request->arrangement.lit, error)))
             return false;
         if ((request->picture == PICTURE_THREADS || request->picture == PICTURE_COMPARE) &&
-            !(layout->analyses[i] = analysis_new(excerpt->timeline, &excerpt->scope, false, task, error)))
+            !(layout->summaries[i] = summary_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
         layout->displays[i].difference = request->difference;
         layout->displays[i].notes = i == 0 || !request->difference ? request->notes : NULL;
         display_arrange(&layout->displays[i], &request->arrangement,
-                        layout->analyses[i] ? layout->analyses[i]->stats : NULL);
+                        layout->summaries[i] ? layout->summaries[i]->stats : NULL);
     }
     return true;
 }
@@ -55,7 +55,7 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
 void layout_free(PictureLayout *layout) {
     for (size_t i = 0; i < COUNT_OF(layout->displays); i++) {
         display_free(&layout->displays[i]);
-        analysis_free(layout->analyses[i]);
+        summary_free(layout->summaries[i]);
         detail_free(layout->details[i]);
         lighting_free(layout->lightings[i]);
     }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/analysis.h"
+#include "model/stats/summary.h"
 
 typedef struct {
     Display displays[2];
     Excerpt excerpts[2];   /* the request's, with the ranges that a shared axis leaves them */
-    Analysis *analyses[2]; /* NULL for the pictures without figures */
+    Summary *summaries[2]; /* NULL for the pictures without figures */
     Detail *details[2];    /* these are NULL unless the picture shows code */
     Profile *profile;
     Lighting *lightings[2];

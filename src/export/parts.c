@@ -116,21 +116,21 @@ void parts_free(Parts *parts) {
 /* Simulators' files */
 
 static int by_thread_and_position(const void *left, const void *right) {
-    const InstrRange *a = &((const Piece *)left)->instrs, *b = &((const Piece *)right)->instrs;
+    const InstrRange *a = &((const RoiSlice *)left)->instrs, *b = &((const RoiSlice *)right)->instrs;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
 }
 
 /* A tid may recur, and a label does not. */
-static Parts split(const ExportRequest *request, Cutting *cutting) {
+static Parts split(const ExportRequest *request, Roi *roi) {
     const Schedule *schedule = request->excerpts[0].timeline->schedule;
     const char *folder = request->path ? request->path : ".";
     const Compression compression = compression_of(folder);
     Parts parts = {0};
     if (!request->per_core)
-        ARRAY_SORT(&cutting->pieces, by_thread_and_position);
-    ARRAY_EACH (piece, &cutting->pieces) {
+        ARRAY_SORT(&roi->pieces, by_thread_and_position);
+    ARRAY_EACH (piece, &roi->pieces) {
         const Thread *thread = &schedule->trace->threads.at[piece->instrs.thread];
-        if (piece == cutting->pieces.at ||
+        if (piece == roi->pieces.at ||
             (request->per_core ? piece[-1].lane != piece->lane
                                : piece[-1].instrs.thread != piece->instrs.thread)) {
             const Word name = request->per_core
@@ -197,12 +197,12 @@ static void tell_of_older_files(const ExportJob *job, const Parts *parts) {
         closedir(folder);
 }
 
-bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting *cutting) {
+bool write_for_simulator(const ExportJob *job, const PartFormat *format, Roi *roi) {
     const ExportRequest *request = job->request;
     const Excerpt *excerpt = &request->excerpts[0];
     const bool is_cut =
-        cutting_make(cutting, excerpt->timeline, &excerpt->scope, request->cut, job->task, job->error);
-    Parts parts = is_cut ? split(request, cutting) : (Parts){0};
+        roi_make(roi, excerpt->timeline, &excerpt->scope, request->cut, job->task, job->error);
+    Parts parts = is_cut ? split(request, roi) : (Parts){0};
     const bool one_file = parts.count == 1 && !names_folder(request->path);
     const Word files = format_plural(parts.count, request->per_core ? "core" : "thread");
     const bool ok =
@@ -216,14 +216,13 @@ bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting
                           : request->per_core ? ", or choose one with --cpus"
                                               : ", or choose one with --threads"));
     if (ok && request->path) {
-        text_append(job->note, "%s of %s in ", format_plural(cutting->instrs, "instruction").text,
-                    files.text);
+        text_append(job->note, "%s of %s in ", format_plural(roi->instrs, "instruction").text, files.text);
         text_append_printable(job->note, request->path);
         text_append(job->note, one_file ? "" : ", a file each");
     }
     if (ok)
-        job_tell_of_cut(job, cutting);
-    if (ok && cutting->warmup_instrs)
+        job_tell_of_roi(job, roi);
+    if (ok && roi->warmup_instrs)
         tell_warmups(job, &parts);
     if (ok && !one_file)
         tell_of_older_files(job, &parts);

@@ -4,14 +4,14 @@
 
 #include "base/compress.h"
 #include "export/writer.h"
-#include "model/cutting.h"
+#include "model/simulation/roi.h"
 
 /* The most that may be written after each call of part_make_room(). */
 enum { PART_ROOM_BYTES = 256 };
 
 typedef struct {
-    InstrRanges ranges;  /* read in order */
-    const Piece *pieces; /* one for each range; or NULL */
+    InstrRanges ranges;     /* read in order */
+    const RoiSlice *pieces; /* one for each range; or NULL */
     char *folder, *path;
     const ExportJob *job;
     void *state;     /* the format's, zeroed; it lasts while the part is being written */
@@ -52,4 +52,4 @@ void parts_free(Parts *parts);
 
 /* All of an export for a simulator: cuts what the request asks for, and writes it by thread or by core. One
  * part goes to the request's path or to standard output, and several into a folder there. */
-bool write_for_simulator(const ExportJob *job, const PartFormat *format, Cutting *cutting);
+bool write_for_simulator(const ExportJob *job, const PartFormat *format, Roi *roi);

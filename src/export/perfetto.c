@@ -1,9 +1,9 @@
 /* The perfetto format: the schedule as the sched_switch and sched_waking events that a kernel would log. */
 #include "export/perfetto_ids.h"
 #include "export/writer.h"
-#include "model/code_on_time.h"
-#include "model/explain.h"
-#include "model/order.h"
+#include "model/causes/order.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/explain.h"
 
 #include <math.h>
 #include <string.h>

@@ -12,17 +12,17 @@ const char *const PICTURE_WORDS[PICTURE_COUNT + 1] = {
     [PICTURE_NOTES] = "notes", [PICTURE_FINDINGS] = "findings", [PICTURE_TRACE] = "trace",
     [PICTURE_LOCKS] = "locks", [PICTURE_FORECAST] = "forecast"};
 
-static bool fill_analysis(Page *page, const ExportJob *job) {
+static bool fill_summary(Page *page, const ExportJob *job) {
     enum { FINDINGS_IN_STATS = 6 };
     const ExportRequest *request = job->request;
-    Analysis *analysis = analysis_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
-                                          request->causes, job->task, job->error);
-    if (analysis && request->picture == PICTURE_STATS)
-        report_stats(page, analysis, FINDINGS_IN_STATS);
-    else if (analysis)
-        report_findings(page, analysis);
-    analysis_free(analysis);
-    return analysis != NULL;
+    Summary *summary = summary_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
+                                       request->causes, job->task, job->error);
+    if (summary && request->picture == PICTURE_STATS)
+        report_stats(page, summary, FINDINGS_IN_STATS);
+    else if (summary)
+        report_findings(page, summary);
+    summary_free(summary);
+    return summary != NULL;
 }
 
 static bool fill_trace(Page *page, const ExportJob *job) {
@@ -115,8 +115,8 @@ static bool fill_forecast(Page *page, const ExportJob *job) {
 
 const Picture PICTURES[PICTURE_COUNT] = {
     [PICTURE_CODE] = {.needs_code = true},
-    [PICTURE_STATS] = {fill_analysis, .needs_causes = true},
-    [PICTURE_FINDINGS] = {fill_analysis, .needs_causes = true},
+    [PICTURE_STATS] = {fill_summary, .needs_causes = true},
+    [PICTURE_FINDINGS] = {fill_summary, .needs_causes = true},
     [PICTURE_INTERVALS] = {fill_intervals, .needs_causes = true},
     [PICTURE_TRACE] = {fill_trace},
     [PICTURE_NOTES] = {fill_notes},

@@ -1,6 +1,6 @@
 /* The replay format: the schedule as DynamoRIO's -replay_file takes it. */
 #include "export/writer.h"
-#include "model/dynamorio.h"
+#include "model/simulation/dynamorio.h"
 #include "sched/replay_file.h"
 
 static bool check(const ExportRequest *request, Error *error) {
@@ -25,14 +25,13 @@ static bool has_file_per_thread(const Trace *trace) {
     return alike;
 }
 
-static Replay replay_of_cutting(const Schedule *schedule, const Cutting *cutting) {
+static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
     Replay replay = replay_new(schedule->trace, schedule->lane_count);
     Map ends = {0};
-    ARRAY_EACH (piece, &cutting->pieces)
+    ARRAY_EACH (piece, &roi->pieces)
         *map_at(&ends, (uint64_t)piece->instrs.thread << 47 ^ piece->instrs.to) = 1;
-    for (const Piece *piece = cutting->pieces.at, *end = piece + cutting->pieces.count; piece < end;
-         piece++) {
-        Segment segment = {piece->instrs, piece->start - cutting->start, piece->lane};
+    for (const RoiSlice *piece = roi->pieces.at, *end = piece + roi->pieces.count; piece < end; piece++) {
+        Segment segment = {piece->instrs, piece->start - roi->start, piece->lane};
         const bool skips =
             piece->instrs.from && !map_get(&ends, (uint64_t)piece->instrs.thread << 47 ^ piece->instrs.from);
         /* The end of a warm-up is no switch. */
@@ -51,23 +50,21 @@ static bool write_records(const ExportJob *job) {
     const Excerpt *excerpt = &job->request->excerpts[0];
     const Schedule *schedule = excerpt->timeline->schedule;
     const bool is_whole = scope_is_whole(excerpt->timeline, &excerpt->scope) && !job->request->cut.region;
-    Cutting cutting = {0};
-    bool ok = is_whole || cutting_make(&cutting, excerpt->timeline, &excerpt->scope, job->request->cut,
-                                       job->task, job->error);
-    Replay replay = !ok        ? (Replay){0}
-                    : is_whole ? replay_of(schedule)
-                               : replay_of_cutting(schedule, &cutting);
+    Roi roi = {0};
+    bool ok = is_whole ||
+              roi_make(&roi, excerpt->timeline, &excerpt->scope, job->request->cut, job->task, job->error);
+    Replay replay = !ok ? (Replay){0} : is_whole ? replay_of(schedule) : replay_of_roi(schedule, &roi);
     ok = ok && replay_write(&replay, job->out, job->error);
     if (!is_whole) {
-        job_tell(job, "%s%s", format_plural(cutting.instrs, "instruction").text,
-                 cutting.warmup_instrs
-                     ? format_word(", after %s to warm up", format_count(cutting.warmup_instrs).text).text
+        job_tell(job, "%s%s", format_plural(roi.instrs, "instruction").text,
+                 roi.warmup_instrs
+                     ? format_word(", after %s to warm up", format_count(roi.warmup_instrs).text).text
                      : "");
-        job_tell_of_cut(job, &cutting);
+        job_tell_of_roi(job, &roi);
         text_append(job->note, "\n");
     }
     replay_free(&replay);
-    cutting_free(&cutting);
+    roi_free(&roi);
     return ok;
 }
 

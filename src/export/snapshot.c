@@ -31,12 +31,12 @@ static void paint_code(Grid *grid, const PictureLayout *layout) {
 
 static void paint_picture(Grid *grid, const ExportRequest *request, const PictureLayout *layout) {
     const Display *const displays[] = {&layout->displays[0], &layout->displays[1]};
-    const Analysis *const analyses[] = {layout->analyses[0], layout->analyses[1]};
+    const Summary *const summaries[] = {layout->summaries[0], layout->summaries[1]};
     const PictureKind picture = request->picture;
     const int lines = picture == PICTURE_LANES ? lane_lines(displays[0]) + LANES_EXTRA_LINES
                       : picture == PICTURE_THREADS
                           ? (int)displays[0]->rows[ROWS_THREADS].ids.count + THREADS_EXTRA_LINES
-                          : compare_lines(grid, displays, analyses);
+                          : compare_lines(grid, displays, summaries);
     const Area area = {0, 1, grid->width, lines};
     grid_grow(grid, 1 + lines);
     paint_title(grid, displays[0], 0, grid->width);
@@ -44,9 +44,9 @@ static void paint_picture(Grid *grid, const ExportRequest *request, const Pictur
     if (picture == PICTURE_LANES)
         paint_lanes(grid, displays[0], area);
     else if (picture == PICTURE_THREADS)
-        paint_threads(grid, displays[0], analyses[0]->stats, request->arrangement.thread_order, area);
+        paint_threads(grid, displays[0], summaries[0]->stats, request->arrangement.thread_order, area);
     else
-        grid->height = paint_compare(grid, displays, analyses, area, charts);
+        grid->height = paint_compare(grid, displays, summaries, area, charts);
 }
 
 static bool paint_chart(Grid *grid, const ExportJob *job) {

@@ -39,7 +39,7 @@ typedef struct {
 /* What the files of one export share. */
 typedef struct {
     PartFormat format;
-    Cutting cutting;
+    Roi roi;
     atomic_uint empty_files, long_files;
 } Export;
 
@@ -54,11 +54,11 @@ static void begin(Part *part) {
  * instruction. */
 static void enter(void *context, const PassPlace *place) {
     const Part *part = context;
-    const Piece *piece = &part->pieces[place->range - part->ranges.at];
+    const RoiSlice *piece = &part->pieces[place->range - part->ranges.at];
     Requester *requester = part->state;
     if (part->job->request->excerpts[0].timeline->schedule->clock.ticks)
-        requester->next_cycle = MAX(requester->next_cycle,
-                                    (uint64_t)(piece->start - ((const Export *)part->format)->cutting.start));
+        requester->next_cycle =
+            MAX(requester->next_cycle, (uint64_t)(piece->start - ((const Export *)part->format)->roi.start));
     requester->silent = piece->warms && requester->lines;
 }
 
@@ -122,14 +122,14 @@ static bool check(const ExportRequest *request, Error *error) {
 
 static bool write_stl(const ExportJob *job) {
     Export export = {{"Writing requests", sizeof(Requester), begin, enter, take, end}};
-    const bool ok = write_for_simulator(job, &export.format, &export.cutting);
+    const bool ok = write_for_simulator(job, &export.format, &export.roi);
     if (export.empty_files)
         job_tell(job, "%s without any request; leave those out, since DRAMSys refuses them",
                  format_plural(export.empty_files, "file").text);
     if (export.long_files)
         job_tell(job, "%s with cycles past 2^32, which DRAMSys wraps around; cut out a region",
                  format_plural(export.long_files, "file").text);
-    cutting_free(&export.cutting);
+    roi_free(&export.roi);
     return ok;
 }
 

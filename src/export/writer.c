@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 
 bool job_advance(const ExportJob *job, uint64_t amount) {
     task_advance(job->task, amount);
@@ -63,17 +63,17 @@ void job_tell(const ExportJob *job, const char *format, ...) {
     text_append(job->note, "%s%s", job->note->count ? "\n" : "", line);
 }
 
-void job_tell_of_cut(const ExportJob *job, const Cutting *cutting) {
+void job_tell_of_roi(const ExportJob *job, const Roi *roi) {
     const Excerpt *excerpt = &job->request->excerpts[0];
-    const CutRequest cut = job->request->cut;
+    const RoiRequest cut = job->request->cut;
     if (cut.region)
         job_tell(
             job, "Region %" PRIu64 " is at %s%s", cut.region,
-            range_text(excerpt->timeline->schedule->clock, cutting->time).text,
+            range_text(excerpt->timeline->schedule->clock, roi->time).text,
             excerpt->scope.threads || excerpt->scope.cpus
                 ? ", counting only the chosen threads and CPUs. It is not the whole run's region of that number"
                 : "");
-    if (cutting->warmup_instrs < cut.warmup_instrs)
+    if (roi->warmup_instrs < cut.warmup_instrs)
         job_tell(job, "The warm-up falls short: only %s before the cut",
-                 format_plural(cutting->warmup_instrs, "instruction").text);
+                 format_plural(roi->warmup_instrs, "instruction").text);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/slice_iterator.h"
+#include "model/timeline/slice_iterator.h"
 
 struct ExportJob {
     const ExportRequest *request;
@@ -17,7 +17,7 @@ bool job_advance(const ExportJob *job, uint64_t amount);
 /* Adds a line to the job's note. */
 __attribute__((format(printf, 2, 3))) void job_tell(const ExportJob *job, const char *format, ...);
 /* Says where a region lies, and whether its warm-up fell short. */
-void job_tell_of_cut(const ExportJob *job, const Cutting *cutting);
+void job_tell_of_roi(const ExportJob *job, const Roi *roi);
 /* Refuses a folder that holds a trace. `path` is what the user named. */
 bool job_may_write_in(const ExportJob *job, const char *folder, const char *path);
 

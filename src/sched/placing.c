@@ -13,7 +13,7 @@ typedef struct {
     int32_t *priorities;
 } Placer;
 
-typedef bool Mention(Placer *placer, const bool *threads, const char *value, Error *error);
+typedef bool Posting(Placer *placer, const bool *threads, const char *value, Error *error);
 
 static bool bind(Placer *placer, const bool *threads, const char *value, Error *error) {
     Placement *placement = placer->placement;
@@ -45,7 +45,7 @@ static bool prioritise(Placer *placer, const bool *threads, const char *value, E
     return true;
 }
 
-static bool read_mentions(Placer *placer, const Knobs *knobs, KnobId knob, Mention *mention, Error *error) {
+static bool read_postings(Placer *placer, const Knobs *knobs, KnobId knob, Posting *posting, Error *error) {
     KnobText list = knobs->value[knob].list;
     for (char *plus = list.text; (plus = strchr(plus, '+'));)
         *plus = ' ';
@@ -53,7 +53,7 @@ static bool read_mentions(Placer *placer, const Knobs *knobs, KnobId knob, Menti
     for (char *rest = list.text, *value; ok && (value = strsep(&rest, LIST_SEPARATOR)) && *value;) {
         const char *names = strsep(&value, ":");
         bool *threads = value ? choose_threads(placer->trace, names, error) : NULL;
-        ok = value ? threads && mention(placer, threads, text_trim(value), error)
+        ok = value ? threads && posting(placer, threads, text_trim(value), error)
                    : FAIL_USAGE(error, "'%s' has no colon and value", names);
         free(threads);
     }
@@ -78,8 +78,8 @@ bool placement_of(const Trace *trace, const ScheduleSpec *spec, Placement *place
     const KnobValue *value = spec->knobs.value;
     *placement = (Placement){.max_cores = (uint32_t)value[KNOB_MAX_CORES].count, spec->alone};
     Placer placer = {trace, (uint32_t)value[KNOB_CORES].count, placement, NEW(int32_t, trace->threads.count)};
-    const bool ok = read_mentions(&placer, &spec->knobs, KNOB_BIND, bind, error) &&
-                    read_mentions(&placer, &spec->knobs, KNOB_PRIORITY, prioritise, error);
+    const bool ok = read_postings(&placer, &spec->knobs, KNOB_BIND, bind, error) &&
+                    read_postings(&placer, &spec->knobs, KNOB_PRIORITY, prioritise, error);
     rank_priorities(&placer);
     free(placer.priorities);
     return ok;

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "model/causes.h"
-#include "model/notes.h"
+#include "model/causes/causes.h"
+#include "model/timeline/notes.h"
 #include "sched/replay_file.h"
 
 enum { BUNDLE_VERSION = 1 };

@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/limits.h"
-#include "code/replay.h"
+#include "code/pass/replay.h"
 #include "store/sections.h"
 
 /* Parts */

@@ -2,8 +2,8 @@
  * shared between two notes, so viewers cannot lose each other's. docs/sharing.md has the format. */
 #pragma once
 
-#include "code/program.h"
-#include "model/notes.h"
+#include "code/names/program.h"
+#include "model/timeline/notes.h"
 
 /* The trace is known by its contents, so a copy of it or its bundle has the same. NULL without a home. */
 char *notes_folder(const Trace *trace);

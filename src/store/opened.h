@@ -1,7 +1,7 @@
 /* A trace or a bundle as a user opened it, and what has been learnt of it since. It owns all of that. */
 #pragma once
 
-#include "model/timeline.h"
+#include "model/timeline/timeline.h"
 #include "store/bundle.h"
 
 typedef struct {

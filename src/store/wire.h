@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "code/program.h"
+#include "code/names/program.h"
 
 typedef struct {
     FILE *out; /* NULL when reading */

@@ -8,14 +8,14 @@ LockId lock_at(Finder *finder, ThreadId thread, uint64_t address, LockKind kind)
         map_at(&finder->lock_ids, word_key(finder->processes[thread], address) ^ (uint64_t)kind << 45);
     if (!*id) {
         ARRAY_PUSH(&finder->sync->locks, (Lock){address, thread, kind});
-        ARRAY_PUSH(&finder->deeds, (Deeds){0});
+        ARRAY_PUSH(&finder->ops, (SyncOps){0});
         *id = finder->sync->locks.count;
     }
     return (LockId)(*id - 1);
 }
 
-void add_deed(Finder *finder, DeedKind kind, LockId lock, Point at, uint64_t leaves) {
-    ARRAY_PUSH(&finder->deeds.at[lock], (Deed){at.position, leaves, at.thread, kind});
+void add_sync_op(Finder *finder, SyncOpKind kind, LockId lock, Point at, uint64_t leaves) {
+    ARRAY_PUSH(&finder->ops.at[lock], (SyncOp){at.position, leaves, at.thread, kind});
 }
 
 void add_link(Finder *finder, LinkKind kind, Point from, Point to, const Event *wait, bool certain) {

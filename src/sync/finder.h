@@ -11,19 +11,19 @@ typedef struct {
 
 /* Things that threads do to one object, which the gates will count. */
 typedef enum {
-    DEED_GIVE,
-    DEED_TAKE,     /* one that was given: the instruction before the position needs it */
-    DEED_TAKE_ALL, /* that had been given by then */
-    DEED_ARRIVE,
-} DeedKind;
+    SYNC_POST,
+    SYNC_TAKE,     /* one that was given: the instruction before the position needs it */
+    SYNC_TAKE_ALL, /* that had been given by then */
+    SYNC_ARRIVE,
+} SyncOpKind;
 
 typedef struct {
     uint64_t position, leaves; /* the second for an arrival: where the thread goes on */
     ThreadId thread;
-    DeedKind kind;
-} Deed;
+    SyncOpKind kind;
+} SyncOp;
 
-typedef ARRAY(Deed) Deeds;
+typedef ARRAY(SyncOp) SyncOps;
 
 typedef struct {
     const Event *event;
@@ -45,7 +45,7 @@ typedef struct {
     uint32_t *processes;  /* by thread: a number for each workload and pid */
     ThreadEvents *events; /* by thread */
     Map lock_ids;         /* by word_key(), plus 1 */
-    ARRAY(Deeds) deeds;   /* by lock */
+    ARRAY(SyncOps) ops;   /* by lock */
     uint64_t unlinked_waits, woken_waits;
 } Finder;
 
@@ -65,9 +65,10 @@ void find_spawns(Finder *finder);
 void find_exits(Finder *finder);
 /* gates.c */
 void make_gates(const Finder *finder, Task *task);
-/* deeds.c, for gates.c. Both arrays are by thread, and the first says how much room to make in the second. */
-void count_deed_gates(const Finder *finder, size_t *most);
-void gate_deeds(const Finder *finder, Gates *gates);
+/* sync_ops.c, for gates.c. Both arrays are by thread, and the first says how much room to make in the second.
+ */
+void count_op_gates(const Finder *finder, size_t *most);
+void gate_sync_ops(const Finder *finder, Gates *gates);
 
 /* The list has room. */
 static inline void add_gate(Gates *gates, uint64_t position, GateKind kind, Gate gate) {
@@ -87,7 +88,7 @@ static inline const ThreadCode *thread_code_of(const Finder *finder, ThreadId th
 
 /* Adds the lock if it is new. */
 LockId lock_at(Finder *finder, ThreadId thread, uint64_t address, LockKind kind);
-void add_deed(Finder *finder, DeedKind kind, LockId lock, Point at, uint64_t leaves);
+void add_sync_op(Finder *finder, SyncOpKind kind, LockId lock, Point at, uint64_t leaves);
 /* `wait` is the event that the link ends, or NULL. */
 void add_link(Finder *finder, LinkKind kind, Point from, Point to, const Event *wait, bool certain);
 /* Counts a futex wait as part of a use. */

@@ -1,7 +1,7 @@
-/* Turns links, uses and deeds into the gates that a causal schedule has to keep to.
+/* Turns links, uses and sync operations into the gates that a causal schedule has to keep to.
  *
  * Links show only the waits that happened to block in this run, and some show an order that does not matter.
- * So a mutex gives exclusion and no order, and deeds.c adds the order of counts and barriers. A gate never
+ * So a mutex gives exclusion and no order, and sync_ops.c adds the order of counts and barriers. A gate never
  * asks for more than the recording had. */
 #include "sync/finder.h"
 
@@ -18,7 +18,7 @@ typedef struct {
     const Finder *finder;
     size_t *first_batches;    /* by thread */
     uint32_t *first_counters; /* by batch */
-    Gates *of_deeds;          /* by thread: they are made meanwhile, beyond the room for its others */
+    Gates *of_ops;            /* by thread: they are made meanwhile, beyond the room for its others */
 } Maker;
 
 static void number_links(Maker *maker) {
@@ -82,23 +82,23 @@ static void gate_links_and_uses(const Maker *maker, ThreadSync *own) {
 static void make_room(Maker *maker) {
     Sync *sync = maker->finder->sync;
     const size_t count = sync->trace->threads.count;
-    size_t *for_deeds = NEW(size_t, count), *for_others = NEW(size_t, count), total = 0;
-    count_deed_gates(maker->finder, for_deeds);
+    size_t *for_ops = NEW(size_t, count), *for_others = NEW(size_t, count), total = 0;
+    count_op_gates(maker->finder, for_ops);
     for (ThreadId id = 0; id < count; id++) {
         const ThreadSync *own = &sync->threads[id];
         for_others[id] = own->links.count + own->links_out.count;
         ARRAY_EACH (use, &own->uses)
             for_others[id] += lock_is_held(sync->locks.at[use->lock].kind) ? 2 : 0;
-        total += for_others[id] + for_deeds[id];
+        total += for_others[id] + for_ops[id];
     }
     Gate *next = sync->all_gates = memory_dense(total, sizeof(Gate));
-    maker->of_deeds = NEW(Gates, count);
+    maker->of_ops = NEW(Gates, count);
     for (ThreadId id = 0; id < count; id++) {
         sync->threads[id].gates.at = next;
-        maker->of_deeds[id].at = next + for_others[id];
-        next += for_others[id] + for_deeds[id];
+        maker->of_ops[id].at = next + for_others[id];
+        next += for_others[id] + for_ops[id];
     }
-    free(for_deeds);
+    free(for_ops);
     free(for_others);
 }
 
@@ -106,7 +106,7 @@ static void make_some(void *context, size_t item, uint32_t worker) {
     (void)worker;
     const Maker *maker = context;
     if (item == 0)
-        gate_deeds(maker->finder, maker->of_deeds);
+        gate_sync_ops(maker->finder, maker->of_ops);
     else
         gate_links_and_uses(maker, &maker->finder->sync->threads[item - 1]);
 }
@@ -115,8 +115,8 @@ static void put_in_order(void *context, size_t item, uint32_t worker) {
     (void)worker;
     const Maker *maker = context;
     Gates *gates = &maker->finder->sync->threads[item].gates;
-    memmove(gates->at + gates->count, maker->of_deeds[item].at, maker->of_deeds[item].count * sizeof(Gate));
-    gates->count += maker->of_deeds[item].count;
+    memmove(gates->at + gates->count, maker->of_ops[item].at, maker->of_ops[item].count * sizeof(Gate));
+    gates->count += maker->of_ops[item].count;
     ARRAY_SORT_BY_KEY(gates);
 }
 
@@ -128,5 +128,5 @@ void make_gates(const Finder *finder, Task *task) {
     task_for_each(task, finder->trace->threads.count, put_in_order, &maker);
     free(maker.first_batches);
     free(maker.first_counters);
-    free(maker.of_deeds);
+    free(maker.of_ops);
 }

@@ -6,7 +6,7 @@
  * a wait on a word nearby. Any other is a count, which the releasing instructions raise and the others wait
  * for. */
 #include "sync/finder.h"
-#include "sync/mentions.h"
+#include "sync/postings.h"
 
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ typedef struct {
     const Operation *atomic;
     const Event *call;
     ThreadId thread;
-    uint32_t place; /* among the mentions */
+    uint32_t place; /* among the postings */
 } Access;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     Finder *finder;
     Map numbers, sites; /* word_key() -> number + 1; word_key() of an instruction -> SiteFlag */
     ARRAY(WordFacts) words;
-    Mentions mentions;      /* by word: twice the place of an operation, or of an event plus 1 */
+    Postings postings;      /* by word: twice the place of an operation, or of an event plus 1 */
     uint32_t *leaves;       /* by place among those, for an atomic that futex calls on a nearby word follow:
                                instructions up to the last of them */
     ARRAY(Access) accesses; /* of the word at hand */
@@ -65,7 +65,7 @@ static uint64_t site_of(const Reader *reader, const Access *access) {
 /* Gathering */
 
 /* Returns the word's number. */
-static uint32_t mention(Reader *reader, ThreadId thread, uint64_t address, size_t place, bool is_call) {
+static uint32_t posting(Reader *reader, ThreadId thread, uint64_t address, size_t place, bool is_call) {
     uint64_t *number = map_at(&reader->numbers, word_key(reader->finder->processes[thread], address));
     if (!*number) {
         ARRAY_PUSH(&reader->words, (WordFacts){0});
@@ -73,7 +73,7 @@ static uint32_t mention(Reader *reader, ThreadId thread, uint64_t address, size_
     }
     const uint32_t word = (uint32_t)(*number - 1);
     *(is_call ? &reader->words.at[word].has_calls : &reader->words.at[word].has_atomics) = true;
-    mentions_add(&reader->mentions, word, thread, (uint32_t)(2 * place + is_call));
+    postings_add(&reader->postings, word, thread, (uint32_t)(2 * place + is_call));
     return word;
 }
 
@@ -110,16 +110,16 @@ static void gather_thread(Reader *reader, ThreadId id) {
             const Operation *operation = &own->operations.at[operations];
             latest_call = operation->primitive ? operation : latest_call;
             latest = (Access){operation->primitive ? NULL : operation, NULL, id,
-                              (uint32_t)reader->mentions.all.count};
+                              (uint32_t)reader->postings.all.count};
             if (latest.atomic)
-                latest_word = mention(reader, id, operation->address, operations, false);
+                latest_word = posting(reader, id, operation->address, operations, false);
             operations++;
             continue;
         }
         if (event_is_futex(event) && !is_within_library_call(latest_call, event)) {
             if (latest.atomic)
                 note_call(reader, &latest, &reader->words.at[latest_word], event);
-            mention(reader, id, event->value, events, true);
+            posting(reader, id, event->value, events, true);
         }
         events++;
     }
@@ -128,7 +128,7 @@ static void gather_thread(Reader *reader, ThreadId id) {
 /* They last until the next call. */
 static Accesses accesses_of(Reader *reader, uint32_t word) {
     reader->accesses.count = 0;
-    MENTIONS_EACH (one, &reader->mentions, word) {
+    POSTINGS_EACH (one, &reader->postings, word) {
         const History *history = &reader->finder->trace->threads.at[one.thread].history;
         const bool is_call = one.item % 2;
         ARRAY_PUSH(&reader->accesses,
@@ -284,7 +284,7 @@ static void add_barrier(const Reader *reader, Accesses word) {
             if (thread->history.events.at[i].kind == EVENT_CALL &&
                 thread->history.events.at[i].flags & CALL_FUTEX_WAIT)
                 add_wait(reader->finder, access->thread, &thread->history.events.at[i], use);
-        add_deed(reader->finder, DEED_ARRIVE, lock, (Point){access->thread, start + 1}, leaves);
+        add_sync_op(reader->finder, SYNC_ARRIVE, lock, (Point){access->thread, start + 1}, leaves);
     }
 }
 
@@ -310,10 +310,10 @@ static void add_count(const Reader *reader, Accesses word) {
             add_wait(reader->finder, access->thread, access->call,
                      add_use(reader, access, lock, at.position, at.position));
             if (has_givers && !has_takers && !(access->call->flags & CALL_FAILED))
-                add_deed(reader->finder, DEED_TAKE_ALL, lock, (Point){at.thread, at.position + 1}, 0);
+                add_sync_op(reader->finder, SYNC_TAKE_ALL, lock, (Point){at.thread, at.position + 1}, 0);
         } else if (access->atomic) {
-            add_deed(reader->finder, site_of(reader, access) & SITE_RELEASES ? DEED_GIVE : DEED_TAKE, lock,
-                     at, 0);
+            add_sync_op(reader->finder, site_of(reader, access) & SITE_RELEASES ? SYNC_POST : SYNC_TAKE, lock,
+                        at, 0);
         }
     }
 }
@@ -350,12 +350,12 @@ static void settle_other_word(Reader *reader, uint32_t number) {
 
 void find_hand_made_locks(Finder *finder) {
     Reader reader = {finder};
-    size_t most_mentions = 0;
+    size_t most_postings = 0;
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
-        most_mentions +=
+        most_postings +=
             finder->trace->threads.at[id].history.events.count + thread_code_of(finder, id)->operations.count;
-    ARRAY_RESERVE(&reader.mentions.all, most_mentions);
-    reader.leaves = NEW(uint32_t, most_mentions);
+    ARRAY_RESERVE(&reader.postings.all, most_postings);
+    reader.leaves = NEW(uint32_t, most_postings);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         gather_thread(&reader, id);
     for (uint32_t word = 0; word < reader.words.count; word++)
@@ -364,7 +364,7 @@ void find_hand_made_locks(Finder *finder) {
         if (!reader.words.at[word].is_settled)
             settle_other_word(&reader, word);
     free(reader.leaves);
-    mentions_free(&reader.mentions);
+    postings_free(&reader.postings);
     ARRAY_FREE(&reader.accesses);
     ARRAY_FREE(&reader.words);
     map_free(&reader.numbers);

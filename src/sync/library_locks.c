@@ -99,7 +99,7 @@ static Holding *holding_of(const Follower *follower, LockId lock) {
 static void settle_section(Follower *follower) {
     const Use *use = follower->last_section ? &follower->own->uses.at[follower->last_section - 1] : NULL;
     if (use && follower->last_signalled)
-        add_deed(follower->finder, DEED_GIVE, use->lock, (Point){follower->id, use->released}, 0);
+        add_sync_op(follower->finder, SYNC_POST, use->lock, (Point){follower->id, use->released}, 0);
     follower->last_section = 0;
 }
 
@@ -180,10 +180,10 @@ static void wait_for_count(Follower *follower, const Operation *operation) {
     const size_t use = add_use(follower, operation, lock, operation->position, end);
     const bool timed_out = count_waits(follower, operation, &follower->own->uses.at[use], NULL);
     if (is_barrier)
-        add_deed(follower->finder, DEED_ARRIVE, lock,
-                 (Point){follower->id, operation->position + operation->to_first}, end);
+        add_sync_op(follower->finder, SYNC_ARRIVE, lock,
+                    (Point){follower->id, operation->position + operation->to_first}, end);
     else if (!timed_out)
-        add_deed(follower->finder, DEED_TAKE, lock, (Point){follower->id, end}, 0);
+        add_sync_op(follower->finder, SYNC_TAKE, lock, (Point){follower->id, end}, 0);
 }
 
 static void follow_operation(Follower *follower, const Operation *operation) {
@@ -203,8 +203,8 @@ static void follow_operation(Follower *follower, const Operation *operation) {
     case PRIMITIVE_SEMAPHORE_WAIT:
     case PRIMITIVE_BARRIER: wait_for_count(follower, operation); break;
     case PRIMITIVE_SEMAPHORE_POST:
-        add_deed(follower->finder, DEED_GIVE, lock_of(follower, operation),
-                 (Point){follower->id, first_access}, 0);
+        add_sync_op(follower->finder, SYNC_POST, lock_of(follower, operation),
+                    (Point){follower->id, first_access}, 0);
         break;
     default:
         if (ROLES[operation->primitive].takes)
@@ -227,9 +227,9 @@ static void follow_thread(Finder *finder, ThreadId id) {
     follower.own->uses.count = kept;
 }
 
-/* A mutex has no other deeds until it has givings. */
+/* A mutex has no other ops until it has givings. */
 static bool has_givers(const Finder *finder, LockId lock) {
-    return finder->sync->locks.at[lock].kind == LOCK_MUTEX && finder->deeds.at[lock].count;
+    return finder->sync->locks.at[lock].kind == LOCK_MUTEX && finder->ops.at[lock].count;
 }
 
 /* Where some threads signal a condition under a mutex, the sections of those that never do take what they
@@ -239,8 +239,8 @@ static void add_takers(Finder *finder) {
     Map givers = {0};
     for (LockId lock = 0; lock < sync->locks.count; lock++)
         if (has_givers(finder, lock))
-            ARRAY_EACH (deed, &finder->deeds.at[lock])
-                *map_at(&givers, (uint64_t)deed->thread << 32 | lock) = 1;
+            ARRAY_EACH (op, &finder->ops.at[lock])
+                *map_at(&givers, (uint64_t)op->thread << 32 | lock) = 1;
     for (ThreadId id = 0; givers.count && id < finder->trace->threads.count; id++) {
         ARRAY_EACH (use, &sync->threads[id].uses) {
             const bool goes_on_waiting = use != ARRAY_LAST(&sync->threads[id].uses) &&
@@ -248,7 +248,7 @@ static void add_takers(Finder *finder) {
                                          sync->locks.at[use[1].lock].kind == LOCK_CONDITION;
             if (has_givers(finder, use->lock) && !goes_on_waiting &&
                 !map_get(&givers, (uint64_t)id << 32 | use->lock))
-                add_deed(finder, DEED_TAKE, use->lock, (Point){id, use->taken}, 0);
+                add_sync_op(finder, SYNC_TAKE, use->lock, (Point){id, use->taken}, 0);
         }
     }
     map_free(&givers);

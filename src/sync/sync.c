@@ -112,9 +112,9 @@ static void finder_free(Finder *finder) {
         ARRAY_FREE(&own->unexplained);
         free(own->locks);
     }
-    ARRAY_EACH (deeds, &finder->deeds)
-        ARRAY_FREE(deeds);
-    ARRAY_FREE(&finder->deeds);
+    ARRAY_EACH (ops, &finder->ops)
+        ARRAY_FREE(ops);
+    ARRAY_FREE(&finder->ops);
     free(finder->events);
     free(finder->processes);
     map_free(&finder->lock_ids);

@@ -4,7 +4,7 @@
  * overlap it in time, the longest waiting first, as the kernel's queue would have it. A link is certain if
  * its wait overlaps no other wake that woke anybody. */
 #include "sync/finder.h"
-#include "sync/mentions.h"
+#include "sync/postings.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ typedef struct {
     uint64_t start_us;
     int64_t end_us;
     uint32_t word;
-    uint32_t place; /* among the mentions of waits */
+    uint32_t place; /* among the postings of waits */
     uint32_t next;  /* in its queue */
 } Wait;
 
@@ -40,7 +40,7 @@ struct Matcher {
     Map word_numbers;
     ARRAY(WordState) words;
     uint32_t paired_words;         /* they have the lowest numbers */
-    Mentions all_waits, all_wakes; /* events, by group */
+    Postings all_waits, all_wakes; /* events, by group */
     Waker *wakers;                 /* by place among the waits */
 
     /* Of the group at hand, in order of their starts. */
@@ -79,7 +79,7 @@ static void number_paired_words(Matcher *matcher, ThreadId id) {
     matcher->paired_words = (uint32_t)matcher->words.count;
 }
 
-static void mention_calls(Matcher *matcher, ThreadId id) {
+static void post_calls(Matcher *matcher, ThreadId id) {
     const Thread *thread = &matcher->finder->trace->threads.at[id];
     ARRAY_EACH (event, &thread->history.events) {
         const bool waits = event->flags & CALL_FUTEX_WAIT;
@@ -87,16 +87,16 @@ static void mention_calls(Matcher *matcher, ThreadId id) {
             (waits && event->instrs == thread_instrs(thread)))
             continue;
         const uint32_t word = word_of(matcher, id, event, event->value);
-        mentions_add(waits ? &matcher->all_waits : &matcher->all_wakes,
+        postings_add(waits ? &matcher->all_waits : &matcher->all_wakes,
                      word < matcher->paired_words ? PAIRED_GROUP : word, id,
                      (uint32_t)(event - thread->history.events.at));
     }
 }
 
-static Call mentioned_call(Matcher *matcher, uint32_t group, Mention mention) {
+static Call posted_call(Matcher *matcher, uint32_t group, Posting posting) {
     const Trace *trace = matcher->finder->trace;
     Call call =
-        call_of(trace, mention.thread, &trace->threads.at[mention.thread].history.events.at[mention.item]);
+        call_of(trace, posting.thread, &trace->threads.at[posting.thread].history.events.at[posting.item]);
     call.word =
         group < matcher->paired_words ? word_of(matcher, call.thread, call.event, call.event->value) : group;
     return call;
@@ -104,12 +104,12 @@ static Call mentioned_call(Matcher *matcher, uint32_t group, Mention mention) {
 
 static void gather_group(Matcher *matcher, uint32_t group) {
     matcher->waits.count = matcher->wakes.count = 0;
-    MENTIONS_EACH (wait, &matcher->all_waits, group) {
-        const Call call = mentioned_call(matcher, group, wait);
+    POSTINGS_EACH (wait, &matcher->all_waits, group) {
+        const Call call = posted_call(matcher, group, wait);
         ARRAY_PUSH(&matcher->waits, (Wait){call.start_us, call.end_us, call.word, wait.place});
     }
-    MENTIONS_EACH (wake, &matcher->all_wakes, group)
-        ARRAY_PUSH(&matcher->wakes, mentioned_call(matcher, group, wake));
+    POSTINGS_EACH (wake, &matcher->all_wakes, group)
+        ARRAY_PUSH(&matcher->wakes, posted_call(matcher, group, wake));
     ARRAY_SORT_BY_KEY(&matcher->waits);
     ARRAY_SORT_BY_KEY(&matcher->wakes);
     ARRAY_RESERVE(&matcher->next_starts_us, matcher->wakes.count);
@@ -200,11 +200,11 @@ Matcher *match_wakes(Finder *finder) {
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
         number_paired_words(matcher, id);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++)
-        mention_calls(matcher, id);
+        post_calls(matcher, id);
     matcher->wakers = memory_dense(matcher->all_waits.all.count, sizeof(Waker));
     for (uint32_t group = 0; group < matcher->all_waits.subjects.count; group++)
         match_group(matcher, group);
-    mentions_free(&matcher->all_wakes);
+    postings_free(&matcher->all_wakes);
     ARRAY_FREE(&matcher->waits);
     ARRAY_FREE(&matcher->wakes);
     ARRAY_FREE(&matcher->next_starts_us);
@@ -220,8 +220,8 @@ static void link_thread(void *context, size_t item, uint32_t worker) {
     const Matcher *matcher = context;
     Finder *finder = matcher->finder;
     const ThreadId id = (ThreadId)item;
-    const size_t first = mentions_before(&matcher->all_waits, id),
-                 end = mentions_before(&matcher->all_waits, id + 1);
+    const size_t first = postings_before(&matcher->all_waits, id),
+                 end = postings_before(&matcher->all_waits, id + 1);
     ARRAY_RESERVE(&finder->sync->threads[id].links, end - first + 1); /* the last is for its spawn */
     for (size_t place = first; place < end; place++) {
         const Event *wait =
@@ -238,7 +238,7 @@ static void link_thread(void *context, size_t item, uint32_t worker) {
 void link_wakes(Matcher *matcher, Task *task) {
     task_for_each(task, matcher->finder->trace->threads.count, link_thread, matcher);
     matcher->finder->woken_waits = matcher->all_waits.all.count;
-    mentions_free(&matcher->all_waits);
+    postings_free(&matcher->all_waits);
     free(matcher->wakers);
     free(matcher);
 }

@@ -1,6 +1,6 @@
 #include "sync/what_if.h"
 
-#include "code/replay.h"
+#include "code/pass/replay.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,14 +4,8 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "binary/architecture.h"
 #include "trace/record.h"
-
-enum { ENCODING_MOST_BYTES = 23 };
-
-typedef struct {
-    uint8_t size;
-    uint8_t bytes[ENCODING_MOST_BYTES];
-} Encoding;
 
 /* Empty when zeroed. */
 typedef struct {

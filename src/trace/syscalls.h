@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-
-typedef enum { ARCH_UNKNOWN, ARCH_X86_64, ARCH_X86, ARCH_AARCH64, ARCH_ARM, ARCH_COUNT } Architecture;
+#include "binary/architecture.h"
 
 Architecture architecture_of(uint64_t file_type_bits);
 const char *architecture_name(Architecture architecture);

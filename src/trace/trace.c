@@ -311,7 +311,7 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     }
     ok = ok &&
          index_files(&found.files, cache_folder, &cache,
-                     (Onlooker){source->show_partial ? show_partial : NULL, (void *)source}, task, error);
+                     (PartialSink){source->show_partial ? show_partial : NULL, (void *)source}, task, error);
     ARRAY_EACH (workload, &workloads)
         ok = ok && advice_require_trace(&found, workload->first, workload->end, workload->path, error);
     Trace *trace = ok ? trace_from_files(&found, error) : NULL;

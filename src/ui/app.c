@@ -1,14 +1,14 @@
 #include "ui/app.h"
 
-#include "ui/filters.h"
-#include "ui/linking.h"
-#include "ui/loading.h"
-#include "ui/naming.h"
-#include "ui/navigation.h"
-#include "ui/noting.h"
-#include "ui/schedules.h"
-#include "ui/seeking.h"
-#include "ui/views.h"
+#include "ui/jobs/analyses.h"
+#include "ui/jobs/loading.h"
+#include "ui/keys/filters.h"
+#include "ui/keys/links.h"
+#include "ui/keys/navigation.h"
+#include "ui/keys/notes.h"
+#include "ui/keys/schedules.h"
+#include "ui/keys/search.h"
+#include "ui/views/views.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,9 +34,9 @@ App *app_new(const BrowseRequest *request, Theme theme, Error *error) {
 
 void app_drop_traces(App *app) {
     job_cancel(app, &app->work);
-    job_cancel(app, &app->naming);
+    job_cancel(app, &app->analysing);
     memos_forget(app, NULL);
-    linking_forget(app);
+    links_forget(app);
     views_release(app);
     ARRAY_EACH (loaded, &app->schedules)
         loaded_free(loaded);
@@ -101,7 +101,7 @@ bool app_back_stops_reading(App *app) {
     const bool has_other_use = app->view != app->tab || app->trail.count || app->marking ||
                                range_length(display->selection) || display->followed != NO_THREAD ||
                                *app->lit.text;
-    return app->naming.kind && (app->awaiting || !has_other_use);
+    return app->analysing.kind && (app->awaiting || !has_other_use);
 }
 
 /* Undoes one thing, the most recent kind first. */
@@ -111,14 +111,14 @@ static void go_back(App *app) {
         job_cancel(app, &app->work);
         app_tell(app, "Cancelled");
     } else if (app_back_stops_reading(app)) {
-        job_cancel(app, &app->naming);
+        job_cancel(app, &app->analysing);
         app_tell(app, "Stopped reading the code; the files that were done stay cached");
     } else if (app->view != app->tab) {
         app_show(app, app->tab);
     } else if (!app->view->has_chart) {
         app_show(app, app->pictured);
     } else if (app->trail.count) {
-        linking_go_back(app);
+        links_go_back(app);
     } else if (app->marking || range_length(display->selection)) {
         app->marking = false;
         display->selection = (Range){0};
@@ -133,9 +133,9 @@ static void go_back(App *app) {
 
 static void act(App *app, ActionId action) {
     const View *view = app->view;
-    if ((view->act && view->act(app, action)) || navigation_act(app, action) || seeking_act(app, action) ||
-        schedules_act(app, action) || filters_act(app, action) || naming_act(app, action) ||
-        linking_act(app, action) || noting_act(app, action))
+    if ((view->act && view->act(app, action)) || navigation_act(app, action) || search_act(app, action) ||
+        schedules_act(app, action) || filters_act(app, action) || colouring_act(app, action) ||
+        links_act(app, action) || notes_act(app, action))
         return;
     switch (action) {
     case ACTION_OPEN: records_open(app); break;
@@ -185,7 +185,7 @@ static void collect_jobs(App *app) {
         continue;
     loading_collect(app);
     job_collect(app, &app->work);
-    job_collect(app, &app->naming);
+    job_collect(app, &app->analysing);
     memos_collect(app);
 }
 

@@ -1,13 +1,13 @@
 /* The state of the interactive program. It takes inputs and paints a grid; only terminal.c knows more. */
 #pragma once
 
-#include "model/search.h"
+#include "model/timeline/search.h"
 #include "store/opened.h"
-#include "ui/actions.h"
 #include "ui/browse.h"
-#include "ui/job.h"
-#include "ui/memo.h"
-#include "ui/prompt.h"
+#include "ui/jobs/job.h"
+#include "ui/jobs/memo.h"
+#include "ui/keys/actions.h"
+#include "ui/terminal/prompt.h"
 #include "view/page.h"
 #include "view/pictures.h"
 
@@ -42,7 +42,7 @@ typedef struct {
     Time cursor_time;
     const Slice *cursor_slice;
     uint32_t cursor_ids[ROWS_KIND_COUNT];
-} Footprint;
+} CursorPlace;
 
 enum { NAME_MOST_BYTES = 512 };
 
@@ -64,10 +64,10 @@ struct App {
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
-    JobSlot loading; /* reads the trace, while the user looks at what there is of it */
-    JobSlot work;    /* what the user asked for and waits for */
-    JobSlot naming;  /* reads the code, while the user goes on */
-    Memos memos;     /* what the views need */
+    JobSlot loading;   /* reads the trace, while the user looks at what there is of it */
+    JobSlot work;      /* what the user asked for and waits for */
+    JobSlot analysing; /* reads the code, while the user goes on */
+    Memos memos;       /* what the views need */
 
     ARRAY(Loaded) schedules; /* with two traces, one of each in turn */
     size_t current, other;   /* the second is for Compare; they are equal while there is only one */
@@ -84,13 +84,13 @@ struct App {
     Time mark;
     Range listed_selection; /* made by a row of Findings or Intervals, so not what those should be about */
     Query query;
-    char *waiting_search;   /* to be made once the code is read */
-    Name lit;               /* as for lighting_new(); empty for nothing */
-    ARRAY(Footprint) trail; /* of the current schedule */
-    Link link;              /* that the cursor was last sent along */
-    const Link *violation;  /* that it was last sent to, or NULL */
-    uint64_t hit_position;  /* of the call that a search for a function found */
-    Spot hit;               /* where the cursor was last sent; its event orders hits at one time */
+    char *waiting_search;     /* to be made once the code is read */
+    Name lit;                 /* as for lighting_new(); empty for nothing */
+    ARRAY(CursorPlace) trail; /* of the current schedule */
+    Link link;                /* that the cursor was last sent along */
+    const Link *violation;    /* that it was last sent to, or NULL */
+    uint64_t hit_position;    /* of the call that a search for a function found */
+    Spot hit;                 /* where the cursor was last sent; its event orders hits at one time */
 
     const View *view;
     const View *tab;      /* the last view that has a tab */
@@ -119,7 +119,7 @@ void app_frame(App *app, int width, int height, int patience_ms);
 bool app_back_stops_reading(App *app);
 
 static inline bool app_is_busy(const App *app) {
-    return app->loading.kind || app->work.kind || app->naming.kind || memos_task(app);
+    return app->loading.kind || app->work.kind || app->analysing.kind || memos_task(app);
 }
 
 static inline Loaded *app_loaded(App *app) {

@@ -2,7 +2,7 @@
 #include "ui/browse.h"
 
 #include "ui/app.h"
-#include "ui/terminal.h"
+#include "ui/terminal/terminal.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "export/export.h"
-#include "model/difference.h"
-#include "model/explain.h"
-#include "model/moments.h"
+#include "model/compare/difference.h"
+#include "model/timeline/explain.h"
+#include "model/timeline/moments.h"
 
 typedef struct {
     TraceSource sources[SIDES];          /* the second has paths only with --against */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/order.h"
+#include "model/causes/order.h"
 
 enum { COLLAPSED_LABEL_COLUMNS = 24 }; /* labels in collapsed gaps leave room for the marks between */
 

@@ -1,7 +1,7 @@
 #include "view/classify.h"
 
-#include "model/calls.h"
-#include "model/code_on_time.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/kernel_time.h"
 
 #include <stdlib.h>
 

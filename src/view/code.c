@@ -1,7 +1,7 @@
 /* The top of the Code picture: the lanes, and on their columns one thread's flame chart. */
 #include "view/pictures.h"
 
-#include "code/roles.h"
+#include "code/names/roles.h"
 #include "view/flame.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The Compare picture: two schedules, one above the other, and their figures below. */
 #include "view/pictures.h"
 
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 #include "view/reports/difference.h"
 #include "view/reports/reports.h"
 
@@ -33,32 +33,32 @@ static Chart paint_side(Grid *grid, const Display *display, char letter, Area ar
     return paint_bare_lanes(grid, &shown, (Area){area.x, area.y + 1, area.width, area.height - 1});
 }
 
-static void report_figures(Page *page, const Difference *difference, const Analysis *const analyses[2],
+static void report_figures(Page *page, const Difference *difference, const Summary *const summaries[2],
                            int lines) {
     if (difference) {
         report_difference_briefly(page, difference, lines);
-    } else if (analyses[0] && analyses[1]) {
-        report_comparison_across(page, analyses[0], analyses[1]);
-        report_differing_threads(page, analyses[0], analyses[1], lines - page->height);
+    } else if (summaries[0] && summaries[1]) {
+        report_comparison_across(page, summaries[0], summaries[1]);
+        report_differing_threads(page, summaries[0], summaries[1], lines - page->height);
     }
 }
 
-int compare_lines(const Grid *grid, const Display *const displays[2], const Analysis *const analyses[2]) {
+int compare_lines(const Grid *grid, const Display *const displays[2], const Summary *const summaries[2]) {
     Page figures = page_new(grid->theme, grid->width);
-    report_figures(&figures, displays[0]->difference, analyses, INT16_MAX);
+    report_figures(&figures, displays[0]->difference, summaries, INT16_MAX);
     const int lines = figures.height + 2 * LINES_ABOVE_LANES + SPARE_LINES;
     grid_free(&figures);
     return lines + (int)(displays[0]->rows[ROWS_LANES].ids.count + displays[1]->rows[ROWS_LANES].ids.count);
 }
 
-int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *const analyses[2], Area area,
+int paint_compare(Grid *grid, const Display *const displays[2], const Summary *const summaries[2], Area area,
                   Chart charts[2]) {
     const int lanes[2] = {(int)displays[0]->rows[ROWS_LANES].ids.count,
                           (int)displays[1]->rows[ROWS_LANES].ids.count};
     const int all_lanes = MAX(lanes[0] + lanes[1], 1);
     Page figures = page_new(grid->theme, area.width);
     const bool halved = displays[0]->difference && area.height - all_lanes < 2 * SPARE_LINES;
-    report_figures(&figures, displays[0]->difference, analyses,
+    report_figures(&figures, displays[0]->difference, summaries,
                    halved ? area.height - 2 * LINES_ABOVE_LANES - (lanes[0] + 1) / 2 - (lanes[1] + 1) / 2
                           : area.height - all_lanes - SPARE_LINES);
     /* The figures get their lines first, as long as the lanes keep a third of the area. */

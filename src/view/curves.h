@@ -1,7 +1,7 @@
 /* A line chart: a few series over evenly spaced, labelled steps. The terminal and SVG draw the same one. */
 #pragma once
 
-#include "model/sweep.h"
+#include "model/compare/sweep.h"
 #include "view/page.h"
 
 typedef enum { CURVE_MAIN, CURVE_SECOND, CURVE_GUIDE } CurveWeight;

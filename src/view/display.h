@@ -1,11 +1,11 @@
 /* How one schedule is being looked at: all that a painter needs besides a grid. */
 #pragma once
 
-#include "code/replay.h"
-#include "model/difference.h"
-#include "model/lighting.h"
-#include "model/notes.h"
-#include "model/stats.h"
+#include "code/pass/replay.h"
+#include "model/causes/lighting.h"
+#include "model/compare/difference.h"
+#include "model/stats/stats.h"
+#include "model/timeline/notes.h"
 #include "view/viewport.h"
 
 typedef enum { ROWS_LANES, ROWS_THREADS, ROWS_KIND_COUNT } RowsKind;

@@ -1,6 +1,6 @@
 #include "view/flame.h"
 
-#include "model/code_on_time.h"
+#include "model/timeline/code_on_time.h"
 #include "view/classify.h"
 
 #include <stdlib.h>

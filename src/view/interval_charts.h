@@ -1,8 +1,8 @@
 /* Interval figures as bars, on the same columns as the lanes above them. */
 #pragma once
 
-#include "model/intervals.h"
-#include "model/regions.h"
+#include "model/simulation/regions.h"
+#include "model/stats/intervals.h"
 #include "view/chart.h"
 #include "view/page.h"
 

@@ -1,7 +1,7 @@
 /* The Lanes picture, and the title bar. */
 #include "view/pictures.h"
 
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 #include "view/legend.h"
 #include "view/strip.h"
 

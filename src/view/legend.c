@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/code_on_time.h"
+#include "model/timeline/code_on_time.h"
 #include "view/classify.h"
 
 void paint_sample(Pen *pen, Glyph glyph) {

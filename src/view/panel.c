@@ -1,12 +1,12 @@
 #include "view/panel.h"
 
 #include "base/files.h"
-#include "code/roles.h"
-#include "model/code_on_time.h"
-#include "model/dynamorio.h"
-#include "model/explain.h"
-#include "model/instr_ranges.h"
-#include "model/order.h"
+#include "code/names/roles.h"
+#include "model/causes/order.h"
+#include "model/simulation/dynamorio.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/explain.h"
+#include "model/timeline/instr_ranges.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 
 PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int columns) {
     Vote *votes = NEW(Vote, (size_t)columns);

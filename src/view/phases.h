@@ -1,7 +1,7 @@
 /* The phases of a run, and the regions that stand for them. */
 #pragma once
 
-#include "model/regions.h"
+#include "model/simulation/regions.h"
 #include "view/display.h"
 #include "view/page.h"
 

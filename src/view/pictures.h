@@ -2,7 +2,7 @@
  * uses no more of its area than it needs. */
 #pragma once
 
-#include "model/analysis.h"
+#include "model/stats/summary.h"
 #include "view/chart.h"
 
 /* Overview, ruler, lanes and their total. */
@@ -15,8 +15,8 @@ Area lanes_plot(const Display *display, Area area);
 /* `stats` may be NULL while it is being counted. */
 Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, ThreadOrder order, Area area);
 
-/* Either analysis may be NULL while it is being counted. Returns the line after the last. */
-int paint_compare(Grid *grid, const Display *const displays[2], const Analysis *const analyses[2], Area area,
+/* Either summary may be NULL while it is being counted. Returns the line after the last. */
+int paint_compare(Grid *grid, const Display *const displays[2], const Summary *const summaries[2], Area area,
                   Chart charts[2]);
 
 /* A caption, and under it a flame chart on the columns of `lanes`. The grid grows if the area reaches past
@@ -28,4 +28,4 @@ void paint_title(Grid *grid, const Display *display, int y, int end);
 
 /* The lines that each needs to show every row, one to a line. */
 enum { LANES_EXTRA_LINES = 3, THREADS_EXTRA_LINES = 3 };
-int compare_lines(const Grid *grid, const Display *const displays[2], const Analysis *const analyses[2]);
+int compare_lines(const Grid *grid, const Display *const displays[2], const Summary *const summaries[2]);

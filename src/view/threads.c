@@ -1,7 +1,7 @@
 /* The Threads picture: a row per thread, and a table beside it. */
 #include "view/pictures.h"
 
-#include "code/roles.h"
+#include "code/names/roles.h"
 #include "view/legend.h"
 #include "view/strip.h"
 

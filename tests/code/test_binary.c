@@ -1,8 +1,8 @@
 #include "support/check.h"
 
 #include "base/files.h"
-#include "code/binary.h"
-#include "code/machine_code.h"
+#include "binary/binary.h"
+#include "binary/decoder.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include "support/check.h"
 
-#include "code/profile.h"
-#include "code/stacker.h"
+#include "code/pass/stacker.h"
+#include "code/profile/profile.h"
 #include "support/random.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 
 #include "base/limits.h"
 #include "cli/commands.h"
-#include "model/figures.h"
-#include "ui/actions.h"
-#include "ui/views.h"
+#include "model/stats/figures.h"
+#include "ui/keys/actions.h"
+#include "ui/views/views.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "base/limits.h"
 #include "exporting.h"
-#include "model/stats.h"
+#include "model/stats/stats.h"
 
 #include <inttypes.h>
 #include <jansson.h>

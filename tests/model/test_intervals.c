@@ -1,6 +1,6 @@
 #include "model/cases.h"
-#include "model/intervals.h"
-#include "model/stats.h"
+#include "model/stats/intervals.h"
+#include "model/stats/stats.h"
 
 typedef ARRAY(Interval) Intervals;
 

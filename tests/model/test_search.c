@@ -1,5 +1,5 @@
 #include "model/cases.h"
-#include "model/search.h"
+#include "model/timeline/search.h"
 
 static Query parsed(const Trace *trace, const char *text) {
     Query query;

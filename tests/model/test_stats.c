@@ -1,16 +1,16 @@
-#include "model/analysis.h"
 #include "model/cases.h"
-#include "model/figures.h"
-#include "model/sweep.h"
+#include "model/compare/sweep.h"
+#include "model/stats/figures.h"
+#include "model/stats/summary.h"
 
 #include <math.h>
 
 enum { MOST = CASE_MOST_ROWS };
 
-static Analysis *analyse(const Timeline *timeline, Scope scope) {
-    Analysis *analysis = analysis_new(timeline, &scope, true, &(Task){0}, &(Error){0});
-    assert_non_null(analysis);
-    return analysis;
+static Summary *analyse(const Timeline *timeline, Scope scope) {
+    Summary *summary = summary_new(timeline, &scope, true, &(Task){0}, &(Error){0});
+    assert_non_null(summary);
+    return summary;
 }
 
 /* Counts */
@@ -190,10 +190,10 @@ static Census census_at(const Timeline *timeline, Time time) {
 /* Censuses are taken in every tick, so the recorded schedules and their nanoseconds get only the sums. */
 static void check_occupancy(const Case *test) {
     const Range range = random_range(test);
-    Analysis *analysis = analyse(test->timeline, (Scope){.range = range});
-    const Occupancy *ours = &analysis->occupancy;
+    Summary *summary = analyse(test->timeline, (Scope){.range = range});
+    const Occupancy *ours = &summary->occupancy;
     assert_true(ours->idle_waiting_elsewhere + ours->idle_blocked + ours->idle_too_few ==
-                analysis->stats->total.idle);
+                summary->stats->total.idle);
 
     Time by_runnable[MOST] = {0}, waiting = 0, blocked = 0, gap = 0, longest_gap = 0;
     for (Time time = range.start; test->schedule->clock.ticks && time < range.end; time++) {
@@ -208,9 +208,9 @@ static void check_occupancy(const Case *test) {
         assert_true(ours->idle_waiting_elsewhere == (double)waiting && ours->idle_blocked == (double)blocked);
         assert_memory_equal(ours->time_by_runnable.at, by_runnable,
                             ours->time_by_runnable.count * sizeof(Time));
-        assert_int_equal(analysis->stats->shortlist.best[FINDING_IDLE_GAP][0].size, longest_gap);
+        assert_int_equal(summary->stats->shortlist.best[FINDING_IDLE_GAP][0].size, longest_gap);
     }
-    analysis_free(analysis);
+    summary_free(summary);
 }
 
 static void occupancy_matches_a_census_in_every_tick(void **state) {
@@ -237,11 +237,11 @@ static void check_findings(const Case *test) {
         for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
             longest[kind] = MAX(longest[kind], sizes[kind]);
     }
-    Analysis *analysis = analyse(test->timeline, (Scope){.range = range});
+    Summary *summary = analyse(test->timeline, (Scope){.range = range});
     for (size_t kind = FINDING_BLOCK; kind <= FINDING_MIGRATOR; kind++)
-        assert_int_equal(analysis->stats->shortlist.best[kind][0].size, longest[kind]);
-    for (const Finding *finding = analysis->findings.at;
-         finding < analysis->findings.at + analysis->findings.count; finding++) {
+        assert_int_equal(summary->stats->shortlist.best[kind][0].size, longest[kind]);
+    for (const Finding *finding = summary->findings.at;
+         finding < summary->findings.at + summary->findings.count; finding++) {
         assert_true(finding->time.start >= range.start && finding->time.end <= range.end);
         if (finding->kind == FINDING_SERIAL) {
             const Time own = slices_sums(&test->timeline->threads[finding->thread], finding->time).run;
@@ -253,7 +253,7 @@ static void check_findings(const Case *test) {
         assert_true(text.count > 0);
         ARRAY_FREE(&text);
     }
-    analysis_free(analysis);
+    summary_free(summary);
 }
 
 static void findings_are_the_largest_of_their_kind(void **state) {
@@ -263,13 +263,13 @@ static void findings_are_the_largest_of_their_kind(void **state) {
 
 static void assert_top_finding(const Trace *trace, const char *spec, FindingKind kind, const char *words) {
     Timeline *timeline = build_timeline(trace, spec);
-    Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
+    Summary *summary = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
     Text text = {0};
-    finding_describe(&analysis->findings.at[0], timeline, NULL, &text);
-    assert_int_equal(analysis->findings.at[0].kind, kind);
+    finding_describe(&summary->findings.at[0], timeline, NULL, &text);
+    assert_int_equal(summary->findings.at[0].kind, kind);
     assert_contains(text.at, words);
     ARRAY_FREE(&text);
-    analysis_free(analysis);
+    summary_free(summary);
     timeline_free(timeline);
 }
 
@@ -297,12 +297,12 @@ static void sweep_gives_what_each_schedule_gives_alone(void **state) {
         Timeline *timeline = build_timeline(trace, format_word("cores=%u,quantum=%s", point_cores(point),
                                                                point - sweep.points.at < 3 ? "40" : "1M")
                                                        .text);
-        Analysis *analysis = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
-        assert_same_core(&point->total, &analysis->stats->total);
+        Summary *summary = analyse(timeline, (Scope){.range = timeline_whole(timeline)});
+        assert_same_core(&point->total, &summary->stats->total);
         assert_true(point->total.length == (double)timeline->schedule->length);
         const SliceList *last = &timeline->threads[point->last_thread];
         assert_int_equal(slices_at(last, last->count - 1)->time.end, timeline->schedule->length);
-        analysis_free(analysis);
+        summary_free(summary);
         timeline_free(timeline);
     }
     sweep_free(&sweep);
@@ -313,13 +313,13 @@ static void threads_differ_only_between_different_schedules(void **state) {
     (void)state;
     Trace *trace = fake_random_trace((FakeShape){.threads = 12, .cpus = 3});
     Timeline *recorded = build_timeline(trace, "recorded"), *synthetic = build_timeline(trace, "cores=1");
-    Analysis *a = analyse(recorded, (Scope){.range = timeline_whole(recorded)});
-    Analysis *b = analyse(synthetic, (Scope){.range = timeline_whole(synthetic)});
+    Summary *a = analyse(recorded, (Scope){.range = timeline_whole(recorded)});
+    Summary *b = analyse(synthetic, (Scope){.range = timeline_whole(synthetic)});
     assert_int_equal(threads_that_differ(a, a).count, 0);
     assert_int_equal(threads_that_differ(a, b).count, DIFFERING_THREADS_MAX);
     assert_int_equal(threads_that_differ(a, b).at[0], threads_that_differ(b, a).at[0]);
-    analysis_free(a);
-    analysis_free(b);
+    summary_free(a);
+    summary_free(b);
     timeline_free(recorded);
     timeline_free(synthetic);
     trace_free(trace);

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "model/timeline.h"
+#include "model/timeline/timeline.h"
 
 /* Each fails the test if it cannot deliver. */
 Trace *load_trace(const char *path);

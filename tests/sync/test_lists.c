@@ -3,7 +3,7 @@
 
 #include "support/random.h"
 #include "sync/lines.h"
-#include "sync/mentions.h"
+#include "sync/postings.h"
 
 enum { THREADS = 40, LINES = 2, SUBJECTS = 7, STEPS = 2000 };
 
@@ -46,39 +46,39 @@ static void the_least_need_leaves_first_and_then_the_earliest_to_come(void **sta
     }
 }
 
-static void a_subject_gives_back_its_mentions_in_order(void **state) {
+static void a_subject_gives_back_its_postings_in_order(void **state) {
     (void)state;
     Random random = {1};
-    Mentions mentions = {0};
+    Postings postings = {0};
     uint32_t subjects[STEPS];
     ThreadId threads[STEPS], thread = 2;
     for (uint32_t i = 0; i < STEPS; i++) {
         threads[i] = thread += random_percent(&random, 5) ? (ThreadId)random_between(&random, 1, 3) : 0;
         subjects[i] = 2 * (uint32_t)random_below(&random, SUBJECTS / 2);
-        mentions_add(&mentions, subjects[i], thread, 3 * i);
-        assert_true(mentions_before(&mentions, thread) <= i &&
-                    mentions_before(&mentions, thread + 1) == i + 1);
+        postings_add(&postings, subjects[i], thread, 3 * i);
+        assert_true(postings_before(&postings, thread) <= i &&
+                    postings_before(&postings, thread + 1) == i + 1);
     }
     uint32_t found = 0;
     for (uint32_t subject = 0; subject < SUBJECTS; subject++) {
         uint32_t least_place = 0;
-        MENTIONS_EACH (mention, &mentions, subject) {
-            assert_in_range(mention.place, least_place, STEPS - 1);
-            assert_int_equal(subjects[mention.place], subject);
-            assert_int_equal(mention.thread, threads[mention.place]);
-            assert_int_equal(mention.item, 3 * mention.place);
-            least_place = mention.place + 1;
+        POSTINGS_EACH (posting, &postings, subject) {
+            assert_in_range(posting.place, least_place, STEPS - 1);
+            assert_int_equal(subjects[posting.place], subject);
+            assert_int_equal(posting.thread, threads[posting.place]);
+            assert_int_equal(posting.item, 3 * posting.place);
+            least_place = posting.place + 1;
             found++;
         }
     }
     assert_int_equal(found, STEPS);
-    mentions_free(&mentions);
+    postings_free(&postings);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_least_need_leaves_first_and_then_the_earliest_to_come),
-        cmocka_unit_test(a_subject_gives_back_its_mentions_in_order),
+        cmocka_unit_test(a_subject_gives_back_its_postings_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -248,7 +248,7 @@ static void a_file_that_changes_meanwhile_is_damage_only_this_time(void **state)
     assert_true(discover(&found, &(TracePath){"t", 0}, 1, &task, &error));
     fake_exit(victim);
     save(victim, VICTIM, CONTAINER_NONE);
-    assert_true(index_files(&found.files, "cache", &(FirstError){0}, (Onlooker){0}, &task, &error));
+    assert_true(index_files(&found.files, "cache", &(FirstError){0}, (PartialSink){0}, &task, &error));
     assert_contains(found.files.at[1].index.facts.damage, "changed while it was being read");
     discovery_free(&found);
 

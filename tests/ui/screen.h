@@ -4,7 +4,7 @@
 #include "support/check.h"
 
 #include "support/grid_text.h"
-#include "ui/views.h"
+#include "ui/views/views.h"
 
 typedef struct {
     TracePath path;

@@ -1,7 +1,7 @@
 /* What ran, on the screen. */
 #include "screen.h"
 
-#include "ui/naming.h"
+#include "ui/jobs/analyses.h"
 
 static void the_panel_names_the_stack_and_where_a_thread_waits(void **state) {
     Screen *screen = *state;
@@ -71,9 +71,9 @@ static void escape_clears_a_selection_before_it_stops_the_reading(void **state) 
     display_of(screen)->selection = visible(screen);
     app_input(app, (Input){.key = key_from_name("Esc", 3)});
     assert_int_equal(range_length(display_of(screen)->selection), 0);
-    assert_non_null(app->naming.kind);
+    assert_non_null(app->analysing.kind);
     app_input(app, (Input){.key = key_from_name("Esc", 3)});
-    assert_null(app->naming.kind);
+    assert_null(app->analysing.kind);
     assert_contains(app->message.message, "Stopped reading the code");
 }
 

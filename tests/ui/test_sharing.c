@@ -2,7 +2,7 @@
 #include "screen.h"
 
 #include "support/grid_text.h"
-#include "ui/export_plan.h"
+#include "ui/views/export_plan.h"
 
 #include <stdlib.h>
 #include <string.h>

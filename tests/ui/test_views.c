@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/explain.h"
-#include "ui/counting.h"
+#include "model/timeline/explain.h"
+#include "ui/jobs/summaries.h"
 
 static void choose_finding(Screen *screen, FindingKind kind) {
     press(screen, "6 Home");
-    for (const Finding *finding = counting_latest(screen->app, display_of(screen))->findings.at;
+    for (const Finding *finding = summary_latest(screen->app, display_of(screen))->findings.at;
          finding->kind != kind; finding++)
         press(screen, "Down");
     press(screen, "Enter");
@@ -192,8 +192,8 @@ static void a_small_screen_keeps_tabs_times_and_the_timeline(void **state) {
     assert_shows(screen, "Findings");
     assert_true(screen->app->charts[0].plot.width >= 44);
     press(screen, "6");
-    const Analysis *analysis = counting_latest(screen->app, display_of(screen));
-    assert_shows(screen, range_text(analysis->timeline->schedule->clock, analysis->findings.at[1].time).text);
+    const Summary *summary = summary_latest(screen->app, display_of(screen));
+    assert_shows(screen, range_text(summary->timeline->schedule->clock, summary->findings.at[1].time).text);
 }
 
 static void a_failed_search_closes_its_prompt(void **state) {

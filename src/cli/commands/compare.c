@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 
 #include "cli/json_parts.h"
-#include "code/roles.h"
+#include "code/names/roles.h"
 #include "view/reports/difference.h"
 #include "view/reports/reports.h"
 
 #include <math.h>
 
-static json_t *json_schedules(const Analysis *a, const Analysis *b) {
+static json_t *json_schedules(const Summary *a, const Summary *b) {
     json_t *root = json_object(), *differences = json_object();
     for (FigureId id = 0; id < FIGURE_COUNT; id++)
         json_put_number(differences, FIGURES[id].key, comparable_value(id, b) - comparable_value(id, a));
@@ -19,7 +19,7 @@ static json_t *json_schedules(const Analysis *a, const Analysis *b) {
     return root;
 }
 
-static json_t *put_differing_threads(json_t *root, const Analysis *a, const Analysis *b) {
+static json_t *put_differing_threads(json_t *root, const Summary *a, const Summary *b) {
     const DifferingThreads most = threads_that_differ(a, b);
     json_t *threads = json_array();
     for (size_t i = 0; i < most.count; i++)
@@ -95,7 +95,7 @@ static void add_changes(Sheet *sheet, const char *prefix, const ChangeList *chan
                 "count");
 }
 
-static void print_csv(Session *session, const Analysis *a, const Analysis *b) {
+static void print_csv(Session *session, const Summary *a, const Summary *b) {
     static const char *const NAMES[] = {"figure", "a", "b", "difference", "unit"};
     static const char *const UNITS[] = {
         [FORM_COUNT] = "count", [FORM_TIME] = "ns", [FORM_PERCENT] = "percent", [FORM_RATIO] = "ratio"};
@@ -115,7 +115,7 @@ static void print_csv(Session *session, const Analysis *a, const Analysis *b) {
     sheet_close(sheet);
 }
 
-static void print_page(Session *session, const Analysis *a, const Analysis *b) {
+static void print_page(Session *session, const Summary *a, const Summary *b) {
     Page page = session_page(session);
     if (session->difference)
         report_difference(&page, session->difference);
@@ -147,9 +147,9 @@ bool run_compare(Session *session) {
         if (option_given(&session->options, id))
             return FAIL_USAGE(&session->error, "--against compares whole runs, so --%s does not apply",
                               OPTIONS[id].name);
-    if (!session_schedule(session, 2) || !session_analyse(session, false))
+    if (!session_schedule(session, 2) || !session_summarise(session, false))
         return false;
-    const Analysis *a = session->analyses[0], *b = session->analyses[1];
+    const Summary *a = session->summaries[0], *b = session->summaries[1];
     progress_stop(&session->progress);
     if (session->options.output_kind == OUTPUT_JSON)
         json_print(stdout, session->difference ? put_difference(json_schedules(a, b), session->difference)

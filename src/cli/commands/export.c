@@ -67,7 +67,7 @@ bool write_export(Session *session, ExportRequest *request) {
     request->code = session->opened.code;
     request->causes = session->opened.causes;
     request->changes = options->changes;
-    request->dress = options->dress;
+    request->style = options->style;
     request->width = options->width;
     request->theme = session_theme(session);
     request->path = options->output;

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
 #include "cli/json_parts.h"
-#include "code/roles.h"
-#include "model/instr_ranges.h"
+#include "code/names/roles.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/reports/profile.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/json_parts.h"
-#include "model/explain.h"
-#include "model/order.h"
+#include "model/causes/order.h"
+#include "model/timeline/explain.h"
 
 enum { LINKS_PRINTED = 200 };
 

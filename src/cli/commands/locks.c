@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/json_parts.h"
-#include "model/instr_ranges.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/reports/causes.h"
 
 enum { LOCKS_PRINTED = 30, SITES_LISTED = 16 };

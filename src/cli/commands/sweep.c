@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/json_parts.h"
-#include "model/figures.h"
+#include "model/stats/figures.h"
 #include "view/reports/causes.h"
 
 static void add_row(Sheet *sheet, const Sweep *sweep, const SweepPoint *point) {

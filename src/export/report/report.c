@@ -3,18 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/analysis.h"
-#include "model/explain.h"
-#include "model/instr_ranges.h"
-#include "model/lighting.h"
-#include "model/lock_usage.h"
+#include "model/causes/lighting.h"
+#include "model/causes/lock_usage.h"
+#include "model/stats/summary.h"
+#include "model/timeline/explain.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/reports/difference.h"
 #include "view/reports/reports.h"
 
 enum { FIGURE_PIXELS = 1000, MOST_ROWS = 10, SITES_LISTED = 2 };
 
 const char *report_title(const ExportRequest *request) {
-    return request->dress.title && *request->dress.title ? request->dress.title
+    return request->style.title && *request->style.title ? request->style.title
                                                          : request_trace(request)->name;
 }
 
@@ -82,7 +82,7 @@ static ExportRequest picture_of(const Markup *markup, PictureKind kind) {
         .notes = whole->notes,
         .opening = whole->opening,
 
-        .dress = {"", whole->dress.height, whole->dress.legend == LEGEND_NONE ? LEGEND_NONE : LEGEND_KEYS}};
+        .style = {"", whole->style.height, whole->style.legend == LEGEND_NONE ? LEGEND_NONE : LEGEND_KEYS}};
 }
 
 static bool write_picture(const Markup *markup, const char *name, const ExportRequest *picture) {
@@ -102,33 +102,33 @@ static bool write_picture(const Markup *markup, const char *name, const ExportRe
 
 /* Sections */
 
-static void write_findings(const Markup *markup, const Analysis *analysis) {
-    const Sync *sync = analysis->causes->sync;
+static void write_findings(const Markup *markup, const Summary *summary) {
+    const Sync *sync = summary->causes->sync;
     Text text = {0};
     Messages cells = {0};
-    describe_verdict(analysis->causes, &text);
+    describe_verdict(summary->causes, &text);
     say(markup, &text, false);
-    if (!scope_is_whole(analysis->timeline, &analysis->scope)) {
+    if (!scope_is_whole(summary->timeline, &summary->scope)) {
         text_append(
             &text,
             "That and the scaling are about the whole run. The other tables and figures are only about this: ");
-        describe_scope(analysis, &text);
+        describe_scope(summary, &text);
         say(markup, &text, true);
     }
     ARRAY_EACH (warning, &sync->trace->warnings)
         markup->paragraph(markup, warning->message, true);
-    ARRAY_EACH (missing, &analysis->causes->missing)
+    ARRAY_EACH (missing, &summary->causes->missing)
         markup->paragraph(markup, *missing, true);
     add_headings(&cells, "Finding|What|When");
-    for (const Finding *finding = analysis->findings.at;
-         finding < analysis->findings.at + MIN(analysis->findings.count, MOST_ROWS); finding++) {
+    for (const Finding *finding = summary->findings.at;
+         finding < summary->findings.at + MIN(summary->findings.count, MOST_ROWS); finding++) {
         if (finding->kind == FINDING_REGION ||
-            (!finding->bottleneck && analysis->causes->bottlenecks.count && finding->kind != FINDING_ORDER))
+            (!finding->bottleneck && summary->causes->bottlenecks.count && finding->kind != FINDING_ORDER))
             continue;
-        finding_describe(finding, analysis->timeline, analysis->code, &text);
+        finding_describe(finding, summary->timeline, summary->code, &text);
         add_cell(&cells, finding_title(finding->kind));
         add_cell(&cells, text.at);
-        add_cell(&cells, range_text(analysis->timeline->schedule->clock, finding->time).text);
+        add_cell(&cells, range_text(summary->timeline->schedule->clock, finding->time).text);
         ARRAY_FREE(&text);
     }
     finish_table(markup, &cells, 3);
@@ -196,8 +196,8 @@ static bool write_scaling(const Markup *markup) {
     return write_picture(markup, "path", &path);
 }
 
-static bool write_code(const Markup *markup, const Analysis *analysis) {
-    const Profile *profile = analysis->profile;
+static bool write_code(const Markup *markup, const Summary *summary) {
+    const Profile *profile = summary->profile;
     if (!profile)
         return true;
     ExportRequest picture = picture_of(markup, PICTURE_CODE);
@@ -218,18 +218,18 @@ static bool write_code(const Markup *markup, const Analysis *analysis) {
     return write_picture(markup, "code", &picture);
 }
 
-static void write_locks(const Markup *markup, const Analysis *analysis) {
-    const Causes *causes = analysis->causes;
+static void write_locks(const Markup *markup, const Summary *summary) {
+    const Causes *causes = summary->causes;
     const ExportRequest picture = picture_of(markup, PICTURE_LOCKS);
-    LockUsages usages = lock_usages(causes, analysis->timeline, &analysis->scope, LOCKS_BY_PATH);
-    InstrRanges ranges = scope_all_instr_ranges(analysis->timeline, &analysis->scope);
+    LockUsages usages = lock_usages(causes, summary->timeline, &summary->scope, LOCKS_BY_PATH);
+    InstrRanges ranges = scope_all_instr_ranges(summary->timeline, &summary->scope);
     Messages cells = {0};
     add_headings(&cells, "Lock|Kind|Held in|Of the path|Acquisitions|Waits|Blocked");
     for (const LockUsage *usage = usages.at; usage && usage < usages.at + MIN(usages.count, MOST_ROWS);
          usage++) {
         LockDetail detail = lock_detail(causes->sync, usage->lock, &ranges);
         Text holders = {0};
-        describe_sites(analysis->code, &detail.holders, SITES_LISTED, &holders);
+        describe_sites(summary->code, &detail.holders, SITES_LISTED, &holders);
         ARRAY_PUSH(&cells, lock_name(causes->sync, usage->lock));
         add_cell(&cells, lock_kind_name(causes->sync->locks.at[usage->lock].kind));
         add_cell(&cells, text_string(&holders));
@@ -239,7 +239,7 @@ static void write_locks(const Markup *markup, const Analysis *analysis) {
                      : "–");
         add_cell(&cells, format_count(usage->acquisitions).text);
         add_cell(&cells, format_count(usage->waits).text);
-        add_cell(&cells, clock_duration(analysis->timeline->schedule->clock, usage->blocked).text);
+        add_cell(&cells, clock_duration(summary->timeline->schedule->clock, usage->blocked).text);
         ARRAY_FREE(&holders);
         lock_detail_free(&detail);
     }
@@ -273,19 +273,19 @@ static bool write_note(const Markup *markup, const Notes *notes, size_t nth) {
 static bool write_trace(const Markup *markup) {
     const ExportJob *job = markup->job;
     const ExportRequest *request = job->request;
-    Analysis *analysis = analysis_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
-                                          request->causes, job->task, job->error);
-    if (!analysis)
+    Summary *summary = summary_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
+                                       request->causes, job->task, job->error);
+    if (!summary)
         return false;
-    write_findings(markup, analysis);
+    write_findings(markup, summary);
     bool ok =
-        (markup->of_later || write_lanes(markup)) && write_scaling(markup) && write_code(markup, analysis);
-    write_locks(markup, analysis);
+        (markup->of_later || write_lanes(markup)) && write_scaling(markup) && write_code(markup, summary);
+    write_locks(markup, summary);
     if (request->notes && request->notes->count)
         markup->heading(markup, 2, "Notes");
     for (size_t i = 0; ok && request->notes && i < request->notes->count; i++)
         ok = write_note(markup, request->notes, i);
-    analysis_free(analysis);
+    summary_free(summary);
     return ok;
 }
 
@@ -304,7 +304,7 @@ static bool write_later_trace(Markup markup) {
                                    .causes = causes,
                                    .notes = both->later_notes,
                                    .opening = both->later_opening,
-                                   .dress = both->dress,
+                                   .style = both->style,
                                    .path = both->path};
     markup.job = &job;
     markup.of_later = true;

@@ -110,7 +110,7 @@ static void draw_graph(Figure *figure, const Curves *curves) {
         draw_curve(&graph, &curves->curves.at[i]);
     figure->elastic += PLOT_PIXELS;
     figure->y += graph.box.height + 44;
-    if (figure->job->request->dress.legend != LEGEND_NONE)
+    if (figure->job->request->style.legend != LEGEND_NONE)
         draw_keys(figure, &graph);
 }
 
@@ -139,7 +139,7 @@ bool draw_forecast_figure(Figure *figure) {
         draw_graph(figure, &charts[i]);
         curves_free(&charts[i]);
     }
-    if (figure->job->request->dress.legend == LEGEND_FULL)
+    if (figure->job->request->style.legend == LEGEND_FULL)
         draw_words(figure, forecast);
     forecast_free(made);
     return true;

@@ -27,8 +27,8 @@ static bool figure_close(Figure *figure, bool complete) {
     figure->canvas.out = figure->job->out;
     if (complete && !task_cancelled(figure->job->task)) {
         canvas_open(&figure->canvas, figure->width,
-                    MAX((int)figure->y + FIGURE_MARGIN / 2, request->dress.height),
-                    request->dress.title ? request->dress.title : request_trace(request)->name);
+                    MAX((int)figure->y + FIGURE_MARGIN / 2, request->style.height),
+                    request->style.title ? request->style.title : request_trace(request)->name);
         fwrite(figure->body, 1, figure->body_bytes, figure->job->out);
         canvas_close(&figure->canvas);
     }
@@ -50,7 +50,7 @@ void figure_heading(Figure *figure, double size, const char *strong, const char 
 }
 
 void figure_title(Figure *figure, const char *facts) {
-    const char *title = figure->job->request->dress.title;
+    const char *title = figure->job->request->style.title;
     if (title && !*title)
         return;
     figure_heading(figure, 20, title ? title : request_trace(figure->job->request)->name, title ? "" : facts);
@@ -87,12 +87,12 @@ static bool write_svg(const ExportJob *job) {
     FigureDrawer *const draw = drawer_of(job->request);
     Figure figure;
     double stretch = 1;
-    if (job->request->dress.height) {
+    if (job->request->style.height) {
         if (!figure_open(&figure, job))
             return false;
         figure.stretch = 1;
         const bool drawn = draw(&figure);
-        stretch = (job->request->dress.height - FIGURE_MARGIN / 2.0 - figure.y + figure.elastic) /
+        stretch = (job->request->style.height - FIGURE_MARGIN / 2.0 - figure.y + figure.elastic) /
                   MAX(figure.elastic, 1);
         figure_close(&figure, false);
         if (!drawn)

@@ -1,6 +1,6 @@
 #include "export/svg/plot.h"
 
-#include "code/roles.h"
+#include "code/names/roles.h"
 #include "export/svg/time.h"
 #include "view/flame.h"
 

@@ -5,7 +5,7 @@
 #include "export/svg/legend.h"
 #include "export/svg/table.h"
 #include "export/svg/time.h"
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 #include "view/reports/difference.h"
 
 #include <inttypes.h>
@@ -284,7 +284,7 @@ static void draw_figure(Panels *panels, const Trace *trace) {
         panels->figure->y = plot_flame(&panels->plots[0], panels->figure->y + 8);
     if (panels->plot_count > 1)
         panels->figure->y =
-            table_draw(&panels->figure->canvas, panels->layout.analyses[0], panels->layout.analyses[1],
+            table_draw(&panels->figure->canvas, panels->layout.summaries[0], panels->layout.summaries[1],
                        (Box){FIGURE_MARGIN, panels->figure->y + 8, panels->figure->right - FIGURE_MARGIN, 0});
 }
 
@@ -305,7 +305,7 @@ static void set_plot(Panels *panels, size_t nth, const bool *followed) {
     *plot = (Plot){.canvas = &panels->figure->canvas,
                    .excerpt = excerpt,
                    .display = display,
-                   .stats = panels->layout.analyses[nth] ? panels->layout.analyses[nth]->stats : NULL,
+                   .stats = panels->layout.summaries[nth] ? panels->layout.summaries[nth]->stats : NULL,
                    .by_thread = request->picture == PICTURE_THREADS,
                    .axis = axis_of(display, excerpt->scope.range, request->arrangement.shared_axis),
                    .shown = &panels->shown};

@@ -150,7 +150,7 @@ static void add_remarks(Figure *figure, const Plot *plot, size_t keys) {
 }
 
 void legend_draw(Figure *figure, const Plot *plot) {
-    const LegendChoice choice = figure->job->request->dress.legend;
+    const LegendChoice choice = figure->job->request->style.legend;
     if (choice == LEGEND_NONE)
         return;
     Flow flow = {.canvas = plot->canvas,

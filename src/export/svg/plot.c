@@ -1,6 +1,6 @@
 #include "export/svg/plot.h"
 
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 #include "view/classify.h"
 
 #include <math.h>

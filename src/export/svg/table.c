@@ -32,7 +32,7 @@ static void draw_frame(const Canvas *canvas, Box room) {
     }
 }
 
-double table_draw(const Canvas *canvas, const Analysis *a, const Analysis *b, Box room) {
+double table_draw(const Canvas *canvas, const Summary *a, const Summary *b, Box room) {
     const MainFigures figures = main_figures(a, b, true);
     for (size_t first = 0, end; first < figures.count; first = end) {
         double spare = room.width - ROW_NAME_WIDTH - column_width(canvas, &figures.at[first]);

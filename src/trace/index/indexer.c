@@ -29,7 +29,7 @@ typedef struct {
     StreamFacts facts;
     Digest *digest;
     ChunkWork *chunks;
-    pthread_mutex_t index_lock; /* for the digest and the file's index, against an onlooker */
+    pthread_mutex_t index_lock; /* for the digest and the file's index, against an partial_sink */
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
     atomic_size_t due; /* SIZE_MAX when the file is finished */
@@ -53,7 +53,7 @@ typedef struct {
     FirstError *cache_error;
     Task *task;
     size_t file_count;
-    Onlooker onlooker;
+    PartialSink partial_sink;
 
     _Atomic int64_t next_show_ns; /* NEVER while one is being made */
 } Indexer;
@@ -186,7 +186,7 @@ static void show_if_due(Indexer *indexer) {
         }
         pthread_mutex_unlock(&work->index_lock);
     }
-    indexer->onlooker.show(indexer->onlooker.context, &so_far);
+    indexer->partial_sink.show(indexer->partial_sink.context, &so_far);
     const int64_t now_ns = monotonic_ns();
     indexer->next_show_ns = sightings > MOST_SIGHTINGS
                                 ? NEVER
@@ -249,7 +249,7 @@ static void scan_unit(void *context, size_t item, uint32_t worker) {
         if (!scan_batch(&chunk->scan, &batch))
             status = STREAM_CORRUPT; /* the digest names the record */
         task_advance(indexer->task, batch.file_bytes);
-        if (indexer->onlooker.show)
+        if (indexer->partial_sink.show)
             show_if_due(indexer);
         if (chunk->scan.notes.count >= NOTES_AHEAD_MAX)
             wait_for_turn(work, unit->chunk);
@@ -285,8 +285,8 @@ static void release_work(FileWork *work) {
     pthread_cond_destroy(&work->turn_passed);
 }
 
-bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Onlooker onlooker,
-                 Task *task, Error *error) {
+bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error,
+                 PartialSink partial_sink, Task *task, Error *error) {
     enum { FIRST_SHOW_NS = 400000000 };
     const uint32_t workers = task_worker_count(task);
     Indexer indexer = {NEW(FileWork, files->count),
@@ -296,7 +296,7 @@ bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_
                        cache_error,
                        task,
                        files->count,
-                       onlooker,
+                       partial_sink,
                        monotonic_ns() + FIRST_SHOW_NS};
     for (size_t i = 0; i < files->count; i++)
         indexer.works[i] = (FileWork){.file = &files->at[i],

@@ -7,9 +7,9 @@
 typedef struct {
     void (*show)(void *context, TraceFiles *so_far); /* takes them; may be NULL */
     void *context;
-} Onlooker;
+} PartialSink;
 
 /* Sets each file's `index`, `cached` and `foreign`; damage goes in the index's facts. `cache_folder` may
  * be NULL. A failure to write the cache is offered to `cache_error`. False only when cancelled. */
-bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error, Onlooker onlooker,
-                 Task *task, Error *error);
+bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_error,
+                 PartialSink partial_sink, Task *task, Error *error);

@@ -1,11 +1,11 @@
 /* The Code view: one thread's flame chart under the lanes, and the profile of what is visible. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "model/code_on_time.h"
-#include "model/instr_ranges.h"
-#include "ui/naming.h"
-#include "ui/navigation.h"
-#include "ui/seeking.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/instr_ranges.h"
+#include "ui/jobs/analyses.h"
+#include "ui/keys/navigation.h"
+#include "ui/keys/search.h"
 #include "view/flame.h"
 #include "view/reports/difference.h"
 #include "view/reports/profile.h"
@@ -180,7 +180,7 @@ static void paint(App *app, Area area) {
     app->charts[0] = paint_lanes_above(app, area);
     int y = app->charts[0].plot.y + app->charts[0].plot.height;
     state_of(app)->selected = NO_FUNCTION;
-    if (!naming_require(app, (Area){0, y, area.width, end - y}))
+    if (!code_require(app, (Area){0, y, area.width, end - y}))
         return;
     const int flame_end =
         paint_flame(&app->grid, display, &app->charts[0], (Area){0, y, area.width, (end - y) * 2 / 5 + 1});
@@ -244,7 +244,7 @@ static bool act(App *app, ActionId action) {
     } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
         return act_by_selecting(app, action);
     } else if (app->opened->code && state->selected != NO_FUNCTION) {
-        (action == ACTION_OPEN ? seeking_find_function : forecast_ask_about_function)(app, state->selected);
+        (action == ACTION_OPEN ? search_find_function : forecast_ask_about_function)(app, state->selected);
     }
     return true;
 }

@@ -1,9 +1,9 @@
 /* The Compare view. The keys work on the half with the focus, and the other half is linked to it. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "ui/counting.h"
-#include "ui/navigation.h"
-#include "ui/schedules.h"
+#include "ui/jobs/summaries.h"
+#include "ui/keys/navigation.h"
+#include "ui/keys/schedules.h"
 #include "view/panel.h"
 
 #include <math.h>
@@ -61,8 +61,8 @@ static void paint(App *app, Area area) {
     link_halves(app, &focus->display, &linked->display);
     display_order_lanes(&focus->display, app->lane_order);
     display_order_lanes(&linked->display, app->lane_order);
-    const Analysis *focus_analysis = counting_analysis(app, &focus->display, false),
-                   *linked_analysis = counting_analysis(app, &linked->display, false);
+    const Summary *focus_analysis = summary_for(app, &focus->display, false),
+                  *linked_analysis = summary_for(app, &linked->display, false);
 
     /* A small screen has room for only the first line of the panel. */
     Page panel = page_new(app->grid.theme, area.width);
@@ -77,13 +77,13 @@ static void paint(App *app, Area area) {
 
     const size_t focus_half = app->current_on_top ? 0 : 1;
     const Display *displays[2];
-    const Analysis *analyses[2];
+    const Summary *summaries[2];
     Chart charts[2];
     displays[focus_half] = &focus->display;
     displays[1 - focus_half] = &linked->display;
-    analyses[focus_half] = focus_analysis;
-    analyses[1 - focus_half] = linked_analysis;
-    paint_compare(&app->grid, displays, analyses, area, charts);
+    summaries[focus_half] = focus_analysis;
+    summaries[1 - focus_half] = linked_analysis;
+    paint_compare(&app->grid, displays, summaries, area, charts);
     app->charts[0] = charts[focus_half];
     app->charts[1] = charts[1 - focus_half];
     focus->display.rows[ROWS_LANES].first = app->charts[0].first;

@@ -1,11 +1,11 @@
 /* The export dialog: writes what is on the screen, and shows the command line that would do the same. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
 #include "base/files.h"
 #include "trace/choices.h"
-#include "ui/export_plan.h"
-#include "ui/naming.h"
-#include "ui/noting.h"
+#include "ui/jobs/analyses.h"
+#include "ui/keys/notes.h"
+#include "ui/views/export_plan.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static bool prepare(App *app) {
     state->screen = app->grid;
     ARRAY_OWN(&state->screen.cells);
     state->screen.height = MAX(state->screen.height - 1, 0); /* without the hints */
-    noting_refresh(app);
+    notes_refresh(app);
     return true;
 }
 
@@ -140,7 +140,7 @@ static void start_writing(App *app) {
     plan(app, state_of(app)->path, &exporting->plan);
     const ExportRequest *request = &exporting->plan.request;
     if ((export_wants_code(request) || export_wants_causes(request)) && !causes_await(app, resume_writing) &&
-        app->naming.kind) {
+        app->analysing.kind) {
         export_plan_free(&exporting->plan);
         free(exporting);
         return;

@@ -1,10 +1,10 @@
 /* The Findings view: a ranked list, each one key from its place on the timeline. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "ui/counting.h"
-#include "ui/linking.h"
-#include "ui/naming.h"
-#include "ui/navigation.h"
+#include "ui/jobs/analyses.h"
+#include "ui/jobs/summaries.h"
+#include "ui/keys/links.h"
+#include "ui/keys/navigation.h"
 #include "view/reports/causes.h"
 #include "view/reports/reports.h"
 
@@ -25,20 +25,20 @@ static void paint_place(Pen *pen, const Finding *finding, Range range) {
 }
 
 static void paint(App *app, Area area) {
-    const Analysis *analysis = counting_analysis(app, app_display(app), true);
-    if (!analysis)
+    const Summary *summary = summary_for(app, app_display(app), true);
+    if (!summary)
         return;
-    const Findings *findings = &analysis->findings;
+    const Findings *findings = &summary->findings;
     Text text = {0};
-    describe_scope(analysis, &text);
+    describe_scope(summary, &text);
     Page verdict = page_new(app->grid.theme, area.width - 1);
-    if (analysis->causes) {
-        report_verdict(&verdict, analysis->causes);
-        report_caveats(&verdict, analysis->causes, false);
+    if (summary->causes) {
+        report_verdict(&verdict, summary->causes);
+        report_caveats(&verdict, summary->causes, false);
     } else {
         page_paragraph(
             &verdict, ROLE_SOFT,
-            app->naming.kind
+            app->analysing.kind
                 ? "Still reading the code and its locks. Until then, these come from the schedule alone."
                 : "The code has not been read, so these come from the schedule alone.");
     }
@@ -59,11 +59,11 @@ static void paint(App *app, Area area) {
                   TITLE_COLUMNS - 1, finding_title(finding->kind));
         pen.x++;
         if (area.width >= PLACE_FROM_COLUMNS)
-            paint_place(&pen, finding, analysis->scope.range);
+            paint_place(&pen, finding, summary->scope.range);
         text.count = 0;
-        finding_describe(finding, analysis->timeline, analysis->code, &text);
+        finding_describe(finding, summary->timeline, summary->code, &text);
         const Word when =
-            format_word("  %s ", range_text(analysis->timeline->schedule->clock, finding->time).text);
+            format_word("  %s ", range_text(summary->timeline->schedule->clock, finding->time).text);
         pen.end -= text_columns(when.text);
         pen_print(&pen, ROLE_TEXT, "%s", text.at);
         pen = pen_at(&app->grid, pen.end, pen.y);
@@ -73,7 +73,7 @@ static void paint(App *app, Area area) {
     if (findings->count == 0)
         return;
     Page whole = page_new(app->grid.theme, area.width);
-    report_finding(page_line(&whole), &findings->at[view_slot(app, &FINDINGS_VIEW)->selected], analysis);
+    report_finding(page_line(&whole), &findings->at[view_slot(app, &FINDINGS_VIEW)->selected], summary);
     grid_fill(&app->grid, (Area){1, list.y + list.height, area.width - 2, 1}, L'─', ROLE_FAINT);
     grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, 2}, &whole, 0);
     grid_free(&whole);
@@ -116,7 +116,7 @@ static void go_to_finding(App *app, const Finding *finding) {
         viewport_reveal(&display->viewport, display->cursor_time);
     }
     Text text = {0};
-    finding_describe(finding, display->timeline, counting_latest(app, display)->code, &text);
+    finding_describe(finding, display->timeline, summary_latest(app, display)->code, &text);
     app_tell(app, "%s. z zooms in%s", text.at,
              finding->kind == FINDING_BLOCK      ? ", W finds the waker"
              : finding->kind == FINDING_HOT_LOCK ? ", 9 lists the locks"
@@ -126,11 +126,11 @@ static void go_to_finding(App *app, const Finding *finding) {
 }
 
 static bool act(App *app, ActionId action) {
-    const Analysis *analysis = counting_latest(app, app_display(app));
+    const Summary *summary = summary_latest(app, app_display(app));
     if (action != ACTION_OPEN)
         return act_by_selecting(app, action);
-    if (analysis && (size_t)view_slot(app, &FINDINGS_VIEW)->selected < analysis->findings.count)
-        go_to_finding(app, &analysis->findings.at[view_slot(app, &FINDINGS_VIEW)->selected]);
+    if (summary && (size_t)view_slot(app, &FINDINGS_VIEW)->selected < summary->findings.count)
+        go_to_finding(app, &summary->findings.at[view_slot(app, &FINDINGS_VIEW)->selected]);
     return true;
 }
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ui/linking.h"
-#include "ui/naming.h"
-#include "ui/views.h"
+#include "ui/jobs/analyses.h"
+#include "ui/keys/links.h"
+#include "ui/views/views.h"
 #include "view/reports/causes.h"
 
 enum { MOST_CHANGES = 8 };

@@ -1,9 +1,9 @@
 /* The Intervals view: charts on the lanes' own columns, and a table whose rows lead there. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
 #include "base/limits.h"
-#include "ui/naming.h"
-#include "ui/navigation.h"
+#include "ui/jobs/analyses.h"
+#include "ui/keys/navigation.h"
 #include "view/interval_charts.h"
 #include "view/phases.h"
 #include "view/reports/interval_rows.h"
@@ -71,7 +71,7 @@ static void paint_phase_lines(App *app, Area plot) {
     static const MemoKind PHASES = {sizeof(PhasesWanted), same_size, find_phases, release_phases};
     const Display *display = app_display(app);
     const uint64_t chosen = state_of(app)->sizes[MODE_WHOLE_TRACE];
-    const PhasesWanted wanted = {naming_need(app),
+    const PhasesWanted wanted = {code_need(app),
                                  chosen ? chosen : usual_region_size(display_schedule(display)->instrs)};
     const Regions *regions =
         wanted.code || app->opened->causes ? memo_get(app, &PHASES, display->timeline, &wanted) : NULL;

@@ -1,7 +1,7 @@
 /* The knob editor. Each change is scheduled at once, and the lanes above show it. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "ui/schedules.h"
+#include "ui/keys/schedules.h"
 
 #include <math.h>
 #include <string.h>

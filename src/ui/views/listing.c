@@ -1,7 +1,7 @@
 /* One function's instructions, each with how often it ran in what is visible. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "model/instr_ranges.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/reports/profile.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
  */
 #include <stdlib.h>
 
-#include "model/instr_ranges.h"
-#include "ui/linking.h"
-#include "ui/naming.h"
-#include "ui/views.h"
+#include "model/timeline/instr_ranges.h"
+#include "ui/jobs/analyses.h"
+#include "ui/keys/links.h"
+#include "ui/views/views.h"
 #include "view/legend.h"
 #include "view/reports/causes.h"
 
@@ -101,7 +101,7 @@ static void paint(App *app, Area area) {
     state->name = name_of(name ? name : "");
     free(name);
 
-    linking_light(app, display, &state->name);
+    links_light(app, display, &state->name);
     app->charts[0] = paint_lanes_above(app, area);
     Pen pen = pen_at(&app->grid, app->charts[0].plot.x, top - 1);
     if (display->lighting)

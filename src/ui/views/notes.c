@@ -1,6 +1,6 @@
 /* The Notes view: a list under the lanes, each one key from its place. */
-#include "ui/noting.h"
-#include "ui/views.h"
+#include "ui/keys/notes.h"
+#include "ui/views/views.h"
 #include "view/reports/reports.h"
 
 enum { TEXT_LINES = 3 };
@@ -35,12 +35,12 @@ static bool act(App *app, ActionId action) {
     if (action != ACTION_OPEN && action != ACTION_NOTE)
         return act_by_selecting(app, action);
     if (selected < notes->count)
-        (action == ACTION_OPEN ? noting_go_to : noting_edit)(app, &notes->at[selected]);
+        (action == ACTION_OPEN ? notes_go_to : notes_edit)(app, &notes->at[selected]);
     return selected < notes->count;
 }
 
 static bool prepare(App *app) {
-    noting_refresh(app);
+    notes_refresh(app);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* The record pager. It holds a few thousand instructions around the place being read. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
 #include "view/reports/record_rows.h"
 

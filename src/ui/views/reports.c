@@ -1,20 +1,20 @@
 /* The views that are one long report: Stats, Trace and the help. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "ui/counting.h"
+#include "ui/jobs/summaries.h"
 #include "view/legend.h"
 #include "view/reports/reports.h"
 
 enum { STATS_FINDINGS = 3, HELP_KEY_COLUMNS = 11, HELP_COLUMNS = 41 };
 
 static void fill_stats(App *app, Page *page) {
-    const Analysis *analysis = counting_latest(app, app_display(app));
-    if (analysis && analysis->in_depth)
-        report_stats(page, analysis, STATS_FINDINGS);
+    const Summary *summary = summary_latest(app, app_display(app));
+    if (summary && summary->in_depth)
+        report_stats(page, summary, STATS_FINDINGS);
 }
 
 static void paint_stats(App *app, Area area) {
-    counting_analysis(app, app_display(app), true);
+    summary_for(app, app_display(app), true);
     paint_report(app, area, fill_stats);
 }
 

@@ -1,7 +1,7 @@
 /* The Lanes and Threads views: one picture each, over the cursor's panel. */
-#include "ui/views.h"
+#include "ui/views/views.h"
 
-#include "ui/counting.h"
+#include "ui/jobs/summaries.h"
 
 /* What matters about the trace, and the key that says more. Its lines are kept free before it is known, so
  * that the lanes do not move. Returns what is left of the area. */
@@ -19,7 +19,7 @@ static Area paint_headline(App *app, Area area) {
         describe_headline(causes, &text);
     text_append(&text, "%s",
                 causes ? " Press 6 for more."
-                : app->loading.kind || app->naming.kind
+                : app->loading.kind || app->analysing.kind
                     ? ""
                     : "Press 6 to read the code, and see what limits this program.");
     page_paragraph(&page, causes ? ROLE_STRONG : ROLE_SOFT, text_string(&text));
@@ -46,8 +46,8 @@ static void paint_lanes_view(App *app, Area area) {
 
 static void paint_threads_view(App *app, Area area) {
     Display *display = app_display(app);
-    const Analysis *analysis = counting_analysis(app, display, false);
-    app->charts[0] = paint_threads(&app->grid, display, analysis ? analysis->stats : NULL, app->thread_order,
+    const Summary *summary = summary_for(app, display, false);
+    app->charts[0] = paint_threads(&app->grid, display, summary ? summary->stats : NULL, app->thread_order,
                                    paint_panel(app, ROWS_THREADS, area));
     display->rows[ROWS_THREADS].first = app->charts[0].first;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/instr_ranges.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/reports/profile.h"
 
 enum {

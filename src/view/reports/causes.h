@@ -1,9 +1,9 @@
 /* The reports on why threads wait: the verdict, locks, the critical path, and sweeps. Each adds to a page. */
 #pragma once
 
-#include "model/fit.h"
-#include "model/forecast.h"
-#include "model/lock_usage.h"
+#include "model/causes/forecast.h"
+#include "model/causes/lock_usage.h"
+#include "model/compare/fit.h"
 #include "view/page.h"
 
 /* causes.c */

@@ -1,31 +1,31 @@
 #include "view/reports/reports.h"
 
-#include "model/figures.h"
+#include "model/stats/figures.h"
 
 #include <math.h>
 
 enum { ROOMY_FROM_COLUMNS = 116 };
 
-static Clock clock_of(const Analysis *analysis) {
-    return analysis->timeline->schedule->clock;
+static Clock clock_of(const Summary *summary) {
+    return summary->timeline->schedule->clock;
 }
 
 /* A schedule that is over before the range has no shares of it. */
-static double total_value(FigureId id, const Analysis *analysis) {
-    const Usage *total = &analysis->stats->total;
+static double total_value(FigureId id, const Summary *summary) {
+    const Usage *total = &summary->stats->total;
     return FIGURES[id].form == FORM_PERCENT && total->span == 0 ? NAN : figure_value(id, total);
 }
 
-static Word value_text(FigureId id, const Analysis *analysis) {
-    return figure_text(id, total_value(id, analysis), clock_of(analysis), analysis->stats->estimated);
+static Word value_text(FigureId id, const Summary *summary) {
+    return figure_text(id, total_value(id, summary), clock_of(summary), summary->stats->estimated);
 }
 
-double comparable_value(FigureId id, const Analysis *analysis) {
-    const double value = total_value(id, analysis);
-    return FIGURES[id].form == FORM_TIME ? clock_ns(clock_of(analysis), value) : value;
+double comparable_value(FigureId id, const Summary *summary) {
+    const double value = total_value(id, summary);
+    return FIGURES[id].form == FORM_TIME ? clock_ns(clock_of(summary), value) : value;
 }
 
-static Word difference_text(FigureId id, const Analysis *a, const Analysis *b) {
+static Word difference_text(FigureId id, const Summary *a, const Summary *b) {
     const double change = comparable_value(id, b) - comparable_value(id, a);
     if (FIGURES[id].form == FORM_PERCENT && !isnan(change))
         return fabs(change) < 0.05 ? format_word("=")
@@ -36,18 +36,18 @@ static Word difference_text(FigureId id, const Analysis *a, const Analysis *b) {
                        figure_text(id, fabs(change), (Clock){false, NS_PER_US}, false).text);
 }
 
-static bool applies(FigureId id, const Analysis *a, const Analysis *b) {
+static bool applies(FigureId id, const Summary *a, const Summary *b) {
     return figure_applies(id, a->timeline) || figure_applies(id, b->timeline);
 }
 
-static void report_overhead(Page *page, const Analysis *a, const Analysis *b) {
+static void report_overhead(Page *page, const Summary *a, const Summary *b) {
     if (!clock_of(a).ticks || !clock_of(b).ticks)
         page_paragraph(page, ROLE_WARNING,
                        page->width > (int)sizeof OVERHEAD_NOTE ? OVERHEAD_NOTE
                                                                : "Recorded time includes tracing overhead.");
 }
 
-void report_comparison(Page *page, const Analysis *a, const Analysis *b) {
+void report_comparison(Page *page, const Summary *a, const Summary *b) {
     const Trace *trace = a->timeline->schedule->trace;
     page_heading(page, trace == b->timeline->schedule->trace ? trace->name : "Schedules", "");
     for (int side = 0; side < 2; side++) {
@@ -82,7 +82,7 @@ static const struct {
                                     {FIGURE_MIGRATIONS, "migr"},     {FIGURE_INSTRS_PER_SWITCH, "instr/sw"},
                                     {FIGURE_QUEUE_WAIT, "queued"},   {FIGURE_IMBALANCE, "imbal"}};
 
-MainFigures main_figures(const Analysis *a, const Analysis *b, bool roomy) {
+MainFigures main_figures(const Summary *a, const Summary *b, bool roomy) {
     const bool any_direct = a->stats->total.direct_switches || b->stats->total.direct_switches;
     MainFigures figures = {0};
     for (size_t i = 0; i < COUNT_OF(MAIN_FIGURES); i++) {
@@ -95,7 +95,7 @@ MainFigures main_figures(const Analysis *a, const Analysis *b, bool roomy) {
     return figures;
 }
 
-void report_comparison_across(Page *page, const Analysis *a, const Analysis *b) {
+void report_comparison_across(Page *page, const Summary *a, const Summary *b) {
     const bool roomy = page->width >= ROOMY_FROM_COLUMNS;
     const MainFigures figures = main_figures(a, b, roomy);
     Table table = {.page = page};
@@ -118,13 +118,13 @@ static Word change_text(Word from, Word to) {
     return format_word("%s → %s", from.text, to.text);
 }
 
-static Word finish_text(const Analysis *analysis, const ThreadUsage *usage) {
+static Word finish_text(const Summary *summary, const ThreadUsage *usage) {
     const double percent =
-        percent_of((double)(usage->end - analysis->scope.range.start), analysis->stats->total.length);
+        percent_of((double)(usage->end - summary->scope.range.start), summary->stats->total.length);
     return usage->present ? format_percent(percent) : format_word("–");
 }
 
-void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, int spare_lines) {
+void report_differing_threads(Page *page, const Summary *a, const Summary *b, int spare_lines) {
     const Trace *trace = a->timeline->schedule->trace;
     const DifferingThreads most = threads_that_differ(a, b);
     if (most.count == 0)

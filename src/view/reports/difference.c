@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "code/roles.h"
+#include "code/names/roles.h"
 #include "view/reports/causes.h"
 
 enum { FUNCTIONS_LISTED = 10, LOCKS_LISTED = 5, THREADS_LISTED = 12, COUNT_COLUMNS = 9 };

@@ -1,7 +1,7 @@
 /* Two traces: what changed from one to the other. */
 #pragma once
 
-#include "model/difference.h"
+#include "model/compare/difference.h"
 #include "view/page.h"
 
 /* Appends what the change comes to, in a sentence or two. */

@@ -1,6 +1,6 @@
 #include "view/reports/interval_rows.h"
 
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 
 typedef struct {
     const char *heading;

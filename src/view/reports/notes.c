@@ -1,4 +1,4 @@
-#include "model/explain.h"
+#include "model/timeline/explain.h"
 #include "view/reports/reports.h"
 
 enum { PLACE_COLUMNS = 18, THREAD_COLUMNS = 12 };

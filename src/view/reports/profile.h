@@ -1,7 +1,7 @@
 /* Profiles and annotated functions as lines with fixed columns. */
 #pragma once
 
-#include "code/annotation.h"
+#include "code/profile/annotation.h"
 #include "view/page.h"
 
 /* With a NULL `row`, the headings; `sorted` is the one to mark, or NULL. */

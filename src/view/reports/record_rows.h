@@ -1,7 +1,7 @@
 /* Records as lines, for `records` and the record pager. */
 #pragma once
 
-#include "code/namer.h"
+#include "code/names/namer.h"
 #include "trace/listing.h"
 
 void record_row(Text *text, const ListingLine *line, InstructionWords words);

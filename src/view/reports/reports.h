@@ -1,9 +1,9 @@
 /* The reports that both the screen and the command line show. Each adds to a page. */
 #pragma once
 
-#include "model/analysis.h"
-#include "model/figures.h"
-#include "model/notes.h"
+#include "model/stats/figures.h"
+#include "model/stats/summary.h"
+#include "model/timeline/notes.h"
 #include "view/page.h"
 
 /* trace.c: what is in the trace, and what is wrong with it. */
@@ -15,21 +15,21 @@ Word trace_date(const Trace *trace);
 void paint_note_row(Pen pen, const Schedule *schedule, const Notes *notes, size_t nth, bool selected);
 void report_notes(Page *page, const Schedule *schedule, const Notes *notes);
 
-/* stats.c: needs an analysis in depth. */
-void report_stats(Page *page, const Analysis *analysis, size_t most_findings);
+/* stats.c: needs a summary in depth. */
+void report_stats(Page *page, const Summary *summary, size_t most_findings);
 /* The verdict, and every finding. */
-void report_findings(Page *page, const Analysis *analysis);
-void report_finding(Pen pen, const Finding *finding, const Analysis *analysis);
+void report_findings(Page *page, const Summary *summary);
+void report_finding(Pen pen, const Finding *finding, const Summary *summary);
 /* Such as "recorded, 120–160 ms". */
-void describe_scope(const Analysis *analysis, Text *text);
+void describe_scope(const Summary *summary, Text *text);
 
 /* compare.c */
 #define OVERHEAD_NOTE "Recorded time includes tracing overhead: compare shapes and counts, not lengths."
 
 /* In nanoseconds for a time, since two clocks may differ. */
-double comparable_value(FigureId id, const Analysis *analysis);
+double comparable_value(FigureId id, const Summary *summary);
 /* Every figure, a row each. */
-void report_comparison(Page *page, const Analysis *a, const Analysis *b);
+void report_comparison(Page *page, const Summary *a, const Summary *b);
 
 enum { COMPARED_A, COMPARED_B, COMPARED_DIFFERENCE, COMPARED_ROWS };
 enum { MAIN_FIGURES_MAX = 10 };
@@ -45,8 +45,8 @@ typedef struct {
 } MainFigures;
 
 /* Unless `roomy`, the headings are brief, and direct switches are left out if there are none. */
-MainFigures main_figures(const Analysis *a, const Analysis *b, bool roomy);
+MainFigures main_figures(const Summary *a, const Summary *b, bool roomy);
 /* The main figures, a column each. */
-void report_comparison_across(Page *page, const Analysis *a, const Analysis *b);
+void report_comparison_across(Page *page, const Summary *a, const Summary *b);
 /* A table if there are lines to spare, else one line. */
-void report_differing_threads(Page *page, const Analysis *a, const Analysis *b, int spare_lines);
+void report_differing_threads(Page *page, const Summary *a, const Summary *b, int spare_lines);

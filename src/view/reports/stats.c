@@ -1,8 +1,8 @@
 #include "view/reports/reports.h"
 
-#include "code/roles.h"
-#include "model/explain.h"
-#include "model/figures.h"
+#include "code/names/roles.h"
+#include "model/stats/figures.h"
+#include "model/timeline/explain.h"
 #include "view/chart.h"
 #include "view/panel.h"
 #include "view/reports/causes.h"
@@ -20,39 +20,39 @@ enum {
     MOST_RANGES_LISTED = 5000
 };
 
-static const Schedule *schedule_of(const Analysis *analysis) {
-    return analysis->timeline->schedule;
+static const Schedule *schedule_of(const Summary *summary) {
+    return summary->timeline->schedule;
 }
 
-static Word duration_of(const Analysis *analysis, double time) {
-    return format_duration(clock_ns(schedule_of(analysis)->clock, time));
+static Word duration_of(const Summary *summary, double time) {
+    return format_duration(clock_ns(schedule_of(summary)->clock, time));
 }
 
-static Word cpu_name(const Analysis *analysis, uint32_t lane) {
-    return format_word("cpu%u", schedule_of(analysis)->lanes[lane].cpu);
+static Word cpu_name(const Summary *summary, uint32_t lane) {
+    return format_word("cpu%u", schedule_of(summary)->lanes[lane].cpu);
 }
 
-static bool has_lane(const Analysis *analysis, uint32_t lane) {
-    return scope_has_cpu(&analysis->scope, schedule_of(analysis)->lanes[lane].cpu);
+static bool has_lane(const Summary *summary, uint32_t lane) {
+    return scope_has_cpu(&summary->scope, schedule_of(summary)->lanes[lane].cpu);
 }
 
-void describe_scope(const Analysis *analysis, Text *text) {
-    explain_schedule(schedule_of(analysis), text);
-    if (range_length(analysis->scope.range) < schedule_of(analysis)->length)
-        text_append(text, ", %s", range_text(schedule_of(analysis)->clock, analysis->scope.range).text);
-    if (analysis->scope.cpus)
+void describe_scope(const Summary *summary, Text *text) {
+    explain_schedule(schedule_of(summary), text);
+    if (range_length(summary->scope.range) < schedule_of(summary)->length)
+        text_append(text, ", %s", range_text(schedule_of(summary)->clock, summary->scope.range).text);
+    if (summary->scope.cpus)
         text_append(text, ", chosen CPUs only");
-    if (analysis->scope.threads)
+    if (summary->scope.threads)
         text_append(text, ", chosen threads only (idle is with all threads)");
 }
 
-static void report_totals(Page *page, const Analysis *analysis) {
-    const Stats *stats = analysis->stats;
+static void report_totals(Page *page, const Summary *summary) {
+    const Stats *stats = summary->stats;
     Text about = {0};
-    describe_scope(analysis, &about);
+    describe_scope(summary, &about);
     if (stats->estimated)
         text_append(&about, "; ≈ marks counts estimated inside cut spans");
-    page_heading(page, schedule_of(analysis)->trace->name, about.at);
+    page_heading(page, schedule_of(summary)->trace->name, about.at);
     ARRAY_FREE(&about);
 
     /* Columns break where a group of figures starts. */
@@ -63,22 +63,22 @@ static void report_totals(Page *page, const Analysis *analysis) {
             x += width;
             y = top;
         }
-        if (!figure_applies((FigureId)id, analysis->timeline))
+        if (!figure_applies((FigureId)id, summary->timeline))
             continue;
         grid_grow(page, y + 1);
         Pen pen = pen_at(page, x, y++);
         pen_print(&pen, ROLE_SOFT, "%s ", FIGURES[id].label);
         pen_right(&pen, ROLE_STRONG, x + width - 3 - pen.x,
                   figure_text((FigureId)id, figure_value((FigureId)id, &stats->total),
-                              schedule_of(analysis)->clock, stats->estimated)
+                              schedule_of(summary)->clock, stats->estimated)
                       .text);
     }
 }
 
-void report_finding(Pen pen, const Finding *finding, const Analysis *analysis) {
-    const Timeline *timeline = analysis->timeline;
+void report_finding(Pen pen, const Finding *finding, const Summary *summary) {
+    const Timeline *timeline = summary->timeline;
     Text text = {0};
-    finding_describe(finding, timeline, analysis->code, &text);
+    finding_describe(finding, timeline, summary->code, &text);
     pen_print(&pen, ROLE_STRONG, "%-19s", finding_title(finding->kind));
     pen.x++;
     text_append(&text, " (%s)", range_text(timeline->schedule->clock, finding->time).text);
@@ -86,100 +86,99 @@ void report_finding(Pen pen, const Finding *finding, const Analysis *analysis) {
     ARRAY_FREE(&text);
 }
 
-void report_findings(Page *page, const Analysis *analysis) {
+void report_findings(Page *page, const Summary *summary) {
     Text about = {0};
-    describe_scope(analysis, &about);
-    report_verdict(page, analysis->causes);
-    report_caveats(page, analysis->causes, false);
+    describe_scope(summary, &about);
+    report_verdict(page, summary->causes);
+    report_caveats(page, summary->causes, false);
     page_heading(page, "Findings", about.at);
-    for (size_t i = 0; i < analysis->findings.count; i++)
-        report_finding(page_line(page), &analysis->findings.at[i], analysis);
+    for (size_t i = 0; i < summary->findings.count; i++)
+        report_finding(page_line(page), &summary->findings.at[i], summary);
     ARRAY_FREE(&about);
 }
 
-static void report_cores(Page *page, const Analysis *analysis) {
-    const Schedule *schedule = schedule_of(analysis);
+static void report_cores(Page *page, const Summary *summary) {
+    const Schedule *schedule = schedule_of(summary);
     page_heading(page, "Cores", "");
     Table table = {.page = page};
     table_headings(&table, "");
     for (FigureId id = 0; id < FIGURE_COUNT; id++)
-        if (!FIGURES[id].total_only && figure_applies(id, analysis->timeline))
+        if (!FIGURES[id].total_only && figure_applies(id, summary->timeline))
             table_headings(&table, FIGURES[id].heading);
     table_end_headings(&table);
     for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
-        if (!has_lane(analysis, lane))
+        if (!has_lane(summary, lane))
             continue;
-        table_add(&table, ROLE_TEXT, cpu_name(analysis, lane));
+        table_add(&table, ROLE_TEXT, cpu_name(summary, lane));
         for (FigureId id = 0; id < FIGURE_COUNT; id++) {
-            const double value = figure_value(id, &analysis->stats->cores[lane]);
-            if (!FIGURES[id].total_only && figure_applies(id, analysis->timeline))
+            const double value = figure_value(id, &summary->stats->cores[lane]);
+            if (!FIGURES[id].total_only && figure_applies(id, summary->timeline))
                 table_add(&table, value > 0 ? ROLE_TEXT : ROLE_FAINT,
-                          figure_text(id, value, schedule->clock, analysis->stats->estimated));
+                          figure_text(id, value, schedule->clock, summary->stats->estimated));
         }
     }
     table_finish(&table);
 
     page_heading(page, "Thread sequences", "_ is idle");
-    const Range window = window_of(schedule, analysis->scope.range);
+    const Range window = window_of(schedule, summary->scope.range);
     for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
-        const SliceList *list = &analysis->timeline->lanes[lane];
-        if (!has_lane(analysis, lane))
+        const SliceList *list = &summary->timeline->lanes[lane];
+        if (!has_lane(summary, lane))
             continue;
         Pen pen = page_line(page);
-        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(analysis, lane).text);
+        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(summary, lane).text);
         paint_sequence(&pen, list, slices_first_from(list, window.start),
                        slices_starting_before(list, window.end), NULL);
     }
 }
 
-static void report_threads(Page *page, const Analysis *analysis) {
-    const Trace *trace = schedule_of(analysis)->trace;
+static void report_threads(Page *page, const Summary *summary) {
+    const Trace *trace = schedule_of(summary)->trace;
     page_heading(page, "Threads", "");
     Table table = {.page = page};
     table_headings(&table, "|instrs|CPU time|blocked|queue wait|switches|migrations|cores|longest wait");
     table_end_headings(&table);
     for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const ThreadUsage *usage = &analysis->stats->threads[id];
+        const ThreadUsage *usage = &summary->stats->threads[id];
         if (!usage->present && !usage->blocked && !usage->queued)
             continue;
         table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[id].colour),
                          thread_name(&trace->threads.at[id]));
         const Word words[] = {
-            format_word("%s%s", analysis->stats->estimated ? "≈" : "", format_count(usage->instrs).text),
-            duration_of(analysis, (double)(usage->run + usage->stall)),
-            duration_of(analysis, (double)usage->blocked),
-            duration_of(analysis, (double)usage->queued),
+            format_word("%s%s", summary->stats->estimated ? "≈" : "", format_count(usage->instrs).text),
+            duration_of(summary, (double)(usage->run + usage->stall)),
+            duration_of(summary, (double)usage->blocked),
+            duration_of(summary, (double)usage->queued),
             format_count(usage->switches),
             format_count(usage->migrations),
             format_count(usage->cores_used),
-            duration_of(analysis, (double)usage->longest_wait)};
+            duration_of(summary, (double)usage->longest_wait)};
         for (size_t i = 0; i < COUNT_OF(words); i++)
             table_add(&table, ROLE_TEXT, words[i]);
     }
     table_finish(&table);
 }
 
-static void report_workloads(Page *page, const Analysis *analysis) {
-    const Trace *trace = schedule_of(analysis)->trace;
-    if (!analysis->workloads || trace->workload_count < 2)
+static void report_workloads(Page *page, const Summary *summary) {
+    const Trace *trace = schedule_of(summary)->trace;
+    if (!summary->workloads || trace->workload_count < 2)
         return;
     page_heading(page, "Workloads",
-                 isnan(analysis->workloads[0].end_alone)
-                     ? "a slowdown needs the whole of a synthetic schedule"
-                     : "alone is with the same knobs");
+                 isnan(summary->workloads[0].end_alone) ? "a slowdown needs the whole of a synthetic schedule"
+                                                        : "alone is with the same knobs");
     Table table = {.page = page};
     table_headings(&table, "|threads|instrs|queue wait|switches|ends at|alone|slowdown");
     table_end_headings(&table);
     for (uint32_t i = 0; i < trace->workload_count; i++) {
-        const WorkloadUsage *usage = &analysis->workloads[i];
+        const WorkloadUsage *usage = &summary->workloads[i];
         const bool compares = usage->end_alone > 0;
         const Word words[] = {format_word("W%u", i),
                               format_count(usage->threads),
                               format_count(usage->instrs),
-                              duration_of(analysis, (double)usage->queued),
+                              duration_of(summary, (double)usage->queued),
                               format_count(usage->switches),
-                              duration_of(analysis, (double)usage->end),
-                              compares ? duration_of(analysis, usage->end_alone) : format_word("–"),
+                              duration_of(summary, (double)usage->end),
+                              compares ? duration_of(summary, usage->end_alone) : format_word("–"),
                               compares ? speedup_text(workload_slowdown(usage)) : format_word("–")};
         for (size_t column = 0; column < COUNT_OF(words); column++)
             table_add(&table, column + 1 == COUNT_OF(words) ? ROLE_STRONG : ROLE_TEXT, words[column]);
@@ -196,9 +195,9 @@ static void report_bar(Page *page, const char *label, int label_columns, Word va
     pen_bar(&pen, ROLE_CHART, BAR_COLUMNS, share);
 }
 
-static void report_idle_causes(Page *page, const Analysis *analysis) {
+static void report_idle_causes(Page *page, const Summary *summary) {
     enum { WAITING_ELSEWHERE = 1 };
-    const Occupancy *occupancy = &analysis->occupancy;
+    const Occupancy *occupancy = &summary->occupancy;
     const double parts[] = {occupancy->idle_blocked, occupancy->idle_waiting_elsewhere,
                             occupancy->idle_too_few};
     static const char *const LABELS[] = {"Other threads all blocked", "Threads waiting on other cores",
@@ -206,14 +205,14 @@ static void report_idle_causes(Page *page, const Analysis *analysis) {
     page_heading(page, "Why cores were idle", "all cores and threads");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const double percent = percent_of(parts[i], parts[0] + parts[1] + parts[2]);
-        if (i != WAITING_ELSEWHERE || schedule_of(analysis)->lane_count > 1)
+        if (i != WAITING_ELSEWHERE || schedule_of(summary)->lane_count > 1)
             report_bar(page, LABELS[i], 30, format_word("%.1f%%", percent), percent / 100);
     }
 }
 
-static void report_runnable(Page *page, const Analysis *analysis) {
+static void report_runnable(Page *page, const Summary *summary) {
     enum { CHART_LINES = 4 };
-    const Occupancy *occupancy = &analysis->occupancy;
+    const Occupancy *occupancy = &summary->occupancy;
     const size_t counts = occupancy->time_by_runnable.count, group = counts / (LIST_MOST_ROWS + 1) + 1;
     int bins_per_column = 1;
     while (RUNNABLE_BINS % bins_per_column || RUNNABLE_BINS / bins_per_column > page->width - 8)
@@ -240,7 +239,7 @@ static void report_runnable(Page *page, const Analysis *analysis) {
         Time time = 0;
         for (size_t n = first; n < MIN(first + group, counts); n++)
             time += occupancy->time_by_runnable.at[n];
-        const double percent = percent_of((double)time, (double)range_length(analysis->scope.range));
+        const double percent = percent_of((double)time, (double)range_length(summary->scope.range));
         report_bar(page,
                    (group > 1 ? format_word("%zu–%zu threads", first, first + group - 1)
                               : format_plural(first, "thread"))
@@ -275,10 +274,10 @@ static void add_call_tally(Table *table, CallTally tally) {
                           : format_word("–"));
 }
 
-static void report_calls(Page *page, const Analysis *analysis) {
-    if (analysis->stats->calls.count == 0)
+static void report_calls(Page *page, const Summary *summary) {
+    if (summary->stats->calls.count == 0)
         return;
-    const Trace *trace = schedule_of(analysis)->trace;
+    const Trace *trace = schedule_of(summary)->trace;
     page_heading(page, "System calls",
                  !trace->syscalls    ? "only those that may block: this trace leaves the others out"
                  : trace->times_real ? "latencies are as recorded"
@@ -286,7 +285,7 @@ static void report_calls(Page *page, const Analysis *analysis) {
     Table table = {.page = page};
     table_headings(&table, "|count|switched|mean latency|stayed|mean latency|longest");
     table_end_headings(&table);
-    ARRAY_EACH (call, &analysis->stats->calls) {
+    ARRAY_EACH (call, &summary->stats->calls) {
         table_add(&table, ROLE_TEXT, syscall_name(call->architecture, call->number));
         table_add(&table, ROLE_STRONG, format_count(call->switched.count + call->stayed.count));
         add_call_tally(&table, call->switched);
@@ -299,8 +298,8 @@ static void report_calls(Page *page, const Analysis *analysis) {
     table_finish(&table);
 }
 
-static void report_futexes(Page *page, const Analysis *analysis) {
-    const Stats *stats = analysis->stats;
+static void report_futexes(Page *page, const Summary *summary) {
+    const Stats *stats = summary->stats;
     if (stats->futexes.count == 0)
         return;
     page_heading(page, "Blocked time by futex",
@@ -312,28 +311,28 @@ static void report_futexes(Page *page, const Analysis *analysis) {
     table_end_headings(&table);
     for (const FutexUsage *futex = stats->futexes.at;
          futex < stats->futexes.at + MIN(stats->futexes.count, LIST_MOST_ROWS); futex++) {
-        char *name = code_data_name(analysis->code, futex->thread, futex->address);
+        char *name = code_data_name(summary->code, futex->thread, futex->address);
         table_add(&table, ROLE_TEXT,
                   format_word("0x%" PRIx64 "%s%s", futex->address, name ? " " : "", name ? name : ""));
         free(name);
         table_add(&table, ROLE_SOFT, format_word("%" PRIu64, futex->pid));
         table_add(&table, ROLE_TEXT, format_count(futex->waits));
-        table_add(&table, ROLE_STRONG, duration_of(analysis, (double)futex->blocked));
+        table_add(&table, ROLE_STRONG, duration_of(summary, (double)futex->blocked));
     }
     table_finish(&table);
 }
 
-static void report_migration_matrix(Page *page, const Analysis *analysis) {
-    const Schedule *schedule = schedule_of(analysis);
+static void report_migration_matrix(Page *page, const Summary *summary) {
+    const Schedule *schedule = schedule_of(summary);
     Table table = {.page = page};
     table_headings(&table, "from \\ to");
     for (uint32_t to = 0; to < schedule->lane_count; to++)
         table_add(&table, ROLE_SOFT, format_word("%u", schedule->lanes[to].cpu));
     table_end_headings(&table);
     for (uint32_t from = 0; from < schedule->lane_count; from++) {
-        table_add(&table, ROLE_TEXT, cpu_name(analysis, from));
+        table_add(&table, ROLE_TEXT, cpu_name(summary, from));
         for (uint32_t to = 0; to < schedule->lane_count; to++) {
-            const uint64_t count = map_get(&analysis->stats->migrations, migration_key(from, to));
+            const uint64_t count = map_get(&summary->stats->migrations, migration_key(from, to));
             table_add(&table, count ? ROLE_STRONG : ROLE_FAINT,
                       count ? format_count(count) : format_word("·"));
         }
@@ -342,11 +341,11 @@ static void report_migration_matrix(Page *page, const Analysis *analysis) {
 }
 
 /* For many CPUs: a character for each pair, or for each block of pairs. */
-static void report_migration_map(Page *page, const Analysis *analysis) {
-    const uint32_t lanes = schedule_of(analysis)->lane_count,
+static void report_migration_map(Page *page, const Summary *summary) {
+    const uint32_t lanes = schedule_of(summary)->lane_count,
                    most_cells = (uint32_t)MIN(page->width - 10, 128);
     const uint32_t block = (lanes + most_cells - 1) / most_cells, cells = (lanes + block - 1) / block;
-    const Map *migrations = &analysis->stats->migrations;
+    const Map *migrations = &summary->stats->migrations;
     uint64_t *counts = NEW(uint64_t, (size_t)cells * cells), most = 1;
     for (const MapSlot *slot = migrations->slots; slot < migrations->slots + migrations->capacity; slot++) {
         uint64_t *count = &counts[(slot->key >> 32) / block * cells + (uint32_t)slot->key / block];
@@ -358,7 +357,7 @@ static void report_migration_map(Page *page, const Analysis *analysis) {
               format_plural(block, "CPU").text, format_count(most).text);
     for (uint32_t from = 0; from < cells; from++) {
         pen = page_line(page);
-        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(analysis, from * block).text);
+        pen_print(&pen, ROLE_TEXT, "%-8s", cpu_name(summary, from * block).text);
         for (uint32_t to = 0; to < cells; to++) {
             const int eighths = bar_eighths((double)counts[from * cells + to] / (double)most, 1, 0);
             pen_print(&pen, eighths ? ROLE_CHART : ROLE_FAINT, "%lc",
@@ -368,50 +367,50 @@ static void report_migration_map(Page *page, const Analysis *analysis) {
     free(counts);
 }
 
-static void report_code(Page *page, const Analysis *analysis) {
+static void report_code(Page *page, const Summary *summary) {
     enum { FUNCTIONS_LISTED = 8 };
-    if (!analysis->profile)
+    if (!summary->profile)
         return;
     Text roles = {0};
     text_append(&roles, "threads: ");
-    describe_roles(analysis->code, &roles);
+    describe_roles(summary->code, &roles);
     page_heading(page, "Code", roles.at);
     ARRAY_FREE(&roles);
-    ARRAY_EACH (warning, &analysis->code->warnings)
+    ARRAY_EACH (warning, &summary->code->warnings)
         page_paragraph(page, ROLE_WARNING, *warning);
-    report_profile(page, analysis->profile, FUNCTIONS_LISTED);
+    report_profile(page, summary->profile, FUNCTIONS_LISTED);
 }
 
-void report_stats(Page *page, const Analysis *analysis, size_t most_findings) {
-    if (analysis->causes) {
-        report_verdict(page, analysis->causes);
-        report_caveats(page, analysis->causes, false);
+void report_stats(Page *page, const Summary *summary, size_t most_findings) {
+    if (summary->causes) {
+        report_verdict(page, summary->causes);
+        report_caveats(page, summary->causes, false);
     }
-    report_totals(page, analysis);
-    if (analysis->causes && can_check_order(schedule_of(analysis), analysis->causes->sync))
+    report_totals(page, summary);
+    if (summary->causes && can_check_order(schedule_of(summary), summary->causes->sync))
         page_fact(page, "Order violations", "%s of %s run backwards",
-                  format_count(analysis->violations.count).text,
-                  format_plural(analysis->violations.checked, "link").text);
-    if (most_findings && analysis->findings.count)
+                  format_count(summary->violations.count).text,
+                  format_plural(summary->violations.checked, "link").text);
+    if (most_findings && summary->findings.count)
         page_heading(page, "Findings", "");
-    for (size_t i = 0; i < MIN(most_findings, analysis->findings.count); i++)
-        report_finding(page_line(page), &analysis->findings.at[i], analysis);
-    report_workloads(page, analysis);
-    report_code(page, analysis);
-    report_idle_causes(page, analysis);
-    report_runnable(page, analysis);
-    report_cores(page, analysis);
-    report_switch_histogram(page, analysis->stats);
-    report_calls(page, analysis);
-    report_futexes(page, analysis);
-    if (analysis->stats->migrations.count) {
+    for (size_t i = 0; i < MIN(most_findings, summary->findings.count); i++)
+        report_finding(page_line(page), &summary->findings.at[i], summary);
+    report_workloads(page, summary);
+    report_code(page, summary);
+    report_idle_causes(page, summary);
+    report_runnable(page, summary);
+    report_cores(page, summary);
+    report_switch_histogram(page, summary->stats);
+    report_calls(page, summary);
+    report_futexes(page, summary);
+    if (summary->stats->migrations.count) {
         page_heading(page, "Migrations", "");
-        (schedule_of(analysis)->lane_count <= MATRIX_MOST_LANES ? report_migration_matrix
-                                                                : report_migration_map)(page, analysis);
+        (schedule_of(summary)->lane_count <= MATRIX_MOST_LANES ? report_migration_matrix
+                                                               : report_migration_map)(page, summary);
     }
-    report_threads(page, analysis);
-    if (range_length(analysis->scope.range) < schedule_of(analysis)->length) {
+    report_threads(page, summary);
+    if (range_length(summary->scope.range) < schedule_of(summary)->length) {
         page_heading(page, "To simulate this stretch", "");
-        report_simulation(page, analysis->timeline, &analysis->scope, MOST_RANGES_LISTED);
+        report_simulation(page, summary->timeline, &summary->scope, MOST_RANGES_LISTED);
     }
 }

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "model/figures.h"
+#include "model/stats/figures.h"
 #include "view/curves.h"
 #include "view/reports/causes.h"
 

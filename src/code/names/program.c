@@ -1,0 +1,384 @@
+#include "code/names/program.h"
+
+#include "base/checksum.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "binary/modules_log.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* A file that was tried as some module's binary. */
+typedef struct {
+    char *path;
+    Binary *binary;
+    char *fault; /* why there is none */
+} Candidate;
+
+typedef struct {
+    atomic_bool chosen;
+    Binary *binary;
+    char *fault; /* of the first candidate that exists, if none could be used */
+} Choice;
+
+struct Program {
+    Programs *all;
+    char *log_path; /* NULL if there is no log */
+    ModulesLog log;
+    uint32_t fingerprint;
+    Choice *choices; /* by module */
+    Map rejected;
+};
+
+struct Programs {
+    SearchFolders folders;
+    ARRAY(Program *) programs;
+    Program **by_thread;
+    pthread_mutex_t lock; /* for choosing */
+    ARRAY(Candidate) candidates;
+    Messages log_faults;
+};
+
+/* The logs */
+
+static bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static char *find_log(const char *trace_path) {
+    static const char *const PLACES[] = {".", "../raw", "../aux", "../../raw", "../../aux"};
+    char *folder = path_folder(trace_path), *found = NULL;
+    const size_t places = is_window_folder(folder, &(uint32_t){0}) ? COUNT_OF(PLACES) : 3;
+    for (size_t i = 0; !found && i < places; i++) {
+        char *path = memory_format("%s/%s/modules.log", folder, PLACES[i]);
+        found = is_file(path) ? realpath(path, NULL) : NULL;
+        free(path);
+    }
+    free(folder);
+    return found;
+}
+
+static void read_log(Program *program) {
+    Text contents = {0};
+    Error error;
+    const bool read = file_read_all(program->log_path, &contents, &error) &&
+                      modules_log_parse(contents.at, contents.count, &program->log, &error);
+    if (!read)
+        ARRAY_PUSH(&program->all->log_faults,
+                   memory_format("%s: %s; functions are shown by address", program->log_path, error.message));
+    else if (program->log.bad_rows)
+        ARRAY_PUSH(&program->all->log_faults,
+                   memory_format("%s: %s made no sense; their code is shown by address", program->log_path,
+                                 format_plural(program->log.bad_rows, "row").text));
+    program->fingerprint = checksum_crc32(0, text_string(&contents), contents.count);
+    program->choices = NEW(Choice, program->log.modules.count);
+    ARRAY_FREE(&contents);
+}
+
+/* Takes `log_path`. */
+static Program *program_with_log(Programs *programs, char *log_path) {
+    ARRAY_EACH (known, &programs->programs) {
+        if (log_path && (*known)->log_path ? strcmp(log_path, (*known)->log_path) == 0
+                                           : log_path == (*known)->log_path) {
+            free(log_path);
+            return *known;
+        }
+    }
+    Program *program = NEW(Program, 1);
+    *program = (Program){programs, log_path};
+    ARRAY_PUSH(&programs->programs, program); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
+    if (log_path)
+        read_log(program);
+    return program;
+}
+
+Programs *programs_new(const Trace *trace, SearchFolders folders) {
+    Programs *programs = NEW(Programs, 1);
+    *programs = (Programs){folders, .by_thread = NEW(Program *, trace->threads.count),
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    const char *previous = NULL;
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        const Thread *thread = &trace->threads.at[id];
+        const char *path = thread->extents.count && !trace->bundle_of
+                               ? trace->files.at[thread->extents.at[0].file].path
+                               : NULL;
+        const bool as_before = path && previous && paths_share_folder(path, previous);
+        programs->by_thread[id] = as_before ? programs->by_thread[id - 1]
+                                            : program_with_log(programs, path ? find_log(path) : NULL);
+        previous = path;
+    }
+    return programs;
+}
+
+void messages_free(Messages *messages) {
+    ARRAY_EACH (message, messages)
+        free(*message);
+    ARRAY_FREE(messages);
+}
+
+void programs_free(Programs *programs) {
+    if (!programs)
+        return;
+    ARRAY_EACH (candidate, &programs->candidates) {
+        binary_free(candidate->binary);
+        free(candidate->path);
+        free(candidate->fault);
+    }
+    ARRAY_EACH (program, &programs->programs) {
+        for (size_t i = 0; i < (*program)->log.modules.count; i++)
+            free((*program)->choices[i].fault);
+        modules_log_free(&(*program)->log);
+        free((*program)->choices);
+        map_free(&(*program)->rejected);
+        free((*program)->log_path);
+        free(*program);
+    }
+    ARRAY_FREE(&programs->candidates);
+    ARRAY_FREE(&programs->programs);
+    messages_free(&programs->log_faults);
+    free((void *)programs->by_thread);
+    free(programs);
+}
+
+Program *program_of(const Programs *programs, ThreadId thread) {
+    return programs->by_thread[thread];
+}
+
+size_t program_module_count(const Program *program) {
+    return program->log.modules.count;
+}
+
+uint32_t program_fingerprint(const Program *program) {
+    return program->fingerprint;
+}
+
+/* Choosing binaries */
+
+/* Takes `path`, which for an image only tells it from others. */
+static void try_candidate(const Program *program, char *path, Module *image_of, Choice *choice) {
+    Programs *programs = program->all;
+    if (choice->binary || (!image_of && !is_file(path))) {
+        free(path);
+        return;
+    }
+    size_t place = 0;
+    while (place < programs->candidates.count && strcmp(programs->candidates.at[place].path, path) != 0)
+        place++;
+    if (place == programs->candidates.count) {
+        Error error;
+        Binary *binary = image_of ? binary_of_image(image_of->image.at, image_of->image.count, &error)
+                                  : binary_open(path, programs->folders, &error);
+        ARRAY_PUSH(&programs->candidates, (Candidate){memory_format("%s", path), binary,
+                                                      binary ? NULL : memory_format("%s", error.message)});
+    }
+    const Candidate *candidate = &programs->candidates.at[place];
+    if (candidate->binary && !map_get(&program->rejected, binary_fingerprint(candidate->binary)))
+        choice->binary = candidate->binary;
+    else if (!choice->fault)
+        choice->fault = memory_format(
+            "%s: %s", path,
+            candidate->fault
+                ? candidate->fault
+                : "it differs from the code in the trace, so it was rebuilt or is another program");
+    free(path);
+}
+
+static void choose(Program *program, ModuleId id) {
+    Programs *programs = program->all;
+    Module *module = &program->log.modules.at[id];
+    Choice *choice = &program->choices[id];
+    const char *name = path_name(module->path);
+    if (module->image.count)
+        try_candidate(program, memory_format("%s in %s", name, program->log_path), module, choice);
+    for (size_t i = 0; i < programs->folders.count; i++) {
+        try_candidate(program, memory_format("%s/%s", programs->folders.at[i], module->path), NULL, choice);
+        try_candidate(program, memory_format("%s/%s", programs->folders.at[i], name), NULL, choice);
+    }
+    if (*module->path == '/')
+        try_candidate(program, memory_format("%s", module->path), NULL, choice);
+    char *folder = path_folder(program->log_path);
+    try_candidate(program, memory_format("%s/../bin/%s", folder, name), NULL, choice);
+    free(folder);
+    choice->chosen = true;
+}
+
+LoadedModule program_module(Program *program, ModuleId id) {
+    const Module *module = &program->log.modules.at[id];
+    const Choice *choice = &program->choices[id];
+    if (!choice->chosen) {
+        pthread_mutex_lock(&program->all->lock);
+        if (!choice->chosen)
+            choose(program, id);
+        pthread_mutex_unlock(&program->all->lock);
+    }
+    const char *name = path_name(module->path);
+    const bool is_loader = text_starts_with(name, "ld-") || text_starts_with(name, "ld.so");
+    const bool in_system_folder =
+        text_starts_with(module->path, "/usr/lib") || text_starts_with(module->path, "/lib");
+    const bool is_runtime = text_starts_with(name, "libc.so") || text_starts_with(name, "libpthread") ||
+                            text_starts_with(name, "libstdc++") || text_starts_with(name, "libgomp");
+    const uint64_t own_base = module->has_preferred_base && !module->image.count ? module->preferred_base
+                              : choice->binary                                   ? binary_base(choice->binary)
+                                                                                 : 0;
+    return (LoadedModule){module->path,
+                          name,
+                          module->base,
+                          is_loader || is_runtime || *name == '[' ||
+                              (in_system_folder && text_starts_with(name, "lib")),
+                          is_loader,
+                          choice->binary,
+                          module->base - own_base};
+}
+
+void program_reject(Program *program, uint64_t fingerprint) {
+    *map_at(&program->rejected, fingerprint) = 1;
+    for (size_t i = 0; i < program->log.modules.count; i++) {
+        Choice *choice = &program->choices[i];
+        if (choice->binary && binary_fingerprint(choice->binary) == fingerprint)
+            *choice = (Choice){.fault = choice->fault};
+    }
+}
+
+const Map *program_rejected(const Program *program) {
+    return &program->rejected;
+}
+
+/* Addresses */
+
+static bool holds(const Segment *segment, uint64_t address) {
+    return address >= segment->start && address < segment->end;
+}
+
+/* Narrows [*low, *high) so that neither edge of another stretch lies within it. */
+static void keep_clear(uint64_t address, uint64_t start, uint64_t end, uint64_t *low, uint64_t *high) {
+    const uint64_t edges[] = {start, end};
+    for (size_t i = 0; i < COUNT_OF(edges); i++) {
+        if (edges[i] <= address)
+            *low = MAX(*low, edges[i]);
+        else
+            *high = MIN(*high, edges[i]);
+    }
+}
+
+CodeSpan program_span(Program *program, uint64_t address, ModuleId preferred) {
+    CodeSpan span = {.module = NO_MODULE};
+    uint64_t end = UINT64_MAX;
+    ARRAY_EACH (segment, &program->log.segments) {
+        keep_clear(address, segment->start, segment->end, &span.start, &end);
+        if (!holds(segment, address))
+            continue;
+        span.shared |= span.module != NO_MODULE && span.module != segment->module;
+        span.module = span.module == NO_MODULE || segment->module == preferred ? (ModuleId)segment->module
+                                                                               : span.module;
+    }
+    const LoadedModule module =
+        span.module == NO_MODULE ? (LoadedModule){0} : program_module(program, span.module);
+    if (module.binary) {
+        const SymbolList *functions = binary_functions(module.binary);
+        const size_t place = symbols_find(functions, address - module.bias);
+        for (size_t i = place - (place > 0); i < MIN(place + 1, functions->count); i++)
+            keep_clear(address, functions->at[i].start + module.bias, functions->at[i].end + module.bias,
+                       &span.start, &end);
+        if (place < functions->count && functions->at[place].start <= address - module.bias) {
+            span.function = functions->at[place].function + module.bias;
+            span.primitive = (uint8_t)functions->at[place].primitive;
+        }
+    }
+    span.size = end - span.start;
+    return span;
+}
+
+/* A jump may have been made up by the converter, for the side exit of a restartable sequence. */
+static bool could_be(const LoadedModule *module, const Record *instruction, uint64_t address,
+                     const Encoding *encoding) {
+    const uint8_t *bytes = binary_bytes(module->binary, address - module->bias, encoding->size);
+    return bytes && (memcmp(bytes, encoding->bytes, encoding->size) == 0 || instruction->type == RECORD_JUMP);
+}
+
+Verdict program_check(Program *program, const Record *instruction, uint64_t address, const Encoding *encoding,
+                      ModuleId preferred) {
+    enum { DIFFERS = 1, HAS_NO_BINARY = 3, MATCHES = 5 };
+    Verdict verdict = {NO_MODULE};
+    int best = 0;
+    ARRAY_EACH (segment, &program->log.segments) {
+        if (!holds(segment, address))
+            continue;
+        const LoadedModule module = program_module(program, (ModuleId)segment->module);
+        const int merit = !module.binary                                      ? HAS_NO_BINARY
+                          : could_be(&module, instruction, address, encoding) ? MATCHES
+                                                                              : DIFFERS;
+        if (merit + (segment->module == preferred) > best) {
+            best = merit + (segment->module == preferred);
+            verdict = (Verdict){(ModuleId)segment->module, merit == DIFFERS};
+        }
+    }
+    return verdict;
+}
+
+/* Without a binary if several modules have had the address. */
+static LoadedModule only_module_at(Program *program, uint64_t address) {
+    const CodeSpan span = program_span(program, address, NO_MODULE);
+    return span.module == NO_MODULE || span.shared ? (LoadedModule){0} : program_module(program, span.module);
+}
+
+SourceLine program_line(Program *program, uint64_t address) {
+    const LoadedModule module = only_module_at(program, address);
+    return module.binary ? binary_line(module.binary, address - module.bias) : (SourceLine){0};
+}
+
+char *program_data_name(Program *program, uint64_t address) {
+    const LoadedModule module = only_module_at(program, address);
+    const Symbol *symbol =
+        module.binary ? symbols_at(binary_data(module.binary), address - module.bias) : NULL;
+    if (!symbol)
+        return NULL;
+    char *name = demangled(symbol->name, false);
+    const uint64_t offset = address - module.bias - symbol->start;
+    char *whole = offset ? memory_format("%s+0x%" PRIx64, name, offset) : memory_format("%s", name);
+    free(name);
+    return whole;
+}
+
+/* Explaining */
+
+static void add_once(Messages *warnings, char *message) {
+    ARRAY_EACH (known, warnings) {
+        if (strcmp(*known, message) == 0) {
+            free(message);
+            return;
+        }
+    }
+    ARRAY_PUSH(warnings, message);
+}
+
+void programs_explain(const Programs *programs, Messages *warnings) {
+    ARRAY_EACH (fault, &programs->log_faults)
+        add_once(warnings, memory_format("%s", *fault));
+    ARRAY_EACH (each, &programs->programs) {
+        const Program *program = *each;
+        if (!program->log_path)
+            add_once(
+                warnings,
+                memory_format(
+                    "there is no modules.log beside the trace or in its raw folder, so functions are shown by address"));
+        for (size_t i = 0; i < program->log.modules.count; i++) {
+            const Choice *choice = &program->choices[i];
+            const char *path = program->log.modules.at[i].path;
+            if (!choice->chosen || choice->binary || *path == '[')
+                continue;
+            add_once(
+                warnings,
+                choice->fault
+                    ? memory_format(
+                          "%s. Its functions are shown by address; --binaries names a folder with the right one",
+                          choice->fault)
+                    : memory_format(
+                          "%s is not here, so its functions are shown by address; --binaries names a folder with it",
+                          path));
+        }
+    }
+}

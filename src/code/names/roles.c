@@ -1,0 +1,95 @@
+#include "code/names/roles.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How run-time libraries get from a new thread to its function, where they are linked into the program. */
+static bool only_starts_threads(const char *name) {
+    static const char *const STARTS[] = {
+        "_start",        "start_thread", "clone",          "__clone",
+        "__libc_",       "libc_start",   "thread_start",   "execute_native_thread_routine",
+        "std::",         "core::",       "<std::",         "<core::",
+        "<alloc::",      "__rust_",      "runtime.goexit", "runtime.mstart",
+        "runtime.clone", "runtime.rt0",  "_rt0_",          "gomp_thread_start"};
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (text_starts_with(name, STARTS[i]))
+            return true;
+    return text_ends_with(name, "@plt");
+}
+
+/* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. */
+static int merit(const Function *function) {
+    if (only_starts_threads(function->name) || text_starts_with(function->name, INSIDE))
+        return 0;
+    return function->is_own ? 3 : 1 + function->has_name;
+}
+
+/* Of each stack, the outermost function of the best merit is its candidate. The one with the most wins. */
+static FunctionId role_of(const Code *code, ThreadId id, const NodeId *candidates, const uint8_t *merits) {
+    const ThreadCode *own = code_of_thread(code, id);
+    if (own->blocks.count == 0)
+        return NO_FUNCTION;
+    const Block *whole = ARRAY_LAST(&own->blocks);
+    Map instrs = {0};
+    FunctionId role = NO_FUNCTION;
+    uint64_t most = 0;
+    for (const BlockEntry *entry = own->entries.at + whole->first_entry;
+         entry < own->entries.at + whole->first_entry + whole->entry_count; entry++) {
+        const FunctionId function = code->nodes.at[candidates[code->threads[id].nodes[entry->node]]].function;
+        if (function == NO_FUNCTION)
+            continue;
+        const uint64_t sum = *map_at(&instrs, function) += entry->instrs;
+        if (role == NO_FUNCTION || merits[function] > merits[role] ||
+            (merits[function] == merits[role] && sum > most)) {
+            role = function;
+            most = sum;
+        }
+    }
+    map_free(&instrs);
+    return role;
+}
+
+void assign_roles(Code *code) {
+    uint8_t *merits = NEW(uint8_t, code->functions.count);
+    NodeId *candidates = NEW(NodeId, code->nodes.count);
+    for (size_t i = 0; i < code->functions.count; i++)
+        merits[i] = (uint8_t)merit(&code->functions.at[i]);
+    for (NodeId node = 1; node < code->nodes.count; node++) {
+        const NodeId above = candidates[code->nodes.at[node].parent];
+        const bool is_better = above == ROOT_NODE ||
+                               merits[code->nodes.at[node].function] > merits[code->nodes.at[above].function];
+        candidates[node] = is_better ? node : above;
+    }
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
+        code->threads[id].role = role_of(code, id, candidates, merits);
+    count_roles(code);
+    free(candidates);
+    free(merits);
+}
+
+void count_roles(Code *code) {
+    Map sizes = {0};
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
+        ++*map_at(&sizes, code->threads[id].role);
+    for (ThreadId id = 0; id < code->trace->threads.count; id++)
+        code->threads[id].role_size = (uint32_t)map_get(&sizes, code->threads[id].role);
+    map_free(&sizes);
+}
+
+const char *thread_role(const Code *code, ThreadId thread) {
+    const FunctionId role = code->threads[thread].role;
+    return role == NO_FUNCTION ? "" : code->functions.at[role].name;
+}
+
+void describe_roles(const Code *code, Text *text) {
+    Map listed = {0};
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        const ThreadNames *names = &code->threads[id];
+        if (names->role == NO_FUNCTION || (*map_at(&listed, names->role))++)
+            continue;
+        text_append(text, "%s%s", listed.count > 1 ? ", " : "", thread_role(code, id));
+        if (names->role_size > 1)
+            text_append(text, " ×%u", names->role_size);
+    }
+    map_free(&listed);
+}

@@ -1,0 +1,164 @@
+#include "code/pass/recorder.h"
+
+#include "code/pass/blocks.h"
+#include "code/pass/stacker.h"
+
+#include <stdlib.h>
+
+enum { LEAST_LONE_ATOMICS = 1 << 15, INSTRS_PER_LONE_ATOMIC = 256 };
+
+/* An operation whose function has not returned. */
+typedef struct {
+    size_t operation, frames;
+    uint32_t stack;
+} OpenOperation;
+
+struct Recorder {
+    const Thread *thread;
+    ThreadCode *code;
+    Stacker stacker;
+    BlockBuilder builder;
+    ARRAY(OpenOperation) open;
+    uint64_t spare_atomics; /* once these are used up, only those on the thread's own futex words are kept */
+    Map futex_words;
+};
+
+Recorder *recorder_new(Program *program, const Thread *thread, ThreadCode *code) {
+    Recorder *recorder = NEW(Recorder, 1);
+    *recorder =
+        (Recorder){thread, code, stacker_new(program, thread, code), blocks_new(code, thread_instrs(thread)),
+                   .spare_atomics = LEAST_LONE_ATOMICS + thread_instrs(thread) / INSTRS_PER_LONE_ATOMIC};
+    ARRAY_EACH (event, &thread->history.events)
+        if (event_is_futex(event))
+            *map_at(&recorder->futex_words, event->value) = 1;
+    return recorder;
+}
+
+void recorder_free(Recorder *recorder) {
+    if (!recorder)
+        return;
+    stacker_free(&recorder->stacker);
+    blocks_free(&recorder->builder);
+    ARRAY_FREE(&recorder->open);
+    map_free(&recorder->futex_words);
+    free(recorder);
+}
+
+void recorder_restart(Recorder *recorder, uint64_t position) {
+    stacker_save(&recorder->stacker, position);
+}
+
+/* Sites */
+
+static uint64_t own_return_address(const Recorder *recorder) {
+    const Stack *stack = &recorder->stacker.stack;
+    for (size_t i = stack->frames.count; i-- > 1;)
+        if (recorder->code->functions.at[stack->frames.at[i - 1].function].is_own)
+            return stack->frames.at[i].return_address;
+    return 0;
+}
+
+/* An event follows the instruction that caused it, so it belongs to the stack before any move at its
+ * position. */
+static void note_sites(Recorder *recorder, uint64_t position) {
+    const History *history = &recorder->thread->history;
+    ThreadCode *code = recorder->code;
+    while (code->sites.count < history->events.count &&
+           history->events.at[code->sites.count].instrs <= position)
+        ARRAY_PUSH(&code->sites, (EventSite){own_return_address(recorder), stacker_node(&recorder->stacker)});
+}
+
+/* Operations */
+
+static uint32_t distance(const Operation *operation, uint64_t position) {
+    return (uint32_t)MIN(position - operation->position, UINT32_MAX);
+}
+
+/* The call of a synchronising function that the current stack is in, or NULL. */
+static Operation *current_call(const Recorder *recorder) {
+    const OpenOperation *open = recorder->open.count ? ARRAY_LAST(&recorder->open) : NULL;
+    Operation *operation = open ? &recorder->code->operations.at[open->operation] : NULL;
+    return operation && operation->primitive && open->stack == recorder->stacker.stack.facts.id ? operation
+                                                                                                : NULL;
+}
+
+static void open_operation(Recorder *recorder, Operation operation) {
+    const Stack *stack = &recorder->stacker.stack;
+    operation.node = stacker_node(&recorder->stacker) & 0xffffff;
+    ARRAY_PUSH(&recorder->open,
+               (OpenOperation){recorder->code->operations.count, stack->frames.count, stack->facts.id});
+    ARRAY_PUSH(&recorder->code->operations, operation);
+}
+
+/* An operation ends with its frame, or when its stack is left for anything but a handler. */
+static void close_operations(Recorder *recorder, uint64_t position, bool all) {
+    const Stack *stack = &recorder->stacker.stack;
+    while (recorder->open.count) {
+        const OpenOperation *open = ARRAY_LAST(&recorder->open);
+        if (!all && (open->stack == stack->facts.id ? stack->frames.count >= open->frames
+                                                    : stack->facts.resumes == open->stack))
+            return;
+        Operation *operation = &recorder->code->operations.at[open->operation];
+        operation->to_return = distance(operation, position);
+        const bool tells_something = operation->address || operation->primitive == PRIMITIVE_SPIN_UNLOCK ||
+                                     operation->primitive == PRIMITIVE_CONDITION_SIGNAL;
+        recorder->code->operations.count -=
+            !tells_something && operation == ARRAY_LAST(&recorder->code->operations);
+        recorder->open.count--;
+    }
+}
+
+static void take_atomic(Recorder *recorder, const Move *move) {
+    Operation *call = current_call(recorder);
+    if (call) {
+        call->to_first = call->address ? call->to_first : distance(call, move->position);
+        call->address = call->address ? call->address : move->slot;
+        call->to_last = distance(call, move->position);
+        call->last_address = move->slot;
+    } else if (move->position && (recorder->spare_atomics || map_get(&recorder->futex_words, move->slot))) {
+        recorder->spare_atomics -= recorder->spare_atomics > 0;
+        open_operation(recorder, (Operation){move->position - 1, move->slot, move->from, 1, 1});
+    } else {
+        recorder->code->facts.operations_dropped = true;
+    }
+}
+
+void recorder_take(Recorder *recorder, const Move *moves, size_t count) {
+    Stacker *stacker = &recorder->stacker;
+    const uint64_t total = thread_instrs(recorder->thread);
+    for (size_t i = 0; i < count; i++) {
+        const Move *move = &moves[i];
+        if (move->kind == MOVE_ATOMIC) {
+            take_atomic(recorder, move);
+            continue;
+        }
+        if (move->position >= total)
+            continue;
+        note_sites(recorder, move->position);
+        blocks_run(&recorder->builder, stacker_node(stacker), move->position);
+        stacker_move(stacker, move);
+        close_operations(recorder, move->position, false);
+        if (!stacker->called)
+            continue;
+        blocks_call(&recorder->builder, stacker_node(stacker));
+        if (stacker->primitive && !current_call(recorder))
+            open_operation(recorder, (Operation){move->position, .primitive = stacker->primitive});
+    }
+}
+
+void recorder_finish(Recorder *recorder) {
+    ThreadCode *code = recorder->code;
+    const uint64_t total = thread_instrs(recorder->thread);
+    note_sites(recorder, UINT64_MAX);
+    close_operations(recorder, total, true);
+    blocks_run(&recorder->builder, stacker_node(&recorder->stacker), total);
+    blocks_finish(&recorder->builder);
+    Map listed = {0};
+    ARRAY_EACH (place, &code->functions) {
+        if (place->module == NO_MODULE || (*map_at(&listed, place->module))++)
+            continue;
+        const Binary *binary = program_module(recorder->stacker.program, (ModuleId)place->module).binary;
+        ARRAY_PUSH(&code->modules, (ModuleUse){place->module, binary ? binary_fingerprint(binary) : 0});
+    }
+    map_free(&listed);
+}

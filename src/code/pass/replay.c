@@ -1,0 +1,242 @@
+#include "code/pass/replay.h"
+
+#include "code/pass/stacker.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    const Code *code;
+    ReplaySink *sink;
+    void *context;
+    pthread_mutex_t lock;
+} Replay;
+
+/* The wanted ranges between one restart and the next. */
+typedef struct {
+    Replay *replay;
+    const Restart *restart;
+    InstrRanges wanted, parts;
+    size_t next_wanted;
+    ThreadCode scratch;
+    Scanner scanner;
+    Stacker stacker;
+    uint64_t position;
+    bool called;
+    Stints stints;
+} Leg;
+
+typedef ARRAY(Leg) Legs;
+
+static bool begin_leg(void *context, Error *error) {
+    (void)error;
+    Leg *leg = context;
+    const Code *code = leg->replay->code;
+    const ThreadId id = leg->wanted.at[0].thread;
+    Program *program = program_of(code->programs, id);
+    leg->scanner = scanner_new(program, code->trace, id);
+    leg->stacker = stacker_restored(program, &code->trace->threads.at[id], code_of_thread(code, id),
+                                    leg->restart, &leg->scratch);
+    leg->position = leg->restart->position;
+    return true;
+}
+
+static bool end_leg(void *context, Error *error) {
+    (void)error;
+    Leg *leg = context;
+    scanner_free(&leg->scanner);
+    stacker_free(&leg->stacker);
+    thread_code_free(&leg->scratch);
+    ARRAY_FREE(&leg->stints);
+    return true;
+}
+
+static void enter_part(void *context, const PassPlace *place) {
+    scanner_enter(&((Leg *)context)->scanner, place);
+}
+
+/* The stack stays as it is up to `position`. Adds the parts of that which are wanted. */
+static void run_until(Leg *leg, uint64_t position) {
+    const ThreadId id = leg->wanted.at[0].thread;
+    const NodeId own = stacker_node(&leg->stacker);
+    const NodeId node = own < code_of_thread(leg->replay->code, id)->nodes.count
+                            ? leg->replay->code->threads[id].nodes[own]
+                            : ROOT_NODE;
+    for (; leg->next_wanted < leg->wanted.count; leg->next_wanted++) {
+        const InstrRange *wanted = &leg->wanted.at[leg->next_wanted];
+        const Stint stint = {MAX(leg->position, wanted->from), MIN(position, wanted->to), node,
+                             leg->called && leg->position >= wanted->from && leg->position < wanted->to};
+        if (stint.from < stint.to || stint.called)
+            ARRAY_PUSH(&leg->stints, stint);
+        if (wanted->to > position)
+            break;
+    }
+    leg->position = position;
+    leg->called = false;
+}
+
+static bool replay_records(void *context, const PassPlace *place, const Record *records, size_t count) {
+    Leg *leg = context;
+    const uint64_t end = scanner_take(&leg->scanner, place, records, count);
+    ARRAY_EACH (move, &leg->scanner.moves) {
+        if (move->kind == MOVE_ATOMIC)
+            continue;
+        run_until(leg, move->position);
+        stacker_move(&leg->stacker, move);
+        leg->called = leg->stacker.called;
+    }
+    run_until(leg, end);
+    if (leg->stints.count) {
+        pthread_mutex_lock(&leg->replay->lock);
+        leg->replay->sink(leg->replay->context,
+                          &(Replayed){place, records, count, leg->stints.at, leg->stints.count});
+        pthread_mutex_unlock(&leg->replay->lock);
+    }
+    leg->scanner.moves.count = leg->stints.count = 0;
+    return true;
+}
+
+static void plan_legs(Replay *replay, InstrRange range, Legs *legs) {
+    const ThreadCode *own = code_of_thread(replay->code, range.thread);
+    const Restart *restarts = own->restarts.at;
+    while (range.from < range.to) {
+        size_t next;
+        BISECT(next, i, 1, own->restarts.count, restarts[i].position <= range.from);
+        const uint64_t to = next < own->restarts.count ? MIN(range.to, restarts[next].position) : range.to;
+        if (legs->count == 0 || ARRAY_LAST(legs)->restart != &restarts[next - 1])
+            ARRAY_PUSH(legs, (Leg){replay, &restarts[next - 1]});
+        ARRAY_PUSH(&ARRAY_LAST(legs)->wanted, (InstrRange){range.thread, range.from, to});
+        range.from = to;
+    }
+}
+
+bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
+                 Task *task, Error *error) {
+    static const Visitor REPLAY = {begin_leg, enter_part, replay_records, end_leg, .wants_encodings = true};
+    if (count && !trace_has_records(code->trace, error))
+        return false;
+    Replay replay = {code, sink, context, PTHREAD_MUTEX_INITIALIZER};
+    Legs legs = {0};
+    ARRAY(Route) routes = {0};
+    for (size_t i = 0; i < count; i++)
+        plan_legs(&replay, ranges[i], &legs);
+    ARRAY_EACH (leg, &legs) {
+        const InstrRange *last = ARRAY_LAST(&leg->wanted);
+        split_at_breaks(code->trace, (InstrRange){last->thread, leg->restart->position, last->to},
+                        &leg->parts);
+        ARRAY_PUSH(&routes, (Route){leg->parts.at, leg->parts.count, leg});
+    }
+    const bool ok =
+        pass_run(code->trace, routes.at, routes.count, &REPLAY, "Reading exact stacks", task, error);
+    ARRAY_EACH (leg, &legs) {
+        ARRAY_FREE(&leg->wanted);
+        ARRAY_FREE(&leg->parts);
+    }
+    ARRAY_FREE(&legs);
+    ARRAY_FREE(&routes);
+    return ok;
+}
+
+/* Detail */
+
+static void keep_stints(void *context, const Replayed *batch) {
+    Stints *kept = &((Detail *)context)->threads[batch->place->range->thread];
+    for (const Stint *stint = batch->stints; stint < batch->stints + batch->stint_count; stint++) {
+        if (kept->count && ARRAY_LAST(kept)->to == stint->from && ARRAY_LAST(kept)->node == stint->node &&
+            !stint->called)
+            ARRAY_LAST(kept)->to = stint->to;
+        else if (stint->from < stint->to)
+            ARRAY_PUSH(kept, *stint);
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    return COMPARE(((const Stint *)left)->from, ((const Stint *)right)->from);
+}
+
+Detail *detail_new(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error) {
+    Detail *detail = NEW(Detail, 1);
+    *detail = (Detail){NEW(Stints, code->trace->threads.count), code->trace->threads.count};
+    if (!code->trace->bundle_of && !code_replay(code, ranges, count, keep_stints, detail, task, error)) {
+        detail_free(detail);
+        return NULL;
+    }
+    for (size_t i = 0; i < detail->thread_count; i++)
+        ARRAY_SORT(&detail->threads[i], by_start);
+    return detail;
+}
+
+void detail_free(Detail *detail) {
+    if (!detail)
+        return;
+    for (size_t i = 0; i < detail->thread_count; i++)
+        ARRAY_FREE(&detail->threads[i]);
+    free(detail->threads);
+    free(detail);
+}
+
+/* False if the stints do not cover the range. */
+static bool weigh_stints(const Stints *stints, InstrRange range, Map *instrs) {
+    size_t i;
+    BISECT(i, tried, 0, stints->count, stints->at[tried].to <= range.from);
+    for (; range.from < range.to && i < stints->count && stints->at[i].from <= range.from;
+         range.from = stints->at[i++].to)
+        *map_at(instrs, stints->at[i].node) += MIN(stints->at[i].to, range.to) - range.from;
+    return range.from >= range.to;
+}
+
+/* Each block votes for its heaviest stack. The level is the coarsest that has several blocks in the range. */
+static void weigh_blocks(const Code *code, InstrRange range, Map *instrs) {
+    const ThreadCode *own = code_of_thread(code, range.thread);
+    for (size_t number = 0;; number++) {
+        const Level level = code_level(own, number);
+        const size_t first = level_find(level, range.from), last = level_find(level, range.to - 1);
+        if (last - first > 2 * (size_t)BLOCK_FAN_OUT && number + 1 < own->level_ends.count)
+            continue;
+        for (const Block *block = level.at + first; block <= level.at + last; block++)
+            *map_at(instrs, code->threads[range.thread].nodes[block->heaviest]) +=
+                MIN(block->end, range.to) - MAX(block->start, range.from);
+        return;
+    }
+}
+
+/* False if a bundle's parts do not cover the range. Each votes for its stacks, by what the range has of it.
+ */
+static bool weigh_parts(const Code *code, InstrRange range, Map *instrs) {
+    const ThreadCode *own = code_of_thread(code, range.thread);
+    const Level parts = {own->parts.at, own->parts.count};
+    for (size_t i = level_find(parts, range.from);
+         range.from < range.to && i < parts.count && parts.at[i].start <= range.from;
+         range.from = parts.at[i++].end) {
+        const Block *part = &parts.at[i];
+        const BlockEntry *entries = own->entries.at + part->first_entry;
+        for (const BlockEntry *entry = entries; entry < entries + part->entry_count; entry++)
+            *map_at(instrs, code->threads[range.thread].nodes[entry->node]) +=
+                1 + scale_by(entry->instrs, 1000 * (MIN(part->end, range.to) - range.from),
+                             part->end - part->start);
+    }
+    return range.from >= range.to;
+}
+
+NodeId main_stack(const Code *code, const Detail *detail, InstrRange range, bool *estimated) {
+    enum { BLOCKS_ENOUGH = 4 };
+    const Level finest = code_level(code_of_thread(code, range.thread), 0);
+    range.to = MIN(range.to, thread_instrs(&code->trace->threads.at[range.thread]));
+    if (range.from >= range.to)
+        return ROOT_NODE;
+    const size_t first = level_find(finest, range.from),
+                 blocks = level_find(finest, range.to - 1) - first + 1;
+    const bool needs_detail = blocks < BLOCKS_ENOUGH && (blocks > 1 || finest.at[first].entry_count > 1);
+    Map instrs = {0};
+    if (!needs_detail || !detail || !weigh_stints(&detail->threads[range.thread], range, &instrs)) {
+        *estimated |= needs_detail;
+        map_free(&instrs);
+        if (!needs_detail || !weigh_parts(code, range, &instrs)) {
+            map_free(&instrs);
+            weigh_blocks(code, range, &instrs);
+        }
+    }
+    const NodeId node = heaviest_stack(code->nodes.at, &instrs);
+    map_free(&instrs);
+    return node;
+}

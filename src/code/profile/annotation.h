@@ -1,0 +1,21 @@
+/* One function's instructions, each with how often it ran. */
+#pragma once
+
+#include "code/profile/profile.h"
+
+typedef struct {
+    uint64_t address; /* in the first process that ran it */
+    uint64_t count;
+    char *place, *source, *disassembly; /* as in InstructionWords */
+} AnnotatedInstruction;
+
+typedef struct {
+    FunctionId function;
+    ARRAY(AnnotatedInstruction) instructions; /* those that ran, by address */
+    uint64_t total, most;
+} Annotation;
+
+/* Reads the chunks in which the function runs within the ranges, which are as for code_replay(). */
+Annotation *annotation_new(const Code *code, FunctionId function, const InstrRange *ranges, size_t count,
+                           Task *task, Error *error);
+void annotation_free(Annotation *annotation);

@@ -1,0 +1,188 @@
+/* A lock costs the path's instructions under it, if the path gets shorter without it. Serial and uneven
+ * stretches are summed by the phase of the program that they are in, since a loop makes many small ones. */
+#include "model/causes/bottlenecks.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "model/causes/lock_usage.h"
+#include "model/timeline/code_on_time.h"
+#include "model/timeline/instr_ranges.h"
+#include "sync/uneven.h"
+
+enum { LEAST_PERCENT = 4, LEAST_GAIN_PERCENT = 2, MOST_LOCKS_TRIED = 3, MOST_STRETCHES_READ = 32 };
+
+typedef struct {
+    Bottleneck bottleneck;
+    InstrRanges stretches;
+} Group;
+
+typedef struct {
+    Causes *causes;
+    const Code *code;
+    Map places; /* plus 1 */
+    ARRAY(Group) groups;
+} Grouper;
+
+static bool is_worth_naming(const Causes *causes, uint64_t cost) {
+    return cost > 0 && 100 * cost >= LEAST_PERCENT * causes->path->span;
+}
+
+static Word share_of_path(const Causes *causes, uint64_t cost) {
+    return format_percent(percent_of((double)cost, (double)causes->path->span));
+}
+
+/* Locks */
+
+static void describe_lock(const Causes *causes, Bottleneck *bottleneck) {
+    const Sync *sync = causes->sync;
+    char *name = lock_name(sync, bottleneck->lock);
+    LockDetail detail = lock_detail(sync, bottleneck->lock, NULL);
+    text_append(&bottleneck->brief, "holding %s", name);
+    text_append(&bottleneck->text, "%s is held for %s of the critical path", name,
+                share_of_path(causes, bottleneck->cost).text);
+    if (detail.holders.count) {
+        const char *holder = sync->code->functions.at[detail.holders.at[0].function].name;
+        text_append(&bottleneck->brief, " in %s", holder);
+        text_append(&bottleneck->text, ", %sin %s", detail.holders.count > 1 ? "most of all " : "", holder);
+    }
+    text_append(&bottleneck->text, "; without it the path is %s shorter",
+                share_of_path(causes, causes->path->span - bottleneck->span_without).text);
+    bottleneck->place = detail.middle_use;
+    lock_detail_free(&detail);
+    free(name);
+}
+
+static bool try_lock(Causes *causes, const LockOnPath *lock, Task *task, Error *error) {
+    WhatIf what_if = {.ignored = NEW(bool, causes->sync->locks.count)};
+    Playout playout;
+    what_if.ignored[lock->lock] = true;
+    const PlayRules rules =
+        rules_for((uint32_t)causes->sync->trace->threads.count, LIMIT_EXACT_NUMBER, &what_if);
+    const bool ok = play_out(causes->sync, &rules, &(Observer){0}, &playout, task, error);
+    what_if_free(&what_if);
+    if (ok && 100 * playout.length <= (100 - LEAST_GAIN_PERCENT) * causes->path->span) {
+        ARRAY_PUSH(&causes->bottlenecks,
+                   (Bottleneck){BOTTLENECK_LOCK, lock->instrs, .lock = lock->lock, playout.length});
+        describe_lock(causes, ARRAY_LAST(&causes->bottlenecks));
+    }
+    return ok;
+}
+
+/* Stretches */
+
+/* The program's own function that most of the stretch is in. */
+static FunctionId phase_of(const Code *code, InstrRange range) {
+    return code ? code->nodes.at[node_in_own_code(code, main_stack(code, NULL, range, &(bool){false}))]
+                      .function
+                : range.thread;
+}
+
+static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, InstrRange range,
+                        uint64_t cost) {
+    uint64_t *place = map_at(&grouper->places, (uint64_t)kind << 32 | phase_of(grouper->code, range));
+    if (!*place) {
+        ARRAY_PUSH(&grouper->groups, (Group){{kind, .lock = barrier}});
+        *place = grouper->groups.count;
+    }
+    grouper->groups.at[*place - 1].bottleneck.cost += cost;
+    ARRAY_PUSH(&grouper->groups.at[*place - 1].stretches, range);
+}
+
+/* A lone stretch within an uneven share has been counted with it. */
+static void group_stretches(Grouper *grouper) {
+    const Path *path = grouper->causes->path;
+    UnevenPhases phases = uneven_phases(grouper->causes->sync, path);
+    Path shares = {0};
+    ARRAY_EACH (phase, &phases) {
+        add_stretch(grouper, BOTTLENECK_UNEVEN, phase->barrier, phase->largest, phase->excess);
+        ARRAY_PUSH(&shares.instrs, phase->largest);
+    }
+    instr_ranges_sort(&shares.instrs);
+    ARRAY_EACH (lone, &path->lone) {
+        const uint64_t length = lone->instrs.to - lone->instrs.from;
+        if (2 * path_overlap(&shares, lone->instrs) < length)
+            add_stretch(grouper, lone->is_uneven ? BOTTLENECK_UNEVEN : BOTTLENECK_SERIAL, NO_LOCK,
+                        lone->instrs, length);
+    }
+    ARRAY_FREE(&shares.instrs);
+    ARRAY_FREE(&phases);
+}
+
+static int longest_first(const void *left, const void *right) {
+    const InstrRange *a = left, *b = right;
+    if (a->to - a->from != b->to - b->from)
+        return COMPARE(b->to - b->from, a->to - a->from);
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
+}
+
+static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t stretches, bool one_thread,
+                           MainFunction ran) {
+    const Code *code = causes->sync->code;
+    const Word thread = one_thread ? thread_name(&causes->sync->trace->threads.at[bottleneck->place.thread])
+                                   : format_word("one thread at a time"),
+               cost = format_compact((double)bottleneck->cost);
+    const bool is_serial = bottleneck->kind == BOTTLENECK_SERIAL;
+    Text *text = &bottleneck->text;
+    if (is_serial)
+        text_append(text, "%s runs alone for %s of the critical path, %s instrs", thread.text,
+                    share_of_path(causes, bottleneck->cost).text, cost.text);
+    else
+        text_append(text, "%s of the critical path is %s doing %s instrs more than its share before %s",
+                    share_of_path(causes, bottleneck->cost).text, thread.text, cost.text,
+                    bottleneck->lock == NO_LOCK ? "the others can go on" : "a barrier");
+    if (stretches > 1)
+        text_append(text, " (%zu times)", stretches);
+    describe_main_function(code, ran, text);
+    text_append(&bottleneck->brief, ran.is_start_up ? "start-up in the loader"
+                                    : is_serial     ? "serial work"
+                                                    : "uneven work");
+    if (!ran.is_start_up && ran.function != NO_FUNCTION)
+        text_append(&bottleneck->brief, " %s%s", preposition_for(&code->functions.at[ran.function]),
+                    code->functions.at[ran.function].name);
+}
+
+static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *error) {
+    InstrRanges *stretches = &group->stretches;
+    const size_t count = stretches->count;
+    bool one_thread = true;
+    ARRAY_EACH (stretch, stretches)
+        one_thread &= stretch->thread == stretches->at[0].thread;
+    ARRAY_SORT(stretches, longest_first);
+    group->bottleneck.place = stretches->at[0];
+    stretches->count = MIN(count, MOST_STRETCHES_READ);
+    instr_ranges_sort(stretches);
+    Profile *profile = grouper->code
+                           ? profile_good_enough(grouper->code, stretches->at, stretches->count, task, error)
+                           : NULL;
+    if (grouper->code && !profile)
+        return false;
+    describe_group(grouper->causes, &group->bottleneck, count, one_thread,
+                   profile ? main_function(profile) : (MainFunction){NO_FUNCTION});
+    ARRAY_PUSH(&grouper->causes->bottlenecks, group->bottleneck);
+    profile_free(profile);
+    return true;
+}
+
+static int costliest_first(const void *left, const void *right) {
+    const Bottleneck *a = left, *b = right;
+    return a->cost != b->cost ? COMPARE(b->cost, a->cost) : longest_first(&a->place, &b->place);
+}
+
+bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
+    Grouper grouper = {causes, causes->sync->code};
+    bool ok = true;
+    for (size_t i = 0; ok && i < MIN(causes->locks.count, MOST_LOCKS_TRIED); i++)
+        ok = !is_worth_naming(causes, causes->locks.at[i].instrs) ||
+             try_lock(causes, &causes->locks.at[i], task, error);
+    group_stretches(&grouper);
+    ARRAY_EACH (group, &grouper.groups) {
+        ok = ok &&
+             (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group, task, error));
+        ARRAY_FREE(&group->stretches);
+    }
+    ARRAY_SORT(&causes->bottlenecks, costliest_first);
+    ARRAY_FREE(&grouper.groups);
+    map_free(&grouper.places);
+    return ok;
+}

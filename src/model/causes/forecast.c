@@ -1,0 +1,96 @@
+#include "model/causes/forecast.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The factor follows the last colon, since a C++ name has others. */
+static bool parse_speedup(const Code *code, const char *text, Speedup *speedup, Error *error) {
+    const char *colon = strrchr(text, ':');
+    if (!colon || !parse_number(colon + 1, &speedup->factor) || speedup->factor < 1e-3 ||
+        speedup->factor > 1e9)
+        return FAIL_USAGE(error, "--faster takes a function and a factor, as in merge:2, and not '%s'", text);
+    char *name = memory_format("%.*s", (int)(colon - text), text);
+    speedup->function = code_find_function(code, name, error);
+    free(name);
+    return speedup->function != NO_FUNCTION;
+}
+
+static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *changes, Task *task,
+                          Error *error) {
+    if (sync->no_forecast || !sync->code)
+        return FAIL(error, "there is no forecast to change: %s",
+                    sync->no_forecast ? sync->no_forecast : why_no_code(sync->trace));
+    ARRAY_EACH (name, &changes->without_locks) {
+        bool *locks = locks_named(sync, *name, error);
+        if (!locks)
+            return false;
+        what_if_without(what_if, sync, locks, *name);
+    }
+    Speedup *speedups = NEW(Speedup, changes->faster.count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < changes->faster.count; i++)
+        ok = parse_speedup(sync->code, changes->faster.at[i], &speedups[i], error);
+    ok = ok && (!changes->faster.count ||
+                what_if_faster(what_if, sync, speedups, changes->faster.count, task, error));
+    free(speedups);
+    return ok;
+}
+
+Forecast *forecast_new(const Causes *causes, const Changes *changes, Task *task, Error *error) {
+    Forecast *forecast = NEW(Forecast, 1);
+    *forecast = (Forecast){causes, .path = causes->path};
+    if (changes_any(changes) &&
+        (!apply_changes(&forecast->what_if, causes->sync, changes, task, error) ||
+         !(forecast->path = forecast->changed = path_new(causes->sync, &forecast->what_if, task, error)))) {
+        forecast_free(forecast);
+        return NULL;
+    }
+    forecast->locks = path_locks(forecast->path, causes->sync);
+    forecast->sweep = (Sweep){causes->sync->trace, causes, forecast->changed ? &forecast->what_if : NULL};
+    return forecast;
+}
+
+bool forecast_name(Forecast *forecast, Task *task, Error *error) {
+    const Sync *sync = forecast->causes->sync;
+    if (!sync->code || sync->no_forecast)
+        return true;
+    forecast->profile =
+        profile_exact(sync->code, forecast->path->instrs.at, forecast->path->instrs.count, task, error);
+    return forecast->profile != NULL;
+}
+
+Forecast *forecast_in_full(const Causes *causes, const Changes *changes, Task *task, Error *error) {
+    Forecast *forecast = forecast_new(causes, changes, task, error);
+    const Knobs knobs = knobs_standard();
+    if (forecast)
+        sweep_add_cores(&forecast->sweep, NULL, 0);
+    if (forecast && forecast_name(forecast, task, error) && sweep_plan(&forecast->sweep, &knobs, error) &&
+        sweep_run(&forecast->sweep, task, error))
+        return forecast;
+    forecast_free(forecast);
+    return NULL;
+}
+
+void forecast_free(Forecast *forecast) {
+    if (!forecast)
+        return;
+    sweep_free(&forecast->sweep);
+    profile_free(forecast->profile);
+    ARRAY_FREE(&forecast->locks);
+    path_free(forecast->changed);
+    what_if_free(&forecast->what_if);
+    free(forecast);
+}
+
+void describe_gain(const Forecast *forecast, Text *text) {
+    const Path *before = forecast->causes->path, *after = forecast->path;
+    const double gain = (double)before->span / (double)MAX(after->span, 1);
+    text_append(
+        text,
+        "W%s, the critical path goes from %s to %s instructions: with enough cores, %s as fast as now, and %s as fast as on one core.",
+        text_string(&forecast->what_if.description) + 1, format_compact((double)before->span).text,
+        format_compact((double)after->span).text, speedup_text(gain).text,
+        speedup_text((double)before->work / (double)MAX(after->span, 1)).text);
+    if (playout_deadlocked(&after->playout) && !playout_deadlocked(&before->playout))
+        text_append(text, " It had to get round a deadlock, so it is less sure.");
+}

@@ -1,0 +1,38 @@
+/* How a program would scale, as it is or after a change: its critical path, and what that is made of. */
+#pragma once
+
+#include "code/profile/profile.h"
+#include "model/causes/causes.h"
+#include "model/compare/sweep.h"
+#include "sync/what_if.h"
+
+/* As the user gives them, and all borrowed. */
+typedef struct {
+    ARRAY(const char *) without_locks;
+    ARRAY(const char *) faster; /* "FUNCTION:FACTOR" */
+} Changes;
+
+static inline bool changes_any(const Changes *changes) {
+    return changes->without_locks.count || changes->faster.count;
+}
+
+typedef struct {
+    const Causes *causes;
+    WhatIf what_if;
+    const Path *path; /* after the changes */
+    Path *changed;    /* owns that, if there are any */
+    LocksOnPath locks;
+    Profile *profile; /* of the path; NULL until it is named, or without the code */
+    Sweep sweep;      /* knows the changes, and has no points until some are planned and run */
+} Forecast;
+
+/* Borrows the causes. Changes need a forecast. */
+Forecast *forecast_new(const Causes *causes, const Changes *changes, Task *task, Error *error);
+/* Finds the path's functions, exactly: that reads the chunks where it goes from thread to thread. */
+bool forecast_name(Forecast *forecast, Task *task, Error *error);
+/* A named one with a sweep over the usual core counts: all that the Forecast view shows. */
+Forecast *forecast_in_full(const Causes *causes, const Changes *changes, Task *task, Error *error);
+void forecast_free(Forecast *forecast);
+
+/* Appends what the changes would gain. */
+void describe_gain(const Forecast *forecast, Text *text);
