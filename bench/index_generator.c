@@ -90,8 +90,7 @@ static bool store_thread(const IndexShape *shape, ThreadId id, const char *path,
         return false;
     if (stat(path, &status) != 0)
         return FAIL(error, "%s: it vanished", path);
-    const FileStamp stamp = {memory_require(realpath(path, NULL)), (uint64_t)status.st_size,
-                             stat_modified_ns(&status)};
+    const FileStamp stamp = {memory_require(realpath(path, NULL)), file_state_of(&status)};
     FileIndex index = generate_file(shape, id);
     const bool stored = cache_store(cache_folder, &stamp, &index, error);
     file_index_free(&index);

@@ -2,7 +2,7 @@
 #include "exercise.h"
 
 #include "model/compare/difference.h"
-#include "store/opened.h"
+#include "store/bundle.h"
 #include "view/reports/causes.h"
 #include "view/reports/difference.h"
 #include "view/reports/reports.h"
@@ -10,7 +10,7 @@
 static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
     Error error;
     Task task = {.workers = 1};
-    Timeline *timeline = opened_schedule(opened, spec, NULL, &task, &error);
+    Timeline *timeline = opened_schedule(opened, spec, &task, &error);
     if (!timeline)
         return;
     Page page = page_new((Theme){0}, 80);
@@ -18,8 +18,8 @@ static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
     Summary *summary = summary_in_full(timeline, &scope, opened->causes, &task, &error);
     if (summary)
         report_stats(&page, summary, 4);
-    report_locks(&page, opened->causes, timeline, &scope, 4);
-    report_notes(&page, timeline->schedule, &opened->bundled_notes);
+    report_locks(&page, opened->causes, timeline, &scope);
+    report_notes(&page, timeline, &scope, &opened->bundled_notes);
     summary_free(summary);
     grid_free(&page);
     timeline_free(timeline);
@@ -42,20 +42,21 @@ static void exercise_causes(Opened *opened) {
     forecast_free(forecast);
     Difference *difference = difference_new(opened->causes, opened->causes, opened->trace);
     report_difference(&page, difference);
-    report_trace(&page, opened->trace, true);
+    report_trace(&page, opened->trace);
     difference_free(difference);
     grid_free(&page);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    Bundle bundle;
-    if (!bundle_decode(data, size, &bundle))
-        return 0;
-    Opened opened = {bundle.trace, bundle.code, causes_new(bundle.sync, &(Task){.workers = 1}, &(Error){0}),
-                     bundle.schedules, bundle.notes};
-    exercise_trace(opened.trace);
-    if (opened.causes)
-        exercise_causes(&opened);
+    Opened opened = {0};
+    Error error;
+    /* The first byte stands for the version. */
+    if (size &&
+        bundle_decode(&(Text){(char *)data + 1, size - 1}, 1 + data[0] % BUNDLE_VERSION, &opened, &error)) {
+        exercise_trace(opened.trace);
+        if (opened_need(&opened, BIT(ANALYSIS_CAUSES), &(Task){.workers = 1}, &error))
+            exercise_causes(&opened);
+    }
     opened_free(&opened);
     return 0;
 }

@@ -152,28 +152,33 @@ static void seed_modules(Seeds *seeds) {
     ARRAY_FREE(&image);
 }
 
-/* The bytes within a bundle's compression. Takes the trace. */
-static void seed_bundle(Seeds *seeds, Trace *trace) {
-    Error error;
-    Task task = {0};
-    Opened opened = {trace};
-    Notes notes = {0};
-    KeptSchedule kept = {(char *)"cores=2,causal=1"};
-    Text file = {0};
-    notes_put(&notes, (Note){1, .text = (char *)"a note"});
-    FILE *out = next_file(seeds, "bundle");
-    REQUIRE(opened_find_causes(&opened, &(CodeSource){0}, &task, &error));
-    REQUIRE(bundle_write(&(Bundle){trace, opened.code, opened.causes->sync, {&kept, 1, 1}, notes},
-                         &opened.causes->path->instrs, false, out, &task, &error));
-    REQUIRE(fclose(out) == 0 && file_read_all(seeds->path, &file, &error));
+/* The version less 1, and the bytes within the bundle's compression. */
+static void seed_contents(Seeds *seeds, const char *path) {
     static uint8_t contents[1 << 20];
+    Text file = {0};
+    REQUIRE(file_read_all(path, &file, &(Error){0}));
     uint64_t most_memory = UINT64_MAX;
-    size_t read = strcspn(file.at, "\n") + 1, size = 0;
+    size_t read = strcspn(file.at, "\n") + 1, size = 1;
+    contents[0] = (uint8_t)(file.at[read - 2] - '1');
     REQUIRE(lzma_stream_buffer_decode(&most_memory, 0, NULL, (uint8_t *)file.at, &read, file.count, contents,
                                       &size, sizeof contents) == LZMA_OK);
     write_bytes(seeds->path, contents, size);
     ARRAY_FREE(&file);
-    notes_free(&notes);
+}
+
+/* Takes the trace. */
+static void seed_bundle(Seeds *seeds, Trace *trace) {
+    Error error;
+    Task task = {0};
+    Opened opened = {.trace = trace};
+    ARRAY_PUSH(&opened.kept, (KeptSchedule){memory_format("cores=2,causal=1")});
+    notes_add(&opened.notes, (Note){1, .text = (char *)"a note"});
+    FILE *out = next_file(seeds, "bundle");
+    REQUIRE(opened_need(&opened, BIT(ANALYSIS_CAUSES), &task, &error));
+    REQUIRE(
+        bundle_write(&(SectionRequest){&opened, &opened.causes->path->instrs, false, &task, &error}, out) &&
+        fclose(out) == 0);
+    seed_contents(seeds, seeds->path);
     opened_free(&opened);
 }
 
@@ -185,6 +190,8 @@ static void seed_bundles(Seeds *seeds) {
         fake_trace_free(&fake);
     }
     seed_bundle(seeds, load_trace(INDEXER_PATH));
+    fclose(next_file(seeds, "bundle"));
+    seed_contents(seeds, SOURCE_DIR "/tests/store/version-1.lanes");
 }
 
 int main(int argc, char **argv) {

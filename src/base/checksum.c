@@ -1,5 +1,7 @@
 #include "base/checksum.h"
 
+#include <string.h>
+
 #ifdef HAVE_ISAL
 #include <isa-l/crc.h>
 
@@ -32,3 +34,14 @@ uint32_t checksum_crc32c(const void *bytes, size_t size) {
     return ~crc;
 }
 #endif
+
+uint64_t checksum_hash(uint64_t hash, const void *bytes, size_t size) {
+    hash ^= UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+uint64_t checksum_hash_text(uint64_t hash, const char *text) {
+    return checksum_hash(hash, text, strlen(text) + 1);
+}

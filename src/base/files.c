@@ -24,6 +24,17 @@ bool paths_share_folder(const char *a, const char *b) {
     return path_name(b) == b + length && strncmp(a, b, length) == 0;
 }
 
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool paths_are_same_file(const char *a, const char *b) {
+    struct stat one, other;
+    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 void path_ascend(char **path) {
     char *folder = path_folder(*path);
     free(*path);

@@ -12,6 +12,9 @@ const char *path_name(const char *path);
 char *path_folder(const char *path);
 /* By their spelling alone. */
 bool paths_share_folder(const char *a, const char *b);
+bool path_is_folder(const char *path);
+/* Whether both exist and are one file, by whatever links. */
+bool paths_are_same_file(const char *a, const char *b);
 /* Replaces an allocated path with its folder. */
 void path_ascend(char **path);
 /* The path itself, or the folder in which it would be created. The caller frees it. */

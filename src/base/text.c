@@ -25,7 +25,9 @@ static wchar_t next_printable(const char **text) {
     const size_t length = mbrtowc(&character, *text, strnlen(*text, 4), &state);
     const bool valid = length >= 1 && length <= 4;
     *text += valid ? length : 1;
-    return valid && iswprint((wint_t)character) && wcwidth(character) > 0 ? character : 0;
+    const bool is_mark =
+        valid && (iswalpha((wint_t)character) || iswctype((wint_t)character, wctype("combining")));
+    return valid && iswprint((wint_t)character) && (wcwidth(character) > 0 || is_mark) ? character : 0;
 }
 
 wchar_t text_next(const char **text) {
@@ -54,6 +56,8 @@ void text_write(FILE *out, const char *text, bool ascii) {
     while (*text) {
         const char *start = text;
         const wchar_t character = text_next(&text);
+        if (ascii && wcwidth(character) == 0)
+            continue;
         if (ascii || character <= '~')
             putc(text_to_ascii(character), out);
         else
@@ -111,6 +115,28 @@ void text_append_argument(Text *text, const char *raw) {
 void text_append_option(Text *text, const char *name, const char *raw) {
     text_append(text, " %s", name);
     text_append_argument(text, raw);
+}
+
+bool messages_add(Messages *messages, char *message) {
+    ARRAY_EACH (known, messages) {
+        if (strcmp(*known, message) == 0) {
+            free(message);
+            return false;
+        }
+    }
+    ARRAY_PUSH(messages, message);
+    return true;
+}
+
+void messages_add_all(Messages *messages, const Messages *others) {
+    ARRAY_EACH (other, others)
+        messages_add(messages, memory_format("%s", *other));
+}
+
+void messages_free(Messages *messages) {
+    ARRAY_EACH (message, messages)
+        free(*message);
+    ARRAY_FREE(messages);
 }
 
 bool text_starts_with(const char *text, const char *start) {

@@ -10,7 +10,7 @@
 bool text_init(void);
 
 /* Takes one character from a string that is not at its end. Control characters, invisible characters
- * and invalid bytes come back as '?'. */
+ * and invalid bytes come back as '?'. A combining mark comes by itself, and has no width. */
 wchar_t text_next(const char **text);
 int text_columns(const char *text);
 /* The nearest ASCII character to one of the program's own symbols; '?' for others. */
@@ -32,6 +32,17 @@ void text_append_option(Text *text, const char *name, const char *raw);
 static inline const char *text_string(const Text *text) {
     return text->count ? text->at : "";
 }
+
+/* Texts that the list borrows. */
+typedef ARRAY(const char *) Words;
+/* Texts that the list owns. */
+typedef ARRAY(char *) Messages;
+
+/* Takes the message, and adds it unless it is there. Returns whether it was new. */
+bool messages_add(Messages *messages, char *message);
+/* The same for a copy of each of the others. */
+void messages_add_all(Messages *messages, const Messages *others);
+void messages_free(Messages *messages);
 
 bool text_starts_with(const char *text, const char *start);
 bool text_ends_with(const char *text, const char *end);

@@ -41,6 +41,7 @@ struct Binary {
     ARRAY(UnitRange) units;
 };
 
+/* It is read and not mapped: a build may overwrite the file at any moment. */
 static Elf *open_elf(const char *path, Error *error) {
     struct stat status;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -49,9 +50,9 @@ static Elf *open_elf(const char *path, Error *error) {
         return NULL;
     }
     Elf *elf = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)
-                   ? elf_begin(descriptor, ELF_C_READ_MMAP, NULL)
+                   ? elf_begin(descriptor, ELF_C_READ, NULL)
                    : NULL;
-    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+    if (elf_kind(elf) != ELF_K_ELF || !elf_rawfile(elf, NULL) || elf_cntl(elf, ELF_C_FDDONE) != 0) {
         error_set(error, ERROR_FAILED, "it is no ELF file");
         elf_end(elf);
         elf = NULL;
@@ -183,6 +184,13 @@ void binary_free(Binary *binary) {
 
 uint64_t binary_fingerprint(const Binary *binary) {
     return binary->fingerprint;
+}
+
+uint64_t binary_data_fingerprint(const Binary *binary) {
+    uint64_t hash = 0;
+    ARRAY_EACH (symbol, &binary->data)
+        hash = checksum_hash_text(hash + symbol->start + (symbol->end << 32), symbol->name);
+    return hash;
 }
 
 uint64_t binary_base(const Binary *binary) {

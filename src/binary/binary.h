@@ -35,6 +35,8 @@ void binary_free(Binary *binary);
 /* Tells binaries apart by all that a pass over a trace takes from them: code, bounds and primitives. Never 0.
  */
 uint64_t binary_fingerprint(const Binary *binary);
+/* The same for the names and places of its data. */
+uint64_t binary_data_fingerprint(const Binary *binary);
 /* The page of its first segment. */
 uint64_t binary_base(const Binary *binary);
 /* NULL unless the file holds all of them. */

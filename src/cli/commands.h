@@ -21,6 +21,8 @@ CommandRun run_browse, run_info, run_stats, run_intervals, run_compare, run_swee
 /* Of one command, or with NULL of the program. */
 void print_help(const CommandInfo *command);
 
-/* export.c: writes a request whose excerpts and picture are set, as the options ask. */
-bool choose_format(Session *session, ExportRequest *request);
-bool write_export(Session *session, ExportRequest *request);
+/* export.c, for the options' request. Sets its format, and refuses options that it would not act on. */
+bool choose_format(Session *session);
+bool check_request_options(Session *session);
+/* Its excerpts or its forecast are set. */
+bool write_export(Session *session);

@@ -45,7 +45,7 @@ typedef enum {
     OPTION_FASTER,
     OPTION_THREAD,
     OPTION_FROM_INSTR,
-    OPTION_INSTRS_LISTED,
+    OPTION_HOW_MANY,
     OPTION_FORMAT,
     OPTION_OUTPUT,
     OPTION_REGION,
@@ -81,49 +81,66 @@ typedef enum {
     OPTION_COUNT,
 } OptionId;
 
-typedef struct {
+typedef struct Options Options;
+typedef struct OptionInfo OptionInfo;
+
+struct OptionInfo {
     const char *name;
     const char *value; /* its name in the help, or NULL if it takes none */
     const char *help;
     uint32_t commands; /* BIT(CommandId) for each that takes it */
     char letter;       /* or 0 */
-} OptionInfo;
+
+    /* NULL if option_given() tells all. */
+    bool (*read)(const OptionInfo *option, const char *text, Options *options, Error *error);
+    size_t offset; /* of its field in Options */
+    uint64_t least, most;
+    const char *const *words; /* that it chooses among; ends with NULL */
+    bool repeats;             /* otherwise a second, different value is refused */
+    Settings needs;           /* a picture or an export has to take one of these; 0 if it suits all */
+};
 
 extern const OptionInfo OPTIONS[OPTION_COUNT];
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
+typedef enum { BACKGROUND_DARK, BACKGROUND_LIGHT } Background;
 typedef enum { OUTPUT_FOR_PEOPLE, OUTPUT_JSON, OUTPUT_CSV } OutputKind;
 
+extern const char *const COLOR_WORDS[];
+
 /* Texts are borrowed from the arguments. */
-typedef struct {
+struct Options {
     CommandId command;
     bool command_named;
-    uint64_t given; /* BIT(OptionId) */
+    const char
+        *given[OPTION_COUNT]; /* each one's last value; empty if it takes none, and NULL if it is not there */
+
+    /* All that needs no trace to be understood. */
+    ExportRequest request;
 
     ARRAY(TracePath) paths, against;
     ARRAY(ScheduleSpec) specs;
-    ARRAY(const char *) binaries, varied, tests;
-    Changes changes;
-    FigureStyle style;
-    RoiRequest cut;
-    CacheShape cache;
+    Words binaries, varied, tests;
     Moment from[2], to[2]; /* for the first and the second schedule */
-    const char *cpus, *threads, *thread, *sort, *follow, *pins, *listed_function, *output, *cache_folder;
-    uint64_t microseconds, instr_count, from_instr, instrs_listed;
+    Text cpus, threads, pins;
+    const char *thread, *sort, *follow, *listed_function, *cache_folder;
+    uint64_t microseconds, instr_count, from_instr, count;
     Numbers cores;
-    const ExportFormat *format; /* or NULL */
-    PictureKind picture;
-    Arrangement arrangement; /* without the followed thread and the pins, which take a trace to find */
-    int width;
-    uint32_t jobs;
+    int jobs;
     OutputKind output_kind;
     ColorChoice color;
-    bool ascii, light, help, version;
-} Options;
+    Background background;
+    bool ascii;
+};
 
 static inline bool option_given(const Options *options, OptionId id) {
-    return options->given & BIT(id);
+    return options->given[id] != NULL;
 }
+
+/* Sets `*place` to that of the text among the words, which end with NULL. */
+bool choose_word(const char *text, const char *const *words, int *place, Error *error);
+/* Refuses the first option that would have no effect on `what`, which takes those settings. */
+bool options_all_act(const Options *options, Settings takes, const char *what, Error *error);
 
 /* Reorders `argv`. `options` starts zeroed, and is freed whatever the outcome. */
 bool options_parse(int argc, char **argv, Options *options, Error *error);

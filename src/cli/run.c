@@ -43,9 +43,9 @@ static void exit_for_lack_of_memory(const char *culprit) {
 
 static bool dispatch(Session *session) {
     const Options *options = &session->options;
-    if (options->help)
+    if (option_given(options, OPTION_HELP))
         print_help(options->command_named ? &COMMANDS[options->command] : NULL);
-    else if (options->version)
+    else if (option_given(options, OPTION_VERSION))
         printf("corelanes %s (inflates with %s)\n", CORELANES_VERSION, INFLATE_LIBRARY);
     else if (!COMMANDS[options->command].run(session))
         return false;
@@ -59,7 +59,7 @@ ExitStatus cli_run(int argc, char **argv) {
     static Session session; /* the signal handler points into it */
     const bool parsed = options_parse(argc, argv, &session.options, &session.error);
     session.options.ascii |= !utf8;
-    session.task.workers = session.options.jobs;
+    session.task.workers = (uint32_t)session.options.jobs;
     catch_signals(&session.task);
 
     const bool done = parsed && dispatch(&session);

@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/demos.h"
+#include "cli/json_parts.h"
+#include "model/timeline/explain.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -27,6 +29,7 @@ void session_free(Session *session) {
         free((char *)path->path);
     ARRAY_FREE(&session->paths);
     free(session->cache_folder);
+    messages_free(&session->caveats);
     options_free(&session->options);
     *session = (Session){0};
 }
@@ -47,6 +50,19 @@ static void show_progress(Session *session) {
     progress_start(&session->progress, &session->task, session->options.ascii);
 }
 
+void session_warn(Session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (messages_add(&session->caveats, memory_format_list(format, arguments)))
+        session_say(session, "warning: %s", *ARRAY_LAST(&session->caveats));
+    va_end(arguments);
+}
+
+void session_warn_all(Session *session, const Messages *caveats) {
+    ARRAY_EACH (caveat, caveats)
+        session_warn(session, "%s", *caveat);
+}
+
 /* A misspelt command would otherwise be reported as a missing trace. */
 static bool check_first_path(Session *session) {
     const Options *options = &session->options;
@@ -65,7 +81,7 @@ static bool add_path(Session *session, TracePath path) {
     return ARRAY_LAST(&session->paths)->path != NULL;
 }
 
-bool session_sources(Session *session, TraceSource sources[SIDES]) {
+bool session_sources(Session *session, Source sources[SIDES]) {
     Options *options = &session->options;
     const bool has_paths = options->paths.count && options->paths.at[0].workload == 0;
     if (has_paths && !check_first_path(session))
@@ -86,86 +102,71 @@ bool session_sources(Session *session, TraceSource sources[SIDES]) {
     if (!option_given(options, OPTION_NO_CACHE))
         session->cache_folder =
             options->cache_folder ? memory_format("%s", options->cache_folder) : cache_default_folder();
-    sources[BEFORE] = (TraceSource){session->paths.at, count, session->cache_folder,
-                                    .any_runs = COMMANDS[options->command].ignores_times};
-    sources[AFTER] = (TraceSource){session->paths.at + count, options->against.count, session->cache_folder};
+    const SearchFolders binaries = {options->binaries.at, options->binaries.count};
+    sources[BEFORE] = (Source){{session->paths.at, count, session->cache_folder,
+                                .any_runs = COMMANDS[options->command].ignores_times},
+                               options->paths.at,
+                               binaries};
+    sources[AFTER] = (Source){{session->paths.at + count, options->against.count, session->cache_folder},
+                              options->against.at,
+                              binaries};
     return true;
 }
 
-static bool load(Session *session, Opened *opened, const TraceSource *source) {
+static bool load(Session *session, Opened *opened, const Source *source) {
     show_progress(session);
     if (!opened_load(opened, source, &session->task, &session->error))
         return false;
     session->damaged |= opened->trace->damaged;
-    ARRAY_EACH (warning, &opened->trace->warnings)
+    ARRAY_EACH (warning, &opened->trace->warnings) {
+        ARRAY_PUSH(&session->caveats, memory_format("%s", warning->message));
         session_say(session, "%s: %s", warning->damage ? "damaged" : "warning", warning->message);
-    show_progress(session);
-    return true;
+    }
+    return session_need(session, 0);
 }
 
 static bool find_difference(Session *session) {
-    const CodeSource source = session_code_source(session);
-    Opened *const sides[SIDES] = {&session->opened, &session->against};
-    for (int side = BEFORE; side < SIDES; side++) {
-        if (!opened_find_causes(sides[side], &source, &session->task, &session->error))
-            return false;
-
-        for (size_t i = 0; sides[side]->code && i < sides[side]->code->warnings.count; i++)
-            session_say(session, "warning: %s", sides[side]->code->warnings.at[i]);
-        show_progress(session);
-    }
-    session->difference = difference_new(sides[BEFORE]->causes, sides[AFTER]->causes, sides[AFTER]->trace);
+    if (!session_need(session, BIT(ANALYSIS_CAUSES)))
+        return false;
+    session->difference =
+        difference_new(session->opened.causes, session->against.causes, session->against.trace);
     session->partners = partners_of(session->difference, BEFORE, session->threads);
-    ARRAY_EACH (caveat, &session->difference->caveats)
-        if (session->options.output_kind != OUTPUT_FOR_PEOPLE || session->options.command != COMMAND_COMPARE)
-            session_say(session, "warning: %s", *caveat);
+    session_warn_all(session, &session->difference->caveats);
     return true;
 }
 
 bool session_load(Session *session) {
     const Options *options = &session->options;
-    TraceSource sources[SIDES];
-    if ((options->cpus && !(session->cpus = choose_cpus(options->cpus, &session->error))))
+    Source sources[SIDES];
+    if (options->cpus.count && !(session->cpus = choose_cpus(options->cpus.at, &session->error)))
         return error_prefix(&session->error, "--cpus");
     if (!session_sources(session, sources) || !load(session, &session->opened, &sources[BEFORE]))
         return false;
-    if (options->threads &&
-        !(session->threads = choose_threads(session->opened.trace, options->threads, &session->error)))
+    if (options->threads.count &&
+        !(session->threads = choose_threads(session->opened.trace, options->threads.at, &session->error)))
         return error_prefix(&session->error, "--threads");
     return !options->against.count ||
            (load(session, &session->against, &sources[AFTER]) && find_difference(session));
 }
 
-CodeSource session_code_source(const Session *session) {
-    return (CodeSource){session->cache_folder,
-                        {session->options.binaries.at, session->options.binaries.count}};
+bool session_need(Session *session, AnalysisSet wanted) {
+    Opened *const sides[SIDES] = {&session->opened, &session->against};
+    Messages caveats = {0};
+    bool ok = true;
+    show_progress(session);
+    for (int side = BEFORE; ok && side < SIDES && sides[side]->trace; side++) {
+        ok = opened_need(sides[side], wanted, &session->task, &session->error);
+        opened_caveats(sides[side], wanted, &caveats);
+    }
+    session_warn_all(session, &caveats);
+    messages_free(&caveats);
+    show_progress(session);
+    return ok;
 }
 
-bool session_code(Session *session, bool required) {
-    Opened *opened = &session->opened;
-    const CodeSource source = session_code_source(session);
-    show_progress(session);
-    if (!opened_read_code(opened, &source, &session->task, &session->error))
-        return false;
-    for (size_t i = 0; opened->code && required && !session->difference && i < opened->code->warnings.count;
-         i++)
-        session_say(session, "warning: %s", opened->code->warnings.at[i]);
-    show_progress(session);
-    return opened->code || !required || FAIL(&session->error, "%s", why_no_code(opened->trace));
-}
-
-bool session_causes(Session *session) {
-    const CodeSource source = session_code_source(session);
-    show_progress(session);
-    return opened_find_causes(&session->opened, &source, &session->task, &session->error);
-}
-
-void session_say_missing(Session *session) {
-    const Sync *sync = session->opened.causes->sync;
-    if (sync->no_forecast)
-        session_say(session, "warning: %s", sync->no_forecast);
-    ARRAY_EACH (missing, &session->opened.causes->missing)
-        session_say(session, "warning: %s", *missing);
+bool session_require_code(Session *session) {
+    const char *obstacle = why_no_code(session->opened.trace);
+    return obstacle ? FAIL(&session->error, "%s", obstacle) : session_need(session, BIT(ANALYSIS_CODE));
 }
 
 static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
@@ -190,6 +191,9 @@ static ScheduleSpec nth_spec(const Session *session, size_t nth, size_t count) {
 static bool set_scopes(Session *session) {
     const Options *options = &session->options;
     size_t refused = 0;
+    if (session->excerpt_count == 1 &&
+        !(moment_equal(options->from[0], options->from[1]) && moment_equal(options->to[0], options->to[1])))
+        return FAIL_USAGE(&session->error, "two times, as in --to A,B, are for comparing two schedules");
     for (size_t i = 0; i < session->excerpt_count; i++) {
         Excerpt *excerpt = &session->excerpts[i];
         const Schedule *schedule = excerpt->timeline->schedule;
@@ -199,32 +203,30 @@ static bool set_scopes(Session *session) {
         const TimeBase base = time_base_of(excerpt->timeline);
         if (!choose_range(options->from[i], options->to[i], &base, &excerpt->scope.range, &session->error)) {
             /* A shared axis takes the range of either. */
-            if (++refused == session->excerpt_count || !options->arrangement.shared_axis)
+            if (++refused == session->excerpt_count || !options->request.arrangement.shared_axis)
                 return session->excerpt_count > 1 && error_prefix(&session->error, schedule->name);
             excerpt->scope.range = (Range){0};
             session->error = (Error){0};
         }
     }
     return excerpts_have_lanes(session->excerpts, session->excerpt_count) ||
-           FAIL_USAGE(&session->error, "--cpus: the schedule has none of the CPUs %s", options->cpus);
+           FAIL_USAGE(&session->error, "--cpus: the schedule has none of the CPUs %s", options->cpus.at);
 }
 
 static Timeline *build_timeline(Session *session, Opened *opened, const ScheduleSpec *spec) {
-    const CodeSource source = session_code_source(session);
     const Trace *trace = opened->trace;
     if (why_not_recorded(trace) && (!spec->source || (session->difference && !session->options.specs.count)))
         session_say(session, "%s, so this is a synthetic schedule with cores=%u", why_not_recorded(trace),
                     default_core_count(session->opened.trace));
     show_progress(session);
-    Timeline *timeline = opened_schedule(opened, spec, &source, &session->task, &session->error);
+    Timeline *timeline = opened_schedule(opened, spec, &session->task, &session->error);
     if (!timeline)
         return NULL;
-    const Schedule *schedule = timeline->schedule;
-    ARRAY_EACH (warning, &schedule->warnings)
-        session_say(session, "warning: %s", *warning);
-    if (schedule_is_partial(schedule))
-        session_say(session, "warning: %s is a partial schedule, with %s of %s instructions", schedule->name,
-                    format_count(schedule->instrs).text, format_count(trace->total.instrs).text);
+    Messages caveats = {0};
+    schedule_caveats(timeline->schedule, &caveats);
+    opened_caveats(opened, timeline->schedule->sync ? BIT(ANALYSIS_SYNC) : 0, &caveats);
+    session_warn_all(session, &caveats);
+    messages_free(&caveats);
     return timeline;
 }
 
@@ -244,7 +246,7 @@ bool session_schedule(Session *session, size_t count) {
 }
 
 bool session_summarise(Session *session, bool in_full) {
-    if (in_full && !session_causes(session))
+    if (in_full && !session_need(session, BIT(ANALYSIS_CAUSES)))
         return false;
     for (size_t i = 0; i < session->excerpt_count; i++) {
         const Excerpt *excerpt = &session->excerpts[i];
@@ -267,13 +269,14 @@ Theme session_theme(const Session *session) {
     const bool says_light =
         palette && isatty(STDOUT_FILENO) && (text_ends_with(palette, ";15") || text_ends_with(palette, ";7"));
     return (Theme){colours ? COLOURS_256 : COLOURS_NONE,
-                   option_given(options, OPTION_THEME) ? options->light : says_light, options->ascii};
+                   option_given(options, OPTION_THEME) ? options->background == BACKGROUND_LIGHT : says_light,
+                   options->ascii};
 }
 
 int session_width(const Session *session) {
     struct winsize size;
-    if (session->options.width)
-        return session->options.width;
+    if (session->options.request.width)
+        return session->options.request.width;
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : PIPE_COLUMNS;
 }
 
@@ -283,6 +286,8 @@ Page session_page(const Session *session) {
 
 void session_print(Session *session, Page *page) {
     progress_stop(&session->progress);
+    if (!isatty(STDOUT_FILENO))
+        page_warnings(page, &session->caveats);
     grid_write(page, stdout);
     grid_free(page);
 }
@@ -292,20 +297,23 @@ void session_begin_rows(Session *session) {
         progress_stop(&session->progress);
 }
 
-Sheet *session_sheet(Session *session, const char *const *names, size_t count, json_t *head,
-                     const char *list_key) {
+Sheet *session_sheet(Session *session, const Table *table, json_t *head, const char *list_key) {
     session_begin_rows(session);
-    return sheet_open(stdout, session->options.output_kind == OUTPUT_JSON ? SHEET_JSON : SHEET_CSV, names,
-                      count, head, list_key);
+    head = head ? head : json_object();
+    json_put(head, "warnings", json_messages(&session->caveats));
+    return sheet_open(stdout, session->options.output_kind == OUTPUT_JSON ? SHEET_JSON : SHEET_CSV, table,
+                      head, list_key);
 }
 
-void session_append_opening(const Session *session, Text *command) {
-    ARRAY_EACH (path, &session->options.paths) {
-        text_append(command, "%s", path->workload ? " --workload" : "");
-        text_append_argument(command, path->path);
-    }
-    ARRAY_EACH (path, &session->options.against)
-        text_append_option(command, "--against", path->path);
-    ARRAY_EACH (folder, &session->options.binaries)
-        text_append_option(command, "--binaries", *folder);
+void session_print_table(Session *session, Table table, json_t *head, const char *list_key) {
+    Sheet *sheet = session_sheet(session, &table, head, list_key);
+    sheet_add_all(sheet, &table);
+    sheet_close(sheet);
+    table_free(&table);
+}
+
+void session_print_json(Session *session, json_t *root) {
+    progress_stop(&session->progress);
+    json_put(root, "warnings", json_messages(&session->caveats));
+    json_print(stdout, root);
 }

@@ -15,6 +15,7 @@ typedef struct {
     Progress progress;
     Error error;
     bool damaged, changed; /* for the exit status */
+    Messages caveats;      /* of the answer; each has been said on standard error */
     char *cache_folder;
     ARRAY(TracePath)
     paths; /* with each demo's folder in place of its name, and then those of --against; owned */
@@ -32,19 +33,18 @@ void session_free(Session *session);
 /* A line on standard error. */
 void session_say(Session *session, const char *format, ...) PRINTF_LIKE(2);
 
-/* The second has no paths without --against. */
-bool session_sources(Session *session, TraceSource sources[SIDES]);
-/* Also prints the trace's warnings. With --against it loads both, and finds their difference. */
-bool session_load(Session *session);
-CodeSource session_code_source(const Session *session);
-/* Reads the code of the loaded trace. If it is `required`, its warnings are printed; if not, a trace that has
- * none is no failure. */
-bool session_code(Session *session, bool required);
-/* Reads the code if there is any, and finds who waits for whom. */
-bool session_causes(Session *session);
-/* Prints what the trace does not show, for output that has no place for it. */
-void session_say_missing(Session *session);
+/* Adds a caveat, and says it unless that has been done. */
+void session_warn(Session *session, const char *format, ...) PRINTF_LIKE(2);
+void session_warn_all(Session *session, const Messages *caveats);
 
+/* The second has no paths without --against. */
+bool session_sources(Session *session, Source sources[SIDES]);
+/* With --against it loads both, and finds their difference. */
+bool session_load(Session *session);
+/* Gets those results for each trace, where it can give them, and warns of their caveats. */
+bool session_need(Session *session, AnalysisSet wanted);
+/* The same for the code, which is a failure if the trace has none. */
+bool session_require_code(Session *session);
 /* Loads, and builds `count` excerpts from the --schedule options. With one too few, the first is the
  * recorded schedule; with none, the second is the standard synthetic one. With --against, they are one
  * schedule of each trace. */
@@ -56,13 +56,12 @@ bool session_summarise(Session *session, bool in_full);
 Theme session_theme(const Session *session);
 int session_width(const Session *session);
 Page session_page(const Session *session);
-/* Frees the page. */
+/* Frees the page. Unless it goes to a terminal, which has shown them, it ends with the caveats. */
 void session_print(Session *session, Page *page);
 /* Before rows stream: the progress bar goes if they would run into it. */
 void session_begin_rows(Session *session);
-/* For --csv or --json. Takes `head`. */
-Sheet *session_sheet(Session *session, const char *const *names, size_t count, json_t *head,
-                     const char *list_key);
-
-/* Appends the arguments that open the same trace again. */
-void session_append_opening(const Session *session, Text *command);
+/* For --csv or --json. These take `head` and `root`, and add the caveats to them as "warnings". */
+Sheet *session_sheet(Session *session, const Table *table, json_t *head, const char *list_key);
+/* Frees the table. */
+void session_print_table(Session *session, Table table, json_t *head, const char *list_key);
+void session_print_json(Session *session, json_t *root);

@@ -182,9 +182,9 @@ static void add_warnings(Code *code) {
                 "some stacks were too deep or too varied to keep whole, so some totals are too low; self counts and calls are exact"));
 }
 
-bool code_is_cheap(const Trace *trace, const CodeSource *source) {
+bool code_is_cheap(const Trace *trace, const char *cache_folder) {
     enum { CHEAP_INSTRS = 500000000 };
-    return trace->total.instrs <= CHEAP_INSTRS || code_pass_seems_cached(trace, source->cache_folder);
+    return trace->total.instrs <= CHEAP_INSTRS || code_pass_seems_cached(trace, cache_folder);
 }
 
 Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error *error) {
@@ -317,21 +317,17 @@ void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *
     }
 }
 
-FunctionId code_find_function(const Code *code, const char *name, Error *error) {
-    FunctionId best = NO_FUNCTION;
-    size_t least_excess = SIZE_MAX;
-    for (FunctionId id = 0; *name && id < code->functions.count; id++) {
-        const Function *function = &code->functions.at[id];
-        if (!strcasestr(function->name, name))
-            continue;
-        const size_t excess = 4 * (strlen(function->name) - strlen(name)) +
-                              2 * (size_t)!strstr(function->name, name) + !function->is_own;
-        if (excess < least_excess) {
-            least_excess = excess;
-            best = id;
-        }
+uint64_t code_fingerprint(const Code *code) {
+    uint64_t hash = 0;
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        const ThreadCode *own = code_of_thread(code, id);
+        hash =
+            checksum_hash(hash + own->facts.inputs, own->modules.at, own->modules.count * sizeof(ModuleUse));
     }
-    if (best == NO_FUNCTION)
-        error_set(error, ERROR_USAGE, "no function '%s' ran in this trace", name);
-    return best;
+    ARRAY_EACH (function, &code->functions) {
+        hash = checksum_hash_text(hash, function->name);
+        if (function->binary && function == &code->functions.at[function->first_of_module])
+            hash += binary_data_fingerprint(function->binary);
+    }
+    return hash;
 }

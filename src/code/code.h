@@ -64,8 +64,7 @@ typedef struct {
 const char *why_no_code(const Trace *trace);
 
 /* Whether loading would be quick, because the trace is small or seems to be cached. */
-bool code_is_cheap(const Trace *trace, const CodeSource *source);
-
+bool code_is_cheap(const Trace *trace, const char *cache_folder);
 /* Reads the trace a second time, unless that is cached. Borrows the trace and the folders. */
 Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error *error);
 /* For a bundle: starts one with nothing in it, and finishes it once it has its functions, nodes, roles and
@@ -98,9 +97,16 @@ void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *
 /* Where the program's own code made the call that led to the event. */
 SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event);
 
-/* The function of that name, or else the shortest whose name holds it; NO_FUNCTION with a usage error if none
- * does. */
-FunctionId code_find_function(const Code *code, const char *name, Error *error);
+typedef ARRAY(FunctionId) FunctionIds;
+
+/* The functions that an option names: all with exactly that name, or else all with the one name that ends in
+ * it, as `Sessions::contains` does in `contains`. None, with a usage error that lists the candidates, for
+ * anything else. */
+FunctionIds code_functions_named(const Code *code, const char *name, Error *error);
+/* For a search: the function of that name, or else the shortest whose name holds it; or NO_FUNCTION. */
+FunctionId code_search_function(const Code *code, const char *text);
+/* Changes with all that later analyses take from it, names included. */
+uint64_t code_fingerprint(const Code *code);
 
 /* "index_lock" or "table+0x40", for the caller to free. NULL if no static data lies there, or `code` is NULL.
  */

@@ -1,8 +1,8 @@
 /* The bundle format; store/bundle.h has its substance. */
+#include "store/bundle.h"
 #include "export/writer.h"
 #include "model/stats/summary.h"
 #include "model/timeline/instr_ranges.h"
-#include "store/opened.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static bool keep(const ExportRequest *request, const char *name, KeptSchedules *
     ARRAY_EACH (kept, schedules)
         if (strcmp(kept->name, name) == 0)
             return true;
-    const Replay *bundled = request->bundled ? kept_replay(request->bundled, spec.path) : NULL;
+    const Replay *bundled = kept_replay(&request->opened.kept, spec.path);
     ARRAY_PUSH(schedules, (KeptSchedule){memory_format("%s", name)});
     if (bundled)
         copy_replay(bundled, &ARRAY_LAST(schedules)->replay);
@@ -69,7 +69,7 @@ static bool add_schedule(const ExportJob *job, const Timeline *timeline, InstrRa
 static bool choose_exact_ranges(const ExportJob *job, InstrRanges *exact) {
     const Timeline *shown = job->request->excerpts[0].timeline;
     const ScheduleSpec usual = spec_of(NULL);
-    add_path(job->request->causes->path, exact);
+    add_path(job->request->opened.causes->path, exact);
     Timeline *own = timeline_build(shown->schedule->trace, &usual, job->task, job->error);
     const bool ok =
         own && add_schedule(job, own, exact) &&
@@ -80,26 +80,27 @@ static bool choose_exact_ranges(const ExportJob *job, InstrRanges *exact) {
 
 static bool write_bundle(const ExportJob *job) {
     const ExportRequest *request = job->request;
-    Sync *sync = request->causes->sync;
-    Bundle bundle = {(Trace *)sync->trace, (Code *)sync->code, sync,
-                     .notes = request->notes ? *request->notes : (Notes){0}};
+    const Code *code = request->opened.code;
+    Opened bundle = request->opened;
+    bundle.kept = (KeptSchedules){0};
     bool ok = true;
-    for (size_t i = 0; ok && request->bundled && i < request->bundled->count; i++)
-        ok = keep(request, request->bundled->at[i].name, &bundle.schedules, job->error);
-    for (size_t i = 0; ok && i < request->kept_count; i++)
-        ok = keep(request, request->kept[i], &bundle.schedules, job->error);
+    ARRAY_EACH (kept, &request->opened.kept)
+        ok = ok && keep(request, kept->name, &bundle.kept, job->error);
+    ARRAY_EACH (name, &request->kept)
+        ok = ok && keep(request, *name, &bundle.kept, job->error);
     InstrRanges exact = {0};
-    ok = ok && choose_exact_ranges(job, &exact) &&
-         bundle_write(&bundle, &exact, request->anonymous, job->out, job->task, job->error);
+    ok =
+        ok && choose_exact_ranges(job, &exact) &&
+        bundle_write(&(SectionRequest){&bundle, &exact, request->anonymous, job->task, job->error}, job->out);
     ARRAY_FREE(&exact);
     if (request->anonymous && bundle.notes.count)
         text_append(job->note, "Names and paths are left out, but the words of %s are not",
                     format_plural(bundle.notes.count, "note").text);
-    else if (!request->anonymous && sync->code && sync->code->warnings.count)
-        text_append(
-            job->note,
-            "Some binaries were not found, and a bundle cannot get their names later; corelanes functions says which");
-    kept_schedules_free(&bundle.schedules);
+    else if (!request->anonymous && code && code->warnings.count)
+        text_append(job->note, "Some binaries were not found, and a bundle cannot get their names later");
+    if (request->anonymous && bundle.unknown.count)
+        job_tell(job, "Sections from a newer corelanes are left out, since they may hold names");
+    kept_schedules_free(&bundle.kept);
     return ok;
 }
 
@@ -109,6 +110,7 @@ const ExportFormat BUNDLE_FORMAT = {"bundle",
                                     .check = check,
                                     .write = write_bundle,
                                     .binary = true,
-                                    .needs_causes = true,
+                                    .takes = TAKES_EXCERPT | TAKES_ANONYMOUS,
+                                    .uses = BIT(ANALYSIS_CAUSES),
                                     .keeps_all = true,
                                     .has_notes = true};

@@ -137,5 +137,6 @@ const ExportFormat DRAMSYS_FORMAT = {"dramsys",
                                      ".dir",
                                      "memory traces for a research player built on DRAMSys",
                                      .write = write_dramsys,
+                                     .takes = TAKES_EXCERPT | TAKES_TWO_SCHEDULES,
                                      .fills_folder = true,
                                      .needs_records = true};

@@ -2,8 +2,8 @@
 
 #include "base/compress.h"
 #include "base/files.h"
-#include "export/pictures.h"
 #include "export/writer.h"
+#include "store/analyses.h"
 
 #include <string.h>
 #include <strings.h>
@@ -49,45 +49,29 @@ const ExportFormat *format_from_path(const char *path, Error *error) {
     const char *dot = memrchr(path, '.', length);
     const ExportFormat *format =
         dot ? format_called(format_word("%.*s", (int)(path + length - dot - 1), dot + 1).text) : NULL;
-    return format && (!compression || format->compresses)
-               ? format
-               : refuse_format("no format goes with the ending of", path, error);
-}
-
-bool export_needs_causes(const ExportRequest *request) {
-    return request->format->needs_causes ||
-           (request->format->is_picture && !request->screen &&
-            (PICTURES[request->picture].needs_causes || request->arrangement.lit));
-}
-
-bool export_needs_code(const ExportRequest *request) {
-    const bool shows_code =
-        PICTURES[request->picture].needs_code || request->arrangement.colouring != COLOUR_BY_THREAD;
-    return request->format->needs_code || (request->format->is_picture && shows_code);
-}
-
-bool excerpts_have_lanes(const Excerpt *excerpts, size_t count) {
-    for (const Excerpt *excerpt = excerpts; excerpt < excerpts + count; excerpt++)
-        if (scope_lane_count(excerpt->timeline->schedule, &excerpt->scope))
-            return true;
-    return false;
+    return format ? format : refuse_format("no format goes with the ending of", path, error);
 }
 
 static bool check_request(const ExportRequest *request, Error *error) {
     const ExportFormat *format = request->format;
-    if (format->cuts && request->excerpt_count > 1)
+    const Trace *trace = request_trace(request);
+    const Settings takes = request_takes(request);
+    if (request->excerpt_count > 1 && !(takes & TAKES_TWO_SCHEDULES))
         return FAIL_USAGE(error, "a %s file holds one schedule, not two; export one, such as cores=4",
                           format->name);
-    if (!request->code && export_needs_code(request))
-        return FAIL(error, "%s",
-                    why_no_code(request_trace(request)) ? why_no_code(request_trace(request))
-                                                        : "the code has not been read yet");
-    if (!request->causes && export_needs_causes(request))
-        return FAIL(error, "the links between threads have not been found yet");
-    if (request_trace(request)->partial)
-        return FAIL(error, "the trace is still being read");
-    if (request->difference && !format->is_picture && !format->for_paper)
+    if (request->difference && !(takes & TAKES_TWO_TRACES))
         return FAIL_USAGE(error, "a %s file is of one trace, not two", format->name);
+    if (request->path && compression_of(request->path) && !format->compresses)
+        return FAIL_USAGE(error, "%s: a %s file is never compressed%s; leave out that ending", request->path,
+                          format->name, format == &STL_FORMAT ? ", since DRAMSys could not read it" : "");
+    if (request_needs_code(request) && why_no_code(trace))
+        return FAIL(error, "%s", why_no_code(trace));
+    if (trace->partial)
+        return FAIL(error, "the trace is still being read");
+    const AnalysisId lacking =
+        analysis_next(&request->opened, format->does_without ? 0 : request_uses(request));
+    if (lacking != ANALYSIS_COUNT)
+        return FAIL(error, "its %s have not been found yet", ANALYSES[lacking].subject);
     if (format->needs_records && !trace_has_records(request_trace(request), error))
         return false;
     return !format->check || format->check(request, error);
@@ -102,12 +86,15 @@ bool export_run(const ExportRequest *request, Text *note, Task *task, Error *err
     if (!check_request(request, error))
         return false;
     Text remarks = {0};
-    ExportJob job = {.request = request, .note = &remarks, .task = task, .error = error};
+    Messages caveats = {0};
+    request_caveats(request, &caveats);
+    ExportJob job = {.request = request, .caveats = &caveats, .note = &remarks, .task = task, .error = error};
     const bool done = request->format->fills_folder
                           ? request->format->write(&job)
                           : job_write_file(&job, request->path, write_in_format, NULL);
     if (done && remarks.count)
         text_append(note, "%s", remarks.at);
     ARRAY_FREE(&remarks);
+    messages_free(&caveats);
     return done;
 }

@@ -5,11 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool check(const ExportRequest *request, Error *error) {
-    return request->excerpt_count == 1 ||
-           FAIL_USAGE(error, "folded stacks are those of one schedule, not two");
-}
-
 /* A semicolon within a name would part it in two. */
 static void write_name(FILE *out, const char *name) {
     Text printable = {0};
@@ -20,7 +15,7 @@ static void write_name(FILE *out, const char *name) {
 }
 
 static bool write_folded(const ExportJob *job) {
-    const Code *code = job->request->code;
+    const Code *code = job->request->opened.code;
     const Excerpt *excerpt = &job->request->excerpts[0];
     Profile *profile = scope_profile(code, excerpt->timeline, &excerpt->scope, job->task, job->error);
     if (!profile)
@@ -50,6 +45,6 @@ static bool write_folded(const ExportJob *job) {
 const ExportFormat FOLDED_FORMAT = {"folded",
                                     ".folded",
                                     "instructions by stack, for flamegraph.pl and speedscope",
-                                    .check = check,
                                     .write = write_folded,
+                                    TAKES_EXCERPT,
                                     .needs_code = true};

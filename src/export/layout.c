@@ -1,5 +1,6 @@
 #include "export/layout.h"
 
+#include "export/pictures.h"
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/instr_ranges.h"
 
@@ -7,8 +8,7 @@ static bool add_code(PictureLayout *layout, size_t nth, const ExportRequest *req
                      Error *error) {
     const Excerpt *excerpt = &layout->excerpts[nth];
     Display *display = &layout->displays[nth];
-    const Code *code =
-        request_causes(request, nth) ? request_causes(request, nth)->sync->code : request->code;
+    const Code *code = request_side(request, nth)->code;
     if (!code)
         return FAIL(error, "%s", why_no_code(excerpt->timeline->schedule->trace));
     InstrRanges ranges =
@@ -35,17 +35,17 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
         Excerpt *excerpt = &layout->excerpts[i];
         if (shared_axis)
             excerpt->scope = display_scope(&layout->displays[i]);
-        if (export_needs_code(request) && !add_code(layout, i, request, task, error))
+        if (request_needs_code(request) && !add_code(layout, i, request, task, error))
             return false;
-        if (request->arrangement.lit && !(layout->displays[i].lighting = layout->lightings[i] =
-                                              lighting_new(excerpt->timeline, request_causes(request, i),
-                                                           request->arrangement.lit, error)))
+        if (request->arrangement.lit &&
+            !(layout->displays[i].lighting = layout->lightings[i] = lighting_new(
+                  excerpt->timeline, request_side(request, i)->causes, request->arrangement.lit, error)))
             return false;
-        if ((request->picture == PICTURE_THREADS || request->picture == PICTURE_COMPARE) &&
+        if (PICTURES[request->picture].has_figures &&
             !(layout->summaries[i] = summary_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
         layout->displays[i].difference = request->difference;
-        layout->displays[i].notes = i == 0 || !request->difference ? request->notes : NULL;
+        layout->displays[i].notes = &request_side(request, i)->notes;
         display_arrange(&layout->displays[i], &request->arrangement,
                         layout->summaries[i] ? layout->summaries[i]->stats : NULL);
     }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/sort.h"
 
 enum { BUFFER_BYTES = 1 << 18 };
 
@@ -48,38 +49,44 @@ static bool close_part(void *context, Error *error) {
     return written || cannot_write(part->path, error);
 }
 
-static Route route_of(Part *part) {
-    return (Route){part->ranges.at, part->ranges.count, part};
-}
-
-static int costliest_first(const void *a, const void *b) {
-    return COMPARE(((const Part *)b)->cost_bytes, ((const Part *)a)->cost_bytes);
-}
-
-static bool run_parts(const ExportJob *job, Parts *parts, const PartFormat *format) {
-    const Visitor visitor = {open_part, format->enter, format->take, close_part, format->wants_encodings};
-    ARRAY(Route) routes = {0};
+/* The costliest first, so that no worker is left alone with it at the end. */
+bool parts_survey(const ExportJob *job, Parts *parts, const PartFormat *format, const Visitor *visitor) {
+    const Trace *trace = request_trace(job->request);
+    KeyedList order = {0};
     ARRAY_EACH (part, parts) {
-        const Route route = route_of(part);
         part->job = job;
         part->format = format;
-        part->cost_bytes = route_cost_bytes(request_trace(job->request), &route);
+        const uint64_t cost_bytes = route_cost_bytes(trace, &(Route){part->ranges.at, part->ranges.count});
+        ARRAY_PUSH(&order, (Keyed){UINT64_MAX - cost_bytes, (uint64_t)(part - parts->at)});
     }
-    ARRAY_SORT(parts, costliest_first);
-    ARRAY_EACH (part, parts)
-        ARRAY_PUSH(&routes, route_of(part));
-    const bool ok = pass_run(request_trace(job->request), routes.at, routes.count, &visitor, format->label,
-                             job->task, job->error);
+    ARRAY_SORT_BY_KEY(&order);
+    ARRAY(Route) routes = {0};
+    ARRAY_EACH (place, &order) {
+        Part *part = &parts->at[place->value];
+        ARRAY_PUSH(&routes, (Route){part->ranges.at, part->ranges.count, part});
+    }
+    const bool ok =
+        pass_run(trace, routes.at, routes.count, visitor,
+                 visitor->begin == open_part ? format->label : "Measuring", job->task, job->error);
     ARRAY_FREE(&routes);
+    ARRAY_FREE(&order);
     return ok;
 }
 
-static bool publish(const Parts *parts, Error *error) {
+static bool run_parts(const ExportJob *job, Parts *parts, const PartFormat *format) {
+    return parts_survey(
+        job, parts, format,
+        &(Visitor){open_part, format->enter, format->take, close_part, format->wants_encodings});
+}
+
+static bool publish(const ExportJob *job, const Parts *parts) {
+    Error *error = job->error;
     ARRAY_EACH (part, parts)
-        if (!path_may_replace(part->path, error) || !path_make_folders(part->folder, error))
+        if (!part->is_dropped &&
+            (!job_may_replace(job, part->path) || !path_make_folders(part->folder, error)))
             return false;
     ARRAY_EACH (part, parts)
-        if (rename(part->draft_path, part->path) != 0)
+        if (!part->is_dropped && rename(part->draft_path, part->path) != 0)
             return cannot_write(part->path, error);
     return true;
 }
@@ -93,7 +100,7 @@ bool parts_write(const ExportJob *job, Parts *parts, const PartFormat *format, c
     if (ok) {
         for (size_t i = 0; i < parts->count; i++)
             parts->at[i].draft_path = memory_format("%s/%zu", drafts, i);
-        ok = run_parts(job, parts, format) && publish(parts, job->error);
+        ok = run_parts(job, parts, format) && publish(job, parts);
         ARRAY_EACH (part, parts)
             unlink(part->draft_path);
         rmdir(drafts);
@@ -113,40 +120,6 @@ void parts_free(Parts *parts) {
     ARRAY_FREE(parts);
 }
 
-/* Simulators' files */
-
-static int by_thread_and_position(const void *left, const void *right) {
-    const InstrRange *a = &((const RoiSlice *)left)->instrs, *b = &((const RoiSlice *)right)->instrs;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
-}
-
-/* A tid may recur, and a label does not. */
-static Parts split(const ExportRequest *request, Roi *roi) {
-    const Schedule *schedule = request->excerpts[0].timeline->schedule;
-    const char *folder = request->path ? request->path : ".";
-    const Compression compression = compression_of(folder);
-    Parts parts = {0};
-    if (!request->per_core)
-        ARRAY_SORT(&roi->pieces, by_thread_and_position);
-    ARRAY_EACH (piece, &roi->pieces) {
-        const Thread *thread = &schedule->trace->threads.at[piece->instrs.thread];
-        if (piece == roi->pieces.at ||
-            (request->per_core ? piece[-1].lane != piece->lane
-                               : piece[-1].instrs.thread != piece->instrs.thread)) {
-            const Word name = request->per_core
-                                  ? format_word("cpu%u", schedule->lanes[piece->lane].cpu)
-                                  : format_word("%s-%s", thread_tid_text(thread).text, thread->label);
-            ARRAY_PUSH(&parts, (Part){.pieces = piece,
-                                      memory_format("%s", folder),
-                                      memory_format("%s/%s%s%s", folder, name.text, request->format->ending,
-                                                    compression_ending(compression)),
-                                      .compression = compression});
-        }
-        ARRAY_PUSH(&ARRAY_LAST(&parts)->ranges, piece->instrs);
-    }
-    return parts;
-}
-
 typedef struct {
     Parts *parts;
     const PartFormat *format;
@@ -161,71 +134,6 @@ static bool write_single(const ExportJob *job, void *context) {
     return run_parts(job, single->parts, single->format);
 }
 
-static bool names_folder(const char *path) {
-    struct stat status;
-    return path && (text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
-}
-
-static int by_first_piece(const void *a, const void *b) {
-    return COMPARE(((const Part *)a)->pieces, ((const Part *)b)->pieces);
-}
-
-static void tell_warmups(const ExportJob *job, Parts *parts) {
-    ARRAY_SORT(parts, by_first_piece);
-    ARRAY_EACH (part, parts) {
-        uint64_t warming = 0;
-        for (size_t i = 0; i < part->ranges.count; i++)
-            warming += part->pieces[i].warms ? part->ranges.at[i].to - part->ranges.at[i].from : 0;
-        job_tell(job,
-                 job->request->cache.bytes ? "%s first warmed the cache of " : "%s of warm-up come first in ",
-                 format_plural(warming, "instruction").text);
-        text_append_printable(job->note, path_name(part->path));
-    }
-}
-
-/* A simulator that is given the whole folder would run those too. */
-static void tell_of_older_files(const ExportJob *job, const Parts *parts) {
-    DIR *folder = opendir(job->request->path);
-    size_t count = 0;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        count += strstr(entry->d_name, job->request->format->ending) != NULL;
-    if (count > parts->count)
-        job_tell(job, "That folder also holds %s from before; give each cut a folder of its own",
-                 format_plural(count - parts->count, format_word("%s file", job->request->format->name).text)
-                     .text);
-    if (folder)
-        closedir(folder);
-}
-
-bool write_for_simulator(const ExportJob *job, const PartFormat *format, Roi *roi) {
-    const ExportRequest *request = job->request;
-    const Excerpt *excerpt = &request->excerpts[0];
-    const bool is_cut =
-        roi_make(roi, excerpt->timeline, &excerpt->scope, request->cut, job->task, job->error);
-    Parts parts = is_cut ? split(request, roi) : (Parts){0};
-    const bool one_file = parts.count == 1 && !names_folder(request->path);
-    const Word files = format_plural(parts.count, request->per_core ? "core" : "thread");
-    const bool ok =
-        is_cut &&
-        (one_file ? job_write_file(job, request->path, write_single, &(Single){&parts, format})
-         : request->path
-             ? parts_write(job, &parts, format, request->path)
-             : FAIL_USAGE(job->error, "that is a file for each of %s; name a folder with --output%s",
-                          files.text,
-                          request->cut.region ? ""
-                          : request->per_core ? ", or choose one with --cpus"
-                                              : ", or choose one with --threads"));
-    if (ok && request->path) {
-        text_append(job->note, "%s of %s in ", format_plural(roi->instrs, "instruction").text, files.text);
-        text_append_printable(job->note, request->path);
-        text_append(job->note, one_file ? "" : ", a file each");
-    }
-    if (ok)
-        job_tell_of_roi(job, roi);
-    if (ok && roi->warmup_instrs)
-        tell_warmups(job, &parts);
-    if (ok && !one_file)
-        tell_of_older_files(job, &parts);
-    parts_free(&parts);
-    return ok;
+bool parts_write_single(const ExportJob *job, Parts *parts, const PartFormat *format) {
+    return job_write_file(job, job->request->path, write_single, &(Single){parts, format});
 }

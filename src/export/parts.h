@@ -4,7 +4,6 @@
 
 #include "base/compress.h"
 #include "export/writer.h"
-#include "model/simulation/roi.h"
 
 /* The most that may be written after each call of part_make_room(). */
 enum { PART_ROOM_BYTES = 256 };
@@ -13,12 +12,14 @@ typedef struct {
     InstrRanges ranges;     /* read in order */
     const RoiSlice *pieces; /* one for each range; or NULL */
     char *folder, *path;
+    uint64_t warmup_records, records; /* the format's counts; the second without the first */
+    bool is_dropped;                  /* the format found nothing to put in it, so it does not appear */
     const ExportJob *job;
     void *state;     /* the format's, zeroed; it lasts while the part is being written */
     char *at, *full; /* where to write next, and where the buffer has to be emptied */
     /* The rest is the writer's own. */
     const struct PartFormat *format;
-    uint64_t cost_bytes;
+
     char *draft_path, *buffer;
     FILE *file, *out;
     Compression compression;
@@ -50,6 +51,8 @@ static inline bool part_goes_on(const Part *part) {
 bool parts_write(const ExportJob *job, Parts *parts, const PartFormat *format, const char *path);
 void parts_free(Parts *parts);
 
-/* All of an export for a simulator: cuts what the request asks for, and writes it by thread or by core. One
- * part goes to the request's path or to standard output, and several into a folder there. */
-bool write_for_simulator(const ExportJob *job, const PartFormat *format, Roi *roi);
+/* Reads them without writing, for a format that has to know something first. The visitor's context is the
+ * Part. */
+bool parts_survey(const ExportJob *job, Parts *parts, const PartFormat *format, const Visitor *visitor);
+/* Writes one part to the request's path, or to standard output. */
+bool parts_write_single(const ExportJob *job, Parts *parts, const PartFormat *format);

@@ -182,10 +182,10 @@ static TaskState state_after(SliceEnd reason) {
  * later. */
 static Spot cause_of(const Encoder *encoder, const Slice *slice, const Slice *previous) {
     const Excerpt *excerpt = &encoder->job->request->excerpts[encoder->excerpt];
-    const Causes *causes = encoder->job->request->causes;
+    const Sync *sync = encoder->job->request->opened.sync;
     Link link;
-    if (!causes || !(previous ? link_after_slice(excerpt->timeline, causes->sync, previous, &link)
-                              : link_before(excerpt->timeline, causes->sync, slice->thread, 0, &link)))
+    if (!sync || !(previous ? link_after_slice(excerpt->timeline, sync, previous, &link)
+                            : link_before(excerpt->timeline, sync, slice->thread, 0, &link)))
         return (Spot){0};
     const Spot cause = link_cause(excerpt->timeline->schedule, &link);
     return cause.slice && cause.time <= slice->time.start && scope_has_thread(&excerpt->scope, link.from)
@@ -280,7 +280,7 @@ static void write_track_event(Encoder *encoder, ThreadId thread, int64_t ns, uin
 
 static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
     const ExportJob *job = encoder->job;
-    const Code *code = job->request->code;
+    const Code *code = job->request->opened.code;
     FunctionSlices slices;
     const bool ok =
         function_slices(code, excerpt->timeline, &excerpt->scope,
@@ -304,19 +304,35 @@ static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
 /* Each is an instant on its thread's track, and a stretch has another at its end. */
 static void write_notes(Encoder *encoder, const Excerpt *excerpt) {
     const Schedule *schedule = excerpt->timeline->schedule;
-    ARRAY_EACH (note, encoder->job->request->notes) {
+    ARRAY_EACH (note, &encoder->job->request->opened.notes) {
         Range time;
         if (!note_time(schedule, note, &time) || time.end < excerpt->scope.range.start ||
             time.start > excerpt->scope.range.end || !scope_has_thread(&excerpt->scope, note->first.thread))
             continue;
         write_track(encoder, note->first.thread);
         for (int is_end = 0; is_end <= (range_length(time) > 0); is_end++) {
-            char *name = memory_format("%s %zu: %s", is_end ? "end of note" : "note",
-                                       (size_t)(note - encoder->job->request->notes->at) + 1, note->text);
+            char *name =
+                memory_format("%s %zu: %s", is_end ? "end of note" : "note",
+                              (size_t)(note - encoder->job->request->opened.notes.at) + 1, note->text);
             write_track_event(encoder, note->first.thread,
                               to_ns(schedule->clock, is_end ? time.end : time.start), TYPE_INSTANT, name);
             free(name);
         }
+    }
+}
+
+/* Each is an instant at the start, on the track of the first chosen thread. */
+static void write_caveats(Encoder *encoder, const Excerpt *excerpt) {
+    const Schedule *schedule = excerpt->timeline->schedule;
+    ThreadId thread = 0;
+    while (thread + 1 < schedule->trace->threads.count && !scope_has_thread(&excerpt->scope, thread))
+        thread++;
+    ARRAY_EACH (caveat, encoder->job->caveats) {
+        char *name = memory_format("warning: %s", *caveat);
+        write_track(encoder, thread);
+        write_track_event(encoder, thread, to_ns(schedule->clock, excerpt->scope.range.start), TYPE_INSTANT,
+                          name);
+        free(name);
     }
 }
 
@@ -339,9 +355,9 @@ static bool write_perfetto(const ExportJob *job) {
             gather_lane(&encoder, excerpt, lane);
             write_lane(&encoder);
         }
-        if (request->notes)
-            write_notes(&encoder, excerpt);
-        ok = !request->code || write_functions(&encoder, excerpt);
+        write_notes(&encoder, excerpt);
+        write_caveats(&encoder, excerpt);
+        ok = !request->opened.code || write_functions(&encoder, excerpt);
     }
     Bytes *const messages[] = {&encoder.trace, &encoder.packet, &encoder.body, &encoder.item,
                                &encoder.detail};
@@ -360,6 +376,7 @@ const ExportFormat PERFETTO_FORMAT = {"perfetto",
                                       .other_endings = {".perfetto-trace", ".pb"},
                                       .write = write_perfetto,
                                       .binary = true,
-                                      .has_code = true,
-                                      .has_causes = true,
+                                      .takes = TAKES_EXCERPT | TAKES_TWO_SCHEDULES,
+                                      .uses = BIT(ANALYSIS_SYNC),
+                                      .does_without = true,
                                       .has_notes = true};

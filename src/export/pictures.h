@@ -5,10 +5,16 @@
 #include "view/interval_charts.h"
 #include "view/page.h"
 
+typedef struct Figure Figure;
+
 typedef struct {
-    /* For a picture that is no chart of lanes: adds it to a page. NULL for those that are. */
-    bool (*fill)(Page *page, const ExportJob *job);
-    bool needs_code, needs_causes; /* as for a format */
+    const char *word; /* as --view takes it */
+    Settings takes;   /* beside a width and a title */
+    AnalysisSet uses;
+    bool (*fill)(Page *page, const ExportJob *job); /* as text */
+    bool (*draw)(Figure *figure);                   /* as vectors */
+    bool needs_code;
+    bool has_figures; /* beside its lanes, so its layout has summaries */
 } Picture;
 
 extern const Picture PICTURES[PICTURE_COUNT];

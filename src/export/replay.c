@@ -49,10 +49,11 @@ static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
 static bool write_records(const ExportJob *job) {
     const Excerpt *excerpt = &job->request->excerpts[0];
     const Schedule *schedule = excerpt->timeline->schedule;
-    const bool is_whole = scope_is_whole(excerpt->timeline, &excerpt->scope) && !job->request->cut.region;
+    const bool is_whole = scope_is_whole(excerpt->timeline, &excerpt->scope) && !job->request->roi.region &&
+                          !job->request->roi.warmup_instrs;
     Roi roi = {0};
     bool ok = is_whole ||
-              roi_make(&roi, excerpt->timeline, &excerpt->scope, job->request->cut, job->task, job->error);
+              roi_make(&roi, excerpt->timeline, &excerpt->scope, job->request->roi, job->task, job->error);
     Replay replay = !ok ? (Replay){0} : is_whole ? replay_of(schedule) : replay_of_roi(schedule, &roi);
     ok = ok && replay_write(&replay, job->out, job->error);
     if (!is_whole) {
@@ -96,5 +97,5 @@ const ExportFormat REPLAY_FORMAT = {"replay",
                                     "the schedule for DynamoRIO's -replay_file",
                                     .check = check,
                                     .write = write_replay,
-                                    .binary = true,
-                                    .cuts = true};
+                                    .takes = TAKES_EXCERPT | TAKES_ROI,
+                                    .binary = true};

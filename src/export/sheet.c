@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,8 +13,9 @@ enum { FLUSH_BYTES = 1 << 16, INTEGER_BYTES = 21 };
 struct Sheet {
     FILE *out;
     SheetKind kind;
-    Text *leads; /* what comes before each column's cell */
-    size_t column, column_count;
+    const Table *table;
+    TableColumns columns; /* those with names */
+    Text *leads;          /* what comes before each one's cell */
     bool has_rows;
     Text pending;
 };
@@ -36,6 +38,56 @@ json_t *json_printable(const char *text) {
     return string;
 }
 
+json_t *json_messages(const Messages *messages) {
+    json_t *list = memory_require(json_array());
+    ARRAY_EACH (message, messages)
+        json_array_append_new(list, json_printable(*message));
+    return list;
+}
+
+static json_t *json_value(Value value) {
+    switch (value.kind) {
+    case VALUE_TEXT: return json_printable(value.text);
+    case VALUE_BOOLEAN: return json_boolean(value.integer);
+    case VALUE_INTEGER: return json_figure((double)value.integer);
+    case VALUE_NUMBER: return json_figure(value.number);
+    default: return json_null();
+    }
+}
+
+/* One that starts with no text, such as the label of no thread, is null. */
+json_t *json_object_of(const TableSchema *schema,
+                       const void *row) { /* NOLINT(misc-no-recursion): as deep as the schemas */
+    Table table = table_new(schema, (Clock){0});
+    const TableColumn *first = table.columns.at;
+    json_t *object =
+        first->type == COLUMN_TEXT && cell_value(&table, first, row, &(Word){""}).kind == VALUE_NONE
+            ? json_null()
+            : json_row(&table, row);
+    table_free(&table);
+    return object;
+}
+
+json_t *json_row(const Table *table,
+                 const void *row) { /* NOLINT(misc-no-recursion): as deep as the schemas */
+    json_t *object = memory_require(json_object());
+    Word room;
+    ARRAY_EACH (column, &table->columns)
+        if (column->name)
+            json_object_set_new(object, column->name,
+                                column->group ? json_object_of(column->group, cell_member(column, row))
+                                              : json_value(cell_value(table, column, row, &room)));
+    return object;
+}
+
+json_t *json_rows(Table table) {
+    json_t *list = memory_require(json_array());
+    for (size_t i = 0; i < table_count(&table); i++)
+        json_array_append_new(list, json_row(&table, table_row(&table, i)));
+    table_free(&table);
+    return list;
+}
+
 /* A knob is not rounded as a figure is: it has to give the same schedule again. */
 static json_t *json_knob(const Knobs *knobs, KnobId id) {
     if (!KNOBS[id].type->number)
@@ -52,6 +104,10 @@ json_t *json_schedule(const Schedule *schedule) {
                   schedule->source->name, "unit", clock_unit(clock), "ticks_per_us",
                   json_figure(clock.ticks ? clock.per_us : NAN), "cores", (int)schedule->lane_count,
                   "partial", schedule_is_partial(schedule), "times_estimated", schedule->times_estimated));
+    json_object_set_new(object, "runs_links_backwards",
+                        schedule->order == ORDER_KEPT || schedule->order == ORDER_BROKEN
+                            ? json_boolean(schedule->order == ORDER_BROKEN)
+                            : json_null());
     if (schedule->source->from_knobs) {
         json_t *knobs = memory_require(json_object());
         for (KnobId id = 0; id < KNOB_COUNT; id++)
@@ -130,87 +186,16 @@ static void flush(Sheet *sheet) {
     sheet->pending.count = 0;
 }
 
-static Text *begin_cell(Sheet *sheet) {
-    if (sheet->kind == SHEET_JSON && sheet->column == 0 && sheet->has_rows)
-        put_string(&sheet->pending, ",");
-    put_bytes(&sheet->pending, sheet->leads[sheet->column].at, sheet->leads[sheet->column].count);
-    return &sheet->pending;
-}
-
-static void end_cell(Sheet *sheet) {
-    if (++sheet->column < sheet->column_count)
-        return;
-    put_string(&sheet->pending, sheet->kind == SHEET_JSON ? "}" : "\n");
-    sheet->column = 0;
-    sheet->has_rows = true;
-    if (sheet->pending.count >= FLUSH_BYTES)
-        flush(sheet);
-}
-
-/* The head is encoded with an empty list at its end, and cut off inside that list. */
-static void open_json(Sheet *sheet, const char *const *names, json_t *head, const char *list_key) {
-    head = memory_require(head ? head : json_object());
-    json_object_del(head, list_key);
-    json_object_set_new(head, list_key, json_array());
-    put_json(&sheet->pending, head, JSON_DOCUMENT_FLAGS);
-    sheet->pending.count -= strlen("]\n}");
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        put_string(&sheet->leads[i], i ? ", " : "\n    {");
-        put_json(&sheet->leads[i], json_printable(names[i]), JSON_VALUE_FLAGS);
-        put_string(&sheet->leads[i], ": ");
-    }
-}
-
-Sheet *sheet_open(FILE *out, SheetKind kind, const char *const *names, size_t count, json_t *head,
-                  const char *list_key) {
-    Sheet *sheet = NEW(Sheet, 1);
-    *sheet = (Sheet){.out = out, .kind = kind, .leads = NEW(Text, count), .column_count = count};
-    if (kind == SHEET_JSON) {
-        open_json(sheet, names, head, list_key);
-        return sheet;
-    }
-    json_decref(head);
-    for (size_t i = 0; i < count; i++) {
-        put_string(&sheet->leads[i], i ? "," : "");
-        sheet_text(sheet, names[i]);
-    }
-    return sheet;
-}
-
-void sheet_close(Sheet *sheet) {
-    if (sheet->kind == SHEET_JSON)
-        put_string(&sheet->pending, sheet->has_rows ? "\n  ]\n}\n" : "]\n}\n");
-    flush(sheet);
-    for (size_t i = 0; i < sheet->column_count; i++)
-        ARRAY_FREE(&sheet->leads[i]);
-    ARRAY_FREE(&sheet->pending);
-    free(sheet->leads);
-    free(sheet);
-}
-
-void sheet_integer(Sheet *sheet, int64_t value) {
-    if (sheet->kind == SHEET_JSON)
-        value = CLAMP(value, 1 - LIMIT_EXACT_NUMBER, LIMIT_EXACT_NUMBER - 1);
-    Text *text = begin_cell(sheet);
+static void put_integer(Text *text, int64_t value) {
     ARRAY_RESERVE(text, text->count + INTEGER_BYTES);
     if (value < 0)
         text->at[text->count++] = '-';
     const uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     text->count = (size_t)(put_decimal(text->at + text->count, size) - text->at);
-    end_cell(sheet);
 }
 
-void sheet_number(Sheet *sheet, double value) {
-    Text *text = begin_cell(sheet);
-    if (sheet->kind == SHEET_JSON || isfinite(value))
-        put_json(text, json_figure(value), JSON_VALUE_FLAGS);
-    end_cell(sheet);
-}
-
-void sheet_text(Sheet *sheet, const char *text) {
-    Text *row = begin_cell(sheet);
+static void put_text(Text *row, const char *text, bool json) {
     const TextShape shape = shape_of(text);
-    const bool json = sheet->kind == SHEET_JSON;
     if (shape.plain && (json || !starts_like_formula(text))) {
         put_bytes(row, "\"", json || shape.separated);
         put_bytes(row, text, shape.length);
@@ -220,9 +205,78 @@ void sheet_text(Sheet *sheet, const char *text) {
     } else {
         put_csv_text(row, text, shape);
     }
-    end_cell(sheet);
 }
 
-void sheet_blank(Sheet *sheet) {
-    sheet_number(sheet, NAN);
+/* The two common kinds do without the library, as there may be billions. */
+static void put_value(Text *row, Value value, bool json) {
+    if (value.kind == VALUE_INTEGER)
+        put_integer(row, json ? CLAMP(value.integer, 1 - LIMIT_EXACT_NUMBER, LIMIT_EXACT_NUMBER - 1)
+                              : value.integer);
+    else if (value.kind == VALUE_TEXT)
+        put_text(row, value.text, json);
+    else if (json || value.kind != VALUE_NONE)
+        put_json(row, json_value(value), JSON_VALUE_FLAGS);
+}
+
+/* The head is encoded with an empty list at its end, and cut off inside that list. */
+static void open_json(Sheet *sheet, json_t *head, const char *list_key) {
+    head = memory_require(head ? head : json_object());
+    json_object_del(head, list_key);
+    json_object_set_new(head, list_key, json_array());
+    put_json(&sheet->pending, head, JSON_DOCUMENT_FLAGS);
+    sheet->pending.count -= strlen("]\n}");
+    for (size_t i = 0; i < sheet->columns.count; i++)
+        text_append(&sheet->leads[i], "%s\"%s\": ", i ? ", " : "\n    {", sheet->columns.at[i].name);
+}
+
+Sheet *sheet_open(FILE *out, SheetKind kind, const Table *table, json_t *head, const char *list_key) {
+    Sheet *sheet = NEW(Sheet, 1);
+    *sheet = (Sheet){out, kind, table, .leads = NEW(Text, table->columns.count)};
+    ARRAY_EACH (column, &table->columns) {
+        assert(!column->group);
+        if (column->name)
+            ARRAY_PUSH(&sheet->columns, *column);
+    }
+    if (kind == SHEET_JSON) {
+        open_json(sheet, head, list_key);
+        return sheet;
+    }
+    json_decref(head);
+    for (size_t i = 0; i < sheet->columns.count; i++) {
+        put_string(&sheet->leads[i], i ? "," : "");
+        text_append(&sheet->pending, "%s%s", sheet->columns.at[i].name,
+                    i + 1 < sheet->columns.count ? "," : "\n");
+    }
+    return sheet;
+}
+
+void sheet_add(Sheet *sheet, const void *row) {
+    const bool json = sheet->kind == SHEET_JSON;
+    Word room;
+    put_bytes(&sheet->pending, ",", json && sheet->has_rows);
+    for (size_t i = 0; i < sheet->columns.count; i++) {
+        put_bytes(&sheet->pending, sheet->leads[i].at, sheet->leads[i].count);
+        put_value(&sheet->pending, cell_value(sheet->table, &sheet->columns.at[i], row, &room), json);
+    }
+    put_bytes(&sheet->pending, json ? "}" : "\n", 1);
+    sheet->has_rows = true;
+    if (sheet->pending.count >= FLUSH_BYTES)
+        flush(sheet);
+}
+
+void sheet_add_all(Sheet *sheet, const Table *rows) {
+    for (size_t i = 0; i < table_count(rows); i++)
+        sheet_add(sheet, table_row(rows, i));
+}
+
+void sheet_close(Sheet *sheet) {
+    if (sheet->kind == SHEET_JSON)
+        put_string(&sheet->pending, sheet->has_rows ? "\n  ]\n}\n" : "]\n}\n");
+    flush(sheet);
+    for (size_t i = 0; i < sheet->columns.count; i++)
+        ARRAY_FREE(&sheet->leads[i]);
+    ARRAY_FREE(&sheet->columns);
+    ARRAY_FREE(&sheet->pending);
+    free(sheet->leads);
+    free(sheet);
 }

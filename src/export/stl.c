@@ -1,31 +1,49 @@
 /* The stl format, for DRAMSys's own simulator: a line for each request, or with a cache for each that it
- * misses. */
-#include <ctype.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-
+ * misses.
+ *
+ * DRAMSys takes physical addresses of whole bursts, within a memory of a few gigabytes. So a first pass finds
+ * the pages that the files touch, and those are laid side by side from address 0, by process and then by
+ * address. */
+#include "base/sort.h"
 #include "export/hex.h"
-#include "export/parts.h"
+#include "export/simulator_files.h"
 
-enum { LINE_BYTES = 64, DIRTY = 1, VALID = 2, MOST_WAYS = 1024 };
+#include <assert.h>
+#include <ctype.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { PAGE_BYTES = 4096, LINE_BYTES = 64, DIRTY = 1, VALID = 2, MOST_WAYS = 1024 };
 
 bool cache_shape_parse(const char *text, CacheShape *shape, Error *error) {
     static const char UNITS[] = "KMG";
-    char *end;
-    uint64_t bytes = isdigit((unsigned char)*text) ? strtoull(text, &end, 10) : 0, ways = 0;
-    const char *unit = bytes && *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
-    if (unit && bytes < BIT(32))
-        bytes <<= 10 * (unit - UNITS + 1);
+    char *end = NULL;
+    const double number = strspn(text, "0123456789.") ? strtod(text, &end) : 0;
+    const char *unit = number > 0 && *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
+    const double size = unit ? ldexp(number, 10 * (int)(unit - UNITS + 1)) : number;
+    const uint64_t bytes = size >= 1 && size <= 0x1p32 && size == floor(size) ? (uint64_t)size : 0;
     const char *comma = bytes ? end + (unit != NULL) + strspn(end + (unit != NULL), "iBb ") : "";
+    uint64_t ways = 0;
     if (*comma != ',' || !parse_count(comma + 1 + strspn(comma + 1, " "), &ways) || ways < 1 ||
-        ways > MOST_WAYS || bytes > BIT(32) || bytes % (ways * LINE_BYTES))
+        ways > MOST_WAYS || bytes % (ways * LINE_BYTES))
         return FAIL_USAGE(
             error,
-            "'%s' is not a size and its ways, as in 32K,8; the size is at most 4G, and a multiple of 64 bytes for each way",
+            "'%s' is not a size and its ways, as in 32K,8; the size is at most 4G, and a multiple of 64 bytes for each way. For the index cache, see --cache-dir",
             text);
     *shape = (CacheShape){bytes, (uint32_t)ways};
     return true;
 }
+
+/* What the files of one export share. */
+typedef struct {
+    SimulatorFiles files;
+    uint32_t *processes; /* by thread */
+    Time start;          /* of the region, without its warm-up */
+    pthread_mutex_t lock;
+    Map frames; /* by page: 1 plus its place in memory */
+    atomic_uint long_files;
+} Export;
 
 /* One file's. */
 typedef struct {
@@ -33,15 +51,79 @@ typedef struct {
         *lines; /* set by set, the latest used first: each an address with flags in its low bits. Or NULL */
     uint64_t sets, ways;
     uint64_t next_cycle;
-    bool silent, any; /* it only warms the cache; it has written a request */
+    uint64_t page, frame; /* of the latest request; the page plus 1 */
+    bool silent;          /* it only warms the cache */
 } Requester;
 
-/* What the files of one export share. */
-typedef struct {
-    PartFormat format;
-    Roi roi;
-    atomic_uint empty_files, long_files;
-} Export;
+/* Processes share no memory, so from here on an address has its process in the bits that carry nothing. */
+static uint64_t address_of(const Part *part, const PassPlace *place, const Record *record) {
+    const uint64_t process = ((const Export *)part->format)->processes[place->range->thread];
+    return address_untagged(place->thread->architecture, record_value(record)) ^ process << 48;
+}
+
+/* Pages */
+
+static bool begin_survey(void *context, Error *error) {
+    (void)error;
+    ((Part *)context)->state = NEW(Map, 1);
+    return true;
+}
+
+static bool survey(void *context, const PassPlace *place, const Record *records, size_t count) {
+    Part *part = context;
+    uint64_t latest[2] = {UINT64_MAX, UINT64_MAX}; /* for loads and for stores */
+    for (const Record *record = records; record < records + count; record++) {
+        if (record->type > RECORD_STORE)
+            continue;
+        const uint64_t address = address_of(part, place, record);
+        const uint64_t first = address / PAGE_BYTES,
+                       pages = (address % PAGE_BYTES + MAX(record->size, 1U) - 1) / PAGE_BYTES + 1;
+        for (uint64_t i = first == latest[record->type]; i < pages; i++)
+            map_at(part->state, (address + i * PAGE_BYTES) / PAGE_BYTES);
+        latest[record->type] = first;
+    }
+    return true;
+}
+
+static bool end_survey(void *context, Error *error) {
+    (void)error;
+    Part *part = context;
+    Export *export = (Export *)part->format;
+    Map *pages = part->state;
+    pthread_mutex_lock(&export->lock);
+    MAP_EACH (page, pages)
+        map_at(&export->frames, page->key);
+    pthread_mutex_unlock(&export->lock);
+    map_free(pages);
+    free(pages);
+    return true;
+}
+
+static bool lay_out_pages(Export *export, const ExportJob *job) {
+    const Trace *trace = request_trace(job->request);
+    Map numbers = {0};
+    export->processes = NEW(uint32_t, trace->threads.count);
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        uint64_t *number = map_at(&numbers, data_key(&trace->threads.at[id], 0));
+        *number = *number ? *number : numbers.count;
+        export->processes[id] = (uint32_t)(*number - 1);
+    }
+    map_free(&numbers);
+    if (!parts_survey(job, &export->files.parts, &export->files.format,
+                      &(Visitor){begin_survey, NULL, survey, end_survey}))
+        return false;
+
+    KeyedList pages = {0};
+    MAP_EACH (page, &export->frames)
+        ARRAY_PUSH(&pages, (Keyed){page->key});
+    ARRAY_SORT_BY_KEY(&pages);
+    for (size_t i = 0; i < pages.count; i++)
+        *map_at(&export->frames, pages.at[i].key) = i + 1;
+    ARRAY_FREE(&pages);
+    return true;
+}
+
+/* Requests */
 
 static void begin(Part *part) {
     const CacheShape shape = part->job->request->cache;
@@ -51,26 +133,33 @@ static void begin(Part *part) {
 }
 
 /* In ticks, a cycle is a tick of the schedule. Recorded time is mostly the tracer's, so there it is an
- * instruction. */
+ * instruction. Either way they count from the region's start, as DRAMSys takes all before it for idle time.
+ */
 static void enter(void *context, const PassPlace *place) {
     const Part *part = context;
-    const RoiSlice *piece = &part->pieces[place->range - part->ranges.at];
+    const RoiSlice *piece = piece_at(part, place);
     Requester *requester = part->state;
-    if (part->job->request->excerpts[0].timeline->schedule->clock.ticks)
+    requester->silent = piece->warms;
+    if (!piece->warms && part->job->request->excerpts[0].timeline->schedule->clock.ticks)
         requester->next_cycle =
-            MAX(requester->next_cycle, (uint64_t)(piece->start - ((const Export *)part->format)->roi.start));
-    requester->silent = piece->warms && requester->lines;
+            MAX(requester->next_cycle, (uint64_t)(piece->start - ((const Export *)part->format)->start));
 }
 
 static void request(Part *part, Requester *requester, bool writes, uint64_t address) {
     if (requester->silent)
         return;
+    if (address / PAGE_BYTES + 1 != requester->page) {
+        requester->page = address / PAGE_BYTES + 1;
+        requester->frame = map_get(&((const Export *)part->format)->frames, address / PAGE_BYTES);
+        assert(requester->frame);
+    }
     char *at =
         put_decimal(part_make_room(part, part->at), requester->next_cycle - (requester->next_cycle > 0));
-    at = put_hex(stpcpy(at, writes ? ":\twrite\t0x" : ":\tread\t0x"), address);
+    at = put_hex(stpcpy(at, writes ? ":\twrite\t0x" : ":\tread\t0x"),
+                 (requester->frame - 1) * PAGE_BYTES + address % PAGE_BYTES / LINE_BYTES * LINE_BYTES);
     *at = '\n';
     part->at = at + 1;
-    requester->any = true;
+    part->records++;
 }
 
 /* Least recently used, with write-back, and a store fetches its line too. */
@@ -93,10 +182,10 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
     Part *part = context;
     Requester *requester = part->state;
     for (const Record *record = records; record < records + count; record++) {
-        requester->next_cycle += record_is_instruction(record);
+        requester->next_cycle += record_is_instruction(record) && !requester->silent;
         if (record->type > RECORD_STORE)
             continue;
-        const uint64_t address = address_untagged(place->thread->architecture, record_value(record));
+        const uint64_t address = address_of(part, place, record);
         if (!requester->lines)
             request(part, requester, record->type == RECORD_STORE, address);
         for (uint64_t offset = 0; requester->lines && offset < address % LINE_BYTES + MAX(record->size, 1U);
@@ -108,7 +197,7 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
 
 static void end(Part *part) {
     Requester *requester = part->state;
-    ((Export *)part->format)->empty_files += !requester->any;
+    part->is_dropped = part->records == 0;
     ((Export *)part->format)->long_files += requester->next_cycle > UINT32_MAX;
     free(requester->lines);
 }
@@ -120,16 +209,44 @@ static bool check(const ExportRequest *request, Error *error) {
                 request_trace(request)->name);
 }
 
+static void tell_of_requests(const ExportJob *job, const Export *export) {
+    const ExportRequest *request = job->request;
+    size_t empty = 0;
+    ARRAY_EACH (part, &export->files.parts)
+        empty += part->is_dropped;
+    job_tell(job, "The pages lie side by side from address 0, and need a memory of %s",
+             format_bytes((double)export->frames.count * PAGE_BYTES).text);
+    if (export->files.roi.warmup_instrs && request->cache.bytes)
+        job_tell(job, "%s first warmed the caches",
+                 format_plural(export->files.roi.warmup_instrs, "instruction").text);
+    else if (export->files.roi.warmup_instrs)
+        job_tell(
+            job,
+            "The warm-up is left out, since DRAMSys would measure it too; with --cache it fills the caches");
+    if (empty)
+        job_tell(job,
+                 export->files.in_folder ? "%s left out, since DRAMSys refuses one without any request"
+                                         : "%s has no request, so DRAMSys will refuse it",
+                 format_plural(empty, "file").text);
+    if (export->long_files)
+        job_tell(job,
+                 "%s with cycles past 2^32, which some versions of DRAMSys wrap around; cut out a region",
+                 format_plural(export->long_files, "file").text);
+}
+
 static bool write_stl(const ExportJob *job) {
-    Export export = {{"Writing requests", sizeof(Requester), begin, enter, take, end}};
-    const bool ok = write_for_simulator(job, &export.format, &export.roi);
-    if (export.empty_files)
-        job_tell(job, "%s without any request; leave those out, since DRAMSys refuses them",
-                 format_plural(export.empty_files, "file").text);
-    if (export.long_files)
-        job_tell(job, "%s with cycles past 2^32, which DRAMSys wraps around; cut out a region",
-                 format_plural(export.long_files, "file").text);
-    roi_free(&export.roi);
+    Export export = {{{"Writing requests", sizeof(Requester), begin, enter, take, end}},
+                     .start = INT64_MAX,
+                     PTHREAD_MUTEX_INITIALIZER};
+    bool ok = simulator_files_plan(&export.files, job, false) && lay_out_pages(&export, job);
+    ARRAY_EACH (piece, &export.files.roi.pieces)
+        export.start = piece->warms ? export.start : MIN(export.start, piece->start);
+    ok = ok && simulator_files_write(&export.files);
+    if (ok)
+        tell_of_requests(job, &export);
+    simulator_files_free(&export.files);
+    map_free(&export.frames);
+    free(export.processes);
     return ok;
 }
 
@@ -138,7 +255,6 @@ const ExportFormat STL_FORMAT = {"stl",
                                  "memory requests for DRAMSys's own simulator",
                                  .check = check,
                                  .write = write_stl,
+                                 .takes = TAKES_EXCERPT | TAKES_ROI | TAKES_PER_CORE | TAKES_CACHE,
                                  .fills_folder = true,
-                                 .needs_records = true,
-                                 .cuts = true,
-                                 .compresses = true};
+                                 .needs_records = true};

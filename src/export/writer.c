@@ -15,11 +15,33 @@ bool job_advance(const ExportJob *job, uint64_t amount) {
 }
 
 bool job_may_write_in(const ExportJob *job, const char *folder, const char *path) {
-    return !trace_owns_folder(request_trace(job->request), folder) ||
+    const Trace *second = job->request->against.trace;
+    return (!trace_owns_folder(request_trace(job->request), folder) &&
+            !(second && trace_owns_folder(second, folder))) ||
            FAIL(job->error,
                 "%s: that is inside a trace folder, where any other file breaks DynamoRIO's tools; "
                 "choose another place",
                 path);
+}
+
+static bool is_played_from(const char *schedule_name, const char *path) {
+    ScheduleSpec spec;
+    return spec_parse(schedule_name, &spec, &(Error){0}) && spec.path && paths_are_same_file(spec.path, path);
+}
+
+bool job_may_replace(const ExportJob *job, const char *path) {
+    const ExportRequest *request = job->request;
+    bool is_input = opened_reads_file(&request->opened, path) ||
+                    (request->against.trace && opened_reads_file(&request->against, path));
+    for (size_t i = 0; i < request->excerpt_count; i++)
+        is_input |= is_played_from(request->excerpts[i].timeline->schedule->name, path);
+    ARRAY_EACH (name, &request->kept)
+        is_input |= is_played_from(*name, path);
+    return is_input
+               ? FAIL(job->error,
+                      "%s: that is part of what is being exported, and would be lost; choose another name",
+                      path)
+               : path_may_replace(path, job->error);
 }
 
 uint64_t request_slice_count(const ExportRequest *request) {
@@ -46,7 +68,7 @@ bool job_write_file(const ExportJob *job, const char *path, StreamWriter *write,
                ((fflush(stdout) == 0 && !ferror(stdout)) ||
                 FAIL(job->error, "standard output: cannot write: %s", strerror(errno)));
     char *target = realpath(path, NULL), *folder = path_folder(target ? target : path);
-    const bool allowed = job_may_write_in(job, folder, path) && path_may_replace(path, job->error);
+    const bool allowed = job_may_write_in(job, folder, path) && job_may_replace(job, path);
     free(target);
     free(folder);
     NewFile file;
@@ -55,17 +77,18 @@ bool job_write_file(const ExportJob *job, const char *path, StreamWriter *write,
 }
 
 void job_tell(const ExportJob *job, const char *format, ...) {
-    char line[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    char *line = memory_format_list(format, arguments);
     va_end(arguments);
-    text_append(job->note, "%s%s", job->note->count ? "\n" : "", line);
+    text_append(job->note, "%s", job->note->count ? "\n" : "");
+    text_append_printable(job->note, line);
+    free(line);
 }
 
 void job_tell_of_roi(const ExportJob *job, const Roi *roi) {
     const Excerpt *excerpt = &job->request->excerpts[0];
-    const RoiRequest cut = job->request->cut;
+    const RoiRequest cut = job->request->roi;
     if (cut.region)
         job_tell(
             job, "Region %" PRIu64 " is at %s%s", cut.region,

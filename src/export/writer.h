@@ -6,7 +6,8 @@
 
 struct ExportJob {
     const ExportRequest *request;
-    FILE *out; /* NULL for a format that fills a folder */
+    FILE *out;               /* NULL for a format that fills a folder */
+    const Messages *caveats; /* the request's; a format with a place for them writes them there */
     Text *note;
     Task *task;
     Error *error;
@@ -21,13 +22,10 @@ void job_tell_of_roi(const ExportJob *job, const Roi *roi);
 /* Refuses a folder that holds a trace. `path` is what the user named. */
 bool job_may_write_in(const ExportJob *job, const char *folder, const char *path);
 
+/* Refuses a file that is read-only, or that the request reads. */
+bool job_may_replace(const ExportJob *job, const char *path);
 /* An upper bound on the slices in the scopes, for progress. */
 uint64_t request_slice_count(const ExportRequest *request);
-
-static inline const Trace *request_trace(const ExportRequest *request) {
-    return request->forecast ? request->forecast->sweep.trace
-                             : request->excerpts[0].timeline->schedule->trace;
-}
 
 /* Gives `write` a job with a stream: standard output if `path` is NULL, or else a file that appears only if
  * all goes well. */

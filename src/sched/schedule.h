@@ -90,6 +90,14 @@ static inline Word clock_duration(Clock clock, Time duration) {
     return format_duration(clock_ns(clock, (double)duration));
 }
 
+/* Whether a thread ever goes on before what it waits for. */
+typedef enum {
+    ORDER_UNKNOWN,
+    ORDER_KEPT,
+    ORDER_IN_DOUBT, /* only by wakes, which without the code cannot be told from a lock that changes hands */
+    ORDER_BROKEN,
+} LinkOrder;
+
 /* Read-only once built. Borrows its trace. */
 struct Schedule {
     const Trace *trace;
@@ -106,8 +114,9 @@ struct Schedule {
     Ranges untraced;
     uint64_t slice_count, instrs;
     uint64_t dropped_links; /* to finish, if it keeps the program's order */
+    LinkOrder order;
     bool times_estimated;
-    ARRAY(char *) warnings;
+    Messages warnings;
 };
 
 void schedule_free(Schedule *schedule);

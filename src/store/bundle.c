@@ -8,114 +8,80 @@
 
 #include "base/compress.h"
 #include "base/files.h"
-#include "base/limits.h"
-#include "store/sections.h"
+#include "store/analyses.h"
 
 /* The version follows in decimal, with a line end. */
 #define MAGIC "corelanes bundle "
 
-/* What users added */
+#define DAMAGED "this bundle is damaged: its contents do not agree with each other"
 
-static void wire_replay(Wire *wire, Replay *replay) {
-    WIRE_LIST(wire, &replay->cores);
-    ARRAY_EACH (core, &replay->cores) {
-        uint64_t timestamp = 0;
-        WIRE_LIST(wire, core);
-        ARRAY_EACH (record, core) {
-            WIRE(wire, record->kind, REPLAY_IDLE_TICKS);
-            WIRE_NEAR(wire, record->key, 0);
-            WIRE(wire, record->start, UINT64_MAX);
-            WIRE_NEAR(wire, record->stop, record->start);
-            WIRE_NEAR(wire, record->timestamp, timestamp);
-            timestamp = record->timestamp;
-        }
-    }
-    WIRE_LIST(wire, &replay->cpus);
-    ARRAY_EACH (place, &replay->cpus) {
-        WIRE(wire, place->cpu, LIMIT_CPUS - 1);
-        WIRE(wire, place->node, UINT32_MAX);
-    }
-    wire_require(wire, replay->cores.count <= LIMIT_CPUS &&
-                           (!replay->cpus.count || replay->cpus.count == replay->cores.count));
-}
+/* The sections that are no analysis's. */
+static const RawSection TRACE_SECTION = {"TRCE", 1, 1}, SCHEDULES_SECTION = {"SCHD", 1, 1},
+                        NOTES_SECTION = {"NOTE", 2, 1};
 
-/* A bundle that named a file of its reader's could make them open it. */
-static bool is_self_contained(const KeptSchedule *kept) {
-    ScheduleSpec spec;
-    return !spec_parse(kept->name, &spec, &(Error){0}) || !spec.path || kept->replay.cores.count;
-}
-
-static void wire_schedules(Wire *wire, KeptSchedules *schedules, bool anonymous) {
-    WIRE_LIST(wire, schedules);
-    ARRAY_EACH (kept, schedules) {
-        const char *path = anonymous ? strstr(kept->name, "replay=") : NULL;
-        char *hidden = path ? memory_format("%.*sreplay=schedule_%zu", (int)(path - kept->name), kept->name,
-                                            (size_t)(kept - schedules->at) + 1)
-                            : NULL;
-        wire_text(wire, hidden ? &hidden : &kept->name);
-        wire_replay(wire, &kept->replay);
-        wire_require(wire, is_self_contained(kept));
-        free(hidden);
-    }
-}
-
-static void wire_anchor(Wire *wire, const Trace *trace, Anchor *anchor) {
-    WIRE(wire, anchor->thread, trace->threads.count - 1);
-    WIRE(wire, anchor->position, thread_instrs(&trace->threads.at[anchor->thread]));
-}
-
-static void wire_notes(Wire *wire, const Trace *trace, Notes *notes) {
-    WIRE_LIST(wire, notes);
-    ARRAY_EACH (note, notes) {
-        WIRE(wire, note->id, UINT64_MAX);
-        wire_require(wire, note == notes->at || note->id > note[-1].id);
-        wire_anchor(wire, trace, &note->first);
-        wire_anchor(wire, trace, &note->last);
-        wire_text(wire, &note->text);
+/* Reading borrows the bytes. */
+static void wire_section(Wire *wire, RawSection *section) {
+    for (size_t i = 0; i + 1 < sizeof section->tag; i++)
+        WIRE(wire, section->tag[i], '~');
+    WIRE(wire, section->layout, UINT32_MAX);
+    WIRE(wire, section->version, UINT32_MAX);
+    section->bytes.count = wire_count(wire, section->bytes.count);
+    if (wire_reads(wire)) {
+        section->bytes.at = (char *)wire->at;
+        wire->at += section->bytes.count;
+    } else {
+        fwrite(text_string(&section->bytes), 1, section->bytes.count, wire->out);
     }
 }
 
 /* Writing */
 
-static int by_position(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+bool section_bytes(SectionWrite *write, const SectionRequest *request, Text *bytes) {
+    Wire wire = {memory_require(open_memstream(&bytes->at, &bytes->count))};
+    const bool ok = write(&wire, request), fits = !ferror(wire.out);
+    memory_require(fclose(wire.out) == 0 && fits ? bytes->at : NULL);
+    bytes->capacity = bytes->count + 1;
+    return ok;
 }
 
-/* The ends of the ranges and, unless there are very many gates, wherever a what-if can start or stop. */
-static Positions *cuts_of(const Sync *sync, const InstrRanges *exact) {
-    enum { MOST_GATES = 4000000 };
-    Positions *cuts = NEW(Positions, sync->trace->threads.count);
-    size_t gates = 0;
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
-        gates += sync->threads[id].gates.count;
-    ARRAY_EACH (range, exact) {
-        ARRAY_PUSH(&cuts[range->thread], range->from);
-        ARRAY_PUSH(&cuts[range->thread], range->to);
-    }
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
-        for (size_t i = 0; gates <= MOST_GATES && i < sync->threads[id].gates.count; i++)
-            ARRAY_PUSH(&cuts[id], gate_position(&sync->threads[id].gates.at[i]));
-        ARRAY_SORT(&cuts[id], by_position);
-    }
-    return cuts;
+static bool write_section(Wire *wire, RawSection section, SectionWrite *write,
+                          const SectionRequest *request) {
+    const bool ok = section_bytes(write, request, &section.bytes);
+    wire_section(wire, &section);
+    ARRAY_FREE(&section.bytes);
+    return ok;
 }
 
-bool bundle_write(const Bundle *bundle, const InstrRanges *exact, bool anonymous, FILE *out, Task *task,
-                  Error *error) {
-    Bundle own = *bundle;
-    Positions *cuts = cuts_of(own.sync, exact);
+static bool write_sections(Wire *wire, const SectionRequest *request) {
+    const Opened *opened = request->opened;
+    bool ok = write_section(wire, TRACE_SECTION, write_trace, request);
+    for (AnalysisId id = 0; ok && id < ANALYSIS_COUNT; id++) {
+        const Analysis *analysis = &ANALYSES[id];
+        /* A result that came from a bundle is no newer for being written again. */
+        RawSection section = {.layout = analysis->layout,
+                              opened->trace->bundle_of ? opened->versions[id] : analysis->version};
+        memcpy(section.tag, analysis->tag, sizeof section.tag);
+        if (analysis->bundled && opened->results[id])
+            ok = write_section(wire, section, analysis->write, request);
+    }
+    ok = ok && write_section(wire, SCHEDULES_SECTION, write_schedules, request) &&
+         write_section(wire, NOTES_SECTION, write_notes, request);
+    /* What we cannot read may hold names. */
+    for (size_t i = 0; !request->anonymous && i < opened->unknown.count; i++) {
+        RawSection section = opened->unknown.at[i];
+        wire_section(wire, &section);
+    }
+    return ok;
+}
+
+bool bundle_write(const SectionRequest *request, FILE *out) {
     fprintf(out, MAGIC "%d\n", BUNDLE_VERSION);
     Wire wire = {compress_into(out, COMPRESS_XZ)};
-    task_begin(task, "Writing the bundle", 0, false);
-    wire_trace(&wire, &own.trace, anonymous);
-    const bool ok = !own.code || write_code(&wire, own.sync, cuts, anonymous, task, error);
-    wire_sync(&wire, own.sync);
-    wire_schedules(&wire, &own.schedules, anonymous);
-    wire_notes(&wire, own.trace, &own.notes);
-    for (size_t i = 0; i < own.trace->threads.count; i++)
-        ARRAY_FREE(&cuts[i]);
-    free(cuts);
-    return (fclose(wire.out) == 0 || ferror(out) || FAIL(error, "the bundle could not be compressed")) && ok;
+    task_begin(request->task, "Writing the bundle", 0, false);
+    const bool ok = write_sections(&wire, request);
+    return (fclose(wire.out) == 0 || ferror(out) ||
+            FAIL(request->error, "the bundle could not be compressed")) &&
+           ok;
 }
 
 /* Reading */
@@ -133,23 +99,70 @@ bool is_bundle(const char *path) {
     return has_magic || text_ends_with(path, ".lanes");
 }
 
-bool bundle_decode(const uint8_t *bytes, size_t size, Bundle *bundle) {
-    Wire wire = {NULL, bytes, bytes + size};
-    *bundle = (Bundle){0};
-    wire_trace(&wire, &bundle->trace, false);
-    if (!wire.failed && !why_no_code(bundle->trace))
-        bundle->code = read_code(&wire, bundle->trace);
-    if (!wire.failed) {
-        bundle->sync = NEW(Sync, 1);
-        *bundle->sync = (Sync){bundle->trace, bundle->code, NEW(ThreadSync, bundle->trace->threads.count)};
-        wire_sync(&wire, bundle->sync);
-        wire_schedules(&wire, &bundle->schedules, false);
-        wire_notes(&wire, bundle->trace, &bundle->notes);
+/* Version 1 has these sections, in their first layouts, with nothing between them. */
+static bool decode_version_1(Wire *wire, Opened *opened) {
+    opened->trace = read_trace(wire, opened);
+    if (!wire->failed && !why_no_code(opened->trace))
+        opened->code = read_code(wire, opened);
+    if (!wire->failed) {
+        opened->sync = read_sync(wire, opened);
+        read_schedules(wire, opened);
+        read_notes(wire, opened);
     }
-    if (!wire.failed && wire.at == wire.end)
+    opened->versions[ANALYSIS_CODE] = opened->versions[ANALYSIS_SYNC] = 1;
+    return wire_is_done(wire);
+}
+
+static bool is_section(const RawSection *section, const char *tag, uint32_t newest_layout) {
+    return strcmp(section->tag, tag) == 0 && section->layout <= newest_layout;
+}
+
+/* False if it is damaged, or comes twice or before what it needs. */
+static bool decode_section(RawSection section, Opened *opened) {
+    Wire wire = wire_over(&section.bytes, section.layout);
+    if (!opened->trace && is_section(&section, TRACE_SECTION.tag, TRACE_SECTION.layout)) {
+        opened->trace = read_trace(&wire, opened);
+        return wire_is_done(&wire);
+    }
+    for (AnalysisId id = 0; opened->trace && id < ANALYSIS_COUNT; id++) {
+        if (ANALYSES[id].bundled && is_section(&section, ANALYSES[id].tag, ANALYSES[id].layout) &&
+            analysis_next(opened, BIT(id)) == id) {
+            opened->results[id] = ANALYSES[id].read(&wire, opened);
+            opened->versions[id] = section.version;
+            return wire_is_done(&wire);
+        }
+    }
+    if (opened->trace && !opened->kept.count &&
+        is_section(&section, SCHEDULES_SECTION.tag, SCHEDULES_SECTION.layout)) {
+        read_schedules(&wire, opened);
+    } else if (opened->trace && !opened->bundled_notes.count &&
+               is_section(&section, NOTES_SECTION.tag, NOTES_SECTION.layout)) {
+        read_notes(&wire, opened);
+    } else {
+        ARRAY_OWN(&section.bytes);
+        ARRAY_PUSH(&opened->unknown, section);
         return true;
-    bundle_free(bundle);
-    return false;
+    }
+    return wire_is_done(&wire);
+}
+
+bool bundle_decode(const Text *bytes, uint32_t version, Opened *opened, Error *error) {
+    Wire wire = wire_over(bytes, 1);
+    if (version == 1)
+        return decode_version_1(&wire, opened) || FAIL(error, DAMAGED);
+    while (wire.at < wire.end) {
+        RawSection section = {0};
+        wire_section(&wire, &section);
+        if (wire.failed || !decode_section(section, opened))
+            return FAIL(error, DAMAGED);
+    }
+    /* Without the records, these cannot be found again. */
+    const bool is_whole = opened->trace && analysis_next(opened, BIT(ANALYSIS_SYNC)) == ANALYSIS_COUNT;
+    return is_whole ||
+           (opened->unknown.count
+                ? FAIL(error, "this bundle's section %s is from a newer corelanes; open it with one",
+                       opened->unknown.at[0].tag)
+                : FAIL(error, DAMAGED));
 }
 
 static bool inflate_all(const char *bytes, size_t size, Text *contents, Task *task, Error *error) {
@@ -173,7 +186,8 @@ static bool inflate_all(const char *bytes, size_t size, Text *contents, Task *ta
                                             status == LZMA_BUF_ERROR ? "cut short" : "damaged"));
 }
 
-static bool read_contents(const Text *file, Text *contents, Task *task, Error *error) {
+static bool read_contents(const Text *file, Text *contents, uint32_t *version_read, Task *task,
+                          Error *error) {
     char *end = NULL;
     const unsigned long version =
         text_starts_with(text_string(file), MAGIC) ? strtoul(file->at + strlen(MAGIC), &end, 10) : 0;
@@ -184,35 +198,18 @@ static bool read_contents(const Text *file, Text *contents, Task *task, Error *e
             error,
             "this bundle is of version %lu, and this corelanes reads up to version %d; open it with a newer one",
             version, BUNDLE_VERSION);
+    *version_read = (uint32_t)version;
     return inflate_all(end + 1, (size_t)(file->at + file->count - end - 1), contents, task, error);
 }
 
-bool bundle_read(const char *path, Bundle *bundle, Task *task, Error *error) {
+bool bundle_read(const char *path, Opened *opened, Task *task, Error *error) {
     Text file = {0}, contents = {0};
-    *bundle = (Bundle){0};
+    uint32_t version;
     memory_blame(path);
-    bool ok = file_read_all(path, &file, error) && read_contents(&file, &contents, task, error);
+    bool ok = file_read_all(path, &file, error) && read_contents(&file, &contents, &version, task, error);
     ARRAY_FREE(&file);
-    ok = ok && (bundle_decode((const uint8_t *)contents.at, contents.count, bundle) ||
-                FAIL(error, "this bundle is damaged: its contents do not agree with each other"));
+    ok = ok && bundle_decode(&contents, version, opened, error);
     ARRAY_FREE(&contents);
     memory_blame(NULL);
     return ok || (error->kind != ERROR_CANCELLED && error_prefix(error, path));
-}
-
-void kept_schedules_free(KeptSchedules *schedules) {
-    ARRAY_EACH (kept, schedules) {
-        free(kept->name);
-        replay_free(&kept->replay);
-    }
-    ARRAY_FREE(schedules);
-}
-
-void bundle_free(Bundle *bundle) {
-    notes_free(&bundle->notes);
-    kept_schedules_free(&bundle->schedules);
-    sync_free(bundle->sync);
-    code_free(bundle->code);
-    trace_free(bundle->trace);
-    *bundle = (Bundle){0};
 }

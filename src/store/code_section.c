@@ -11,6 +11,32 @@
 
 /* Parts */
 
+typedef ARRAY(uint64_t) Positions;
+
+static int by_position(const void *left, const void *right) {
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* By thread, where blocks are cut: at the ends of the ranges and, unless there are very many gates, wherever
+ * a what-if can start or stop. */
+static Positions *cuts_of(const Sync *sync, const InstrRanges *exact) {
+    enum { MOST_GATES = 4000000 };
+    Positions *cuts = NEW(Positions, sync->trace->threads.count);
+    size_t gates = 0;
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        gates += sync->threads[id].gates.count;
+    ARRAY_EACH (range, exact) {
+        ARRAY_PUSH(&cuts[range->thread], range->from);
+        ARRAY_PUSH(&cuts[range->thread], range->to);
+    }
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
+        for (size_t i = 0; gates <= MOST_GATES && i < sync->threads[id].gates.count; i++)
+            ARRAY_PUSH(&cuts[id], gate_position(&sync->threads[id].gates.at[i]));
+        ARRAY_SORT(&cuts[id], by_position);
+    }
+    return cuts;
+}
+
 typedef struct {
     uint64_t start; /* of its part; the key to sort by */
     uint64_t node, instrs, calls;
@@ -183,9 +209,12 @@ static void write_data_names(Wire *wire, const Sync *sync, bool anonymous) {
     map_free(&seen);
 }
 
-bool write_code(Wire *wire, const Sync *sync, const Positions *cuts, bool anonymous, Task *task,
-                Error *error) {
+bool write_code(Wire *wire, const SectionRequest *request) {
+    const Sync *sync = request->opened->sync;
     const Code *code = sync->code;
+    const bool anonymous = request->anonymous;
+    Task *task = request->task;
+    Positions *cuts = cuts_of(sync, request->exact);
     const size_t threads = code->trace->threads.count;
     Parts *parts = NEW(Parts, threads);
     InstrRanges to_read = {0};
@@ -194,8 +223,10 @@ bool write_code(Wire *wire, const Sync *sync, const Positions *cuts, bool anonym
             copy_parts(code_of_thread(code, id), &parts[id]);
         else
             plan_parts(code, id, &cuts[id], &parts[id], &to_read);
+        ARRAY_FREE(&cuts[id]);
     }
-    const bool ok = code_replay(code, to_read.at, to_read.count, count_stints, parts, task, error);
+    free(cuts);
+    const bool ok = code_replay(code, to_read.at, to_read.count, count_stints, parts, task, request->error);
 
     char *hidden = "some names were missing, or some stacks cut, when this was made";
     Map site_numbers = {0};
@@ -306,7 +337,8 @@ static void read_thread(Wire *wire, Code *code, ThreadId id, BlockEntries *later
     read_sites(wire, code, id);
 }
 
-Code *read_code(Wire *wire, const Trace *trace) {
+void *read_code(Wire *wire, const Opened *opened) {
+    const Trace *trace = opened->trace;
     Code *code = code_begin_kept(trace);
     BlockEntries *later = NEW(BlockEntries, trace->threads.count);
     wire_messages(wire, &code->warnings);

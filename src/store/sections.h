@@ -1,18 +1,31 @@
-/* The parts of a bundle, in their order. What each reads is checked, so that no later use can go out of
- * bounds. */
+/* The sections of a bundle, some of which are also those of the cache. What each reads is checked, so that no
+ * later use can go out of bounds. */
 #pragma once
 
-#include "store/bundle.h"
+#include "store/opened.h"
 #include "store/wire.h"
 
-/* trace_section.c: sets `*trace` when reading, unless that fails. */
-void wire_trace(Wire *wire, Trace **trace, bool anonymous);
+typedef struct {
+    const Opened *opened;
+    const InstrRanges *exact; /* the profiles of these are to need no records */
+    bool anonymous;           /* names and paths are left out */
+    Task *task;
+    Error *error;
+} SectionRequest;
 
-/* code_section.c. The writer cuts the blocks at these positions, each thread's in order. */
-typedef ARRAY(uint64_t) Positions;
-bool write_code(Wire *wire, const Sync *sync, const Positions *cuts, bool anonymous, Task *task,
-                Error *error);
-Code *read_code(Wire *wire, const Trace *trace);
+typedef bool SectionWrite(Wire *wire, const SectionRequest *request);
+/* `opened` has the trace and the section's inputs. The caller releases a result, if there is one, whether or
+ * not the wire has failed. */
+typedef void *SectionRead(Wire *wire, const Opened *opened);
 
-/* sync_section.c: when reading, it has its trace, code and empty threads. */
-void wire_sync(Wire *wire, Sync *sync);
+/* Sets `bytes`, for the caller to free either way. */
+bool section_bytes(SectionWrite *write, const SectionRequest *request, Text *bytes);
+
+/* Each pair is in a file of its name: trace_section.c and so on. */
+SectionWrite write_trace, write_code, write_sync, write_causes;
+SectionRead read_trace, read_code, read_sync, read_causes;
+
+/* user_sections.c: what users added. These read into `opened`. */
+SectionWrite write_schedules, write_notes;
+void read_schedules(Wire *wire, Opened *opened);
+void read_notes(Wire *wire, Opened *opened);

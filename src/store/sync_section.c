@@ -67,7 +67,7 @@ static void wire_gates(Wire *wire, Sync *sync, ThreadId id) {
     }
 }
 
-void wire_sync(Wire *wire, Sync *sync) {
+static void wire_sync(Wire *wire, Sync *sync) {
     wire_text_or_none(wire, &sync->no_forecast);
     wire_messages(wire, &sync->missing);
     wire_store(wire, &sync->counter_count, sizeof sync->counter_count, wire_count(wire, sync->counter_count));
@@ -83,6 +83,18 @@ void wire_sync(Wire *wire, Sync *sync) {
         wire_uses(wire, sync, id);
         wire_gates(wire, sync, id);
     }
-    if (wire_reads(wire) && !wire->failed)
+}
+
+bool write_sync(Wire *wire, const SectionRequest *request) {
+    wire_sync(wire, request->opened->sync);
+    return true;
+}
+
+void *read_sync(Wire *wire, const Opened *opened) {
+    Sync *sync = NEW(Sync, 1);
+    *sync = (Sync){opened->trace, opened->code, NEW(ThreadSync, opened->trace->threads.count)};
+    wire_sync(wire, sync);
+    if (!wire->failed)
         index_links(sync, &(Task){0});
+    return sync;
 }

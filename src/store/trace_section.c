@@ -128,7 +128,7 @@ static void wire_files(Wire *wire, TraceFiles *files, bool anonymous) {
         free(hidden);
         if (wire_reads(wire))
             file->stamp.real_path = memory_format("%s", file->path);
-        WIRE(wire, file->stamp.bytes, LIMIT_EXACT_NUMBER);
+        WIRE(wire, file->stamp.state.bytes, LIMIT_EXACT_NUMBER);
         WIRE(wire, file->workload, LIMIT_WORKLOADS - 1);
         wire_require(wire, file == files->at || file->workload >= file[-1].workload);
         wire_index(wire, &file->index);
@@ -155,7 +155,9 @@ static char *origin_of(const Trace *trace, bool anonymous) {
     return origin;
 }
 
-static void write_trace(Wire *wire, Trace *trace, bool anonymous) {
+bool write_trace(Wire *wire, const SectionRequest *request) {
+    Trace *trace = request->opened->trace;
+    const bool anonymous = request->anonymous;
     char *origin = origin_of(trace, anonymous), *name = anonymous ? "anonymous" : trace->name;
     wire_files(wire, &trace->files, anonymous);
     wire_text(wire, &name);
@@ -163,10 +165,12 @@ static void write_trace(Wire *wire, Trace *trace, bool anonymous) {
     WIRE(wire, trace->peak_live_cores, LIMIT_CPUS);
     wire_warnings(wire, trace, anonymous);
     free(origin);
+    return true;
 }
 
 /* What assembling says of the files gives way to what was said when they were read. */
-static Trace *read_trace(Wire *wire) {
+void *read_trace(Wire *wire, const Opened *opened) {
+    (void)opened;
     Discovery found = {0};
     wire_files(wire, &found.files, false);
     Trace *trace = wire->failed ? NULL : trace_from_files(&found, &(Error){0});
@@ -185,11 +189,4 @@ static Trace *read_trace(Wire *wire) {
     ARRAY_EACH (warning, &trace->warnings)
         trace->damaged |= warning->damage;
     return trace;
-}
-
-void wire_trace(Wire *wire, Trace **trace, bool anonymous) {
-    if (wire_reads(wire))
-        *trace = read_trace(wire);
-    else
-        write_trace(wire, *trace, anonymous);
 }

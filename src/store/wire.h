@@ -1,17 +1,30 @@
-/* The bytes of a bundle: numbers, texts and lists. One function serves for both writing and reading, so the
+/* The bytes of a section: numbers, texts and lists. One function serves for both writing and reading, so the
  * two cannot disagree. Writing changes nothing. After a read has failed, every number is 0 and every list
  * empty. */
 #pragma once
 
 #include <stdio.h>
 
-#include "code/names/program.h"
+#include "base/text.h"
+
+#include <stdint.h>
 
 typedef struct {
     FILE *out; /* NULL when reading */
     const uint8_t *at, *end;
+    uint32_t layout; /* of what is read */
     bool failed;
 } Wire;
+
+static inline Wire wire_over(const Text *bytes, uint32_t layout) {
+    const uint8_t *start = (const uint8_t *)text_string(bytes);
+    return (Wire){NULL, start, start + bytes->count, layout};
+}
+
+/* Whether all was read, and nothing failed. */
+static inline bool wire_is_done(const Wire *wire) {
+    return !wire->failed && wire->at == wire->end;
+}
 
 static inline bool wire_reads(const Wire *wire) {
     return !wire->out;

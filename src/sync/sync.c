@@ -167,7 +167,7 @@ static void search(void *context, size_t item, uint32_t worker) {
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
-    task_begin(task, "Finding who waits for whom", 0, false);
+
     Finder finder = finder_new(sync, task);
     Search both = {&finder};
     task_for_each(task, 2, search, &both);
@@ -186,6 +186,16 @@ Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
         return sync;
     sync_free(sync);
     return NULL;
+}
+
+Sync *sync_of_spawns(const Trace *trace, Task *task) {
+    Sync *sync = NEW(Sync, 1);
+    *sync = (Sync){trace, NULL, NEW(ThreadSync, trace->threads.count)};
+    Finder finder = finder_new(sync, task);
+    if (!task_cancelled(task))
+        find_spawns(&finder);
+    finder_free(&finder);
+    return sync;
 }
 
 void sync_free(Sync *sync) {

@@ -98,6 +98,8 @@ typedef struct {
 
 /* Borrows the trace and the code, which may be NULL. NULL if cancelled. */
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error);
+/* One with only the links from each thread's creator, which takes no time to speak of. */
+Sync *sync_of_spawns(const Trace *trace, Task *task);
 void sync_free(Sync *sync);
 
 const char *link_kind_name(LinkKind kind);

@@ -84,8 +84,7 @@ static bool add_file(const Finder *finder, const char *path, const struct stat *
                     path, format_count(LIMIT_FILES).text);
     char *real_path = realpath(path, NULL);
     TraceFile file = {.path = memory_format("%s", path), .workload = finder->workload};
-    file.stamp = (FileStamp){real_path ? real_path : memory_format("%s", path), (uint64_t)status->st_size,
-                             stat_modified_ns(status)};
+    file.stamp = (FileStamp){real_path ? real_path : memory_format("%s", path), file_state_of(status)};
     snprintf(file.index.facts.damage, sizeof file.index.facts.damage, "%s", damage);
     ARRAY_PUSH(&finder->found->files, file);
     return true;

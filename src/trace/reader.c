@@ -101,7 +101,7 @@ uint64_t reader_cost_bytes(const Trace *trace, ThreadId id, uint64_t from, uint6
         file->index.chunks.count ? file->index.chunks.at[chunk_at(trace, extent, from)].start.counts.instrs
                                  : 0;
     const uint64_t instrs = extent->in_file->start.counts.instrs + (to - extent->before.instrs) - chunk_start;
-    return scale_by(file->stamp.bytes, instrs, MAX(last->start.counts.instrs + last->counts.instrs, 1));
+    return scale_by(file->stamp.state.bytes, instrs, MAX(last->start.counts.instrs + last->counts.instrs, 1));
 }
 
 static bool file_fault(const Reader *reader, Error *error) {

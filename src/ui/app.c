@@ -1,7 +1,7 @@
 #include "ui/app.h"
 
-#include "ui/jobs/analyses.h"
 #include "ui/jobs/loading.h"
+#include "ui/jobs/stacks.h"
 #include "ui/keys/filters.h"
 #include "ui/keys/links.h"
 #include "ui/keys/navigation.h"
@@ -46,10 +46,8 @@ void app_drop_traces(App *app) {
         filter_free(&app->pins[kind]);
     }
     difference_free(app->difference);
-    for (int side = BEFORE; side < SIDES; side++) {
-        notes_free(&app->notes[side]);
+    for (int side = BEFORE; side < SIDES; side++)
         opened_free(&app->sides[side]);
-    }
     app->difference = NULL;
     app->query = (Query){0};
     app->marking = app->dragging = false;
@@ -63,6 +61,7 @@ void app_free(App *app) {
     view_slots_free(app);
     ARRAY_FREE(&app->memos);
     free(app->waiting_search);
+    prompt_close(&app->prompt);
     ARRAY_FREE(&app->trail);
     grid_free(&app->grid);
     grid_free(&app->page);
@@ -177,6 +176,14 @@ void app_input(App *app, Input input) {
     else if (!views_take_key(app, input.key) && action != ACTION_COUNT)
         act(app, action);
     selection_follow_cursor(app);
+}
+
+void app_paste(App *app, const char *text) {
+    if (app->prompt.answer)
+        prompt_paste(&app->prompt, text);
+    else if (app->opened->trace)
+        app_warn(app,
+                 "Pasted text is not taken for keys; it can go into a note, a search or another question");
 }
 
 static void collect_jobs(App *app) {

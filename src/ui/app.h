@@ -57,16 +57,16 @@ struct App {
                             show */
     Opened *opened;      /* the current schedule's */
     Difference *difference; /* NULL without --against */
-    Notes notes[SIDES];
+
     Note note;                  /* the one last visited or being written, but for its text */
-    Error code_failure;         /* why the code or the causes will stay unknown */
+    Error code_failure;         /* why the analyses will stay unknown */
     void (*awaiting)(App *app); /* to be done once the causes are found; or NULL */
     bool quitting;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
     JobSlot loading;   /* reads the trace, while the user looks at what there is of it */
     JobSlot work;      /* what the user asked for and waits for */
-    JobSlot analysing; /* reads the code, while the user goes on */
+    JobSlot analysing; /* runs the analyses one by one, while the user goes on */
     Memos memos;       /* what the views need */
 
     ARRAY(Loaded) schedules; /* with two traces, one of each in turn */
@@ -112,6 +112,8 @@ App *app_new(const BrowseRequest *request, Theme theme, Error *error);
 void app_free(App *app);
 
 void app_input(App *app, Input input);
+/* Text that was pasted goes to an open question, and is never taken for keys. */
+void app_paste(App *app, const char *text);
 /* Paints `app->grid`. Jobs get up to `patience_ms` to finish first, so that quick ones never flicker. */
 void app_frame(App *app, int width, int height, int patience_ms);
 

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 30, PROGRESS_REFRESH_MS = 100 };
+enum { PATIENCE_MS = 30, BURST_PATIENCE_MS = 150, PROGRESS_REFRESH_MS = 100 };
 
 static const int NOTED_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH};
 static const int FATAL_SIGNALS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
@@ -39,17 +39,35 @@ static void catch_signals(void) {
                   &(struct sigaction){.sa_handler = rescue_from_signal, .sa_flags = (int)SA_RESETHAND}, NULL);
 }
 
+/* Returns whether there was any. */
+static bool take_input(App *app) {
+    Input input;
+    Text pasted = {0};
+    const bool any = terminal_read(&input, &pasted);
+    if (any && input.key == INPUT_PASTE)
+        app_paste(app, pasted.at);
+    else if (any && input.key)
+        app_input(app, input);
+    ARRAY_FREE(&pasted);
+    return any;
+}
+
 /* Keys that came together are all handled before the terminal is drawn on, but each sees the frame that the
- * one before it left. */
+ * one before it left. Only the first few of them wait for the work that they start. */
 static void run_loop(App *app) {
     int width, height;
+    int64_t burst_start_ns = monotonic_ns();
     for (bool had_input = true; !app->quitting && !ending_signal;) {
+        const bool is_patient = had_input && (monotonic_ns() - burst_start_ns) / 1000000 < BURST_PATIENCE_MS;
         terminal_size(&width, &height);
-        app_frame(app, width, height, had_input ? PATIENCE_MS : 0);
-        Input input;
-        if (!app->quitting && (had_input = terminal_read(&input))) {
-            if (input.key)
-                app_input(app, input);
+        if (!had_input || !app->prompt.answer)
+            app_frame(app, width, height, is_patient ? PATIENCE_MS : 0);
+        if (!app->quitting && take_input(app)) {
+            had_input = true;
+            continue;
+        }
+        if (had_input && app->prompt.answer) {
+            had_input = false;
             continue;
         }
         if (app->quitting || ending_signal)
@@ -64,8 +82,8 @@ static void run_loop(App *app) {
         poll(sources, COUNT_OF(sources), app_is_busy(app) ? PROGRESS_REFRESH_MS : -1);
         if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
             break;
-        if (sources[0].revents & POLLIN && (had_input = terminal_read(&input)) && input.key)
-            app_input(app, input);
+        burst_start_ns = monotonic_ns();
+        had_input = sources[0].revents & POLLIN && take_input(app);
     }
 }
 

@@ -7,18 +7,13 @@
 #include "model/timeline/moments.h"
 
 typedef struct {
-    TraceSource sources[SIDES];          /* the second has paths only with --against */
-    const TracePath *named_paths[SIDES]; /* theirs, as the user gave them */
-    CodeSource code;
+    Source sources[SIDES];     /* the second has paths only with --against */
     const ScheduleSpec *specs; /* the schedules to start with; none for the trace's default */
     size_t spec_count;
     Moment from, to;
-    const char *cpus, *threads, *pins; /* lists, or NULL */
-    const char *follow;                /* a thread, or NULL */
-    PictureKind picture;
-    Arrangement arrangement;
-    Changes changes;
-    Theme theme; /* its colours are the most that may be used */
+    const char *follow;         /* a thread, or NULL */
+    const ExportRequest *shown; /* the picture to start with: its lists, arrangement and changes */
+    Theme theme;                /* its colours are the most that may be used */
     uint32_t workers;
 } BrowseRequest;
 

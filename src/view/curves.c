@@ -52,20 +52,29 @@ static Word other_settings(const Sweep *sweep, const SweepPoint *point) {
     return name;
 }
 
-static Curves figure_over_knob(const Sweep *sweep, bool length) {
-    Curves curves = chart_over(sweep->axes.at, length ? "Length" : "Switches", length ? " ms" : "");
+static double forecast_ms(const SweepPoint *point) {
+    return clock_ns(point->clock, point->causal_end) / 1e6;
+}
+
+static double length_ms(const SweepPoint *point) {
+    return clock_ns(point->clock, point->total.length) / 1e6;
+}
+
+static double switches(const SweepPoint *point) {
+    return (double)point->total.switches;
+}
+
+static Curves figure_over_knob(const Sweep *sweep, const char *title, const char *unit,
+                               double (*value)(const SweepPoint *)) {
+    Curves curves = chart_over(sweep->axes.at, title, unit);
     const size_t settings = sweep->points.count / curves.steps.count;
     for (size_t nth = 0; nth < MIN(settings, MOST_CURVES); nth++) {
         Curve *curve = add_curve(&curves, other_settings(sweep, &sweep->points.at[nth]), CURVE_MAIN);
-        for (size_t i = nth; i < sweep->points.count; i += settings) {
-            const SweepPoint *point = &sweep->points.at[i];
-            ARRAY_PUSH(&curve->values, length ? clock_ns(point->clock, point->total.length) / 1e6
-                                              : (double)point->total.switches);
-        }
+        for (size_t i = nth; i < sweep->points.count; i += settings)
+            ARRAY_PUSH(&curve->values, value(&sweep->points.at[i]));
     }
     if (settings > MOST_CURVES)
-        curves.title =
-            format_word("%s, for the first %d of %zu settings", curves.title.text, MOST_CURVES, settings);
+        curves.title = format_word("%s (%d of %zu settings)", curves.title.text, MOST_CURVES, settings);
     return curves;
 }
 
@@ -74,9 +83,19 @@ size_t curves_of_sweep(const Sweep *sweep, Curves charts[SWEEP_MOST_CHARTS]) {
         charts[0] = speedups(sweep);
         return 1;
     }
-    charts[0] = figure_over_knob(sweep, true);
-    charts[1] = figure_over_knob(sweep, false);
-    return 2;
+    const bool varies_kind = sweep_axis(sweep, KNOB_CAUSAL),
+               is_plain = !varies_kind && !sweep->points.at->knobs.value[KNOB_CAUSAL].flag;
+    size_t count = 0;
+    if (!isnan(sweep->points.at->causal_end))
+        charts[count++] =
+            figure_over_knob(sweep, sweep->what_if ? "Forecast length after the change" : "Forecast length",
+                             " ms", forecast_ms);
+    if (is_plain || varies_kind || count == 0)
+        charts[count++] =
+            figure_over_knob(sweep, is_plain ? "Length of DynamoRIO's schedule" : "Length", " ms", length_ms);
+    charts[count++] =
+        figure_over_knob(sweep, is_plain ? "Switches in DynamoRIO's schedule" : "Switches", "", switches);
+    return count;
 }
 
 void curves_free(Curves *curves) {

@@ -19,10 +19,10 @@ typedef struct {
     ARRAY(Curve) curves;
 } Curves;
 
-enum { SWEEP_MOST_CHARTS = 2 };
+enum { SWEEP_MOST_CHARTS = 3 };
 
-/* Over cores alone, the speed-ups. Otherwise length and switches over the first axis, with a curve for each
- * of the first few settings of the others. Returns how many it made. */
+/* Over cores alone, the speed-ups. Otherwise the forecast, and the schedule's length and switches, over the
+ * first axis, with a curve for each of the first few settings of the others. Returns how many it made. */
 size_t curves_of_sweep(const Sweep *sweep, Curves charts[SWEEP_MOST_CHARTS]);
 void curves_free(Curves *curves);
 

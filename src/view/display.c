@@ -1,5 +1,7 @@
 #include "view/display.h"
 
+#include <string.h>
+
 Display display_new(const Timeline *timeline, const Scope *scope) {
     Display display = {timeline, scope->cpus, scope->threads, viewport_whole(timeline->schedule->length),
                        .followed = NO_THREAD};
@@ -45,28 +47,23 @@ const char *lane_order_name(LaneOrder order) {
     return NAMES[order];
 }
 
-const char *thread_order_name(ThreadOrder order) {
-    static const char *const NAMES[THREAD_ORDER_COUNT] = {
-        "process", "instructions", "CPU time", "switches", "migrations", "cores used", "longest wait"};
-    return NAMES[order];
+const TableColumn *thread_order_column(ThreadOrder order) {
+    static const char *const TITLES[THREAD_ORDER_COUNT] = {"",           "instrs", "CPU time", "switches",
+                                                           "migrations", "cores",  "max wait"};
+    const TableColumn *column = THREAD_TABLE.columns;
+    while (!column->title || strcmp(column->title, TITLES[order]) != 0)
+        column++;
+    return column;
 }
 
 double thread_order_value(ThreadOrder order, const ThreadUsage *usage) {
-    switch (order) {
-    case THREAD_ORDER_INSTRS: return (double)usage->instrs;
-    case THREAD_ORDER_CPU_TIME: return (double)(usage->run + usage->stall);
-    case THREAD_ORDER_SWITCHES: return (double)usage->switches;
-    case THREAD_ORDER_MIGRATIONS: return (double)usage->migrations;
-    case THREAD_ORDER_CORES: return usage->cores_used;
-    case THREAD_ORDER_WAIT: return (double)usage->longest_wait;
-    default: return 0;
-    }
+    return cell_number(thread_order_column(order), &(ThreadRow){.usage = *usage, usage->run + usage->stall});
 }
 
 Word thread_order_text(ThreadOrder order, const ThreadUsage *usage, Clock clock) {
     const double value = thread_order_value(order, usage);
-    return order == THREAD_ORDER_CPU_TIME || order == THREAD_ORDER_WAIT ? clock_duration(clock, (Time)value)
-                                                                        : format_compact(value);
+    return thread_order_column(order)->type == COLUMN_TIME ? clock_duration(clock, (Time)value)
+                                                           : format_compact(value);
 }
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "code/pass/replay.h"
 #include "model/causes/lighting.h"
 #include "model/compare/difference.h"
-#include "model/stats/stats.h"
+#include "model/tables/tables.h"
 #include "model/timeline/notes.h"
 #include "view/viewport.h"
 
@@ -93,9 +93,10 @@ typedef enum {
 } ThreadOrder;
 
 const char *lane_order_name(LaneOrder order);
-const char *thread_order_name(ThreadOrder order);
-/* The figure in that column of the Threads table. */
+/* The column of THREAD_TABLE that an order goes by; not for THREAD_ORDER_PROCESS. */
+const TableColumn *thread_order_column(ThreadOrder order);
 double thread_order_value(ThreadOrder order, const ThreadUsage *usage);
+/* Briefly. */
 Word thread_order_text(ThreadOrder order, const ThreadUsage *usage, Clock clock);
 
 /* Each makes its list anew, from the chosen CPUs or threads. `stats` may be NULL for THREAD_ORDER_PROCESS. */

@@ -86,8 +86,8 @@ void grid_write(const Grid *grid, FILE *out) {
         for (const Cell *cell = row; cell < end; cell++) {
             if (styled)
                 change_style(out, &current, cell->style);
-            if (cell->glyph > '~')
-                fprintf(out, "%lc", (wint_t)cell->glyph);
+            if (cell->glyph > '~' || *cell->marks)
+                fprintf(out, "%ls", cell_characters(cell).at);
             else if (cell->glyph)
                 putc((int)cell->glyph, out);
         }
@@ -96,11 +96,28 @@ void grid_write(const Grid *grid, FILE *out) {
     }
 }
 
+/* Onto the character before the pen. */
+static void add_mark(const Pen *pen, wchar_t mark) {
+    Cell *cell = grid_at(pen->grid, pen->x - 1, pen->y);
+    cell = cell && !cell->glyph ? grid_at(pen->grid, pen->x - 2, pen->y) : cell;
+    for (size_t i = 0; cell && !pen->grid->theme.ascii && mark <= UINT16_MAX && i < CELL_MOST_MARKS; i++) {
+        if (!cell->marks[i]) {
+            cell->marks[i] = (uint16_t)mark;
+            return;
+        }
+    }
+}
+
 void pen_write(Pen *pen, Style style, const char *text) {
     const int start = pen->x;
     while (*text) {
         const wchar_t glyph = text_next(&text);
-        const int columns = wcwidth(glyph) == 2 && !pen->grid->theme.ascii ? 2 : 1;
+        const int width = wcwidth(glyph), columns = width == 2 && !pen->grid->theme.ascii ? 2 : 1;
+        if (width == 0) {
+            if (pen->x > start)
+                add_mark(pen, glyph);
+            continue;
+        }
         if (pen->x + columns > pen->end) {
             const Cell *last = grid_at(pen->grid, pen->x - 1, pen->y);
             if (pen->x > start && last && last->glyph)

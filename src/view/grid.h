@@ -4,10 +4,22 @@
 #include "base/text.h"
 #include "view/theme.h"
 
+enum { CELL_MOST_MARKS = 3 };
+
 typedef struct {
     wchar_t glyph; /* 0 in the second half of a wide character */
     Style style;
+    uint16_t marks[CELL_MOST_MARKS]; /* that combine with it, such as accents; then 0 */
 } Cell;
+
+/* The glyph and its marks, with a 0 after them. */
+typedef struct {
+    wchar_t at[CELL_MOST_MARKS + 2];
+} Characters;
+
+static inline Characters cell_characters(const Cell *cell) {
+    return (Characters){{cell->glyph, cell->marks[0], cell->marks[1], cell->marks[2]}};
+}
 
 typedef struct {
     Theme theme;

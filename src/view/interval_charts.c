@@ -110,3 +110,14 @@ int paint_interval_charts(Grid *grid, const Display *display, const IntervalRequ
                      (Area){plot.x, y, plot.width, lines});
     return y;
 }
+
+Table interval_table_rows(const IntervalTable *counted, size_t first, size_t most) {
+    const Schedule *schedule = counted->timeline->schedule;
+    Table table = interval_table(&counted->request, schedule->clock);
+    for (size_t i = first; i < counted->rows.count && i - first < most; i++) {
+        const IntervalRow row =
+            interval_row(schedule->trace, &counted->request, schedule->clock, &counted->rows.at[i]);
+        table_add(&table, &row);
+    }
+    return table;
+}

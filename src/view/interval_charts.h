@@ -3,6 +3,7 @@
 
 #include "model/simulation/regions.h"
 #include "model/stats/intervals.h"
+#include "model/tables/tables.h"
 #include "view/chart.h"
 #include "view/page.h"
 
@@ -39,6 +40,8 @@ IntervalRequest interval_request_sized(const Timeline *timeline, IntervalRequest
 IntervalTable *interval_table_new(const Timeline *timeline, const IntervalRequest *request, Task *task,
                                   Error *error);
 void interval_table_free(IntervalTable *table);
+/* At most `most` of its rows, from `first` on. */
+Table interval_table_rows(const IntervalTable *counted, size_t first, size_t most);
 /* "Every 500 µs". */
 Word interval_table_caption(const IntervalTable *table);
 

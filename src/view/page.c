@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MARGIN = 1, COLUMN_GAP = 2, FACT_LABEL_COLUMNS = 18 };
+enum { MARGIN = 1, FACT_LABEL_COLUMNS = 18 };
 
 Page page_new(Theme theme, int width) {
     return (Page){.theme = theme, .width = MAX(width, 2 * FACT_LABEL_COLUMNS)};
@@ -76,14 +76,15 @@ void page_command(Page *page, Role role, const char *command) {
 }
 
 void page_fact(Page *page, const char *label, const char *format, ...) {
-    char value[4096];
+
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(value, sizeof value, format, arguments);
+    char *value = memory_format_list(format, arguments);
     va_end(arguments);
     Pen pen = page_line(page);
     pen_print(&pen, ROLE_SOFT, "%-*s", FACT_LABEL_COLUMNS, label);
     page_wrap(pen, ROLE_TEXT, value);
+    free(value);
 }
 
 void pen_bar(Pen *pen, Role role, int width, double share) {
@@ -92,62 +93,12 @@ void pen_bar(Pen *pen, Role role, int width, double share) {
         pen_print(pen, i < filled ? role : ROLE_FAINT, i < filled ? "▇" : "·");
 }
 
-void table_add_styled(Table *table, Style style, Word word) {
-    ARRAY_PUSH(&table->cells, (TableCell){word, style});
-}
-
-void table_add(Table *table, Role role, Word word) {
-    table_add_styled(table, theme_style(&table->page->theme, role), word);
-}
-
-void table_headings(Table *table, const char *headings) {
-    for (;; headings++) {
-        const size_t length = strcspn(headings, "|");
-        table_add(table, ROLE_SOFT, format_word("%.*s", (int)length, headings));
-        headings += length;
-        if (!*headings)
-            return;
+void page_warnings(Page *page, const Messages *warnings) {
+    if (warnings->count && page->height > 0)
+        page_line(page);
+    ARRAY_EACH (warning, warnings) {
+        Pen pen = page_line(page);
+        pen_print(&pen, ROLE_WARNING, "Warning: ");
+        page_wrap(pen, ROLE_WARNING, *warning);
     }
-}
-
-void table_end_headings(Table *table) {
-    table->columns = table->cells.count;
-}
-
-static void add_block(const Table *table, const int *widths, size_t first, size_t end) {
-    for (const TableCell *row = table->cells.at; row < table->cells.at + table->cells.count;
-         row += table->columns) {
-        Pen pen = page_line(table->page);
-        pen_write(&pen, row->style, row->word.text);
-        int x = MARGIN + widths[0];
-        for (size_t column = 1; column < end; column++) {
-            if (column > table->more_keys && column < first)
-                continue;
-            x += COLUMN_GAP + widths[column];
-            pen.x = x - text_columns(row[column].word.text);
-            pen_write(&pen, row[column].style, row[column].word.text);
-        }
-    }
-}
-
-void table_finish(Table *table) {
-    int *widths = NEW(int, table->columns);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const int columns = text_columns(table->cells.at[i].word.text);
-        widths[i % table->columns] = MAX(widths[i % table->columns], columns);
-    }
-    int keys_width = MARGIN + widths[0];
-    for (size_t i = 1; i <= table->more_keys; i++)
-        keys_width += COLUMN_GAP + widths[i];
-    for (size_t first = 1 + table->more_keys, end; first < table->columns; first = end) {
-        int used = keys_width + COLUMN_GAP + widths[first];
-        for (end = first + 1;
-             end < table->columns && (used += COLUMN_GAP + widths[end]) <= table->page->width;)
-            end++;
-        if (first > 1 + table->more_keys)
-            page_line(table->page);
-        add_block(table, widths, first, end);
-    }
-    free(widths);
-    ARRAY_FREE(&table->cells);
 }

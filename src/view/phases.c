@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/tables/tables.h"
 #include "model/timeline/explain.h"
+#include "view/table.h"
 
 PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int columns) {
     Vote *votes = NEW(Vote, (size_t)columns);
@@ -72,25 +74,6 @@ void paint_phases(Grid *grid, const Regions *regions, const Viewport *viewport, 
     ARRAY_FREE(&bars);
 }
 
-static void report_errors(Page *page, const Regions *regions) {
-    static const char *const LABELS[RATE_COUNT] = {"loads", "stores", "conditional branches taken"};
-    page_heading(page, "How well they stand for the whole", "per instruction");
-    Table table = {.page = page};
-    table_headings(&table, "|true|weighted|error|");
-    table_end_headings(&table);
-    for (Rate rate = 0; rate < RATE_COUNT; rate++) {
-        const RateCheck check = regions_rate(regions, rate);
-        table_add(&table, ROLE_SOFT, format_word("%s", LABELS[rate]));
-        table_add(&table, ROLE_TEXT, format_word("%.4f", check.truth));
-        table_add(&table, ROLE_TEXT, format_word("%.4f", check.estimate));
-        table_add(&table, ROLE_STRONG,
-                  isnan(check.error_percent) ? format_word("–")
-                                             : format_word("%+.1f%%", check.error_percent));
-        table_add(&table, ROLE_SOFT, format_word("%s", check.clustered_by ? "" : "not used to choose them"));
-    }
-    table_finish(&table);
-}
-
 void report_regions(Page *page, const Regions *regions) {
     const Schedule *schedule = regions->timeline->schedule;
     Text about = {0};
@@ -100,19 +83,7 @@ void report_regions(Page *page, const Regions *regions) {
     page_heading(page, format_plural(regions->regions.count, "region").text, about.at);
     ARRAY_FREE(&about);
 
-    Table table = {.page = page};
-    table_headings(&table, "mostly in|region|weight|time|threads|loads|stores");
-    table_end_headings(&table);
-    for (uint32_t i = 0; i < regions->regions.count; i++) {
-        const Region *region = &regions->regions.at[i];
-        table_add_styled(&table, theme_ink(&page->theme, i), phase_name(regions, i));
-        table_add(&table, ROLE_STRONG, format_word("%" PRIu64, region->number));
-        table_add(&table, ROLE_STRONG, format_word("%.1f%%", 100 * region->weight));
-        table_add(&table, ROLE_TEXT, range_text(schedule->clock, region->time));
-        table_add(&table, ROLE_TEXT, format_count(region->ranges.count));
-        table_add(&table, ROLE_TEXT, format_count(region->mix.counts.loads));
-        table_add(&table, ROLE_TEXT, format_count(region->mix.counts.stores));
-    }
-    table_finish(&table);
-    report_errors(page, regions);
+    report_table(page, region_table(regions), SIZE_MAX);
+    page_heading(page, "How well they stand for the whole", "per instruction");
+    report_table(page, rate_table(regions), SIZE_MAX);
 }

@@ -9,15 +9,6 @@
 
 enum { MOST_PITCH = 4, ROOMY_FROM_COLUMNS = 132, LEAST_PLOT_PERCENT = 55, ROLE_PART = 8 };
 
-static const struct {
-    const char *brief, *roomy;
-    int brief_columns, roomy_columns;
-} COLUMNS[THREAD_ORDER_COUNT] = {
-    [THREAD_ORDER_INSTRS] = {"instrs", "instrs", 7, 8}, [THREAD_ORDER_CPU_TIME] = {"cpu", "CPU time", 8, 10},
-    [THREAD_ORDER_SWITCHES] = {"sw", "switch", 6, 8},   [THREAD_ORDER_MIGRATIONS] = {"migr", "migrate", 6, 9},
-    [THREAD_ORDER_CORES] = {"cpus", "cores", 5, 7},     [THREAD_ORDER_WAIT] = {"wait", "max wait", 8, 10},
-};
-
 /* The columns of each figure; 0 for one that is left out. */
 typedef struct {
     int of[THREAD_ORDER_COUNT], all;
@@ -28,7 +19,8 @@ typedef struct {
 static Widths fit_figures(ThreadOrder order, bool roomy, int room) {
     Widths widths = {.all = 1, .roomy = roomy};
     for (ThreadOrder column = THREAD_ORDER_INSTRS; column < THREAD_ORDER_COUNT; column++) {
-        widths.of[column] = roomy ? COLUMNS[column].roomy_columns : COLUMNS[column].brief_columns;
+        const TableColumn *figure = thread_order_column(column);
+        widths.of[column] = 2 + MAX(figure->width + roomy, roomy ? text_columns(figure->title) : 0);
         widths.all += widths.of[column];
     }
     for (ThreadOrder column = THREAD_ORDER_COUNT - 1; column > THREAD_ORDER_INSTRS && widths.all > room;
@@ -107,7 +99,8 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
         if (widths.of[column])
             pen_right(&pen, column == order ? ROLE_ACCENT : ROLE_SOFT, widths.of[column],
                       format_word("%s%s", column == order ? "▾" : "",
-                                  widths.roomy ? COLUMNS[column].roomy : COLUMNS[column].brief)
+                                  widths.roomy ? thread_order_column(column)->title
+                                               : thread_order_column(column)->brief)
                           .text);
 
     paint_strips(grid, display, ROWS_THREADS, &chart);

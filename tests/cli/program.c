@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
-static const char *run_list(ExitStatus expected, const char *format, va_list list) {
+static const char *run_list(ExitStatus expected, const char *start, const char *format, va_list list) {
     static const char *cache;
     static char *output;
     cache = cache ? cache : scratch_folder();
     char *arguments = memory_format_list(format, list);
-    char *command = memory_format("XDG_CACHE_HOME=%s XDG_STATE_HOME=%s LC_ALL=C.UTF-8 %s %s", cache, cache,
-                                  PROGRAM_PATH, arguments);
+    char *command = memory_format(
+        "export XDG_CACHE_HOME=%s XDG_STATE_HOME=%s LC_ALL=C.UTF-8 PATH=$(dirname %s):$PATH; %s %s", cache,
+        cache, PROGRAM_PATH, start, arguments);
     free(output);
     output = NULL; /* a failure leaves by a jump */
     output = run_shell((int)expected, command);
@@ -20,16 +21,30 @@ static const char *run_list(ExitStatus expected, const char *format, va_list lis
 const char *run(ExitStatus expected, const char *format, ...) {
     va_list list;
     va_start(list, format);
-    const char *output = run_list(expected, format, list);
+    const char *output = run_list(expected, PROGRAM_PATH, format, list);
     va_end(list);
     return output;
+}
+
+const char *run_in(const char *folder, const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    const char *output = run_list(EXIT_DONE, format_word("set -e; cd %s;", folder).text, format, list);
+    va_end(list);
+    return output;
+}
+
+const char *folder_with_demo(void) {
+    const char *folder = scratch_folder();
+    run_in(folder, "cp -r '" INDEXER_PATH "' run");
+    return folder;
 }
 
 json_t *run_json(const char *format, ...) {
     va_list list;
     json_error_t error;
     va_start(list, format);
-    json_t *value = json_loads(run_list(EXIT_DONE, format, list), 0, &error);
+    json_t *value = json_loads(run_list(EXIT_DONE, PROGRAM_PATH, format, list), 0, &error);
     va_end(list);
     if (!value)
         fail_msg("%s: %s", format, error.text);

@@ -10,6 +10,10 @@
 
 /* The arguments may end in a redirection. Returns what was written to standard output, until the next run. */
 const char *run(ExitStatus expected, const char *format, ...) PRINTF_LIKE(2);
+/* The same for a line of shell in a folder, where `corelanes` is the program. It has to succeed. */
+const char *run_in(const char *folder, const char *format, ...) PRINTF_LIKE(2);
+/* A new folder with a copy of demo:indexer in it, as `run`. */
+const char *folder_with_demo(void);
 /* The run has to succeed. The caller releases the value. */
 json_t *run_json(const char *format, ...) PRINTF_LIKE(1);
 

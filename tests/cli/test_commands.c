@@ -73,7 +73,7 @@ static void browsing_without_a_terminal_prints_a_snapshot(void **state) {
     assert_contains(output, "400-560 ms of 57.5 ms");
     assert_null(strstr(output, " pt"));
     assert_contains(run(EXIT_DONE, "--demo --ascii --collapse-gaps --from 10ms --to 60ms"), "|10");
-    assert_contains(run(EXIT_DONE, "--demo --view threads --dense"), "L 151");
+    assert_contains(run(EXIT_DONE, "--demo --view threads"), "L 151");
     for (const char *at = run(EXIT_DONE, "--demo --ascii --view threads"); *at; at++)
         assert_in_range(*at, '\n', '~');
 }
@@ -102,7 +102,7 @@ static void mistakes_are_refused_with_their_cause(void **state) {
         {"--demo --shared-axis --view lanes", "needs --view compare"},
         {"--demo --shared-axis --from 9s", "end of the schedule"},
         {"--demo --view compare --shared-axis --collapse-gaps", "choose one of"},
-        {"export --demo --format svg --dense", "--dense does not apply to svg"},
+        {"export --demo --format svg --dense", "--dense does not apply to the lanes view as svg"},
         {"intervals --demo", "--microseconds"},
         {"records --demo", "--thread"},
         {"records --demo --thread A --from-instr 1G", "has only"},

@@ -6,6 +6,12 @@
 #define BOTH "demo:indexer --against demo:indexer-fixed"
 #define VERSION_1 SOURCE_DIR "/tests/store/version-1.lanes"
 
+#define RELEASED SOURCE_DIR "/tests/store/release-2b3cbf8/indexer.lanes"
+#define VERSION_2 SOURCE_DIR "/tests/store/version-2/indexer.lanes"
+/* Leaves out what an older bundle says of itself, and the list or the empty line around that. */
+#define WITHOUT_NOTE                                                                                         \
+    " | sed -zE 's/\\[\\n *\"the bundle.s [^\\n]*\\n *\\]/[]/; s/\\n Warning: the bundle.s .*//'"
+
 static const char *new_bundle(const char *trace, const char *options) {
     static Word path;
     path = format_word("%s/run.lanes", scratch_folder());
@@ -16,10 +22,11 @@ static const char *new_bundle(const char *trace, const char *options) {
 static void assert_same_answers(const char *trace, const char *bundle, const char *const *questions,
                                 size_t count) {
     for (size_t i = 0; i < count; i++) {
-        char *expected =
-            memory_format("%s", run(EXIT_DONE, "%s %s 2>/dev/null; echo $?", questions[i], trace));
-        assert_string_equal(run(EXIT_DONE, "%s %s --no-cache 2>/dev/null; echo $?", questions[i], bundle),
-                            expected);
+        char *expected = memory_format(
+            "%s", run(EXIT_DONE, "%s %s 2>/dev/null" WITHOUT_NOTE "; echo $?", questions[i], trace));
+        assert_string_equal(
+            run(EXIT_DONE, "%s %s --no-cache 2>/dev/null" WITHOUT_NOTE "; echo $?", questions[i], bundle),
+            expected);
         assert_true(text_ends_with(expected, "\n0\n") || text_starts_with(questions[i], "path"));
         free(expected);
     }
@@ -87,9 +94,45 @@ static void an_anonymous_bundle_has_the_figures_and_no_name(void **state) {
     free(count);
 }
 
+static void bundles_of_the_releases_open_whole(void **state) {
+    (void)state;
+    assert_same_answers("demo:indexer", RELEASED, QUESTIONS, COUNT_OF(QUESTIONS));
+    assert_same_answers("demo:indexer", VERSION_2, QUESTIONS, COUNT_OF(QUESTIONS));
+    const char *notes = run(EXIT_DONE, "export " RELEASED " --view notes --format text");
+    assert_contains(notes, "L 151       first note, café\n");
+    assert_contains(notes, "33.5–36.6 ms              a stretch of time\n");
+    assert_contains(run(EXIT_DONE, "info " VERSION_2), "edited, cafe\u0301");
+    assert_contains(run(EXIT_DONE, "info " RELEASED), "cores=4,causal=1");
+}
+
+static void an_older_analysis_says_so_even_when_written_again(void **state) {
+    (void)state;
+    assert_contains(run(EXIT_DONE, "path " RELEASED " --json 2>/dev/null"), "from an older analysis");
+    assert_contains(run(EXIT_DONE, "locks %s 2>/dev/null", new_bundle(RELEASED, "2>/dev/null")),
+                    "from an older analysis");
+    assert_null(strstr(run(EXIT_DONE, "functions " RELEASED " 2>&1"), "older"));
+    assert_null(strstr(run(EXIT_DONE, "path %s 2>&1", new_bundle("demo:indexer", "")), "older"));
+}
+
+static void a_section_of_a_later_release_is_skipped_and_passed_on(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    char *command = memory_format("cd %s && { head -1 " VERSION_2 "; { tail -n +2 " VERSION_2
+                                  " | xz -d; printf 'LATE\\1\\1\\6secret'; } | xz; } >later.lanes",
+                                  folder);
+    free(run_shell(0, command));
+    free(command);
+    assert_contains(run(EXIT_DONE, "path %s/later.lanes 2>/dev/null", folder),
+                    "section LATE is from a newer corelanes");
+    const Word later = format_word("%s/later.lanes", folder);
+    assert_contains(run(EXIT_DONE, "info %s 2>&1", new_bundle(later.text, "2>/dev/null")), "LATE");
+    assert_null(
+        strstr(run(EXIT_DONE, "info %s 2>&1", new_bundle(later.text, "--anonymous 2>/dev/null")), "LATE"));
+}
+
 static void a_newer_or_damaged_bundle_is_refused(void **state) {
     (void)state;
-    static const char *const CASES[][2] = {{"sed '1s/ 1$/ 2/'", "of version 2"},
+    static const char *const CASES[][2] = {{"sed '1s/ 1$/ 3/'", "of version 3"},
                                            {"head -c 2000", "cut short"},
                                            {"tr '\\100' '\\101' <", "damaged"},
                                            {"head -c 0", "no bundle"}};
@@ -171,6 +214,9 @@ int main(void) {
         cmocka_unit_test(a_bundle_of_version_1_opens_whole),
         cmocka_unit_test(what_needs_records_names_the_trace),
         cmocka_unit_test(an_anonymous_bundle_has_the_figures_and_no_name),
+        cmocka_unit_test(bundles_of_the_releases_open_whole),
+        cmocka_unit_test(an_older_analysis_says_so_even_when_written_again),
+        cmocka_unit_test(a_section_of_a_later_release_is_skipped_and_passed_on),
         cmocka_unit_test(a_newer_or_damaged_bundle_is_refused),
         cmocka_unit_test(the_fix_shows_in_the_span_and_the_lock),
         cmocka_unit_test(equal_tids_do_not_pair_threads),

@@ -96,7 +96,7 @@ static void a_write_back_cache_misses_once_for_each_line_that_it_can_hold(void *
         run(EXIT_DONE,
             "export %s --format stl --cache 128,2 -o /dev/stdout 2>/dev/null | grep -v '#' | cut -d: -f2 | tr -s '\\t\\n' ' '",
             folder_of(&fake)),
-        " read 0x1000 read 0x1040 read 0x1080 write 0x1000 read 0x1000 ");
+        " read 0x0 read 0x40 read 0x80 write 0x0 read 0x0 ");
 }
 
 static void a_grid_has_a_row_for_each_pair_and_a_column_for_each_knob(void **state) {
@@ -141,10 +141,10 @@ static void a_cpu_schedule_plays_every_instruction(void **state) {
 static void a_cut_says_what_a_simulator_would_trip_over(void **state) {
     (void)state;
     const char *folder = scratch_folder();
-    run(EXIT_DONE, "export " REGIONS " --region 13 --per-core --format champsim -o %s/cut", folder);
+    run(EXIT_DONE, "export " REGIONS " --region 13 --per-core --format stl -o %s/cut", folder);
     assert_contains(
-        run(EXIT_DONE, "export " REGIONS " --region 67 --per-core --format champsim -o %s/cut", folder),
-        "also holds 2 champsim files");
+        run(EXIT_DONE, "export " REGIONS " --region 67 --per-core --format stl -o %s/cut", folder),
+        "also holds 2 stl files");
     const char *note =
         run(EXIT_DONE, "export " REGIONS " --region 2 --threads 142 --warmup 1M -o %s/one.stl", folder);
     assert_contains(note, "counting only the chosen threads");

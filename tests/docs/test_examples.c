@@ -47,7 +47,7 @@ static void every_output_field_is_documented(void **state) {
                                            "sweep",
                                            "records --thread A",
                                            "functions",
-                                           "functions --list 0x",
+                                           "functions --list 0x401000",
                                            "links",
                                            "locks",
                                            "path",

@@ -109,14 +109,13 @@ static void every_scheduling_rule_has_its_heading(void **state) {
     free(page);
 }
 
-static void every_figure_and_finding_is_documented(void **state) {
+static void every_finding_is_documented(void **state) {
     (void)state;
     char *page = read_source("docs/statistics.md");
-    for (FigureId id = 0; id < FIGURE_COUNT; id++)
-        assert_says(page, "\n| `%s` | ", FIGURES[id].key);
+
     for (FindingKind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        assert_says(page, "\n| %s | ", finding_title(kind));
-    assert_int_equal(rows_under(page, "## Figures"), FIGURE_COUNT);
+        assert_says(page, "\n| %s | ", FINDING_KINDS[kind].title);
+
     assert_int_equal(rows_under(page, "## Findings"), FINDING_KIND_COUNT);
     assert_says(page, "up to %d slices", COLUMN_EXACT_SLICES);
     free(page);
@@ -175,7 +174,7 @@ int main(void) {
         cmocka_unit_test(every_key_is_documented),
         cmocka_unit_test(every_knob_is_documented_with_its_default),
         cmocka_unit_test(every_scheduling_rule_has_its_heading),
-        cmocka_unit_test(every_figure_and_finding_is_documented),
+        cmocka_unit_test(every_finding_is_documented),
         cmocka_unit_test(every_reason_for_a_slice_to_end_is_documented),
         cmocka_unit_test(every_export_format_is_documented),
         cmocka_unit_test(the_documented_limits_are_those_in_force),

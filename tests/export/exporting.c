@@ -10,6 +10,7 @@
 Exporting exporting_new(Trace *trace, const char *schedule, const char *second_schedule) {
     Exporting exporting = {.trace = trace, .folder = scratch_folder()};
     ExportRequest *request = &exporting.request;
+    request->opened.trace = trace;
     const char *const schedules[] = {schedule, second_schedule};
     for (size_t i = 0; i < COUNT_OF(schedules) && schedules[i]; i++) {
         const Timeline *timeline = build_timeline(trace, schedules[i]);
@@ -22,9 +23,7 @@ Exporting exporting_new(Trace *trace, const char *schedule, const char *second_s
 void exporting_free(Exporting *exporting) {
     for (size_t i = 0; i < exporting->request.excerpt_count; i++)
         timeline_free((Timeline *)exporting->request.excerpts[i].timeline);
-    causes_free((Causes *)exporting->request.causes);
-    code_free((Code *)exporting->request.code);
-    trace_free(exporting->trace);
+    opened_free(&exporting->request.opened);
     ARRAY_FREE(&exporting->path);
     ARRAY_FREE(&exporting->note);
 }
@@ -48,6 +47,7 @@ bool try_export(Exporting *exporting, const char *name) {
     exporting->request.path = exporting->path.at;
     exporting->request.format = format_from_path(name, &exporting->error);
     assert_non_null(exporting->request.format);
+
     return export_run(&exporting->request, &exporting->note, &(Task){0}, &exporting->error);
 }
 

@@ -14,9 +14,7 @@ static Exporting on_disk(const char *schedule, const char *second_schedule) {
     FakeTrace fake = {0};
     fake_random_threads(&fake, (FakeShape){.seed = 5, .threads = 6, .cpus = 4});
     Exporting exporting = exporting_new(fake_trace_load(&fake), schedule, second_schedule);
-    exporting.request.code = code_load(exporting.trace, &(CodeSource){0}, &(Task){0}, &exporting.error);
-    exporting.request.causes =
-        causes_find(exporting.trace, exporting.request.code, &(Task){0}, &exporting.error);
+    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_CAUSES), &(Task){0}, &exporting.error));
     fake_trace_free(&fake);
     return exporting;
 }

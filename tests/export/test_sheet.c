@@ -3,19 +3,30 @@
 
 #include <math.h>
 
-static const char *const NAMES[] = {"name", "value"};
+typedef struct {
+    int64_t integer;
+    double number;
+    const char *texts[2];
+} Row;
 
-typedef void Filler(Sheet *sheet);
+static const TableColumn NUMBERS[] = {{"name", NULL, COLUMN_COUNT, MEMBER(Row, integer)},
+                                      {"value", NULL, COLUMN_RATIO, MEMBER(Row, number)},
+                                      {NULL, "only for people", COLUMN_TEXT, MEMBER(Row, texts[0])}};
+static const TableColumn TEXTS[] = {{"name", NULL, COLUMN_TEXT, MEMBER(Row, texts[0])},
+                                    {"value", NULL, COLUMN_TEXT, MEMBER(Row, texts[1])}};
+
+typedef Table Filler(void);
 
 /* The caller frees it. */
 static char *sheet_of(SheetKind kind, json_t *head, Filler *fill) {
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    Sheet *sheet = sheet_open(out, kind, NAMES, COUNT_OF(NAMES), head, "rows");
-    if (fill)
-        fill(sheet);
+    Table table = fill();
+    Sheet *sheet = sheet_open(out, kind, &table, head, "rows");
+    sheet_add_all(sheet, &table);
     sheet_close(sheet);
+    table_free(&table);
     assert_int_equal(fclose(out), 0);
     return text;
 }
@@ -36,28 +47,31 @@ static void assert_json(json_t *head, Filler *fill, json_t *expected) {
     free(text);
 }
 
-static void fill_numbers(Sheet *sheet) {
-    sheet_integer(sheet, -12);
-    sheet_number(sheet, 100.0 / 3);
-    sheet_number(sheet, 4);
-    sheet_number(sheet, 0.000123456789);
-    sheet_number(sheet, NAN);
-    sheet_blank(sheet);
-    sheet_integer(sheet, INT64_MIN);
-    sheet_number(sheet, 1e300);
+static Table fill_nothing(void) {
+    return table_new(&(TableSchema)SCHEMA(Row, NUMBERS, "", ""), (Clock){0});
 }
 
-static void fill_texts(Sheet *sheet) {
-    static const char *const TEXTS[] = {"plain", "a,b", "back\\slash", "two\nlines", "+1",
+static Table fill_numbers(void) {
+    static const Row ROWS[] = {{-12, 100.0 / 3}, {4, 0.000123456789}, {0, NAN}, {INT64_MIN, 1e300}};
+    Table table = fill_nothing();
+    for (size_t i = 0; i < COUNT_OF(ROWS); i++)
+        table_add(&table, &ROWS[i]);
+    return table;
+}
+
+static Table fill_texts(void) {
+    static const char *const WORDS[] = {"plain", "a,b", "back\\slash", "two\nlines", "+1",
                                         " @sum", "",    HOSTILE_NAME};
-    for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
-        sheet_text(sheet, TEXTS[i]);
+    Table table = table_new(&(TableSchema)SCHEMA(Row, TEXTS, "", ""), (Clock){0});
+    for (size_t i = 0; i < COUNT_OF(WORDS); i += 2)
+        table_add(&table, &(Row){.texts = {WORDS[i], WORDS[i + 1]}});
+    return table;
 }
 
 static void csv_numbers_are_short_and_missing_ones_empty(void **state) {
     (void)state;
     assert_csv(fill_numbers,
-               "name,value\n-12,33.3333\n4,0.000123457\n,\n-9223372036854775808,9007199254740991\n");
+               "name,value\n-12,33.3333\n4,0.000123457\n0,\n-9223372036854775808,9007199254740991\n");
 }
 
 static void csv_text_is_quoted_and_never_a_formula(void **state) {
@@ -70,8 +84,8 @@ static void json_numbers_stay_below_two_to_the_53(void **state) {
     (void)state;
     const json_int_t largest = (INT64_C(1) << 53) - 1;
     assert_json(NULL, fill_numbers,
-                json_pack("{s[{si sf} {si sf} {sn sn} {sI sI}]}", "rows", "name", -12, "value", 33.3333,
-                          "name", 4, "value", 0.000123457, "name", "value", "name", -largest, "value",
+                json_pack("{s[{si sf} {si sf} {si sn} {sI sI}]}", "rows", "name", -12, "value", 33.3333,
+                          "name", 4, "value", 0.000123457, "name", 0, "value", "name", -largest, "value",
                           largest));
 }
 
@@ -85,8 +99,8 @@ static void json_text_is_escaped_and_printable(void **state) {
 
 static void a_sheet_without_rows_is_still_well_formed(void **state) {
     (void)state;
-    assert_csv(NULL, "name,value\n");
-    assert_json(NULL, NULL, json_pack("{s[]}", "rows"));
+    assert_csv(fill_nothing, "name,value\n");
+    assert_json(NULL, fill_nothing, json_pack("{s[]}", "rows"));
 }
 
 int main(void) {

@@ -86,7 +86,7 @@ static void assert_same_core(const Usage *ours, const Usage *plain) {
     assert_true(ours->run == plain->run && ours->stall == plain->stall);
     for (size_t i = 0; i < COUNT_OF(COUNTED); i++)
         if (figure_value(COUNTED[i], ours) != figure_value(COUNTED[i], plain))
-            fail_msg("%s is %g, not %g", FIGURES[COUNTED[i]].key, figure_value(COUNTED[i], ours),
+            fail_msg("%s is %g, not %g", FIGURES[COUNTED[i]].name, figure_value(COUNTED[i], ours),
                      figure_value(COUNTED[i], plain));
 }
 

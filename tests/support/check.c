@@ -48,7 +48,11 @@ const char *scratch_folder(void) {
 }
 
 char *run_shell(int status, const char *command) {
-    FILE *pipe = popen(command, "r"); /* NOLINT(cert-env33-c): users run these in a shell too */
+    /* With pipefail, or a program that fails within a pipe would pass. */
+    setenv("COMMAND", command, true);
+    FILE *pipe = popen("bash -o pipefail -c \"$COMMAND\"",
+                       "r"); /* NOLINT(cert-env33-c): users run these in a shell too */
+
     assert_non_null(pipe);
     Text output = {0};
     text_append(&output, "%s", "");

@@ -74,7 +74,7 @@ static void a_seek_in_a_zip_reads_one_chunk(void **state) {
     Task task = {0};
     Reader *reader = reader_new(trace, 0, &task);
     assert_true(reader_seek(reader, 18999, &error));
-    assert_in_range(task.done, 1, trace->files.at[0].stamp.bytes / 15);
+    assert_in_range(task.done, 1, trace->files.at[0].stamp.state.bytes / 15);
     assert_int_equal(reader_chunk_id(trace, 0, 18999), reader_chunk_id(trace, 0, 18000));
     assert_int_not_equal(reader_chunk_id(trace, 0, 18999), reader_chunk_id(trace, 0, 19000));
     reader_free(reader);

@@ -21,8 +21,9 @@ Screen *screen_open_as(const char *path, int width, int height, BrowseRequest re
     text_init();
     Screen *screen = NEW(Screen, 1);
     *screen = (Screen){{path, 0}, request, NULL, width, height};
-    screen->request.sources[BEFORE] = (TraceSource){&screen->path, 1, NULL};
-    screen->request.named_paths[BEFORE] = &screen->path;
+    static const ExportRequest USUAL;
+    screen->request.sources[BEFORE] = (Source){{&screen->path, 1}, &screen->path};
+    screen->request.shown = request.shown ? request.shown : &USUAL;
     Error error;
     screen->app = app_new(&screen->request, request.theme, &error);
     assert_non_null(screen->app);

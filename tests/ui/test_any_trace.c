@@ -92,7 +92,8 @@ static void a_failed_load_ends_with_its_cause(void **state) {
 static void loading_can_be_left_at_once(void **state) {
     (void)state;
     Error error;
-    const BrowseRequest request = {.sources = {{&(TracePath){DEMO_PATH, 0}, 1, NULL}}};
+    const TracePath path = {DEMO_PATH};
+    const BrowseRequest request = {{{{&path, 1}, &path}}, .shown = &(ExportRequest){0}};
     App *app = app_new(&request, (Theme){0}, &error);
     app_input(app, (Input){.key = INPUT_ESCAPE});
     assert_true(app->quitting);
@@ -143,8 +144,7 @@ static void random_keys_at_random_sizes_leave_a_sound_frame(void **state) {
         const TracePath second = {write_trace((FakeShape){seed, 3, 2})};
         Screen *screen =
             screen_open_as(seed < 12 ? write_trace(shape) : write_cores(seed), 80, 24,
-                           (BrowseRequest){.sources[AFTER] = {&second, seed % 3 == 2},
-                                           .named_paths[AFTER] = &second,
+                           (BrowseRequest){.sources[AFTER] = {{&second, seed % 3 == 2}, &second},
                                            .theme = {(ColourDepth)(seed % 3), seed % 2, seed % 4 == 1}});
         for (int step = 0; step < 300; step++) {
             if (random_percent(&random, 4)) {

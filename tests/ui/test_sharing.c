@@ -8,11 +8,10 @@
 #include <string.h>
 
 static Screen *open_both(void) {
+    static const ExportRequest SHOWN = {.picture = PICTURE_COMPARE};
     static const TracePath FIXED = {INDEXER_PATH "-fixed"};
     return screen_open_as(INDEXER_PATH, 120, 40,
-                          (BrowseRequest){.sources[AFTER] = {&FIXED, 1},
-                                          .named_paths[AFTER] = &FIXED,
-                                          .picture = PICTURE_COMPARE});
+                          (BrowseRequest){.sources[AFTER] = {{&FIXED, 1}, &FIXED}, .shown = &SHOWN});
 }
 
 static uint64_t cursor_position(const Screen *screen) {

@@ -66,7 +66,7 @@ static void stats_has_every_section_and_follows_the_range(void **state) {
                                     "nanosleep",
                                     "Blocked time by futex",
                                     "from \\ to",
-                                    "longest wait"};
+                                    "max wait"};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         assert_contains(grid_text(&screen->app->page), sections[i]);
     press(screen, "End");
@@ -310,9 +310,10 @@ static void options_open_the_screen_as_the_keys_would_leave_it(void **state) {
     (void)state;
     const Arrangement arrangement = {LANE_ORDER_BUSY, THREAD_ORDER_MIGRATIONS, .dense = true,
                                      .collapse_gaps = true};
-    Screen *screen =
-        screen_open_as(DEMO_PATH, 120, 36,
-                       (BrowseRequest){.follow = "141", .arrangement = arrangement, .theme = {COLOURS_256}});
+    Screen *screen = screen_open_as(DEMO_PATH, 120, 36,
+                                    (BrowseRequest){.follow = "141",
+                                                    .shown = &(ExportRequest){.arrangement = arrangement},
+                                                    .theme = {COLOURS_256}});
     assert_shows(screen, " 1/6 ");
     assert_shows(screen, "≈≈");
     assert_shows(screen, "following B 141");

@@ -1,7 +1,7 @@
 #include "support/check.h"
 
 #include "support/grid_text.h"
-#include "view/page.h"
+#include "view/table.h"
 
 static void text_from_files_has_no_control_characters(void **state) {
     (void)state;
@@ -35,15 +35,34 @@ static void text_that_does_not_fit_ends_in_an_ellipsis(void **state) {
 static void columns_that_do_not_fit_follow_in_another_block(void **state) {
     (void)state;
     Page page = page_new((Theme){0}, 36);
-    Table table = {.page = &page};
-    table_headings(&table, "key|the first heading|the second heading");
-    table_end_headings(&table);
-    for (int i = 0; i < 3; i++)
-        table_add(&table, ROLE_TEXT, format_word("%d", i));
-    table_finish(&table);
+    typedef struct {
+        const char *key;
+        uint32_t first, second;
+    } Row;
+    static const TableColumn COLUMNS[] = {
+        {NULL, "key", COLUMN_TEXT, MEMBER(Row, key)},
+        {NULL, "the second heading", COLUMN_COUNT, MEMBER(Row, second), .place = 1},
+        {NULL, "the first heading", COLUMN_COUNT, MEMBER(Row, first)}};
+    Table table = table_new(&(TableSchema)SCHEMA(Row, COLUMNS, "", ""), (Clock){0});
+    table_add(&table, &(Row){"0", 1, 2});
+    report_table(&page, table, SIZE_MAX);
     assert_int_equal(page.height, 5);
     assert_contains(grid_text(&page), "\n 0                    1");
     assert_contains(grid_text(&page), "\n 0                     2");
+    grid_free(&page);
+}
+
+static void an_accent_stays_on_its_letter(void **state) {
+    (void)state;
+    Page page = page_new((Theme){0}, 36);
+    page_paragraph(&page, ROLE_TEXT, "cafe\u0301 vie\u0323\u0302t \u200b!");
+    char *text;
+    FILE *out = open_memstream(&text, &(size_t){0});
+    grid_write(&page, out);
+    fclose(out);
+    assert_string_equal(text, " cafe\u0301 vie\u0323\u0302t ?!\n");
+    assert_int_equal(grid_at(&page, 6, 0)->glyph, 'v');
+    free(text);
     grid_free(&page);
 }
 
@@ -78,6 +97,7 @@ int main(void) {
         cmocka_unit_test(wide_characters_take_two_cells),
         cmocka_unit_test(text_that_does_not_fit_ends_in_an_ellipsis),
         cmocka_unit_test(columns_that_do_not_fit_follow_in_another_block),
+        cmocka_unit_test(an_accent_stays_on_its_letter),
         cmocka_unit_test(a_wrapped_command_is_still_one_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,22 +9,6 @@
 
 enum { PRINTED_FOR_ALL = 40, PRINTED_PER_THREAD = 10 };
 
-/* `thread` may be NO_THREAD, for all. */
-static void add_rows(Sheet *sheet, const Profile *profile, ThreadId thread) {
-    const Code *code = profile->code;
-    ARRAY_EACH (row, &profile->functions) {
-        const Function *function = &code->functions.at[row->function];
-        sheet_text(sheet,
-                   thread == NO_THREAD ? "all" : thread_tid_text(&code->trace->threads.at[thread]).text);
-        sheet_text(sheet, function->module);
-        sheet_text(sheet, function->name);
-        sheet_integer(sheet, (int64_t)row->cost.self);
-        sheet_integer(sheet, (int64_t)row->cost.total);
-        sheet_integer(sheet, (int64_t)row->cost.calls);
-        sheet_text(sheet, thread == NO_THREAD ? "" : thread_role(code, thread));
-    }
-}
-
 static void add_report(Page *page, const Profile *profile, ThreadId thread) {
     const Code *code = profile->code;
     Text remark = {0};
@@ -40,93 +24,86 @@ static void add_report(Page *page, const Profile *profile, ThreadId thread) {
 }
 
 static json_t *json_head(const Session *session) {
-    return json_pack("{so so}", "schedule", json_schedule(session->timelines[0]->schedule), "warnings",
-                     json_messages(&session->opened.code->warnings));
-}
-
-/* Only a bundle has to estimate, and it has no records to read for finding out. */
-static json_t *put_estimated(json_t *head, Session *session, const InstrRanges *ranges) {
-    Profile *profile =
-        session->opened.trace->bundle_of
-            ? profile_exact(session->opened.code, ranges->at, ranges->count, &session->task, &session->error)
-            : NULL;
-    json_put_number(head, "estimated_instructions", profile ? (double)profile->estimated_instrs : 0);
-    profile_free(profile);
-    return head;
+    return json_pack("{so}", "schedule", json_schedule(session->timelines[0]->schedule));
 }
 
 static bool print_profiles(Session *session, const InstrRanges *ranges) {
-    static const char *const NAMES[] = {"tid", "module", "function", "self", "total", "calls", "role"};
-    const bool per_thread = option_given(&session->options, OPTION_PER_THREAD);
-    Sheet *sheet = session->options.output_kind == OUTPUT_FOR_PEOPLE
-                       ? NULL
-                       : session_sheet(session, NAMES, COUNT_OF(NAMES),
-                                       put_estimated(json_head(session), session, ranges), "functions");
+    const bool per_thread = option_given(&session->options, OPTION_PER_THREAD),
+               for_people = session->options.output_kind == OUTPUT_FOR_PEOPLE;
+    Table table = table_new(&FUNCTION_TABLE, (Clock){0});
     Page page = session_page(session);
     uint64_t estimated_instrs = 0;
-    bool ok = true;
-    for (size_t first = 0, end; ok && first < ranges->count; first = end) {
+    for (size_t first = 0, end; first < ranges->count; first = end) {
         const ThreadId thread = per_thread ? ranges->at[first].thread : NO_THREAD;
         for (end = first; end < ranges->count && (!per_thread || ranges->at[end].thread == thread);)
             end++;
         Profile *profile = profile_exact(session->opened.code, ranges->at + first, end - first,
                                          &session->task, &session->error);
-        ok = profile != NULL;
-        estimated_instrs += ok ? profile->estimated_instrs : 0;
-        if (ok && sheet)
-            add_rows(sheet, profile, thread);
-        else if (ok)
+        if (!profile) {
+            table_free(&table);
+            grid_free(&page);
+            return false;
+        }
+        estimated_instrs += profile->estimated_instrs;
+        if (for_people)
             add_report(&page, profile, thread);
+        else
+            add_function_rows(&table, profile, thread, 0, SIZE_MAX);
         profile_free(profile);
     }
-    if (sheet)
-        sheet_close(sheet);
-    else if (ranges->count == 0)
+    if (estimated_instrs) /* only a bundle has to */
+        session_warn(
+            session,
+            "%s at the ends of the range are shared out by estimate; exact counts need the records of %s",
+            format_plural(estimated_instrs, "instruction").text, session->opened.trace->bundle_of);
+    if (!for_people) {
+        json_t *head = json_head(session);
+        json_put_number(head, "estimated_instructions", (double)estimated_instrs);
+        session_print_table(session, table, head, "functions");
+        return true;
+    }
+    if (ranges->count == 0)
         page_paragraph(&page, ROLE_TEXT,
                        "The chosen threads run no instructions in that range on those CPUs.");
     session_print(session, &page);
-    if (estimated_instrs)
-        session_say(
-            session,
-            "warning: %s at the ends of the range are shared out by estimate; exact counts need the records of %s",
-            format_plural(estimated_instrs, "instruction").text, session->opened.trace->bundle_of);
-    return ok;
+    table_free(&table);
+    return true;
 }
 
 static bool print_annotation(Session *session, const InstrRanges *ranges) {
-    static const char *const NAMES[] = {"address", "function", "count", "disassembly", "source"};
-    const FunctionId function =
-        code_find_function(session->opened.code, session->options.listed_function, &session->error);
-    Annotation *annotation = function == NO_FUNCTION
-                                 ? NULL
-                                 : annotation_new(session->opened.code, function, ranges->at, ranges->count,
-                                                  &session->task, &session->error);
-    if (!annotation)
-        return false;
-    if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
-        Page page = session_page(session);
-        report_annotation(&page, session->opened.code, annotation);
-        session_print(session, &page);
-    } else {
-        Sheet *sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_head(session), "instructions");
-        ARRAY_EACH (instruction, &annotation->instructions) {
-            sheet_text(sheet, format_word("0x%" PRIx64, instruction->address).text);
-            sheet_text(sheet, instruction->place);
-            sheet_integer(sheet, (int64_t)instruction->count);
-            sheet_text(sheet, instruction->disassembly);
-            sheet_text(sheet, instruction->source);
-        }
-        sheet_close(sheet);
+    const Code *code = session->opened.code;
+    FunctionIds functions = code_functions_named(code, session->options.listed_function, &session->error);
+    Table table = table_new(&INSTRUCTION_TABLE, (Clock){0});
+    Page page = session_page(session);
+    Annotation **annotations = NEW(Annotation *, functions.count);
+    bool ok = functions.count > 0;
+    for (size_t i = 0; ok && i < functions.count; i++) {
+        ok = (annotations[i] = annotation_new(code, functions.at[i], ranges->at, ranges->count,
+                                              &session->task, &session->error)) != NULL;
+        for (size_t row = 0; ok && row < annotations[i]->instructions.count; row++)
+            table_add(&table, &annotations[i]->instructions.at[row]);
+        if (ok)
+            report_annotation(&page, code, annotations[i]);
     }
-    annotation_free(annotation);
-    return true;
+    if (ok && session->options.output_kind == OUTPUT_FOR_PEOPLE)
+        session_print(session, &page);
+    else if (ok)
+        session_print_table(session, table_borrowed(&table), json_head(session), "instructions");
+
+    for (size_t i = 0; i < functions.count; i++)
+        annotation_free(annotations[i]);
+    free((void *)annotations);
+    grid_free(&page);
+    table_free(&table);
+    ARRAY_FREE(&functions);
+    return ok;
 }
 
 bool run_functions(Session *session) {
     if (session->options.listed_function && option_given(&session->options, OPTION_PER_THREAD))
         return FAIL_USAGE(&session->error,
                           "choose one of --list and --per-thread; --threads narrows a listing");
-    if (!session_schedule(session, 1) || !session_code(session, true))
+    if (!session_schedule(session, 1) || !session_require_code(session))
         return false;
     InstrRanges ranges = scope_all_instr_ranges(session->timelines[0], &session->excerpts[0].scope);
     const bool ok = (session->options.listed_function ? print_annotation : print_profiles)(session, &ranges);

@@ -17,7 +17,7 @@ bool run_index(Session *session) {
     if (option_given(options, OPTION_PRUNE) && !prune(session))
         return false;
     if (option_given(options, OPTION_PRUNE) && options->paths.count == 0 &&
-        !option_given(options, OPTION_DEMO))
+        !option_given(options, OPTION_FUNCTIONS) && !option_given(options, OPTION_DEMO))
         return true;
     if (!session_load(session) || !trace_has_records(session->opened.trace, &session->error))
         return false;
@@ -25,7 +25,7 @@ bool run_index(Session *session) {
         return FAIL(&session->error, "there is no home folder for the cache; name one with --cache-dir");
     if (session->opened.trace->cache_failure)
         return FAIL(&session->error, "%s", session->opened.trace->cache_failure);
-    if (option_given(options, OPTION_FUNCTIONS) && !session_code(session, true))
+    if (option_given(options, OPTION_FUNCTIONS) && !session_require_code(session))
         return false;
     if (session->opened.code && session->opened.code->pass.cache_failure)
         return FAIL(&session->error, "%s", session->opened.code->pass.cache_failure);

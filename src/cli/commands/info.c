@@ -11,12 +11,11 @@ static double known_count(uint64_t count) {
 }
 
 static json_t *trace_facts(const Trace *trace) {
-    json_t *facts = json_object(), *cpus = json_array(), *warnings = json_array();
+    json_t *facts = json_object(), *cpus = json_array();
     ARRAY_EACH (place, &trace->cpus)
         json_array_append_new(
             cpus, json_pack("{sI sI}", "cpu", (json_int_t)place->cpu, "node", (json_int_t)place->node));
-    ARRAY_EACH (warning, &trace->warnings)
-        json_array_append_new(warnings, json_printable(warning->message));
+
     json_put(facts, "trace", json_printable(trace->name));
     json_put_number(facts, "version", trace->version);
     json_put(facts, "architecture", json_string(trace_architectures(trace).text));
@@ -30,7 +29,7 @@ static json_t *trace_facts(const Trace *trace) {
     json_put(facts, "times_estimated", json_boolean(trace_times_estimated(trace)));
     json_put(facts, "cpus", cpus);
     json_put(facts, "damaged", json_boolean(trace->damaged));
-    json_put(facts, "warnings", warnings);
+
     return facts;
 }
 
@@ -44,39 +43,17 @@ static void report_additions(Page *page, const Opened *opened) {
 }
 
 bool run_info(Session *session) {
-    static const char *const NAMES[] = {"workload",
-                                        "pid",
-                                        "tid",
-                                        "instructions",
-                                        "loads",
-                                        "stores",
-                                        "syscalls",
-                                        "maybe_blocking_syscalls",
-                                        "kernel_instructions",
-                                        "label",
-                                        "unfiltered_instructions"};
+
     if (!session_load(session))
         return false;
     const Trace *trace = session->opened.trace;
     if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
-        report_trace(&page, trace, false);
+        report_trace(&page, trace);
         report_additions(&page, &session->opened);
         session_print(session, &page);
         return true;
     }
-    Sheet *sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), trace_facts(trace), "threads");
-    ARRAY_EACH (thread, &trace->threads) {
-        const HistoryFacts *facts = &thread->history.facts;
-        const uint64_t values[] = {
-            thread->workload,    facts->pid,          facts->tid,      facts->total.instrs,
-            facts->total.loads,  facts->total.stores, facts->syscalls, facts->maybe_blocking,
-            facts->kernel_instrs};
-        for (size_t i = 0; i < COUNT_OF(values); i++)
-            sheet_integer(sheet, (int64_t)values[i]);
-        sheet_text(sheet, thread->label);
-        sheet_number(sheet, known_count(facts->unfiltered_instrs));
-    }
-    sheet_close(sheet);
+    session_print_table(session, info_table(trace), trace_facts(trace), "threads");
     return true;
 }

@@ -28,44 +28,33 @@ static KeyedList links_in_scope(const Sync *sync, const Excerpt *excerpt) {
 }
 
 static void print_sheet(Session *session, const KeyedList *links) {
-    static const char *const NAMES[] = {
-        "kind", "from_tid",   "from_instruction", "to_tid",  "to_instruction", "certain",
-        "lock", "hands_over", "from_time",        "to_time", "unit",           "backwards"};
-    const Sync *sync = session->opened.causes->sync;
+
+    const Sync *sync = session->opened.sync;
     const Schedule *schedule = session->timelines[0]->schedule;
     char **lock_names = NEW(char *, sync->locks.count);
-    session_say_missing(session);
+    Table table = table_new(&LINK_TABLE, schedule->clock);
     Sheet *sheet = session_sheet(
-        session, NAMES, COUNT_OF(NAMES),
+        session, &table,
         json_pack("{so so}", "schedule", json_schedule(schedule), "missing", json_messages(&sync->missing)),
         "links");
     ARRAY_EACH (entry, links) {
         const Link *link = link_out(sync, entry);
-        const Spot cause = link_cause(schedule, link);
+
         if (link->lock != NO_LOCK && !lock_names[link->lock])
             lock_names[link->lock] = lock_name(sync, link->lock);
-        sheet_text(sheet, link_kind_name(link->kind));
-        sheet_text(sheet, thread_tid_text(&sync->trace->threads.at[link->from]).text);
-        sheet_integer(sheet, (int64_t)link->from_position);
-        sheet_text(sheet, thread_tid_text(&sync->trace->threads.at[link->to]).text);
-        sheet_integer(sheet, (int64_t)link->to_position + 1);
-        sheet_integer(sheet, link->certain);
-        sheet_text(sheet, link->lock == NO_LOCK ? "" : lock_names[link->lock]);
-        sheet_integer(sheet, link->hands_over);
-        sheet_number(sheet, cause.slice ? (double)cause.time : NAN);
-        sheet_integer(sheet, (int64_t)entry->key);
-        sheet_text(sheet, clock_unit(schedule->clock));
-        sheet_number(sheet,
-                     can_check_order(schedule, sync) ? (double)link_runs_backwards(schedule, link) : NAN);
+        const LinkRow row =
+            link_row(schedule, sync, link, link->lock == NO_LOCK ? "" : lock_names[link->lock]);
+        sheet_add(sheet, &row);
     }
     sheet_close(sheet);
+    table_free(&table);
     for (size_t i = 0; i < sync->locks.count; i++)
         free(lock_names[i]);
     free((void *)lock_names);
 }
 
 static void print_page(Session *session, const KeyedList *links) {
-    const Sync *sync = session->opened.causes->sync;
+    const Sync *sync = session->opened.sync;
     const Schedule *schedule = session->timelines[0]->schedule;
     Page page = session_page(session);
     Text text = {0};
@@ -85,13 +74,12 @@ static void print_page(Session *session, const KeyedList *links) {
         page_paragraph(&page, ROLE_SOFT, "and more; --csv lists them all");
     ARRAY_FREE(&text);
     session_print(session, &page);
-    session_say_missing(session);
 }
 
 bool run_links(Session *session) {
-    if (!session_schedule(session, 1) || !session_causes(session))
+    if (!session_schedule(session, 1) || !session_need(session, BIT(ANALYSIS_SYNC)))
         return false;
-    KeyedList links = links_in_scope(session->opened.causes->sync, &session->excerpts[0]);
+    KeyedList links = links_in_scope(session->opened.sync, &session->excerpts[0]);
     (session->options.output_kind == OUTPUT_FOR_PEOPLE ? print_page : print_sheet)(session, &links);
     ARRAY_FREE(&links);
     return true;

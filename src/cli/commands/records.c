@@ -18,14 +18,7 @@ static bool print_record(void *context, const ListingLine *line) {
     Printer *printer = context;
     const InstructionWords words = words_of_line(printer->namer, line);
     if (printer->sheet) {
-        sheet_integer(printer->sheet, (int64_t)line->instruction);
-        sheet_text(printer->sheet, line->what);
-        sheet_integer(printer->sheet, (int64_t)line->size);
-        sheet_text(printer->sheet, format_word("0x%" PRIx64, line->address).text);
-        sheet_text(printer->sheet, line->kind == LINE_MARKER ? line->detail : "");
-        sheet_text(printer->sheet, words.function);
-        sheet_text(printer->sheet, words.disassembly);
-        sheet_text(printer->sheet, words.source);
+        sheet_add(printer->sheet, &(RecordRow){*line, words, line->kind == LINE_MARKER ? line->detail : ""});
     } else {
         if (printer->line.count == 0)
             session_begin_rows(printer->session);
@@ -50,8 +43,7 @@ static ThreadId choose_thread(Session *session) {
 }
 
 bool run_records(Session *session) {
-    static const char *const NAMES[] = {"instruction", "type",     "size",        "value",
-                                        "text",        "function", "disassembly", "source"};
+
     const Options *options = &session->options;
     const ThreadId id = session_load(session) && trace_has_records(session->opened.trace, &session->error)
                             ? choose_thread(session)
@@ -65,21 +57,23 @@ bool run_records(Session *session) {
                           thread_tid_text(thread).text,
                           format_plural(thread_instrs(thread), "instruction").text);
 
-    const uint64_t to = from + (options->instrs_listed ? options->instrs_listed : STANDARD_COUNT);
-    Programs *programs = programs_new(session->opened.trace, session_code_source(session).binaries);
+    const uint64_t to = from + (options->count ? options->count : STANDARD_COUNT);
+    Programs *programs = programs_new(session->opened.trace, session->opened.source.binaries);
     Printer printer = {session, .namer = namer_new(session->opened.trace, programs, id)};
     bool ok = namer_check(printer.namer, from, to, &session->task, &session->error);
     Messages warnings = {0};
     if (program_module_count(program_of(programs, id)))
         programs_explain(programs, &warnings);
-    ARRAY_EACH (warning, &warnings)
-        session_say(session, "warning: %s", *warning);
+    session_warn_all(session, &warnings);
+    Table table = table_new(&RECORD_TABLE, (Clock){0});
+    const ThreadIdentity identity = thread_identity(thread);
     if (ok && options->output_kind != OUTPUT_FOR_PEOPLE)
-        printer.sheet = session_sheet(session, NAMES, COUNT_OF(NAMES), json_thread(thread), "records");
+        printer.sheet = session_sheet(session, &table, json_object_of(&IDENTITY_TABLE, &identity), "records");
     ok = ok && list_records(session->opened.trace, id, from, to, print_record, &printer, &session->task,
                             &session->error);
     if (printer.sheet)
         sheet_close(printer.sheet);
+    table_free(&table);
     ARRAY_FREE(&printer.line);
     messages_free(&warnings);
     namer_free(printer.namer);

@@ -5,48 +5,13 @@
 #include "model/stats/figures.h"
 #include "view/reports/causes.h"
 
-static void add_row(Sheet *sheet, const Sweep *sweep, const SweepPoint *point) {
-    sheet_integer(sheet, point_cores(point));
-    sheet_text(sheet, clock_unit(point->clock));
-    if (point->last_thread == NO_THREAD)
-        sheet_blank(sheet);
-    else
-        sheet_text(sheet, thread_tid_text(&sweep->trace->threads.at[point->last_thread]).text);
-    sheet_number(sheet, point->last_thread_blocked_percent);
-    for (FigureId id = 0; id < FIGURE_COUNT; id++)
-        sheet_number(sheet, figure_value(id, &point->total));
-    sheet_number(sheet, point->causal_end);
-    sheet_number(sheet, point->causal_end > 0 ? causal_speedup(sweep, point) : NAN);
-    ARRAY_EACH (axis, &sweep->axes) {
-        const KnobType *type = KNOBS[axis->knob].type;
-        if (axis->knob != KNOB_CORES && type->number)
-            sheet_number(sheet, type->number(point->knobs.value[axis->knob]));
-        else if (axis->knob != KNOB_CORES)
-            sheet_text(sheet, knob_text(&point->knobs, axis->knob).text);
-    }
-}
-
-static void print_sheet(Session *session, const Sweep *sweep, json_t *head) {
-    const char *names[6 + FIGURE_COUNT + KNOB_COUNT] = {"cores", "unit", "last_thread",
-                                                        "last_thread_blocked_percent"};
-    size_t count = 4;
-    for (size_t id = 0; id < FIGURE_COUNT; id++)
-        names[count++] = FIGURES[id].key;
-    names[count++] = "causal_end";
-    names[count++] = "causal_speedup";
-    ARRAY_EACH (axis, &sweep->axes)
-        if (axis->knob != KNOB_CORES)
-            names[count++] = KNOBS[axis->knob].name;
-    if (session->options.output_kind == OUTPUT_CSV) {
+static void print_sheet(Session *session, const Sweep *sweep) {
+    if (session->options.output_kind == OUTPUT_CSV)
         session_say(session, "%s Only %s", SWEEP_NOTE, CAUSAL_NOTE);
-        session_say_missing(session);
-    }
+    json_t *head = json_object();
     json_put(head, "note", json_string(SWEEP_NOTE " Only " CAUSAL_NOTE));
     json_put(head, "what_if", sweep->what_if ? json_printable(sweep->what_if->description.at) : json_null());
-    Sheet *sheet = session_sheet(session, names, count, json_put_verdict(head, sweep->causes), "rows");
-    ARRAY_EACH (point, &sweep->points)
-        add_row(sheet, sweep, point);
-    sheet_close(sheet);
+    session_print_table(session, sweep_table(sweep), json_put_verdict(head, sweep->causes), "rows");
 }
 
 /* The cores are an axis if they are listed, or if nothing else is. */
@@ -65,47 +30,36 @@ static bool plan(Session *session, Sweep *sweep, const Knobs *knobs) {
     return sweep_plan(sweep, knobs, &session->error);
 }
 
-static bool write_figure(Session *session, const Forecast *forecast, const ExportFormat *format) {
-    ExportRequest request = {format, .picture = PICTURE_FORECAST, .forecast = forecast};
-    return write_export(session, &request);
-}
-
-static void print_fit_sheet(Session *session, const Fit *fit, const char *schedule) {
-    static const char *const NAMES[] = {"figure", "recorded", "start", "fitted", "matched", "schedule"};
-    Sheet *sheet = session_sheet(
-        session, NAMES, COUNT_OF(NAMES),
-        json_pack("{so so}", "schedule", json_printable(schedule), "tried", json_figure((double)fit->tried)),
-        "figures");
-    for (const FigureId *id = FIT_FIGURES; id < FIT_FIGURES + FIT_FIGURE_COUNT; id++) {
-        sheet_text(sheet, FIGURES[*id].key);
-        sheet_number(sheet, figure_value(*id, &fit->recorded));
-        sheet_number(sheet, figure_value(*id, &fit->start.total));
-        sheet_number(sheet, figure_value(*id, &fit->best.total));
-        sheet_integer(sheet, fit_matches(fit, *id));
-        sheet_text(sheet, schedule);
-    }
-    sheet_close(sheet);
-}
-
 static bool run_fit(Session *session, const ScheduleSpec *base) {
     const Options *options = &session->options;
     Fit fit;
-    if (options->varied.count || options->cores.count || changes_any(&options->changes) || options->format ||
-        options->output || base->knobs.value[KNOB_CAUSAL].flag)
-        return FAIL_USAGE(
-            &session->error,
-            "--fit turns DynamoRIO's knobs itself; only --schedule may hold some of them still");
+    if (options->varied.count || options->cores.count || changes_any(&options->request.changes) ||
+        options->request.format || options->request.path)
+        return FAIL_USAGE(&session->error,
+                          "--fit turns the knobs itself; only --schedule may hold some of them still");
     if (!session_load(session) ||
-        !fit_knobs(&fit, session->opened.trace, base, &session->task, &session->error))
+        !session_need(session, base->knobs.value[KNOB_CAUSAL].flag ? BIT(ANALYSIS_CAUSES) : 0) ||
+        !fit_knobs(&fit, session->opened.trace, session->opened.causes, base, &session->task,
+                   &session->error))
         return false;
     Text schedule = {0};
     knobs_describe(&fit.best.knobs, &schedule);
+    ScheduleSpec best = *base;
+    best.knobs = fit.best.knobs;
+    session->options.specs.count = 0;
+    ARRAY_PUSH(&session->options.specs, best);
+    if (!session_schedule(session, 1)) { /* for its caveats */
+        ARRAY_FREE(&schedule);
+        return false;
+    }
     if (options->output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
         report_fit(&page, &fit, schedule.at);
         session_print(session, &page);
     } else {
-        print_fit_sheet(session, &fit, schedule.at);
+        json_t *head = json_pack("{so so}", "schedule", json_printable(schedule.at), "tried",
+                                 json_figure((double)fit.tried));
+        session_print_table(session, fit_table(&fit, schedule.at), head, "figures");
     }
     ARRAY_FREE(&schedule);
     return true;
@@ -114,36 +68,42 @@ static bool run_fit(Session *session, const ScheduleSpec *base) {
 bool run_sweep(Session *session) {
     const Options *options = &session->options;
     const ScheduleSpec spec = options->specs.count ? options->specs.at[0] : spec_of(&SYNTHETIC_SOURCE);
-    ExportRequest figure = {0};
+    ExportRequest *figure = &session->options.request;
+    const bool draws = figure->format || figure->path;
     if (!spec.source || !spec.source->from_knobs)
         return FAIL_USAGE(&session->error,
                           "sweep makes synthetic schedules, so --schedule may only set knobs");
+    figure->picture = PICTURE_FORECAST;
+    if (!draws && !options_all_act(options, TAKES_WIDTH | TAKES_WHAT_IF,
+                                   "sweep's table; --output writes its chart", &session->error))
+        return false;
     if (option_given(options, OPTION_FIT))
         return run_fit(session, &spec);
-    if ((options->format || options->output) && !choose_format(session, &figure))
+    if (draws && !choose_format(session))
         return false;
-    if (figure.format && (!figure.format->is_picture || options->output_kind != OUTPUT_FOR_PEOPLE))
+    if (draws && (!(figure->format->takes & TAKES_VIEW) || options->output_kind != OUTPUT_FOR_PEOPLE))
         return FAIL_USAGE(
             &session->error,
             "sweep writes its chart as svg, text or ansi; its rows go to standard output with --csv or --json");
-    if (!session_load(session) || !session_causes(session))
+    if ((draws && !check_request_options(session)) || !session_load(session) ||
+        !session_need(session, BIT(ANALYSIS_CAUSES)))
         return false;
 
     Forecast *forecast =
-        forecast_new(session->opened.causes, &options->changes, &session->task, &session->error);
+        forecast_new(session->opened.causes, &options->request.changes, &session->task, &session->error);
     bool ok = forecast && plan(session, &forecast->sweep, &spec.knobs) &&
               sweep_run(&forecast->sweep, &session->task, &session->error);
-    for (size_t i = 0; ok && options->output_kind != OUTPUT_FOR_PEOPLE && i < forecast->sweep.warnings.count;
-         i++)
-        session_say(session, "warning: %s", forecast->sweep.warnings.at[i]);
-    if (ok && figure.format) {
-        ok = write_figure(session, forecast, figure.format);
+    if (ok)
+        session_warn_all(session, &forecast->sweep.warnings);
+    if (ok && draws) {
+        figure->forecast = forecast;
+        ok = write_export(session);
     } else if (ok && options->output_kind == OUTPUT_FOR_PEOPLE) {
         Page page = session_page(session);
         report_sweep(&page, forecast);
         session_print(session, &page);
     } else if (ok) {
-        print_sheet(session, &forecast->sweep, json_object());
+        print_sheet(session, &forecast->sweep);
     }
     forecast_free(forecast);
     return ok;

@@ -114,12 +114,6 @@ Programs *programs_new(const Trace *trace, SearchFolders folders) {
     return programs;
 }
 
-void messages_free(Messages *messages) {
-    ARRAY_EACH (message, messages)
-        free(*message);
-    ARRAY_FREE(messages);
-}
-
 void programs_free(Programs *programs) {
     if (!programs)
         return;
@@ -187,23 +181,48 @@ static void try_candidate(const Program *program, char *path, Module *image_of, 
     free(path);
 }
 
-static void choose(Program *program, ModuleId id) {
-    Programs *programs = program->all;
-    Module *module = &program->log.modules.at[id];
-    Choice *choice = &program->choices[id];
+/* The best first. */
+static Messages places_of(const Program *program, const Module *module) {
+    const SearchFolders folders = program->all->folders;
     const char *name = path_name(module->path);
-    if (module->image.count)
-        try_candidate(program, memory_format("%s in %s", name, program->log_path), module, choice);
-    for (size_t i = 0; i < programs->folders.count; i++) {
-        try_candidate(program, memory_format("%s/%s", programs->folders.at[i], module->path), NULL, choice);
-        try_candidate(program, memory_format("%s/%s", programs->folders.at[i], name), NULL, choice);
+    Messages places = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], module->path));
+        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], name));
     }
     if (*module->path == '/')
-        try_candidate(program, memory_format("%s", module->path), NULL, choice);
+        ARRAY_PUSH(&places, memory_format("%s", module->path));
     char *folder = path_folder(program->log_path);
-    try_candidate(program, memory_format("%s/../bin/%s", folder, name), NULL, choice);
+    ARRAY_PUSH(&places, memory_format("%s/../bin/%s", folder, name));
     free(folder);
+    return places;
+}
+
+static void choose(Program *program, ModuleId id) {
+    Module *module = &program->log.modules.at[id];
+    Choice *choice = &program->choices[id];
+    if (module->image.count)
+        try_candidate(program, memory_format("%s in %s", path_name(module->path), program->log_path), module,
+                      choice);
+    Messages places = places_of(program, module);
+    ARRAY_EACH (place, &places)
+        try_candidate(program, *place, NULL, choice);
+    ARRAY_FREE(&places);
     choice->chosen = true;
+}
+
+bool programs_read_file(const Programs *programs, const char *path) {
+    bool found = false;
+    ARRAY_EACH (program, &programs->programs) {
+        found |= (*program)->log_path && paths_are_same_file((*program)->log_path, path);
+        ARRAY_EACH (module, &(*program)->log.modules) {
+            Messages places = places_of(*program, module);
+            ARRAY_EACH (place, &places)
+                found |= paths_are_same_file(*place, path);
+            messages_free(&places);
+        }
+    }
+    return found;
 }
 
 LoadedModule program_module(Program *program, ModuleId id) {
@@ -345,23 +364,13 @@ char *program_data_name(Program *program, uint64_t address) {
 
 /* Explaining */
 
-static void add_once(Messages *warnings, char *message) {
-    ARRAY_EACH (known, warnings) {
-        if (strcmp(*known, message) == 0) {
-            free(message);
-            return;
-        }
-    }
-    ARRAY_PUSH(warnings, message);
-}
-
 void programs_explain(const Programs *programs, Messages *warnings) {
     ARRAY_EACH (fault, &programs->log_faults)
-        add_once(warnings, memory_format("%s", *fault));
+        messages_add(warnings, memory_format("%s", *fault));
     ARRAY_EACH (each, &programs->programs) {
         const Program *program = *each;
         if (!program->log_path)
-            add_once(
+            messages_add(
                 warnings,
                 memory_format(
                     "there is no modules.log beside the trace or in its raw folder, so functions are shown by address"));
@@ -370,7 +379,7 @@ void programs_explain(const Programs *programs, Messages *warnings) {
             const char *path = program->log.modules.at[i].path;
             if (!choice->chosen || choice->binary || *path == '[')
                 continue;
-            add_once(
+            messages_add(
                 warnings,
                 choice->fault
                     ? memory_format(

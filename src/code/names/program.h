@@ -5,6 +5,7 @@
  * Any number of threads may ask at once, but only one may reject. */
 #pragma once
 
+#include "base/text.h"
 #include "binary/binary.h"
 #include "trace/encodings.h"
 #include "trace/trace.h"
@@ -68,7 +69,8 @@ SourceLine program_line(Program *program, uint64_t address);
 /* "index_lock" or "table+0x40"; NULL if no static data lies there. The caller frees it. */
 char *program_data_name(Program *program, uint64_t address);
 
-typedef ARRAY(char *) Messages;
-void messages_free(Messages *messages);
+/* Whether the file is one of the logs, or may be one of the binaries. */
+bool programs_read_file(const Programs *programs, const char *path);
+
 /* Adds what kept names from the modules that were asked about. */
 void programs_explain(const Programs *programs, Messages *warnings);

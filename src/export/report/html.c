@@ -70,4 +70,5 @@ const ExportFormat HTML_FORMAT = {"html",
                                   .write = write_html,
                                   .for_paper = true,
                                   .has_notes = true,
-                                  .needs_causes = true};
+                                  .takes = TAKES_WHAT_REPORTS_DO,
+                                  .uses = BIT(ANALYSIS_CAUSES)};

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "export/report/report.h"
@@ -51,15 +52,39 @@ static void table(const Markup *markup, char *const *cells, size_t rows, size_t 
     fputc('\n', out);
 }
 
+/* It ends each figure, so that a report knows the files that it may replace. */
+#define FIGURE_MARK "<!-- A figure of a corelanes report, which replaces it when it is written again. -->\n"
+
 static bool write_svg(const ExportJob *job, void *svg) {
-    fputs(svg, job->out);
+    fprintf(job->out, "%s" FIGURE_MARK, (const char *)svg);
     return true;
 }
 
+static bool is_someone_elses(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return false;
+    Text contents = {0};
+    const bool is_ours = S_ISREG(status.st_mode) && file_read_all(path, &contents, &(Error){0}) &&
+                         text_ends_with(text_string(&contents), FIGURE_MARK);
+    ARRAY_FREE(&contents);
+    return !is_ours;
+}
+
+/* report-lanes.svg, or where another file has that name, report-lanes.2.svg and so on. */
+static char *figure_path(const char *report, const char *name) {
+    const char *dot = strrchr(path_name(report), '.');
+    const int stem = (int)(dot ? (size_t)(dot - report) : strlen(report));
+    char *path = memory_format("%.*s-%s.svg", stem, report, name);
+    for (size_t nth = 2; is_someone_elses(path); nth++) {
+        free(path);
+        path = memory_format("%.*s-%s.%zu.svg", stem, report, name, nth);
+    }
+    return path;
+}
+
 static bool figure(const Markup *markup, const char *name, const char *svg) {
-    const char *report = markup->job->request->path, *dot = strrchr(path_name(report), '.');
-    char *path =
-        memory_format("%.*s-%s.svg", (int)(dot ? (size_t)(dot - report) : strlen(report)), report, name);
+    char *path = figure_path(markup->job->request->path, name);
     fprintf(markup->job->out, "![%s](", name);
     for (const unsigned char *at = (const unsigned char *)path_name(path); *at; at++)
         fprintf(markup->job->out, (*at < 128 && isalnum(*at)) || strchr("-._", *at) ? "%c" : "%%%02X", *at);
@@ -86,4 +111,5 @@ const ExportFormat MARKDOWN_FORMAT = {"markdown",
                                       .write = write_markdown,
                                       .for_paper = true,
                                       .has_notes = true,
-                                      .needs_causes = true};
+                                      .takes = TAKES_WHAT_REPORTS_DO,
+                                      .uses = BIT(ANALYSIS_CAUSES)};

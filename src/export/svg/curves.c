@@ -141,6 +141,9 @@ bool draw_forecast_figure(Figure *figure) {
     }
     if (figure->job->request->style.legend == LEGEND_FULL)
         draw_words(figure, forecast);
+    for (size_t i = 0;
+         made && figure->job->request->style.legend == LEGEND_FULL && i < made->sweep.warnings.count; i++)
+        figure_warning(figure, made->sweep.warnings.at[i]);
     forecast_free(made);
     return true;
 }

@@ -29,6 +29,11 @@ static bool figure_close(Figure *figure, bool complete) {
         canvas_open(&figure->canvas, figure->width,
                     MAX((int)figure->y + FIGURE_MARGIN / 2, request->style.height),
                     request->style.title ? request->style.title : request_trace(request)->name);
+        ARRAY_EACH (caveat, figure->job->caveats) {
+            fputs("<desc>", figure->job->out);
+            write_xml_text(figure->job->out, *caveat);
+            fputs("</desc>\n", figure->job->out);
+        }
         fwrite(figure->body, 1, figure->body_bytes, figure->job->out);
         canvas_close(&figure->canvas);
     }
@@ -72,19 +77,27 @@ void figure_paragraph(Figure *figure, double left, Font font, const char *words)
     }
 }
 
-typedef bool FigureDrawer(Figure *figure);
+void figure_warning(Figure *figure, const char *warning) {
+    char *words = memory_format("Warning: %s", warning);
+    figure->y += 4;
+    figure_paragraph(figure, FIGURE_MARGIN, soft_font(&figure->canvas, 11, ALIGN_START), words);
+    free(words);
+}
 
-static FigureDrawer *drawer_of(const ExportRequest *request) {
-    static FigureDrawer *const OWN[PICTURE_COUNT] = {
-        [PICTURE_INTERVALS] = draw_intervals_figure, [PICTURE_FORECAST] = draw_forecast_figure};
-    if (!request->screen && OWN[request->picture])
-        return OWN[request->picture];
-    return request->screen || PICTURES[request->picture].fill ? draw_text_figure : draw_lanes_figure;
+/* With less than the full legend, the caveats are only in the file's description. */
+static bool draw(Figure *figure) {
+    const ExportRequest *request = figure->job->request;
+    if (!(request->screen ? draw_text_figure : PICTURES[request->picture].draw)(figure))
+        return false;
+    for (size_t i = 0;
+         !request->screen && request->style.legend == LEGEND_FULL && i < figure->job->caveats->count; i++)
+        figure_warning(figure, figure->job->caveats->at[i]);
+    return true;
 }
 
 /* With a height to meet, it is drawn once to learn how much of it does not stretch. */
 static bool write_svg(const ExportJob *job) {
-    FigureDrawer *const draw = drawer_of(job->request);
+
     Figure figure;
     double stretch = 1;
     if (job->request->style.height) {
@@ -111,6 +124,6 @@ const ExportFormat SVG_FORMAT = {"svg",
                                  ".svg",
                                  "a vector figure for a paper",
                                  .write = write_svg,
-                                 .is_picture = true,
+                                 .takes = TAKES_WHAT_PICTURES_DO | TAKES_FIGURE_STYLE,
                                  .for_paper = true,
                                  .has_notes = true};

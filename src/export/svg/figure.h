@@ -1,12 +1,12 @@
 /* What every figure has: a width, a title, and a body that is drawn before its height is known. */
 #pragma once
 
+#include "export/pictures.h"
 #include "export/svg/canvas.h"
-#include "export/writer.h"
 
 enum { FIGURE_MARGIN = 20 };
 
-typedef struct {
+struct Figure {
     const ExportJob *job;
     Canvas canvas;
     int width;
@@ -16,7 +16,7 @@ typedef struct {
     double elastic; /* the pixels of those, unstretched */
     char *body;
     size_t body_bytes;
-} Figure;
+};
 
 /* Strong words and then soft ones, on one line if they fit. */
 void figure_heading(Figure *figure, double size, const char *strong, const char *soft);
@@ -24,6 +24,8 @@ void figure_heading(Figure *figure, double size, const char *strong, const char 
 void figure_title(Figure *figure, const char *facts);
 /* Wraps at spaces, from `left` to the right margin. */
 void figure_paragraph(Figure *figure, double left, Font font, const char *words);
+
+void figure_warning(Figure *figure, const char *warning);
 
 /* Each draws one kind of picture under the title. */
 bool draw_lanes_figure(Figure *figure);

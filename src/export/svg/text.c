@@ -41,7 +41,7 @@ static void draw_run(const Canvas *canvas, const Cell *first, const Cell *end, B
         Text text = {0};
         for (const Cell *cell = first; cell < end; cell++)
             if (cell->glyph)
-                text_append(&text, "%lc", (wint_t)cell->glyph);
+                text_append(&text, "%ls", cell_characters(cell).at);
         canvas_text(canvas, box.x, box.y + box.height / 2,
                     (Font){FONT_PIXELS, ink.text, ALIGN_START, first->style.attributes & ATTRIBUTE_BOLD},
                     text_string(&text));

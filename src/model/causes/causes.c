@@ -18,25 +18,22 @@ static void list_missing(Causes *causes) {
                    memory_format("%s had to be dropped", format_plural(playout->dropped_gates, "link").text));
 }
 
-Causes *causes_new(Sync *sync, Task *task, Error *error) {
-    if (!sync)
-        return NULL;
+void causes_complete(Causes *causes) {
+    causes->locks = path_locks(causes->path, causes->sync);
+    causes->outside_waits_us = path_outside_waits_us(causes->path, causes->sync);
+    list_missing(causes);
+}
+
+Causes *causes_new(const Sync *sync, Task *task, Error *error) {
     Causes *causes = NEW(Causes, 1);
     *causes = (Causes){sync, path_new(sync, NULL, task, error)};
-    if (causes->path) {
-        causes->locks = path_locks(causes->path, sync);
-        causes->outside_waits_us = path_outside_waits_us(causes->path, sync);
-        list_missing(causes);
-    }
+    if (causes->path)
+        causes_complete(causes);
     if (causes->path &&
         (sync->no_forecast || sync->trace->threads.count < 2 || find_bottlenecks(causes, task, error)))
         return causes;
     causes_free(causes);
     return NULL;
-}
-
-Causes *causes_find(const Trace *trace, const Code *code, Task *task, Error *error) {
-    return causes_new(sync_new(trace, code, task, error), task, error);
 }
 
 void causes_free(Causes *causes) {
@@ -50,7 +47,7 @@ void causes_free(Causes *causes) {
     ARRAY_FREE(&causes->locks);
     messages_free(&causes->missing);
     path_free(causes->path);
-    sync_free(causes->sync);
+
     free(causes);
 }
 

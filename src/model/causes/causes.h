@@ -17,7 +17,7 @@ typedef struct {
 } Bottleneck;
 
 typedef struct {
-    Sync *sync;
+    const Sync *sync;
     Path *path;
     LocksOnPath locks;
     ARRAY(Bottleneck) bottlenecks; /* the costliest first; none without a forecast */
@@ -29,10 +29,10 @@ typedef struct {
     "The forecast counts a tick for each instruction, and keeps work on the thread that did it. It leaves out " \
     "caches, memory bandwidth, spinning, sleeps, input and output, and order that the trace does not show."
 
-/* Takes the sync, also on failure, and passes NULL through. */
-Causes *causes_new(Sync *sync, Task *task, Error *error);
-/* Borrows the trace and the code, which may be NULL. */
-Causes *causes_find(const Trace *trace, const Code *code, Task *task, Error *error);
+/* Borrows the sync. */
+Causes *causes_new(const Sync *sync, Task *task, Error *error);
+/* Adds what follows at once from its path: the locks, the outside waits and what is missing. */
+void causes_complete(Causes *causes);
 void causes_free(Causes *causes);
 
 /* Two or three sentences on how the program scales, and what limits it. */

@@ -3,16 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The factor follows the last colon, since a C++ name has others. */
-static bool parse_speedup(const Code *code, const char *text, Speedup *speedup, Error *error) {
-    const char *colon = strrchr(text, ':');
-    if (!colon || !parse_number(colon + 1, &speedup->factor) || speedup->factor < 1e-3 ||
-        speedup->factor > 1e9)
+typedef ARRAY(Speedup) Speedups;
+
+static bool add_speedup(const Code *code, const char *text, Speedups *speedups, Error *error) {
+    const char *colon = strrchr(text, ':'); /* a C++ name has others */
+    double factor;
+    if (!colon || !parse_number(colon + 1, &factor) || factor < 1e-3 || factor > 1e9)
         return FAIL_USAGE(error, "--faster takes a function and a factor, as in merge:2, and not '%s'", text);
     char *name = memory_format("%.*s", (int)(colon - text), text);
-    speedup->function = code_find_function(code, name, error);
+    FunctionIds functions = code_functions_named(code, name, error);
+    bool ok = functions.count > 0;
+    ARRAY_EACH (earlier, speedups)
+        ok = ok &&
+             (earlier->function != functions.at[0] || FAIL_USAGE(error, "%s is given two factors", name));
+    ARRAY_EACH (function, &functions)
+        ARRAY_PUSH(speedups, (Speedup){*function, factor});
+    ARRAY_FREE(&functions);
     free(name);
-    return speedup->function != NO_FUNCTION;
+    return ok;
 }
 
 static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *changes, Task *task,
@@ -26,13 +34,12 @@ static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *chan
             return false;
         what_if_without(what_if, sync, locks, *name);
     }
-    Speedup *speedups = NEW(Speedup, changes->faster.count);
+    Speedups speedups = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < changes->faster.count; i++)
-        ok = parse_speedup(sync->code, changes->faster.at[i], &speedups[i], error);
-    ok = ok && (!changes->faster.count ||
-                what_if_faster(what_if, sync, speedups, changes->faster.count, task, error));
-    free(speedups);
+    ARRAY_EACH (text, &changes->faster)
+        ok = ok && add_speedup(sync->code, *text, &speedups, error);
+    ok = ok && (!speedups.count || what_if_faster(what_if, sync, speedups.at, speedups.count, task, error));
+    ARRAY_FREE(&speedups);
     return ok;
 }
 

@@ -8,8 +8,8 @@
 
 /* As the user gives them, and all borrowed. */
 typedef struct {
-    ARRAY(const char *) without_locks;
-    ARRAY(const char *) faster; /* "FUNCTION:FACTOR" */
+    Words without_locks;
+    Words faster; /* "FUNCTION:FACTOR" */
 } Changes;
 
 static inline bool changes_any(const Changes *changes) {

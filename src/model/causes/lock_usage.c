@@ -61,18 +61,18 @@ static void count_use(void *context, ThreadId thread, const Use *use) {
     }
 }
 
-static int compare_usages(const void *left, const void *right, void *context) {
+static int compare_usages(const void *left, const void *right) {
     const LockUsage *a = left, *b = right;
-    const int orders[LOCK_ORDER_COUNT] = {
-        COMPARE(b->path_instrs, a->path_instrs), COMPARE(b->blocked, a->blocked), COMPARE(b->waits, a->waits),
-        COMPARE(b->acquisitions, a->acquisitions), COMPARE(b->held_instrs, a->held_instrs)};
-    for (LockOrder order = *(const LockOrder *)context; order < LOCK_ORDER_COUNT; order++)
-        if (orders[order])
-            return orders[order];
+    const int orders[] = {COMPARE(b->path_instrs, a->path_instrs), COMPARE(b->blocked, a->blocked),
+                          COMPARE(b->waits, a->waits), COMPARE(b->acquisitions, a->acquisitions),
+                          COMPARE(b->held_instrs, a->held_instrs)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
     return COMPARE(a->lock, b->lock);
 }
 
-LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope, LockOrder order) {
+LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope) {
     const size_t count = causes->sync->locks.count;
     Counter counter = {timeline->schedule, NEW(LockUsage, count), NEW(ThreadId, count)};
     InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
@@ -86,8 +86,7 @@ LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Sco
         if (counter.by_lock[id].acquisitions)
             ARRAY_PUSH(&usages, counter.by_lock[id]);
     }
-    if (usages.count)
-        qsort_r(usages.at, usages.count, sizeof(LockUsage), compare_usages, &order);
+    ARRAY_SORT(&usages, compare_usages);
     ARRAY_FREE(&ranges);
     free(counter.by_lock);
     free(counter.last_user);

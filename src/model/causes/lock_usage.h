@@ -14,17 +14,9 @@ typedef struct {
 } LockUsage;
 typedef ARRAY(LockUsage) LockUsages;
 
-typedef enum {
-    LOCKS_BY_PATH,
-    LOCKS_BY_BLOCKED,
-    LOCKS_BY_WAITS,
-    LOCKS_BY_ACQUISITIONS,
-    LOCKS_BY_HELD,
-    LOCK_ORDER_COUNT
-} LockOrder;
-
-/* Those that are asked for within the scope. */
-LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope, LockOrder order);
+/* Those that are asked for within the scope: by their share of the path, then by blocked time, waits,
+ * acquisitions and instructions held. */
+LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope);
 
 /* A function of the program's own that uses a lock. */
 typedef struct {

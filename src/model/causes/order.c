@@ -39,6 +39,38 @@ bool link_runs_backwards(const Schedule *schedule, const Link *link) {
     return precedes_cause(schedule, link, link_effect(schedule, link));
 }
 
+static LinkOrder order_of(const Schedule *schedule, const Sync *sync) {
+    LinkOrder order = can_check_order(schedule, sync) ? ORDER_KEPT : ORDER_UNKNOWN;
+    for (ThreadId id = 0; order != ORDER_UNKNOWN && id < sync->trace->threads.count; id++) {
+        ARRAY_EACH (link, &sync->threads[id].links) {
+            if (!link_runs_backwards(schedule, link))
+                continue;
+            if (sync->code || link->kind != LINK_WAKE)
+                return ORDER_BROKEN;
+            order = ORDER_IN_DOUBT;
+        }
+    }
+    return order;
+}
+
+/* Nearly every schedule that ignores the links runs some thread before its creator has made it, so the wakes,
+ * which cost far more to find, are seldom needed. */
+bool check_order(Schedule *schedule, const Sync *sync, Task *task, Error *error) {
+    if (schedule->source->keeps_order)
+        schedule->order = schedule->dropped_links ? ORDER_BROKEN : ORDER_KEPT;
+    if (schedule->source->keeps_order || !schedule->clock.ticks || schedule->source->cores_drift ||
+        schedule->trace->partial)
+        return true;
+    Sync *own = sync ? NULL : sync_of_spawns(schedule->trace, task);
+    schedule->order = order_of(schedule, sync ? sync : own);
+    sync_free(own);
+    if (!sync && schedule->order != ORDER_BROKEN && (own = sync_new(schedule->trace, NULL, task, error))) {
+        schedule->order = order_of(schedule, own);
+        sync_free(own);
+    }
+    return task_check(task, error);
+}
+
 static int compare_links(Time a_time, const Link *a, Time b_time, const Link *b) {
     if (a_time != b_time || !a || !b)
         return a_time != b_time ? COMPARE(a_time, b_time) : COMPARE(a != NULL, b != NULL);

@@ -18,6 +18,9 @@ typedef struct {
     const Link *first;
 } Violations;
 
+/* The last step of building a schedule that a user will see: sets its `order`. `sync` may be NULL. */
+bool check_order(Schedule *schedule, const Sync *sync, Task *task, Error *error);
+
 /* Of the links whose effects lie within the scope. */
 Violations count_violations(const Schedule *schedule, const Sync *sync, const Scope *scope);
 /* The nearest after (1) or before (-1) a time, or a link there that may be NULL. NULL if there is none. */

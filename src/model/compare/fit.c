@@ -7,7 +7,7 @@ const FigureId FIT_FIGURES[FIT_FIGURE_COUNT] = {FIGURE_SWITCHES, FIGURE_IDLE_PER
 
 static const char *const CHOICES[] = {
     "block-scale=0.01,0.03,0.1,0.2,0.3,0.5,1",     "block-max-us=250,1000,2500,10000,50000,250000",
-    "blocking-switch-us=20,100,300,600,1500,5000", "quantum=100K,300K,1M,3M,20M",
+    "blocking-switch-us=20,100,300,600,1500,5000", "quantum=10K,30K,100K,300K,1M,3M,20M",
     "migration-threshold-us=0,50,500,5000,50000",  "steal-attempt-period=100,10000,1M,0",
     "rebalance-period-us=50,500,5000,50000",
 };
@@ -15,8 +15,8 @@ static const char *const CHOICES[] = {
 /* In units of what still counts as a match. */
 static double miss(FigureId id, const Usage *recorded, const Usage *usage) {
     const double wanted = figure_value(id, recorded), got = figure_value(id, usage), slack = 2;
-    return FIGURES[id].form == FORM_PERCENT ? (got - wanted) / 5
-                                            : log((got + slack) / (wanted + slack)) / log(1.15);
+    return FIGURES[id].type == COLUMN_PERCENT ? (got - wanted) / 5
+                                              : log((got + slack) / (wanted + slack)) / log(1.15);
 }
 
 static double distance(const Fit *fit, const SweepPoint *point) {
@@ -45,10 +45,11 @@ static bool measure_recorded(Fit *fit, const Trace *trace, Task *task, Error *er
 
 /* A setting that the trace cannot have, such as a quantum that makes too many slices, is only no candidate.
  */
-static bool try_knob(Fit *fit, const Trace *trace, const ScheduleSpec *base, const char *choices, Task *task,
-                     Error *error) {
-    Sweep sweep = {trace};
-    if (sweep_add_axis(&sweep, choices, error) && !(base->named_knobs & BIT(sweep.axes.at[0].knob)) &&
+static bool try_knob(Fit *fit, const ScheduleSpec *base, const char *choices, Task *task, Error *error) {
+    const ScheduleSource *source = base->knobs.value[KNOB_CAUSAL].flag ? &CAUSAL_SOURCE : &SYNTHETIC_SOURCE;
+    Sweep sweep = {fit->trace, fit->causes, .skips_forecast = true};
+    if (sweep_add_axis(&sweep, choices, error) &&
+        (source->knobs & ~base->named_knobs & BIT(sweep.axes.at[0].knob)) &&
         sweep_plan(&sweep, &fit->best.knobs, error) && sweep_run(&sweep, task, error)) {
         fit->tried += sweep.points.count;
         ARRAY_EACH (point, &sweep.points)
@@ -59,10 +60,12 @@ static bool try_knob(Fit *fit, const Trace *trace, const ScheduleSpec *base, con
     return task_check(task, error);
 }
 
-bool fit_knobs(Fit *fit, const Trace *trace, const ScheduleSpec *base, Task *task, Error *error) {
+bool fit_knobs(Fit *fit, const Trace *trace, const Causes *causes, const ScheduleSpec *base, Task *task,
+               Error *error) {
     enum { MOST_ROUNDS = 4 };
-    Sweep first = {trace};
-    *fit = (Fit){.tried = 1};
+
+    Sweep first = {trace, causes, .skips_forecast = true};
+    *fit = (Fit){.tried = 1, .trace = trace, .causes = causes};
     bool ok = measure_recorded(fit, trace, task, error) && sweep_plan(&first, &base->knobs, error) &&
               sweep_run(&first, task, error);
     if (ok)
@@ -72,7 +75,7 @@ bool fit_knobs(Fit *fit, const Trace *trace, const ScheduleSpec *base, Task *tas
     for (int round = 0; ok && round < MOST_ROUNDS && distance(fit, &fit->best) < before; round++) {
         before = distance(fit, &fit->best);
         for (size_t i = 0; ok && i < COUNT_OF(CHOICES); i++)
-            ok = try_knob(fit, trace, base, CHOICES[i], task, error);
+            ok = try_knob(fit, base, CHOICES[i], task, error);
     }
     return ok;
 }

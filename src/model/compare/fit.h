@@ -11,11 +11,14 @@ typedef struct {
     Usage recorded;
     SweepPoint start, best;
     size_t tried;
+    const Trace *trace;
+    const Causes *causes;
 } Fit;
 
 /* Knobs that `base` sets stay as they are, and so do the cores. The search turns one knob at a time, so it
- * finds a good setting and not always the best. */
-bool fit_knobs(Fit *fit, const Trace *trace, const ScheduleSpec *base, Task *task, Error *error);
+ * finds a good setting and not always the best. Only a causal schedule needs `causes`. */
+bool fit_knobs(Fit *fit, const Trace *trace, const Causes *causes, const ScheduleSpec *base, Task *task,
+               Error *error);
 
 /* Within 15%, or for a share within 5 points. */
 bool fit_matches(const Fit *fit, FigureId id);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/causes/order.h"
 #include "model/stats/figures.h"
 #include "sched/causal.h"
 
@@ -75,8 +76,9 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
     const ScheduleSpec spec = {&SYNTHETIC_SOURCE, point->knobs,
                                .sync = sweep->causes ? sweep->causes->sync : NULL};
     Timeline *timeline = timeline_build(sweep->trace, &spec, task, error);
-    Stats *stats =
-        timeline ? stats_new(timeline, &(Scope){.range = timeline_whole(timeline)}, task, error) : NULL;
+    Stats *stats = timeline && (!spec.sync || check_order(timeline->schedule, spec.sync, task, error))
+                       ? stats_new(timeline, &(Scope){.range = timeline_whole(timeline)}, task, error)
+                       : NULL;
     if (stats) {
         const double blocked =
             stats->last_thread == NO_THREAD ? 0 : (double)stats->threads[stats->last_thread].blocked;
@@ -87,7 +89,8 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
                               percent_of(blocked, stats->total.length),
                               NAN,
                               NAN,
-                              schedule_is_partial(timeline->schedule)};
+                              schedule_is_partial(timeline->schedule),
+                              timeline->schedule->order >= ORDER_IN_DOUBT && !timeline->schedule->sync};
     }
     stats_free(stats);
     timeline_free(timeline);
@@ -95,7 +98,7 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
 }
 
 static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
-    if (!sweep->causes || sweep->causes->sync->no_forecast)
+    if (!sweep->causes || sweep->skips_forecast || sweep->causes->sync->no_forecast)
         return true;
     Playout unchanged, changed;
     bool ok = causal_playout(sweep->causes->sync, &point->knobs, NULL, &unchanged, task, error);
@@ -143,11 +146,18 @@ static bool makes_a_difference(const Sweep *sweep, const Axis *axis, size_t stri
 }
 
 static void add_warnings(Sweep *sweep) {
-    size_t partial = 0, deadlocked = 0, stride = sweep->points.count;
+    size_t partial = 0, deadlocked = 0, backwards = 0, stride = sweep->points.count;
     ARRAY_EACH (point, &sweep->points) {
         partial += point->is_partial;
         deadlocked += point->deadlocked;
+        backwards += point->runs_backwards;
     }
+    if (backwards)
+        ARRAY_PUSH(
+            &sweep->warnings,
+            memory_format(
+                "%zu of DynamoRIO's %s run%s links backwards; only the forecast keeps the program's order",
+                backwards, format_plural(sweep->points.count, "schedule").text, backwards == 1 ? "s" : ""));
     if (deadlocked)
         ARRAY_PUSH(
             &sweep->warnings,

@@ -19,6 +19,7 @@ typedef struct {
     double unchanged_end;               /* the same as the next, without the what-if */
     double causal_end;                  /* the length of the causal schedule; NAN without a forecast */
     bool is_partial;                    /* it stops before every thread has ended */
+    bool runs_backwards;                /* some links */
     bool deadlocked;                    /* its causal schedule, at first */
 } SweepPoint;
 
@@ -26,6 +27,7 @@ typedef struct {
     const Trace *trace;
     const Causes *causes;  /* both borrowed, and may be NULL */
     const WhatIf *what_if; /* changes only `causal_end` */
+    bool skips_forecast;
     ARRAY(Axis) axes;
     ARRAY(SweepPoint) points; /* the last axis changes fastest */
     Messages warnings;        /* once it has run */

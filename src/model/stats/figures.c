@@ -2,81 +2,125 @@
 
 #include <math.h>
 
-const FigureInfo FIGURES[FIGURE_COUNT] = {
-    [FIGURE_LENGTH] = {"length", "Length", "length", FORM_TIME, .total_only = true},
-    [FIGURE_TIME_TO_90] = {"time_to_90_percent", "Time to 90% of instructions", "to 90%", FORM_TIME,
-                           .total_only = true},
-    [FIGURE_INSTRS] = {"instructions", "Instructions", "instrs", FORM_COUNT, .cut_makes_estimate = true},
-    [FIGURE_USER_INSTRS] = {"user_instructions", "  in user code", "user", FORM_COUNT,
-                            .cut_makes_estimate = true},
-    [FIGURE_KERNEL_INSTRS] = {"kernel_instructions", "  in the kernel", "kernel", FORM_COUNT,
-                              .cut_makes_estimate = true},
-    [FIGURE_THREADS] = {"threads", "Threads", "threads", FORM_COUNT},
-    [FIGURE_BUSY_PERCENT] = {"busy_percent", "Busy", "busy", FORM_PERCENT},
-    [FIGURE_RUN_PERCENT] = {"run_percent", "  running", "run", FORM_PERCENT},
-    [FIGURE_STALL_PERCENT] = {"stall_percent", "  stalled", "stall", FORM_PERCENT},
-    [FIGURE_IDLE_PERCENT] = {"idle_percent", "Idle", "idle", FORM_PERCENT},
-    [FIGURE_WAIT_PERCENT] = {"wait_percent", "Waiting for another core", "wait", FORM_PERCENT},
-    [FIGURE_IDLE_TO_LAST_PERCENT] = {"idle_percent_to_last_instruction", "Idle up to last instruction",
-                                     "idle to last", FORM_PERCENT},
-    [FIGURE_IDLES] = {"idles", "Idle time, all cores", "idle time", FORM_TIME},
-    [FIGURE_WAITS] = {"waits", "Wait time, all cores", "wait time", FORM_TIME},
-    [FIGURE_QUEUE_WAIT] = {"queue_wait", "Queue wait, summed", "queue wait", FORM_TIME},
-    [FIGURE_SWITCHES] = {"switches", "Switches", "switches", FORM_COUNT},
-    [FIGURE_VOLUNTARY] = {"voluntary_switches", "  voluntary", "voluntary", FORM_COUNT},
-    [FIGURE_INVOLUNTARY] = {"involuntary_switches", "  involuntary", "involuntary", FORM_COUNT},
-    [FIGURE_DIRECT] = {"direct_switches", "  direct", "direct", FORM_COUNT},
-    [FIGURE_MIGRATIONS] = {"migrations", "Migrations", "migrations", FORM_COUNT},
-    [FIGURE_INSTRS_PER_SWITCH] = {"instructions_per_switch", "Instructions per switch", "instrs/switch",
-                                  FORM_RATIO, .cut_makes_estimate = true},
-    [FIGURE_SWITCHES_PER_KILO] = {"switches_per_1000_instructions", "Switches per 1000 instrs", "switches/K",
-                                  FORM_RATIO, .cut_makes_estimate = true},
-    [FIGURE_SYSCALLS] = {"syscalls", "System calls", "syscalls", FORM_COUNT},
-    [FIGURE_MAYBE_BLOCKING] = {"maybe_blocking_syscalls", "  maybe blocking", "may block", FORM_COUNT},
-    [FIGURE_DIRECT_REQUESTS] = {"direct_switch_requests", "  asking for a direct switch", "hand-offs",
-                                FORM_COUNT},
-    [FIGURE_IMBALANCE] = {"core_imbalance", "Busiest / least busy core", "imbalance", FORM_RATIO,
-                          .total_only = true, .cut_makes_estimate = true},
-    [FIGURE_CORES_PER_THREAD] = {"cores_per_thread", "Cores per thread", "cores/thread", FORM_RATIO,
-                                 .total_only = true},
+#define FIGURE(id) MEMBER(Figures, at[FIGURE_##id])
+
+const TableColumn FIGURES[FIGURE_COUNT] = {
+    [FIGURE_LENGTH] = {"length", "length", COLUMN_TIME, FIGURE(LENGTH),
+                       "Of the schedule or the range. Total only", .label = "Length", .total_only = true},
+    [FIGURE_TIME_TO_90] =
+        {"time_to_90_percent", "to 90%", COLUMN_TIME, FIGURE(TIME_TO_90),
+         "Time until 90% of the instructions have run. Far below `length`, it means a long tail. Total only",
+         .label = "Time to 90% of instructions", .total_only = true},
+    [FIGURE_INSTRS] = {"instructions", "instrs", COLUMN_COUNT, FIGURE(INSTRS), "Instructions run",
+                       .label = "Instructions", .estimable = true},
+    [FIGURE_USER_INSTRS] = {"user_instructions", "user", COLUMN_COUNT, FIGURE(USER_INSTRS),
+                            "Those in user code, if the trace has kernel code", .label = "  in user code",
+                            .estimable = true},
+    [FIGURE_KERNEL_INSTRS] = {"kernel_instructions", "kernel", COLUMN_COUNT, FIGURE(KERNEL_INSTRS),
+                              "Those in kernel code", .label = "  in the kernel", .estimable = true},
+    [FIGURE_THREADS] = {"threads", "threads", COLUMN_COUNT, FIGURE(THREADS), "Threads with a slice here",
+                        .label = "Threads"},
+    [FIGURE_BUSY_PERCENT] =
+        {"busy_percent", "busy", COLUMN_PERCENT, FIGURE(BUSY_PERCENT),
+         "Run and stall time, as a share of core time. Untraced time is left out of every share",
+         .label = "Busy"},
+    [FIGURE_RUN_PERCENT] = {"run_percent", "run", COLUMN_PERCENT, FIGURE(RUN_PERCENT),
+                            "The running part of it, if the schedule has stalls", .label = "  running"},
+    [FIGURE_STALL_PERCENT] = {"stall_percent", "stall", COLUMN_PERCENT, FIGURE(STALL_PERCENT),
+                              "The stalled part of it", .label = "  stalled"},
+    [FIGURE_IDLE_PERCENT] =
+        {"idle_percent", "idle", COLUMN_PERCENT, FIGURE(IDLE_PERCENT),
+         "Share with no thread. A core idles until the last thread ends; in a core-sharded trace, until its file does",
+         .label = "Idle"},
+    [FIGURE_WAIT_PERCENT] =
+        {"wait_percent", "wait", COLUMN_PERCENT, FIGURE(WAIT_PERCENT),
+         "Share spent waiting for a thread still on another core, in replayed and core-sharded schedules",
+         .label = "Waiting for another core"},
+    [FIGURE_IDLE_TO_LAST_PERCENT] = {"idle_percent_to_last_instruction", "idle to last", COLUMN_PERCENT,
+                                     FIGURE(IDLE_TO_LAST_PERCENT),
+                                     "Idle share up to each core's own last instruction",
+                                     .label = "Idle up to last instruction"},
+    [FIGURE_IDLES] = {"idles", "idle time", COLUMN_TIME, FIGURE(IDLES), "Idle time, summed over cores",
+                      .label = "Idle time, all cores"},
+    [FIGURE_WAITS] = {"waits", "wait time", COLUMN_TIME, FIGURE(WAITS), "Wait time, summed over cores",
+                      .label = "Wait time, all cores"},
+    [FIGURE_QUEUE_WAIT] =
+        {"queue_wait", "queue wait", COLUMN_TIME, FIGURE(QUEUE_WAIT),
+         "Time that threads were runnable but not running, summed. Outside synthetic schedules, only time after a preemption or within a migration is known to be so",
+         .label = "Queue wait, summed", .brief = "queued"},
+    [FIGURE_SWITCHES] = {"switches", "switches", COLUMN_COUNT, FIGURE(SWITCHES),
+                         "Times a thread left a core for another thread or for idle", .label = "Switches"},
+    [FIGURE_VOLUNTARY] = {"voluntary_switches", "voluntary", COLUMN_COUNT, FIGURE(VOLUNTARY),
+                          "Those at a system call or at the thread's exit", .label = "  voluntary",
+                          .brief = "vol"},
+    [FIGURE_INVOLUNTARY] = {"involuntary_switches", "involuntary", COLUMN_COUNT, FIGURE(INVOLUNTARY),
+                            "The rest, with those whose cause an old trace does not tell",
+                            .label = "  involuntary", .brief = "invol"},
+    [FIGURE_DIRECT] = {"direct_switches", "direct", COLUMN_COUNT, FIGURE(DIRECT),
+                       "Those to the target of a hand-off", .label = "  direct"},
+    [FIGURE_MIGRATIONS] = {"migrations", "migrations", COLUMN_COUNT, FIGURE(MIGRATIONS),
+                           "Times a thread came to a core other than its last, counted where it arrives",
+                           .label = "Migrations", .brief = "migr"},
+    [FIGURE_INSTRS_PER_SWITCH] = {"instructions_per_switch", "instrs/switch", COLUMN_RATIO,
+                                  FIGURE(INSTRS_PER_SWITCH), "`instructions` / `switches`",
+                                  .label = "Instructions per switch", .estimable = true, .brief = "instr/sw"},
+    [FIGURE_SWITCHES_PER_KILO] = {"switches_per_1000_instructions", "switches/K", COLUMN_RATIO,
+                                  FIGURE(SWITCHES_PER_KILO), "The inverse, per thousand",
+                                  .label = "Switches per 1000 instrs", .estimable = true},
+    [FIGURE_SYSCALLS] = {"syscalls", "syscalls", COLUMN_COUNT, FIGURE(SYSCALLS),
+                         "System calls, counted on the core that ran the instruction before them",
+                         .label = "System calls"},
+    [FIGURE_MAYBE_BLOCKING] = {"maybe_blocking_syscalls", "may block", COLUMN_COUNT, FIGURE(MAYBE_BLOCKING),
+                               "Calls that the tracer marked as able to block", .label = "  maybe blocking"},
+    [FIGURE_DIRECT_REQUESTS] = {"direct_switch_requests", "hand-offs", COLUMN_COUNT, FIGURE(DIRECT_REQUESTS),
+                                "Calls that asked for a hand-off", .label = "  asking for a direct switch"},
+    [FIGURE_IMBALANCE] = {"core_imbalance", "imbalance", COLUMN_RATIO, FIGURE(IMBALANCE),
+                          "Instructions of the busiest core over those of the least busy. Total only",
+                          .label = "Busiest / least busy core", .total_only = true, .estimable = true,
+                          .brief = "imbal"},
+    [FIGURE_CORES_PER_THREAD] = {"cores_per_thread", "cores/thread", COLUMN_RATIO, FIGURE(CORES_PER_THREAD),
+                                 "Mean number of cores that a thread ran on. Total only",
+                                 .label = "Cores per thread", .total_only = true},
 };
+
+const TableSchema FIGURE_TABLE = SCHEMA(
+    Figures, FIGURES, "Figures",
+    "Of one core, or of all. Where DynamoRIO's `schedule_stats` has a figure, it is counted the same way.");
 
 static double ratio(double numerator, double denominator) {
     return denominator > 0 ? numerator / denominator : NAN;
 }
 
-double figure_value(FigureId id, const Usage *usage) {
-    switch (id) {
-    case FIGURE_LENGTH: return usage->length;
-    case FIGURE_TIME_TO_90: return usage->time_to_90_percent;
-    case FIGURE_INSTRS: return (double)usage->instrs;
-    case FIGURE_USER_INSTRS: return (double)(usage->instrs - usage->kernel_instrs);
-    case FIGURE_KERNEL_INSTRS: return (double)usage->kernel_instrs;
-    case FIGURE_THREADS: return (double)usage->threads;
-    case FIGURE_BUSY_PERCENT: return percent_of(usage->run + usage->stall, usage->span);
-    case FIGURE_RUN_PERCENT: return percent_of(usage->run, usage->span);
-    case FIGURE_STALL_PERCENT: return percent_of(usage->stall, usage->span);
-    case FIGURE_IDLE_PERCENT: return percent_of(usage->idle, usage->span);
-    case FIGURE_WAIT_PERCENT: return percent_of(usage->wait, usage->span);
-    case FIGURE_IDLE_TO_LAST_PERCENT: return percent_of(usage->idle_to_last, usage->span_to_last);
-    case FIGURE_IDLES: return usage->idle;
-    case FIGURE_WAITS: return usage->wait;
-    case FIGURE_QUEUE_WAIT: return usage->queued;
-    case FIGURE_SWITCHES: return (double)usage->switches;
-    case FIGURE_VOLUNTARY: return (double)usage->voluntary_switches;
-    case FIGURE_INVOLUNTARY: return (double)(usage->switches - usage->voluntary_switches);
-    case FIGURE_DIRECT: return (double)usage->direct_switches;
-    case FIGURE_MIGRATIONS: return (double)usage->migrations;
-    case FIGURE_INSTRS_PER_SWITCH: return ratio((double)usage->instrs, (double)usage->switches);
-    case FIGURE_SWITCHES_PER_KILO: return ratio(1000 * (double)usage->switches, (double)usage->instrs);
-    case FIGURE_SYSCALLS: return (double)usage->syscalls;
-    case FIGURE_MAYBE_BLOCKING: return (double)usage->maybe_blocking;
-    case FIGURE_DIRECT_REQUESTS: return (double)usage->direct_requests;
-    case FIGURE_IMBALANCE: return usage->imbalance > 0 ? usage->imbalance : NAN;
-    case FIGURE_CORES_PER_THREAD: return usage->cores_per_thread;
-    case FIGURE_COUNT: break;
-    }
-    return NAN;
+Figures figures_of(const Usage *usage) {
+    return (Figures){{
+        [FIGURE_LENGTH] = usage->length,
+        [FIGURE_TIME_TO_90] = usage->time_to_90_percent,
+        [FIGURE_INSTRS] = (double)usage->instrs,
+        [FIGURE_USER_INSTRS] = (double)(usage->instrs - usage->kernel_instrs),
+        [FIGURE_KERNEL_INSTRS] = (double)usage->kernel_instrs,
+        [FIGURE_THREADS] = (double)usage->threads,
+        [FIGURE_BUSY_PERCENT] = percent_of(usage->run + usage->stall, usage->span),
+        [FIGURE_RUN_PERCENT] = percent_of(usage->run, usage->span),
+        [FIGURE_STALL_PERCENT] = percent_of(usage->stall, usage->span),
+        [FIGURE_IDLE_PERCENT] = percent_of(usage->idle, usage->span),
+        [FIGURE_WAIT_PERCENT] = percent_of(usage->wait, usage->span),
+        [FIGURE_IDLE_TO_LAST_PERCENT] = percent_of(usage->idle_to_last, usage->span_to_last),
+        [FIGURE_IDLES] = usage->idle,
+        [FIGURE_WAITS] = usage->wait,
+        [FIGURE_QUEUE_WAIT] = usage->queued,
+        [FIGURE_SWITCHES] = (double)usage->switches,
+        [FIGURE_VOLUNTARY] = (double)usage->voluntary_switches,
+        [FIGURE_INVOLUNTARY] = (double)(usage->switches - usage->voluntary_switches),
+        [FIGURE_DIRECT] = (double)usage->direct_switches,
+        [FIGURE_MIGRATIONS] = (double)usage->migrations,
+        [FIGURE_INSTRS_PER_SWITCH] = ratio((double)usage->instrs, (double)usage->switches),
+        [FIGURE_SWITCHES_PER_KILO] = ratio(1000 * (double)usage->switches, (double)usage->instrs),
+        [FIGURE_SYSCALLS] = (double)usage->syscalls,
+        [FIGURE_MAYBE_BLOCKING] = (double)usage->maybe_blocking,
+        [FIGURE_DIRECT_REQUESTS] = (double)usage->direct_requests,
+        [FIGURE_IMBALANCE] = usage->imbalance > 0 ? usage->imbalance : NAN,
+        [FIGURE_CORES_PER_THREAD] = usage->cores_per_thread,
+    }};
 }
 
 bool figure_applies(FigureId id, const Timeline *timeline) {
@@ -85,17 +129,4 @@ bool figure_applies(FigureId id, const Timeline *timeline) {
     if (id == FIGURE_RUN_PERCENT || id == FIGURE_STALL_PERCENT)
         return timeline->has_stalls;
     return (id != FIGURE_WAIT_PERCENT && id != FIGURE_WAITS) || timeline->has_waits;
-}
-
-Word figure_text(FigureId id, double value, Clock clock, bool estimated) {
-    const char *about = estimated && FIGURES[id].cut_makes_estimate ? "≈" : "";
-    if (isnan(value))
-        return format_word("–");
-    if (FIGURES[id].form == FORM_TIME)
-        return format_duration(clock_ns(clock, value));
-    if (FIGURES[id].form == FORM_PERCENT)
-        return format_word("%.1f%%", value);
-    if (FIGURES[id].form == FORM_RATIO && value < 100)
-        return format_word("%s%.3g", about, value);
-    return format_word("%s%s", about, format_count((uint64_t)round(value)).text);
 }

@@ -1,7 +1,8 @@
-/* The named figures of a Usage. One table feeds the Stats and Compare views, JSON, CSV and the manual. */
+/* The named figures of a Usage, as columns that many tables share. */
 #pragma once
 
 #include "model/stats/stats.h"
+#include "model/tables/table.h"
 
 typedef enum {
     FIGURE_LENGTH,
@@ -34,21 +35,22 @@ typedef enum {
     FIGURE_COUNT,
 } FigureId;
 
-typedef enum { FORM_COUNT, FORM_TIME, FORM_PERCENT, FORM_RATIO } FigureForm;
-
 typedef struct {
-    const char *key;     /* in JSON and CSV: a promise to scripts */
-    const char *label;   /* for people */
-    const char *heading; /* over a column */
-    FigureForm form;
-    bool total_only;
-    bool cut_makes_estimate;
-} FigureInfo;
+    double
+        at[FIGURE_COUNT]; /* NAN for a ratio with nothing to divide by. Times are on the schedule's clock */
+} Figures;
 
-extern const FigureInfo FIGURES[FIGURE_COUNT];
+extern const TableColumn FIGURES[FIGURE_COUNT];
+extern const TableSchema FIGURE_TABLE;
 
-/* NAN for a ratio with nothing to divide by. Times are on the schedule's clock. */
-double figure_value(FigureId id, const Usage *usage);
+Figures figures_of(const Usage *usage);
+
+static inline double figure_value(FigureId id, const Usage *usage) {
+    return figures_of(usage).at[id];
+}
 /* False if the figure can only be 0, or only repeats another, in this schedule. */
 bool figure_applies(FigureId id, const Timeline *timeline);
-Word figure_text(FigureId id, double value, Clock clock, bool estimated);
+
+static inline Word figure_text(FigureId id, double value, Clock clock, bool estimated) {
+    return number_text(&FIGURES[id], value, clock, estimated);
+}

@@ -34,6 +34,35 @@ typedef struct {
     const Region *region;         /* the same; `size` is then that of the intervals */
 } Finding;
 
+/* What a finding is told with. `code` may be NULL. */
+typedef struct {
+    const Finding *finding;
+    const Timeline *timeline;
+    const Code *code;
+    Word size; /* as a duration */
+} FindingContext;
+
+typedef struct {
+    const char *title;
+    /* How much it matters when it covers the whole range. 0 for a kind that is ranked by other means. */
+    double weight;
+    /* Appends what follows the thread's name, if it has a thread. NULL if it is always a bottleneck. */
+    void (*describe)(const FindingContext *context, Text *text);
+    /* Whether it stays once the causes are known. NULL if it always does. */
+    bool (*is_a_cause)(const Finding *finding, const Timeline *timeline, const Causes *causes);
+    Time least_size;
+    bool is_stretch; /* what one thread ran for a time: it has a profile, and stalls within it do not count */
+
+    /* Where the viewer takes the user. */
+    bool on_threads;  /* to the Threads view, which shows what a thread did not do */
+    bool is_wait;     /* to the middle of it, and not to a slice */
+    bool follows;     /* the thread, dimming the rest */
+    bool marks_lock;  /* of its bottleneck */
+    const char *hint; /* the key to try next, or NULL */
+} FindingType;
+
+extern const FindingType FINDING_KINDS[FINDING_KIND_COUNT];
+
 enum { FINDINGS_PER_KIND = 3 };
 
 /* The largest of each kind, largest first. Empty when zeroed. */
@@ -68,5 +97,4 @@ InstrRanges finding_instrs(const Finding *finding, const Timeline *timeline, con
 bool findings_name(Findings *findings, const Timeline *timeline, const Scope *scope, const Code *code,
                    Task *task, Error *error);
 
-const char *finding_title(FindingKind kind);
 void finding_describe(const Finding *finding, const Timeline *timeline, const Code *code, Text *text);

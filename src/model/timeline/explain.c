@@ -98,6 +98,8 @@ void explain_schedule(const Schedule *schedule, Text *text) {
         schedule->source->describe(schedule, text);
     else
         text_append(text, "%s", schedule->source->name);
+    if (schedule->order >= ORDER_IN_DOUBT)
+        text_append(text, " (%s links backwards)", schedule->order == ORDER_BROKEN ? "runs" : "may run");
     if (schedule->times_estimated)
         text_append(text, " (times estimated)");
     if (schedule->trace->type_bits & FILE_TYPE_FILTERED)
@@ -106,6 +108,20 @@ void explain_schedule(const Schedule *schedule, Text *text) {
         text_append(
             text, " (partial: %s of instrs)",
             format_percent(percent_of((double)schedule->instrs, (double)schedule->trace->total.instrs)).text);
+}
+
+void schedule_caveats(const Schedule *schedule, Messages *caveats) {
+    messages_add_all(caveats, &schedule->warnings);
+    if (schedule_is_partial(schedule))
+        messages_add(caveats, memory_format("%s is a partial schedule, with %s of %s instructions",
+                                            schedule->name, format_count(schedule->instrs).text,
+                                            format_count(schedule->trace->total.instrs).text));
+    if (schedule->order >= ORDER_IN_DOUBT && !schedule->source->keeps_order)
+        messages_add(
+            caveats,
+            memory_format("%s %s links backwards: threads go on before what they wait for%s", schedule->name,
+                          schedule->order == ORDER_BROKEN ? "runs" : "may run",
+                          schedule->source->from_knobs ? ". causal=1 keeps the program's order" : ""));
 }
 
 Word range_text(Clock clock, Range range) {

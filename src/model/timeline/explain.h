@@ -20,5 +20,7 @@ void explain_arrival(const Schedule *schedule, const Slice *slice, Text *text);
 
 /* "recorded", "core-sharded", "replay of FILE", or "synthetic" and its knobs; and its caveats. */
 void explain_schedule(const Schedule *schedule, Text *text);
+/* Adds all that a reader of its figures has to know. */
+void schedule_caveats(const Schedule *schedule, Messages *caveats);
 /* "143.9–155.2 ms", with the digits that tell its ends apart. */
 Word range_text(Clock clock, Range range);

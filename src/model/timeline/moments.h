@@ -11,6 +11,10 @@ typedef struct {
     uint64_t whole; /* ticks, or a number without a unit */
 } Moment;
 
+static inline bool moment_equal(Moment a, Moment b) {
+    return a.kind == b.kind && a.amount == b.amount && a.whole == b.whole;
+}
+
 /* What gives a moment its meaning. */
 typedef struct {
     const Trace *trace;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "base/tournament.h"
 
 void notes_free(Notes *notes) {
@@ -11,22 +12,37 @@ void notes_free(Notes *notes) {
     ARRAY_FREE(notes);
 }
 
-void notes_put(Notes *notes, Note note) {
+uint64_t note_revision_by_text(const Note *note) {
+    return checksum_hash_text(note->id, note->text);
+}
+
+int note_compare(const Note *a, const Note *b) {
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->revision, b->revision);
+}
+
+Notes notes_copy(const Notes *notes) {
+    Notes copy = {0};
+    ARRAY_EACH (note, notes)
+        notes_add(&copy, *note);
+    return copy;
+}
+
+void notes_add(Notes *notes, Note note) {
     size_t place;
-    BISECT(place, i, 0, notes->count, notes->at[i].id < note.id);
-    note.text = note.text && *note.text ? memory_format("%s", note.text) : NULL;
-    if (place < notes->count && notes->at[place].id == note.id) {
-        free(notes->at[place].text);
-        memmove(&notes->at[place], &notes->at[place + 1], (--notes->count - place) * sizeof note);
-    }
-    if (!note.text)
+    BISECT(place, i, 0, notes->count, note_compare(&notes->at[i], &note) < 0);
+    if (!*note.text || (place < notes->count && note_compare(&notes->at[place], &note) == 0))
         return;
+    note.text = memory_format("%s", note.text);
+    for (char *at = note.text; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
     ARRAY_PUSH(notes, note);
     memmove(&notes->at[place + 1], &notes->at[place], (notes->count - 1 - place) * sizeof note);
     notes->at[place] = note;
 }
 
 bool note_time(const Schedule *schedule, const Note *note, Range *time) {
+    if (note->first.thread == NO_THREAD || note->last.thread == NO_THREAD)
+        return false;
     const Spot first = spot_of_position(schedule, note->first.thread, note->first.position),
                last = spot_of_position(schedule, note->last.thread, note->last.position);
     const bool is_stretch =

@@ -96,7 +96,7 @@ static bool find_thread(const Trace *trace, const char *text, Query *query) {
 }
 
 static bool find_function(const Code *code, const char *text, bool whole_name, Query *query) {
-    const FunctionId id = code ? code_find_function(code, text, &(Error){0}) : NO_FUNCTION;
+    const FunctionId id = code ? code_search_function(code, text) : NO_FUNCTION;
     if (id == NO_FUNCTION || (whole_name && strcmp(code->functions.at[id].name, text) != 0))
         return false;
     *query = (Query){QUERY_FUNCTION, id, format_word("%s", code->functions.at[id].name)};

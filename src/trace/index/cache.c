@@ -19,7 +19,7 @@
 #define ENTRY_ENDING ".index"
 #define ENTRY_MAGIC "corelane"
 
-enum { ENTRY_VERSION = 2, DRAFT_ABANDONED_AFTER_S = 3600 };
+enum { ENTRY_VERSION = 3, DRAFT_ABANDONED_AFTER_S = 3600 };
 
 static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 2};
 
@@ -27,8 +27,7 @@ static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 2};
 typedef struct {
     char magic[8];
     uint32_t version, path_bytes;
-    uint64_t file_bytes;
-    int64_t modified_ns;
+    FileState file;
 } EntryHeader;
 
 typedef struct {
@@ -36,14 +35,21 @@ typedef struct {
     uint64_t bytes, crc; /* of the contents, which follow */
 } SectionHeader;
 
-int64_t stat_modified_ns(const struct stat *status) {
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec);
+static int64_t ns_of(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
+FileState file_state_of(const struct stat *status) {
+    return (FileState){(uint64_t)status->st_size, status->st_ino, ns_of(status->st_mtim),
+                       ns_of(status->st_ctim)};
 }
 
 bool file_stamp_holds(const FileStamp *stamp) {
     struct stat status;
-    return stat(stamp->real_path, &status) == 0 && (uint64_t)status.st_size == stamp->bytes &&
-           stat_modified_ns(&status) == stamp->modified_ns;
+    if (stat(stamp->real_path, &status) != 0)
+        return false;
+    const FileState now = file_state_of(&status);
+    return memcmp(&now, &stamp->state, sizeof now) == 0;
 }
 
 char *cache_default_folder(void) {
@@ -54,17 +60,15 @@ char *cache_default_folder(void) {
 }
 
 /* Two paths with one name only cost each other time: the header has the whole path. */
-static char *entry_path(const char *folder, const char *real_path) {
-    const size_t length = strlen(real_path);
-    return memory_format("%s/%08" PRIx32 "%08" PRIx32 ENTRY_ENDING, folder,
-                         checksum_crc32(0, real_path, length), checksum_crc32c(real_path, length));
+static char *entry_path(const char *folder, const char *real_path, SectionKind kind) {
+    return memory_format("%s/%016" PRIx64 "%.*s" ENTRY_ENDING, folder, checksum_hash_text(0, real_path),
+                         kind.apart ? (int)sizeof kind.tag : 0, kind.tag);
 }
 
 /* Entries */
 
 static EntryHeader header_for(const FileStamp *stamp) {
-    EntryHeader header = {
-        {0}, ENTRY_VERSION, (uint32_t)strlen(stamp->real_path), stamp->bytes, stamp->modified_ns};
+    EntryHeader header = {{0}, ENTRY_VERSION, (uint32_t)strlen(stamp->real_path), stamp->state};
     memcpy(header.magic, ENTRY_MAGIC, sizeof header.magic);
     return header;
 }
@@ -76,9 +80,9 @@ void cache_unmap_section(Section *section) {
 }
 
 /* Leaves all the sections as the contents. False, with `entry` zeroed, if there is none for this stamp. */
-static bool map_entry(const char *folder, const FileStamp *stamp, Section *entry) {
+static bool map_entry(const char *folder, const FileStamp *stamp, SectionKind kind, Section *entry) {
     *entry = (Section){0};
-    char *path = entry_path(folder, stamp->real_path);
+    char *path = entry_path(folder, stamp->real_path, kind);
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     free(path);
     if (descriptor < 0)
@@ -110,7 +114,7 @@ static SectionHeader *next_section(Transfer *sections) {
 }
 
 bool cache_map_section(const char *folder, const FileStamp *stamp, SectionKind kind, Section *section) {
-    if (!map_entry(folder, stamp, section))
+    if (!map_entry(folder, stamp, kind, section))
         return false;
     for (SectionHeader *header; (header = next_section(&section->contents));) {
         if (memcmp(&header->kind, &kind, sizeof kind) == 0 &&
@@ -125,7 +129,7 @@ bool cache_map_section(const char *folder, const FileStamp *stamp, SectionKind k
 
 static void copy_other_sections(const char *folder, const FileStamp *stamp, SectionKind kind, Transfer *to) {
     Section old;
-    if (!map_entry(folder, stamp, &old))
+    if (!map_entry(folder, stamp, kind, &old))
         return;
     for (SectionHeader *header; (header = next_section(&old.contents));)
         if (memcmp(header->kind.tag, kind.tag, sizeof kind.tag) != 0)
@@ -135,7 +139,7 @@ static void copy_other_sections(const char *folder, const FileStamp *stamp, Sect
 
 bool cache_store_section(const char *folder, const FileStamp *stamp, SectionKind kind, SectionWriter *writer,
                          const void *content, Error *error) {
-    char *path = entry_path(folder, stamp->real_path);
+    char *path = entry_path(folder, stamp->real_path, kind);
     NewFile file;
     const bool opened = path_make_folders(folder, error) && new_file_open(&file, path, error);
     free(path);
@@ -245,7 +249,7 @@ static bool entry_is_obsolete(const char *path) {
     start.real_path[MIN(start.header.path_bytes, PATH_MAX)] = '\0';
     if (access(start.real_path, F_OK) != 0 && errno == EACCES)
         return false; /* another user's trace */
-    const FileStamp stamp = {start.real_path, start.header.file_bytes, start.header.modified_ns};
+    const FileStamp stamp = {start.real_path, start.header.file};
     return !file_stamp_holds(&stamp);
 }
 

@@ -12,16 +12,21 @@
 
 #include <stdio.h>
 
+/* A copy can be given any modification time, but not the change time or the inode of the file before it. */
+typedef struct {
+    uint64_t bytes, inode;
+    int64_t modified_ns, changed_ns;
+} FileState;
+
 /* Which file an entry is for, and in what state. */
 typedef struct {
     char *real_path;
-    uint64_t bytes;
-    int64_t modified_ns;
+    FileState state;
 } FileStamp;
 
 struct stat;
-int64_t stat_modified_ns(const struct stat *status);
-/* Whether the file still has the stamp's size and modification time. */
+FileState file_state_of(const struct stat *status);
+/* Whether the file is still in the stamp's state. */
 bool file_stamp_holds(const FileStamp *stamp);
 
 /* $XDG_CACHE_HOME/corelanes or ~/.cache/corelanes, for the caller to free. NULL without a home. */
@@ -29,7 +34,8 @@ char *cache_default_folder(void);
 
 typedef struct {
     char tag[4];
-    uint32_t version; /* raise it with any change to the section's layout or meaning */
+    uint16_t version; /* raise it with any change to the section's layout or meaning */
+    uint16_t apart;   /* 0 or 1: it has an entry to itself, so that writing it copies no other */
 } SectionKind;
 
 /* A section's contents, within the mapping of its entry. */

@@ -77,7 +77,7 @@ static void outwait_clock_grain(const FileStamp *stamp) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     const uint64_t age_ns =
-        (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (uint64_t)stamp->modified_ns;
+        (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (uint64_t)stamp->state.changed_ns;
     if (age_ns < CLOCK_GRAIN_NS)
         nanosleep(&(struct timespec){.tv_nsec = (long)(CLOCK_GRAIN_NS - age_ns)}, NULL);
 }
@@ -269,7 +269,7 @@ static int by_urgency(const void *left, const void *right) {
     const Unit *a = left, *b = right;
     if (a->work == b->work)
         return COMPARE(a->chunk, b->chunk);
-    const uint64_t a_bytes = a->work->file->stamp.bytes, b_bytes = b->work->file->stamp.bytes;
+    const uint64_t a_bytes = a->work->file->stamp.state.bytes, b_bytes = b->work->file->stamp.state.bytes;
     return a_bytes != b_bytes ? COMPARE(b_bytes, a_bytes) : COMPARE(a->work, b->work);
 }
 
@@ -311,7 +311,7 @@ bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_
         work->chunks = NEW(ChunkWork, work->facts.chunk_count);
         for (size_t chunk = 0; chunk < work->facts.chunk_count; chunk++)
             ARRAY_PUSH(&indexer.units, (Unit){work, chunk});
-        bytes += work->facts.chunk_count ? work->file->stamp.bytes : 0;
+        bytes += work->facts.chunk_count ? work->file->stamp.state.bytes : 0;
     }
     ARRAY_SORT(&indexer.units, by_urgency);
     task_begin(task, "Reading the trace", bytes, true);

@@ -1,5 +1,4 @@
-/* The code of the trace, for the views: read in the background on first need, and exact where it is looked
- * at. */
+/* The analyses of the trace, for the views: run in the background on first need. */
 #pragma once
 
 #include "ui/app.h"
@@ -9,12 +8,7 @@ const Code *code_need(App *app);
 /* The same, for a view that has nothing else to show: until then, it says why in the area. */
 const Code *code_require(App *app, Area area);
 
-/* Before each frame: gives the displays the code, and the current one exact stacks as they come. */
-void stacks_update(App *app);
-
-bool colouring_act(App *app, ActionId action);
-
-/* The same two for the causes, which are found right after the code. */
+/* The same two for the causes, which come last of all that the viewer runs by itself. */
 const Causes *causes_need(App *app);
 const Causes *causes_require(App *app, Area area);
 /* Whether they are there. If not, `then` is called once they are, or the user is told why they cannot be. */

@@ -47,11 +47,10 @@ static void drop_part(LoadResult *part) {
 
 /* On the job's threads */
 
-static bool add_schedule(LoadResult *result, ScheduleSpec spec, const CodeSource *source, Task *task,
-                         Error *error) {
+static bool add_schedule(LoadResult *result, ScheduleSpec spec, Task *task, Error *error) {
     spec = result->difference ? spec_for_both(result->difference, spec) : spec;
     for (Opened *side = result->sides; side < result->sides + SIDES && side->trace; side++) {
-        Timeline *timeline = opened_schedule(side, &spec, source, task, error);
+        Timeline *timeline = opened_schedule(side, &spec, task, error);
         if (!timeline)
             return false;
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): it holds pointers */
@@ -64,8 +63,8 @@ static void send_part(void *context, Trace *trace) {
     Loading *loading = context;
     LoadResult *part = NEW(LoadResult, 1);
     Task task = {.workers = 1, .parent = loading->task};
-    part->sides[BEFORE].trace = trace;
-    if (add_schedule(part, spec_of(NULL), NULL, &task, &(Error){0}))
+    part->sides[BEFORE] = (Opened){loading->request->sources[BEFORE], trace};
+    if (add_schedule(part, spec_of(NULL), &task, &(Error){0}))
         part = atomic_exchange(&loading->part, part);
     drop_part(part);
     (void)!write(loading->wake_descriptor, "", 1);
@@ -74,8 +73,8 @@ static void send_part(void *context, Trace *trace) {
 static bool load_second(LoadResult *whole, const BrowseRequest *request, Task *task, Error *error) {
     Opened *before = &whole->sides[BEFORE], *after = &whole->sides[AFTER];
     if (!opened_load(after, &request->sources[AFTER], task, error) ||
-        !opened_find_causes(before, &request->code, task, error) ||
-        !opened_find_causes(after, &request->code, task, error))
+        !opened_need(before, BIT(ANALYSIS_CAUSES), task, error) ||
+        !opened_need(after, BIT(ANALYSIS_CAUSES), task, error))
         return false;
     whole->difference = difference_new(before->causes, after->causes, after->trace);
     return true;
@@ -86,11 +85,11 @@ static bool add_schedules(LoadResult *whole, const BrowseRequest *request, Task 
     bool needs_default = request->spec_count == 0 || !why_not_recorded(whole->sides[BEFORE].trace);
     for (size_t i = 0; i < request->spec_count; i++)
         needs_default &= !request->specs[i].source || !request->specs[i].source->in_trace;
-    if (needs_default && !add_schedule(whole, spec_of(NULL), &request->code, task, error))
+    if (needs_default && !add_schedule(whole, spec_of(NULL), task, error))
         return false;
     whole->shown = request->spec_count ? whole->timelines.count : 0;
     for (size_t i = 0; i < request->spec_count; i++)
-        if (!add_schedule(whole, request->specs[i], &request->code, task, error))
+        if (!add_schedule(whole, request->specs[i], task, error))
             return false;
     for (size_t i = 0; !whole->difference && i < whole->sides[BEFORE].kept.count; i++) {
         const char *name = whole->sides[BEFORE].kept.at[i].name;
@@ -98,8 +97,7 @@ static bool add_schedules(LoadResult *whole, const BrowseRequest *request, Task 
         ScheduleSpec spec;
         ARRAY_EACH (timeline, &whole->timelines)
             is_there |= strcmp((*timeline)->schedule->name, name) == 0;
-        if (!is_there &&
-            !(spec_parse(name, &spec, error) && add_schedule(whole, spec, &request->code, task, error)))
+        if (!is_there && !(spec_parse(name, &spec, error) && add_schedule(whole, spec, task, error)))
             return false;
     }
     return true;
@@ -109,16 +107,16 @@ static bool load(void *payload, Task *task, Error *error) {
     Loading *loading = payload;
     const BrowseRequest *request = loading->request;
     LoadResult *whole = &loading->whole;
-    const bool has_second = request->sources[AFTER].path_count > 0;
-    TraceSource source = request->sources[BEFORE];
-    source.show_partial = has_second ? NULL : send_part;
-    source.context = loading;
+    const bool has_second = request->sources[AFTER].trace.path_count > 0;
+    Source source = request->sources[BEFORE];
+    source.trace.show_partial = has_second ? NULL : send_part;
+    source.trace.context = loading;
     loading->task = task;
     if (!opened_load(&whole->sides[BEFORE], &source, task, error) ||
         (has_second && !load_second(whole, request, task, error)))
         return false;
     whole->code_is_cheap =
-        !whole->sides[BEFORE].causes && code_is_cheap(whole->sides[BEFORE].trace, &request->code);
+        !whole->sides[BEFORE].causes && code_is_cheap(whole->sides[BEFORE].trace, source.trace.cache_folder);
     return add_schedules(whole, request, task, error);
 }
 
@@ -160,25 +158,25 @@ static void take_place(App *app, const Place *place) {
 }
 
 static void take_settings(App *app) {
-    const Arrangement *arrangement = &app->request->arrangement;
+    const Arrangement *arrangement = &app->request->shown->arrangement;
     app->lit = name_of(arrangement->lit ? arrangement->lit : "");
     app->lane_order = arrangement->lane_order;
     app->thread_order = arrangement->thread_order;
     app->colouring = arrangement->colouring;
     app->density = arrangement->dense ? DENSITY_DENSE : DENSITY_TO_FIT;
     app->axis =
-        arrangement->shared_axis || app->request->sources[AFTER].path_count ? AXIS_ABSOLUTE : AXIS_WORK;
-    forecast_set_changes(app, &app->request->changes);
+        arrangement->shared_axis || app->request->sources[AFTER].trace.path_count ? AXIS_ABSOLUTE : AXIS_WORK;
+    forecast_set_changes(app, &app->request->shown->changes);
 }
 
 /* What the command line names in the trace. A part may not have it yet, which is no failure. */
 static bool take_choices(App *app, const Place *place, Arrangement *arrangement, Error *error) {
     const BrowseRequest *request = app->request;
     const Trace *trace = app->opened->trace;
-    const char *const lists[ROWS_KIND_COUNT] = {request->cpus, request->threads};
+    const char *const lists[ROWS_KIND_COUNT] = {request->shown->cpus, request->shown->threads};
     bool *pins[ROWS_KIND_COUNT] = {0};
     bool ok = choose_followed(trace, request->follow, &arrangement->followed, error) &&
-              choose_pins(trace, request->pins, pins, error);
+              choose_pins(trace, request->shown->pins, pins, error);
     for (RowsKind kind = 0; kind < ROWS_KIND_COUNT; kind++) {
         filter_take(app, &app->pins[kind], kind, pins[kind]);
         ok = ok && filter_set(app, &app->filters[kind], kind, lists[kind], error);
@@ -215,7 +213,7 @@ static bool take_result(App *app, LoadResult *result, Error *error) {
     app->difference = result->difference;
     if (is_first)
         take_settings(app);
-    Arrangement arrangement = app->request->arrangement;
+    Arrangement arrangement = app->request->shown->arrangement;
     const Timeline *shown = result->timelines.at[result->shown];
     const TimeBase base = time_base_of(shown);
     Range range = timeline_whole(shown);
@@ -227,7 +225,7 @@ static bool take_result(App *app, LoadResult *result, Error *error) {
         take_place(app, &place);
     if (place.rescheduled && !app->view->shows_pair)
         schedules_change_knobs(app, &knobs);
-    const View *view = is_first ? view_of_picture(app->request->picture) : app->view;
+    const View *view = is_first ? view_of_picture(app->request->shown->picture) : app->view;
     if (app->pictured->shows_pair) /* it may have to wait for a second schedule */
         app->view = app->tab = app->pictured = VIEWS[0];
     app_show(app, view);

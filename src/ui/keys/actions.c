@@ -60,7 +60,7 @@ const ActionInfo ACTIONS[ACTION_COUNT] = {
 int32_t key_from_name(const char *name, size_t length) {
     static const char *const NAMES[] = {"Left", "Right", "Up",  "Down", "Home",      "End",   "PgUp",
                                         "PgDn", "Enter", "Esc", "Tab",  "Backspace", "Space", "Ctrl-U"};
-    _Static_assert(COUNT_OF(NAMES) == INPUT_PRESS - INPUT_LEFT, "a name for each special key");
+    _Static_assert(COUNT_OF(NAMES) == INPUT_PASTE - INPUT_LEFT, "a name for each special key");
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (strlen(NAMES[i]) == length && strncmp(name, NAMES[i], length) == 0)
             return INPUT_LEFT + (int32_t)i;

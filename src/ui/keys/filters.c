@@ -90,7 +90,8 @@ static void sort_next_way(App *app) {
     RowList *rows = &loaded->display.rows[ROWS_THREADS];
     rows->cursor_id = rows->ids.at[0];
     cursor_find_slice(app);
-    app_tell(app, "Sorted by %s", thread_order_name(app->thread_order));
+    app_tell(app, "Sorted by %s",
+             app->thread_order ? thread_order_column(app->thread_order)->title : "process");
 }
 
 static void toggle_pin(App *app) {

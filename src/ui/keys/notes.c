@@ -9,10 +9,8 @@
 void notes_refresh(App *app) {
     Messages warnings = {0};
     for (int side = BEFORE; side < SIDES && app->sides[side].trace && !app->sides[side].trace->partial;
-         side++) {
-        notes_free(&app->notes[side]);
-        app->notes[side] = opened_notes(&app->sides[side], &warnings);
-    }
+         side++)
+        opened_read_notes(&app->sides[side], &warnings);
     if (warnings.count)
         app_warn(app, "%s", warnings.at[0]);
     messages_free(&warnings);
@@ -22,6 +20,7 @@ static bool answer_note(App *app, const char *answer, Error *error) {
     Note *note = &app->note;
     if (!*answer && !note->id)
         return true;
+
     note->text = (char *)answer;
     if (!note_store(app->opened->trace, note, error))
         return false;
@@ -35,6 +34,9 @@ static bool answer_note(App *app, const char *answer, Error *error) {
                  "Noted on the nearest instruction, of %s; { and } step through the notes, and B lists them",
                  thread_name(&app->opened->trace->threads.at[note->first.thread]).text);
     notes_refresh(app);
+    ARRAY_EACH (other, &app->opened->notes)
+        if (other->id == note->id && other->revision != note->revision)
+            app_warn(app, "That note also has a text from elsewhere, which is kept; B lists all");
     return true;
 }
 
@@ -86,7 +88,9 @@ void notes_go_to(App *app, const Note *note) {
     Display *display = app_display(app);
     Range time;
     if (!note_time(display_schedule(display), note, &time)) {
-        app_warn(app, "This schedule does not run that note's instructions");
+        app_warn(app, note->first.thread == NO_THREAD
+                          ? "This trace lacks that note's place"
+                          : "This schedule does not run that note's instructions");
         return;
     }
     if (!app->view->has_chart)
@@ -115,8 +119,9 @@ static void step_note(App *app, int direction) {
     const uint64_t now = (uint64_t)(app->hit.slice ? app->hit.time : display->cursor_time);
     size_t next;
     BISECT(next, i, 0, order.count,
-           order.at[i].key < now || (order.at[i].key == now && display->notes->at[order.at[i].value].id <
-                                                                   app->note.id + (direction > 0)));
+           order.at[i].key < now ||
+               (order.at[i].key == now &&
+                note_compare(&display->notes->at[order.at[i].value], &app->note) < (direction > 0)));
     if (order.count)
         notes_go_to(
             app, &display->notes->at[order.at[(next + order.count - (direction < 0)) % order.count].value]);

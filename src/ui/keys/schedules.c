@@ -17,7 +17,7 @@ Loaded loaded_new(App *app, Timeline *timeline, Range range, bool kept) {
                      kept || !timeline->schedule->source->from_knobs};
     loaded.display.has_cursor = true;
     loaded.display.difference = app->difference;
-    loaded.display.notes = &app->notes[app_side_of(app, &loaded.display)];
+    loaded.display.notes = &app->sides[app_side_of(app, &loaded.display)].notes;
     filters_apply(app, &loaded.display);
     const bool many = (int)loaded.display.rows[ROWS_LANES].ids.count > MAX(app->grid.height - 10, 16);
     loaded.display.dense = app->density == DENSITY_TO_FIT ? many : app->density == DENSITY_DENSE;
@@ -65,17 +65,17 @@ void schedules_make_current(App *app, size_t index) {
 
 /* For each trace that is open. */
 typedef struct {
-    const Trace *traces[SIDES];
-    ScheduleSpec specs[SIDES];
+    Opened sides[SIDES]; /* copies, which have all that the schedule needs */
+    ScheduleSpec spec;
     Timeline *timelines[SIDES];
     bool for_comparison;
 } Scheduling;
 
 static bool reschedule(void *payload, Task *task, Error *error) {
     Scheduling *scheduling = payload;
-    for (int side = BEFORE; side < SIDES && scheduling->traces[side]; side++)
+    for (int side = BEFORE; side < SIDES && scheduling->sides[side].trace; side++)
         if (!(scheduling->timelines[side] =
-                  timeline_build(scheduling->traces[side], &scheduling->specs[side], task, error)))
+                  opened_schedule(&scheduling->sides[side], &scheduling->spec, task, error)))
             return false;
     return true;
 }
@@ -143,13 +143,9 @@ static void start_rescheduling(App *app, Knobs knobs, bool for_comparison) {
         return;
     }
     Scheduling *scheduling = NEW(Scheduling, 1);
-    scheduling->for_comparison = for_comparison;
-    for (int side = BEFORE; side < SIDES; side++) {
-        const Causes *causes = app->sides[side].causes;
-        scheduling->traces[side] = app->sides[side].trace;
-        scheduling->specs[side] =
-            (ScheduleSpec){.source = &SYNTHETIC_SOURCE, .knobs = knobs, .sync = causes ? causes->sync : NULL};
-    }
+    *scheduling = (Scheduling){{app->sides[BEFORE], app->sides[AFTER]},
+                               {&SYNTHETIC_SOURCE, knobs},
+                               .for_comparison = for_comparison};
     job_start(app, &app->work, &RESCHEDULE, scheduling);
     app->knobs = knobs;
 }

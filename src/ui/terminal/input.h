@@ -19,6 +19,7 @@ typedef enum {
     INPUT_BACKSPACE,
     INPUT_SPACE,
     INPUT_ERASE_LINE,
+    INPUT_PASTE, /* terminal_read() has the text */
     INPUT_PRESS, /* from here on, the mouse */
     INPUT_DRAG,
     INPUT_RELEASE,

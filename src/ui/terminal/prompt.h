@@ -13,7 +13,7 @@ typedef struct {
     PromptAnswer *answer; /* NULL when there is no question */
     char question[256];
     const char *example;
-    char typed[1024];
+    Text typed;
     bool untouched; /* `typed` is a suggestion, which the first character replaces */
     bool one_key;   /* the first key is the answer */
     Error refusal;
@@ -21,5 +21,8 @@ typedef struct {
 
 void prompt_open(Prompt *prompt, PromptAnswer *answer, const char *question, const char *suggestion,
                  const char *example);
+void prompt_close(Prompt *prompt);
+/* Adds the text, with a space for each line end. */
+void prompt_paste(Prompt *prompt, const char *text);
 void prompt_input(App *app, Prompt *prompt, Input input);
 void prompt_paint(const Prompt *prompt, Grid *grid, int y);

@@ -5,6 +5,7 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -15,16 +16,29 @@
 #define MOUSE_OFF "\033[?1002l\033[?1006l"
 #define MOUSE_REPORT "\033[<"
 #define OLD_MOUSE_REPORT "\033[M"
-#define EVERYTHING_OFF MOUSE_OFF "\033[?1l\033>\033[0m\033[?25h\033[?1049l"
+/* Pasted text then comes between two marks. */
+#define PASTE_ON "\033[?2004h"
+#define PASTE_OFF "\033[?2004l"
+#define PASTE_START "\033[200~"
+#define PASTE_END "\033[201~"
+#define EVERYTHING_OFF MOUSE_OFF PASTE_OFF "\033[?1l\033>\033[0m\033[?25h\033[?1049l"
 
-enum { ESCAPE_DELAY_MS = 25, REPORT_DELAY_MS = 200, KEY_MOUSE_REPORT = KEY_MAX + 1000, KEY_OLD_MOUSE_REPORT };
+enum {
+    ESCAPE_DELAY_MS = 25,
+    REPORT_DELAY_MS = 200,
+    KEY_MOUSE_REPORT = KEY_MAX + 1000,
+    KEY_OLD_MOUSE_REPORT,
+    KEY_PASTE,
+    PASTE_DELAY_MS = 2000
+};
 enum { CONTROL_L = 12, CONTROL_U = 21, ESCAPE = 27, DELETE = 127 };
 
 static SCREEN *screen;
 static volatile sig_atomic_t in_use;
 static struct termios shell_modes;
 
-static void report_mouse(bool wanted) {
+static void ask_for_reports(bool wanted) {
+    (void)!write(STDOUT_FILENO, wanted ? PASTE_ON : PASTE_OFF, sizeof PASTE_ON - 1);
     if (tigetstr("kmous"))
         (void)!write(STDOUT_FILENO, wanted ? MOUSE_ON : MOUSE_OFF, sizeof MOUSE_ON - 1);
 }
@@ -55,15 +69,17 @@ bool terminal_open(Error *error) {
         start_color();
         use_default_colors();
     }
+    define_key(PASTE_START, 0); /* the terminal's description may have it under another code */
+    define_key(PASTE_START, KEY_PASTE);
     define_key(MOUSE_REPORT, KEY_MOUSE_REPORT);
     define_key(OLD_MOUSE_REPORT, KEY_OLD_MOUSE_REPORT);
     refresh();
-    report_mouse(true);
+    ask_for_reports(true);
     return true;
 }
 
 void terminal_close(void) {
-    report_mouse(false);
+    ask_for_reports(false);
     endwin();
     in_use = false;
     delscreen(screen);
@@ -85,14 +101,14 @@ void terminal_size(int *width, int *height) {
 }
 
 void terminal_suspend(void) {
-    report_mouse(false);
+    ask_for_reports(false);
     endwin();
     struct sigaction ours;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
     raise(SIGTSTP);
     sigaction(SIGTSTP, &ours, NULL);
     refresh();
-    report_mouse(true);
+    ask_for_reports(true);
 }
 
 static cchar_t curses_cell(const Cell *cell) {
@@ -104,7 +120,7 @@ static cchar_t curses_cell(const Cell *cell) {
     const bool plain = style.foreground == COLOUR_DEFAULT && style.background == COLOUR_DEFAULT;
     const int pair = plain ? 0 : alloc_pair(style.foreground, style.background);
     cchar_t converted;
-    setcchar(&converted, (const wchar_t[]){cell->glyph, 0}, attributes, (short)MAX(pair, 0), NULL);
+    setcchar(&converted, cell_characters(cell).at, attributes, (short)MAX(pair, 0), NULL);
     return converted;
 }
 
@@ -166,7 +182,26 @@ static Input read_old_mouse(void) {
     return mouse_input(released ? numbers[0] - RELEASE : numbers[0], numbers[1], numbers[2], released);
 }
 
-bool terminal_read(Input *input) {
+/* A slow connection may deliver it in parts. */
+static Input read_paste(Text *pasted) {
+    pasted->count = 0;
+    text_append(pasted, "%s", "");
+    keypad(stdscr, FALSE);
+    timeout(PASTE_DELAY_MS);
+    for (int byte; (byte = getch()) != ERR;) {
+        text_append(pasted, "%c", byte ? byte : ' ');
+        const size_t length = pasted->count - MIN(pasted->count, strlen(PASTE_END));
+        if (strcmp(pasted->at + length, PASTE_END) == 0) {
+            pasted->at[pasted->count = length] = '\0';
+            break;
+        }
+    }
+    nodelay(stdscr, TRUE);
+    keypad(stdscr, TRUE);
+    return (Input){INPUT_PASTE};
+}
+
+bool terminal_read(Input *input, Text *pasted) {
     static const struct {
         bool function_key;
         wint_t code;
@@ -191,6 +226,8 @@ bool terminal_read(Input *input) {
                                                       : (Input){.key = function_key ? 0 : (int32_t)code};
     if (function_key && code == KEY_OLD_MOUSE_REPORT)
         *input = read_old_mouse();
+    if (function_key && code == KEY_PASTE)
+        *input = read_paste(pasted);
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         if (KEYS[i].function_key == function_key && KEYS[i].code == code)
             input->key = (int32_t)KEYS[i].key;

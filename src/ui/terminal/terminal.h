@@ -16,4 +16,4 @@ void terminal_size(int *width, int *height);
 void terminal_suspend(void);
 void terminal_show(const Grid *grid);
 /* False when no input is waiting. */
-bool terminal_read(Input *input);
+bool terminal_read(Input *input, Text *pasted);

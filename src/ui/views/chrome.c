@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "ui/jobs/analyses.h"
+#include "export/pictures.h"
+#include "ui/jobs/stacks.h"
 
 enum {
     LEAST_WIDTH = 40,
@@ -111,7 +112,7 @@ static void paint_loading(App *app) {
     const int x = MAX((grid->width - 100) / 2, 1), y = MAX(grid->height / 2 - 3, 0);
     Pen pen = pen_at(grid, x, y);
     pen_print(&pen, ROLE_BAR_TITLE, " corelanes ");
-    pen_print(&pen, ROLE_TEXT, " %s", app->request->named_paths[BEFORE]->path);
+    pen_print(&pen, ROLE_TEXT, " %s", app->request->sources[BEFORE].named->path);
     pen = pen_at(grid, x, y + 2);
     paint_progress(&pen, &app->loading.task, CLAMP(grid->width - 70, 8, 30));
     pen = pen_at(grid, x, y + 4);
@@ -130,7 +131,8 @@ static void paint_bottom_line(App *app, int y) {
         Page page = page_new(app->grid.theme, app->grid.width);
         page_paragraph(&page, app->message.kind == ERROR_NONE ? ROLE_STRONG : ROLE_WARNING,
                        app->message.message);
-        grid_copy(&app->grid, (Area){0, y + 1 - page.height, app->grid.width, page.height}, &page, 0);
+        const int lines = MIN(page.height, y);
+        grid_copy(&app->grid, (Area){0, y + 1 - lines, app->grid.width, lines}, &page, 0);
         grid_free(&page);
     } else if (app->loading.kind) {
         paint_hint(&pen, &(Hint)HINT(ACTION_QUIT, "quits"));
@@ -146,6 +148,47 @@ static void paint_bottom_line(App *app, int y) {
     }
 }
 
+Messages view_caveats(App *app, bool all) {
+    const Schedule *schedule = app_loaded(app)->timeline->schedule;
+    const AnalysisSet shown = app->view->exports_screen ? 0 : PICTURES[app->view->picture].uses;
+    const AnalysisSet used = all || app->difference || *app->lit.text
+                                 ? BIT(ANALYSIS_COUNT) - 1
+                                 : shown | (app->colouring != COLOUR_BY_THREAD ? BIT(ANALYSIS_CODE) : 0) |
+                                       (schedule->sync ? BIT(ANALYSIS_SYNC) : 0);
+    Messages caveats = {0};
+    if (all)
+        schedule_caveats(schedule, &caveats);
+    else
+        messages_add_all(&caveats, &schedule->warnings); /* the title has the rest */
+    for (int side = BEFORE; side < SIDES && app->sides[side].trace; side++)
+        if (all)
+            opened_caveats(&app->sides[side], used, &caveats);
+        else
+            analyses_caveats(&app->sides[side], used, &caveats);
+    if (app->difference)
+        messages_add_all(&caveats, &app->difference->caveats);
+    return caveats;
+}
+
+/* On the area's last line. Returns what is left of it. */
+static Area paint_caveats(App *app, Area area) {
+    enum { FROM_HEIGHT = 12 };
+    Messages caveats = view_caveats(app, false);
+    if (caveats.count && area.height >= FROM_HEIGHT && !app->view->exports_screen &&
+        app->view != &TRACE_VIEW) {
+        const Word more = caveats.count > 1 ? format_word("  7: all %zu warnings ", caveats.count)
+                                            : format_word("  7: in full ");
+        Pen pen = pen_at(&app->grid, 1, area.y + --area.height);
+        const bool is_whole = caveats.count == 1 && pen_fits(&pen, caveats.at[0]);
+        pen.end -= is_whole ? 0 : text_columns(more.text);
+        pen_print(&pen, ROLE_WARNING, "%s", caveats.at[0]);
+        pen = pen_at(&app->grid, pen.end, pen.y);
+        pen_print(&pen, ROLE_SOFT, "%s", more.text);
+    }
+    messages_free(&caveats);
+    return area;
+}
+
 void paint_screen(App *app) {
     Grid *grid = &app->grid;
     if (grid->width < LEAST_WIDTH || grid->height < LEAST_HEIGHT) {
@@ -159,7 +202,8 @@ void paint_screen(App *app) {
             viewport_set_extent(&app_display(app)->viewport, app_loaded(app)->timeline->schedule->length);
         app->tabs_y = tabs_line(app);
         stacks_update(app);
-        app->view->paint(app, (Area){0, 1 + app->tabs_y, grid->width, grid->height - 2 - app->tabs_y});
+        app->view->paint(
+            app, paint_caveats(app, (Area){0, 1 + app->tabs_y, grid->width, grid->height - 2 - app->tabs_y}));
         paint_header(app);
         paint_bottom_line(app, grid->height - 1);
     }

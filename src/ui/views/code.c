@@ -8,7 +8,7 @@
 #include "ui/keys/search.h"
 #include "view/flame.h"
 #include "view/reports/difference.h"
-#include "view/reports/profile.h"
+#include "view/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,11 +117,10 @@ static void paint_profile(App *app, const Profile *profile, Area area) {
     const Area list = {area.x, area.y + 1, area.width, area.height - 2 - NEIGHBOUR_LINES};
     const int count = (int)profile->functions.count, first = list_first_row(app, count, list),
               selected = view_slot(app, &CODE_VIEW)->selected;
-    paint_profile_row((Pen){&app->grid, 0, area.y, area.width - 1}, profile, NULL, false,
-                      ORDER_HEADINGS[state->order]);
-    for (int row = first; row < MIN(count, first + list.height); row++)
-        paint_profile_row((Pen){&app->grid, 0, list.y + row - first, area.width - 1}, profile,
-                          &profile->functions.at[row], row == selected, NULL);
+    Table table = function_table(profile, (size_t)first, (size_t)MAX(list.height, 0));
+    table.sorted = ORDER_HEADINGS[state->order];
+    paint_table(&app->grid, titled_list(list), &table, 0, (size_t)(selected - first));
+    table_free(&table);
     const int y = list.y + list.height;
     paint_rule(app, (Area){0, y, area.width, 1});
     if (count == 0)
@@ -147,11 +146,14 @@ static void paint_difference(App *app, Area area) {
     pen_print(&pen, ROLE_SOFT, "  over the whole of %s (A) and %s (B)", app->sides[BEFORE].trace->name,
               app->sides[AFTER].trace->name);
     pen_print(&pen, ROLE_FAINT, "  X: one trace");
-    for (int row = first - 1; row < MIN((int)changes->count, first + list.height); row++)
-        paint_change_row((Pen){&app->grid, 0, list.y + row - first, area.width - 1},
-                         row < first ? NULL : &changes->at[row], "function, by its own instructions",
-                         row == selected);
-    state_of(app)->selected = code_find_function(app->opened->code, changes->at[selected].name, &(Error){0});
+    Table table = change_table(app->difference, changes, (size_t)first, (size_t)MAX(list.height, 0));
+    paint_table(&app->grid, titled_list(list), &table, 0, (size_t)(selected - first));
+    table_free(&table);
+    state_of(app)->selected = NO_FUNCTION;
+    const Code *code = app->opened->code;
+    for (FunctionId id = 0; id < code->functions.count; id++)
+        if (strcmp(code->functions.at[id].name, changes->at[selected].name) == 0)
+            state_of(app)->selected = id;
 }
 
 static ThreadId profiled_thread(App *app) {
@@ -168,10 +170,6 @@ static void paint_caption(App *app, const Profile *profile, int y) {
                                   : thread_name(&app->opened->trace->threads.at[thread]).text,
               range_length(display->selection) ? "selected " : "",
               format_compact((double)profile->instrs).text);
-    if (app->opened->code->warnings.count)
-        pen_print(&pen, ROLE_WARNING, "   %s",
-                  app->opened->code->warnings.count == 1 ? app->opened->code->warnings.at[0]
-                                                         : "some names are missing; 7 says why");
 }
 
 static void paint(App *app, Area area) {

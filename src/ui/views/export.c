@@ -70,7 +70,9 @@ static void report_outcome(App *app, Page *page) {
     if (report.count)
         page_line(page);
     for (char *rest = report.at, *line; (line = strsep(&rest, "\n")) && *line;)
-        (strstr(line, "-replay_file ") ? page_command : page_paragraph)(page, ROLE_STRONG, line);
+        (strstr(line, "-replay_file ") || text_starts_with(line, "champsim ")
+             ? page_command
+             : page_paragraph)(page, ROLE_STRONG, line);
     ARRAY_FREE(&report);
 }
 
@@ -118,7 +120,15 @@ static void finish_writing(App *app, void *payload, const Error *error) {
     } else {
         text_append(&state_of(app)->report, "Wrote ");
         text_append_printable(&state_of(app)->report, state_of(app)->path);
-        text_append(&state_of(app)->report, "\n%s", text_string(&exporting->note));
+        text_append(&state_of(app)->report, "%s%s", exporting->note.count ? "\n" : "",
+                    text_string(&exporting->note));
+        Messages caveats = {0};
+        request_caveats(&exporting->plan.request, &caveats);
+        ARRAY_EACH (caveat, &caveats) {
+            text_append(&state_of(app)->report, "\nWarning: ");
+            text_append_printable(&state_of(app)->report, *caveat);
+        }
+        messages_free(&caveats);
         app_tell(app, "Wrote %s", state_of(app)->path);
     }
     export_plan_free(&exporting->plan);
@@ -138,9 +148,7 @@ static void start_writing(App *app) {
     static const JobKind WRITE = {write_file, finish_writing};
     Exporting *exporting = NEW(Exporting, 1);
     plan(app, state_of(app)->path, &exporting->plan);
-    const ExportRequest *request = &exporting->plan.request;
-    if ((export_wants_code(request) || export_wants_causes(request)) && !causes_await(app, resume_writing) &&
-        app->analysing.kind) {
+    if (request_uses(&exporting->plan.request) && !causes_await(app, resume_writing) && app->analysing.kind) {
         export_plan_free(&exporting->plan);
         free(exporting);
         return;

@@ -9,10 +9,7 @@
 typedef struct {
     ExportRequest request;
     Text command; /* empty if there is none, as for a view's own cells */
-    Text opening, later_opening, choices;
     Messages words;
-    ARRAY(const char *) kept;
-    Notes notes, later_notes;
     Grid screen;
 } ExportPlan;
 

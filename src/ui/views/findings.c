@@ -34,7 +34,7 @@ static void paint(App *app, Area area) {
     Page verdict = page_new(app->grid.theme, area.width - 1);
     if (summary->causes) {
         report_verdict(&verdict, summary->causes);
-        report_caveats(&verdict, summary->causes, false);
+
     } else {
         page_paragraph(
             &verdict, ROLE_SOFT,
@@ -56,7 +56,7 @@ static void paint(App *app, Area area) {
         const Finding *finding = &findings->at[row];
         pen = (Pen){&app->grid, 1, list.y + row - first, area.width - 1};
         pen_print(&pen, row == view_slot(app, &FINDINGS_VIEW)->selected ? ROLE_SELECTED : ROLE_STRONG, "%-*s",
-                  TITLE_COLUMNS - 1, finding_title(finding->kind));
+                  TITLE_COLUMNS - 1, FINDING_KINDS[finding->kind].title);
         pen.x++;
         if (area.width >= PLACE_FROM_COLUMNS)
             paint_place(&pen, finding, summary->scope.range);
@@ -83,21 +83,17 @@ static void paint(App *app, Area area) {
  * The visible range stays, and with it this list. */
 static void go_to_finding(App *app, const Finding *finding) {
     Display *display = app_display(app);
-    const bool about_slice = finding->kind == FINDING_HOT_LOCK ||
-                             (finding->slice && finding->kind != FINDING_SERIAL && !finding->bottleneck);
-    const bool about_absence = finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT ||
-                               finding->kind == FINDING_LAST_THREAD || finding->kind == FINDING_HOT_LOCK ||
-                               finding->kind == FINDING_UNEVEN;
-    char *lock = finding->kind == FINDING_HOT_LOCK
-                     ? lock_name(app->opened->causes->sync, finding->bottleneck->lock)
-                     : NULL;
+    const FindingType *type = &FINDING_KINDS[finding->kind];
+    const bool about_slice =
+        type->marks_lock || (finding->slice && !type->is_stretch && !finding->bottleneck);
+    char *lock = type->marks_lock ? lock_name(app->opened->causes->sync, finding->bottleneck->lock) : NULL;
     app->lit = name_of(lock ? lock : "");
     free(lock);
-    app_show(app, about_absence ? &THREADS_VIEW : &LANES_VIEW);
+    app_show(app, type->on_threads ? &THREADS_VIEW : &LANES_VIEW);
     app->marking = false;
     display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
-    display->followed = finding->kind == FINDING_MIGRATOR ? finding->thread : NO_THREAD;
-    const InstrRange hold = finding->kind == FINDING_HOT_LOCK ? finding->bottleneck->place : (InstrRange){0};
+    display->followed = type->follows ? finding->thread : NO_THREAD;
+    const InstrRange hold = type->marks_lock ? finding->bottleneck->place : (InstrRange){0};
     const Spot holding =
         hold.to ? spot_of_position(display_schedule(display), hold.thread, (hold.from + hold.to) / 2)
                 : (Spot){0};
@@ -110,18 +106,14 @@ static void go_to_finding(App *app, const Finding *finding) {
                              NULL});
     else
         cursor_to_time(app, finding->time.start + range_length(finding->time) / 2);
-    if (finding->kind == FINDING_BLOCK || finding->kind == FINDING_QUEUE_WAIT) {
+    if (type->is_wait) {
         display->cursor_time = finding->time.start + range_length(finding->time) / 2;
         display->cursor_slice = NULL;
         viewport_reveal(&display->viewport, display->cursor_time);
     }
     Text text = {0};
     finding_describe(finding, display->timeline, summary_latest(app, display)->code, &text);
-    app_tell(app, "%s. z zooms in%s", text.at,
-             finding->kind == FINDING_BLOCK      ? ", W finds the waker"
-             : finding->kind == FINDING_HOT_LOCK ? ", 9 lists the locks"
-             : finding->kind == FINDING_ORDER    ? ", v steps through them"
-                                                 : "");
+    app_tell(app, "%s. z zooms in%s%s", text.at, type->hint ? ", " : "", type->hint ? type->hint : "");
     ARRAY_FREE(&text);
 }
 

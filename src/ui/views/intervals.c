@@ -6,7 +6,7 @@
 #include "ui/keys/navigation.h"
 #include "view/interval_charts.h"
 #include "view/phases.h"
-#include "view/reports/interval_rows.h"
+#include "view/table.h"
 
 #include <string.h>
 
@@ -82,23 +82,13 @@ static void paint_phase_lines(App *app, Area plot) {
               format_compact((double)regions->request.size).text);
 }
 
-static void paint_table(App *app, const IntervalTable *counted, Area area) {
-    const IntervalRequest *request = &counted->request;
-    const Clock clock = counted->timeline->schedule->clock;
+static void paint_rows(App *app, const IntervalTable *counted, Area area) {
     const Area list = {area.x, area.y + 1, area.width, area.height - 1};
     const int first = list_first_row(app, (int)counted->rows.count, list);
-    Text line = {0};
-    for (int row = first - 1; row < MIN((int)counted->rows.count, first + list.height); row++) {
-        line.count = 0;
-        interval_row(&line, app->opened->trace, request, clock, row < first ? NULL : &counted->rows.at[row]);
-        Pen pen = {&app->grid, 0, list.y + row - first, area.width - 1};
-        pen_print(&pen,
-                  row < first                                        ? ROLE_SOFT
-                  : row == view_slot(app, &INTERVALS_VIEW)->selected ? ROLE_SELECTED
-                                                                     : ROLE_TEXT,
-                  "%s", line.at);
-    }
-    ARRAY_FREE(&line);
+    Table table = interval_table_rows(counted, (size_t)first, (size_t)MAX(list.height, 0));
+    paint_table(&app->grid, titled_list(list), &table, 0,
+                (size_t)(view_slot(app, &INTERVALS_VIEW)->selected - first));
+    table_free(&table);
 }
 
 static void paint_caption(App *app, const IntervalTable *counted, int y) {
@@ -133,7 +123,7 @@ static void paint(App *app, Area area) {
     y = paint_interval_charts(&app->grid, display, &counted->request, &counted->rows,
                               counted->rows.count ? MIN(selected, counted->rows.count - 1) : 0,
                               (Area){app->charts[0].plot.x, y, app->charts[0].plot.width, chart_lines});
-    paint_table(app, counted, (Area){area.x, y, area.width, end - y});
+    paint_rows(app, counted, (Area){area.x, y, area.width, end - y});
 }
 
 static bool answer_size(App *app, const char *answer, Error *error) {

@@ -2,17 +2,17 @@
  */
 #include <stdlib.h>
 
-#include "model/timeline/instr_ranges.h"
 #include "ui/jobs/analyses.h"
 #include "ui/keys/links.h"
 #include "ui/views/views.h"
 #include "view/legend.h"
 #include "view/reports/causes.h"
+#include "view/table.h"
 
 enum { DETAIL_LINES = 2 };
 
 typedef struct {
-    LockOrder order;
+    size_t order;    /* which of the columns with figures it is sorted by, counted round and round */
     LockId selected; /* in the last frame; or NO_LOCK */
     Name name;       /* of that */
 } LocksState;
@@ -24,14 +24,8 @@ static LocksState *state_of(const App *app) {
 typedef struct {
     const Causes *causes;
     Scope scope;
-    LockOrder order;
+    size_t order;
 } Question;
-
-typedef struct {
-    LockUsages usages;
-    LockDetail *details; /* by lock */
-    size_t lock_count;
-} Answer;
 
 static bool answers(const void *key, const void *wanted) {
     const Question *had = key, *asked = wanted;
@@ -42,38 +36,31 @@ static void *count(const Timeline *timeline, const void *key, Task *task, Error 
     (void)error;
     const Question *question = key;
     task_begin(task, "Counting locks", 0, false);
-    InstrRanges ranges = scope_all_instr_ranges(timeline, &question->scope);
-    Answer *answer = NEW(Answer, 1);
-    *answer = (Answer){lock_usages(question->causes, timeline, &question->scope, question->order),
-                       lock_details(question->causes->sync, &ranges), question->causes->sync->locks.count};
-    ARRAY_FREE(&ranges);
-    return answer;
+    Table *table = NEW(Table, 1);
+    *table = lock_table(question->causes, timeline, &question->scope, LOCK_SITES_SHOWN);
+    table_hide(table, "holders");
+    table_sort(table, question->order);
+    return table;
 }
 
-static void release(void *result) {
-    Answer *answer = result;
-    for (size_t i = 0; i < answer->lock_count; i++)
-        lock_detail_free(&answer->details[i]);
-    free(answer->details);
-    ARRAY_FREE(&answer->usages);
-    free(answer);
+static void release(void *table) {
+    table_free(table);
+    free(table);
 }
 
-static void paint_table(App *app, const Answer *answer, Area area) {
+static void paint_locks(App *app, const Table *table, Area area) {
     LocksState *state = state_of(app);
-    const Clock clock = app_loaded(app)->timeline->schedule->clock;
     const Area list = {area.x, area.y + 1, area.width, area.height - 2 - DETAIL_LINES};
-    const int count = (int)answer->usages.count, first = list_first_row(app, count, list),
+    const int count = (int)table_count(table), first = list_first_row(app, count, list),
               selected = view_slot(app, &LOCKS_VIEW)->selected;
-    for (int row = first - 1; row < MIN(count, first + list.height); row++)
-        paint_lock_row((Pen){&app->grid, 1, list.y + row - first, area.width - 1}, app->opened->causes, clock,
-                       row < first ? NULL : &answer->usages.at[row], row == selected, state->order);
+    paint_table(&app->grid, titled_list(list), table, (size_t)first, (size_t)selected);
     paint_rule(app, (Area){0, list.y + list.height, area.width, 1});
 
     Page page = page_new(app->grid.theme, area.width);
     if (count) {
-        state->selected = answer->usages.at[selected].lock;
-        report_lock_detail(&page, app->opened->code, &answer->details[state->selected]);
+        const LockRow *row = table_row(table, (size_t)selected);
+        state->selected = row->usage.lock;
+        report_lock_sites(&page, row);
     } else {
         page_paragraph(&page, ROLE_SOFT,
                        app->opened->causes->sync->no_forecast ? app->opened->causes->sync->no_forecast
@@ -89,14 +76,14 @@ static void paint(App *app, Area area) {
     Display *display = app_display(app);
     const int top = area.y + lanes_above_lines(app, area) + 1;
     const Area rest = {0, top, area.width, area.y + area.height - top};
-    const Answer *answer =
+    const Table *table =
         causes_require(app, rest)
             ? memo_get(app, &USAGES, display->timeline,
                        &(Question){app->opened->causes, display_scope(display), state->order})
             : NULL;
     state->selected = NO_LOCK;
-    if (answer && rest.height > DETAIL_LINES + 2)
-        paint_table(app, answer, rest);
+    if (table && rest.height > DETAIL_LINES + 2)
+        paint_locks(app, table, rest);
     char *name = state->selected == NO_LOCK ? NULL : lock_name(app->opened->causes->sync, state->selected);
     state->name = name_of(name ? name : "");
     free(name);
@@ -111,7 +98,7 @@ static void paint(App *app, Area area) {
 static bool act(App *app, ActionId action) {
     LocksState *state = state_of(app);
     if (action == ACTION_SORT) {
-        state->order = (LockOrder)((state->order + 1) % LOCK_ORDER_COUNT);
+        state->order++;
         view_slot(app, &LOCKS_VIEW)->selected = 0;
     } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
         return act_by_selecting(app, action);

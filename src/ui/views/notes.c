@@ -3,14 +3,23 @@
 #include "ui/views/views.h"
 #include "view/reports/reports.h"
 
-enum { TEXT_LINES = 3 };
+enum { LEAST_TEXT_LINES = 3 };
+
+/* Room for the longest, so that the list does not jump, but no more than two thirds of all. */
+static int text_lines(const Notes *notes, Area area) {
+    int lines = LEAST_TEXT_LINES;
+    ARRAY_EACH (note, notes)
+        lines = MAX(lines, MIN(text_columns(note->text) / MAX(area.width - 10, 1) + 1, area.height * 2 / 3));
+    return lines;
+}
 
 static void paint(App *app, Area area) {
     const Display *display = app_display(app);
     const Notes *notes = display->notes;
     app->charts[0] = paint_lanes_above(app, area);
     const int top = area.y + lanes_above_lines(app, area) + 1;
-    const Area list = {0, top + 1, area.width, MAX(area.y + area.height - top - 2 - TEXT_LINES, 1)};
+    const int lines = text_lines(notes, (Area){0, top, area.width, area.y + area.height - top});
+    const Area list = {0, top + 1, area.width, MAX(area.y + area.height - top - 2 - lines, 1)};
     const int first = list_first_row(app, (int)notes->count, list),
               selected = view_slot(app, &NOTES_VIEW)->selected;
     Pen pen = pen_at(&app->grid, 1, top);
@@ -25,7 +34,13 @@ static void paint(App *app, Area area) {
     Page whole = page_new(app->grid.theme, area.width);
     page_paragraph(&whole, ROLE_TEXT, notes->at[selected].text);
     paint_rule(app, (Area){0, list.y + list.height, area.width, 1});
-    grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, TEXT_LINES}, &whole, 0);
+    grid_copy(&app->grid, (Area){0, list.y + list.height + 1, area.width, lines}, &whole, 0);
+    if (whole.height > lines) {
+        grid_fill(&app->grid, (Area){0, list.y + list.height + lines, area.width, 1}, ' ', ROLE_TEXT);
+        pen = pen_at(&app->grid, 1, list.y + list.height + lines);
+        pen_print(&pen, ROLE_SOFT, "… and %s more; e exports all",
+                  format_plural((uint64_t)(whole.height - lines + 1), "line").text);
+    }
     grid_free(&whole);
 }
 

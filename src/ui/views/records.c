@@ -78,8 +78,8 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
     RecordsState *held = view_state(app, &RECORDS_VIEW);
     if (held->trace != app->opened->trace) {
         release(held);
-        *held =
-            (RecordsState){app->opened->trace, programs_new(app->opened->trace, app->request->code.binaries)};
+        *held = (RecordsState){app->opened->trace,
+                               programs_new(app->opened->trace, app->opened->source.binaries)};
     }
     *records = (RecordsState){app->opened->trace, held->programs, NULL, slice, from,
                               from + HELD_INSTRS, instruction,    {0},  {0}};

@@ -19,12 +19,10 @@ static void paint_stats(App *app, Area area) {
 }
 
 static void fill_trace(App *app, Page *page) {
-    const Schedule *schedule = app_loaded(app)->timeline->schedule;
-    ARRAY_EACH (warning, &schedule->warnings)
-        page_paragraph(page, ROLE_WARNING, *warning);
-    for (size_t i = 0; app->opened->code && i < app->opened->code->warnings.count; i++)
-        page_paragraph(page, ROLE_WARNING, app->opened->code->warnings.at[i]);
-    report_trace(page, app->opened->trace, true);
+    Messages caveats = view_caveats(app, true);
+    page_warnings(page, &caveats);
+    messages_free(&caveats);
+    report_trace(page, app->opened->trace);
 }
 
 static void paint_trace(App *app, Area area) {

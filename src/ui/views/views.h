@@ -71,6 +71,9 @@ bool views_take_key(App *app, int32_t key);
 /* chrome.c: the whole screen around the view. */
 void paint_screen(App *app);
 
+/* All that a reader of the current view has to know; or with `all`, of any view of the current schedule. */
+Messages view_caveats(App *app, bool all);
+
 /* widgets.c */
 
 /* The line above the panel, which names the followed thread and the filters. */
@@ -89,6 +92,11 @@ void paint_report(App *app, Area area, void (*fill)(App *app, Page *page));
 void paint_scrolled(App *app, const Page *page, Area area);
 /* Keeps the view's selected row among `count`, and in sight. Returns the first row to paint. */
 int list_first_row(App *app, int count, Area area);
+/* Where a table goes whose rows are the list: with the line above for its titles, and clear of the scroll
+ * bar. */
+static inline Area titled_list(Area list) {
+    return (Area){list.x + 1, list.y - 1, list.width - 2, list.height + 1};
+}
 /* How far an action moves through a list; 0 if it does not. */
 int list_step(const App *app, ActionId action);
 bool act_by_scrolling(App *app, ActionId action);

@@ -4,17 +4,9 @@
 
 #include "code/names/roles.h"
 #include "view/reports/causes.h"
+#include "view/table.h"
 
-enum { FUNCTIONS_LISTED = 10, LOCKS_LISTED = 5, THREADS_LISTED = 12, COUNT_COLUMNS = 9 };
-
-static Word change_in_percent(double before, double after) {
-    if (isnan(before + after) || before == after)
-        return format_word(before == after ? "=" : "–");
-    return before == 0 ? format_word("new")
-           : after >= 10 * before
-               ? format_word("%s×", format_compact(round(after / before)).text)
-               : format_word("%s%.1f%%", after > before ? "+" : "−", 100 * fabs(after / before - 1));
-}
+enum { FUNCTIONS_LISTED = 10, LOCKS_LISTED = 5, THREADS_LISTED = 12 };
 
 void describe_difference(const Difference *difference, Text *text) {
     double values[MEASURE_COUNT][SIDES];
@@ -44,44 +36,19 @@ void describe_difference(const Difference *difference, Text *text) {
                 speedup_text(MAX(span[BEFORE], 1) / MAX(span[AFTER], 1)).text);
 }
 
-void paint_change_row(Pen pen, const Change *change, const char *noun, bool selected) {
-    const double before = change ? (double)change->instrs[BEFORE] : 0,
-                 after = change ? (double)change->instrs[AFTER] : 0;
-    const Word words[] = {format_compact(before), format_compact(after),
-                          before == after ? format_word("=")
-                                          : format_word("%s%s", after > before ? "+" : "−",
-                                                        format_compact(fabs(after - before)).text),
-                          before == after ? (Word){""}
-                          : after == 0    ? format_word("gone")
-                                          : change_in_percent(before, after)};
-    static const char *const HEADINGS[] = {"A", "B", "B − A", ""};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        pen_right(&pen,
-                  !change || i == 3 ? ROLE_SOFT
-                  : i < 2           ? ROLE_TEXT
-                  : after > before  ? ROLE_WARNING
-                                    : ROLE_ACCENT,
-                  COUNT_COLUMNS, change ? words[i].text : HEADINGS[i]);
-    pen_print(&pen, ROLE_TEXT, selected && pen.grid->theme.colours == COLOURS_NONE ? " ▸" : "  ");
-    pen_print(&pen,
-              !change    ? ROLE_SOFT
-              : selected ? ROLE_SELECTED
-                         : ROLE_STRONG,
-              "%s", change ? change->name : noun);
-}
-
-static size_t count_changed(const ChangeList *changes) {
+size_t count_changed(const ChangeList *changes) {
     size_t count;
     BISECT(count, i, 0, changes->count, changes->at[i].instrs[BEFORE] != changes->at[i].instrs[AFTER]);
     return count;
 }
 
-static void report_change_rows(Page *page, const ChangeList *changes, const char *noun, size_t most) {
-    for (size_t i = 0; most && count_changed(changes) && i <= MIN(count_changed(changes), most); i++)
-        paint_change_row(page_line(page), i ? &changes->at[i - 1] : NULL, noun, false);
+static void report_change_rows(Page *page, const Difference *difference, const ChangeList *changes,
+                               size_t most) {
+    if (most && count_changed(changes))
+        report_table(page, change_table(difference, changes, 0, MIN(count_changed(changes), most)), most);
 }
 
-void report_changes(Page *page, const ChangeList *changes, const char *heading, const char *noun,
+void report_changes(Page *page, const Difference *difference, const ChangeList *changes, const char *heading,
                     size_t most) {
     page_heading(page, heading,
                  count_changed(changes)
@@ -89,7 +56,7 @@ void report_changes(Page *page, const ChangeList *changes, const char *heading, 
                                    format_count(changes->count).text)
                            .text
                      : "none changed");
-    report_change_rows(page, changes, noun, most);
+    report_change_rows(page, difference, changes, most);
 }
 
 void describe_lone_threads(const Difference *difference, int side, Text *text) {
@@ -126,8 +93,7 @@ static void report_outcome(Page *page, const Difference *difference) {
     Text text = {0};
     describe_difference(difference, &text);
     page_paragraph(page, ROLE_STRONG, text.at);
-    ARRAY_EACH (caveat, &difference->caveats)
-        page_paragraph(page, ROLE_WARNING, *caveat);
+
     ARRAY_FREE(&text);
 }
 
@@ -138,13 +104,13 @@ void report_difference(Page *page, const Difference *difference) {
         Text verdict = {0};
         describe_verdict(difference->sides[side], &verdict);
         page_paragraph(page, ROLE_TEXT, verdict.at);
-        report_caveats(page, difference->sides[side], false);
+
         ARRAY_FREE(&verdict);
     }
     if (difference->functions.count) {
-        report_changes(page, &difference->functions, "Functions", "function, by its own instructions",
+        report_changes(page, difference, &difference->functions, "Functions",
                        MAX(count_notable(difference, &difference->functions, FUNCTIONS_LISTED), 3));
-        report_changes(page, &difference->locks, "Locks", "lock, by instructions held", LOCKS_LISTED);
+        report_changes(page, difference, &difference->locks, "Locks", LOCKS_LISTED);
     }
     page_heading(page, "Threads", "paired by role and order of creation");
     for (int side = AFTER; side >= BEFORE; side--)
@@ -155,8 +121,8 @@ void report_difference_briefly(Page *page, const Difference *difference, int lin
     const int end = page->height + lines;
     report_outcome(page, difference);
     const size_t rows = (size_t)CLAMP((end - page->height) / 2 - 1, 0, LOCKS_LISTED);
-    report_change_rows(page, &difference->functions, "function",
+    report_change_rows(page, difference, &difference->functions,
                        count_notable(difference, &difference->functions, rows));
-    report_change_rows(page, &difference->locks, "lock, by instructions held",
+    report_change_rows(page, difference, &difference->locks,
                        count_notable(difference, &difference->locks, rows));
 }

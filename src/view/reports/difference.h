@@ -6,10 +6,10 @@
 
 /* Appends what the change comes to, in a sentence or two. */
 void describe_difference(const Difference *difference, Text *text);
-/* With a NULL `change`, the headings, of which the last is `noun`. */
-void paint_change_row(Pen pen, const Change *change, const char *noun, bool selected);
-/* The first `most` that changed at all, under a heading. */
-void report_changes(Page *page, const ChangeList *changes, const char *heading, const char *noun,
+/* How many lead the list that changed at all. */
+size_t count_changed(const ChangeList *changes);
+/* The first `most` of those, under a heading. The list is one of the difference's. */
+void report_changes(Page *page, const Difference *difference, const ChangeList *changes, const char *heading,
                     size_t most);
 /* Work, span and speed-up; then the functions and locks that changed most, and the threads that came or went.
  */

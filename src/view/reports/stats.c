@@ -7,6 +7,7 @@
 #include "view/panel.h"
 #include "view/reports/causes.h"
 #include "view/reports/profile.h"
+#include "view/table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,10 +23,6 @@ enum {
 
 static const Schedule *schedule_of(const Summary *summary) {
     return summary->timeline->schedule;
-}
-
-static Word duration_of(const Summary *summary, double time) {
-    return format_duration(clock_ns(schedule_of(summary)->clock, time));
 }
 
 static Word cpu_name(const Summary *summary, uint32_t lane) {
@@ -79,7 +76,7 @@ void report_finding(Pen pen, const Finding *finding, const Summary *summary) {
     const Timeline *timeline = summary->timeline;
     Text text = {0};
     finding_describe(finding, timeline, summary->code, &text);
-    pen_print(&pen, ROLE_STRONG, "%-19s", finding_title(finding->kind));
+    pen_print(&pen, ROLE_STRONG, "%-19s", FINDING_KINDS[finding->kind].title);
     pen.x++;
     text_append(&text, " (%s)", range_text(timeline->schedule->clock, finding->time).text);
     page_wrap(pen, ROLE_TEXT, text.at);
@@ -90,7 +87,7 @@ void report_findings(Page *page, const Summary *summary) {
     Text about = {0};
     describe_scope(summary, &about);
     report_verdict(page, summary->causes);
-    report_caveats(page, summary->causes, false);
+
     page_heading(page, "Findings", about.at);
     for (size_t i = 0; i < summary->findings.count; i++)
         report_finding(page_line(page), &summary->findings.at[i], summary);
@@ -100,24 +97,7 @@ void report_findings(Page *page, const Summary *summary) {
 static void report_cores(Page *page, const Summary *summary) {
     const Schedule *schedule = schedule_of(summary);
     page_heading(page, "Cores", "");
-    Table table = {.page = page};
-    table_headings(&table, "");
-    for (FigureId id = 0; id < FIGURE_COUNT; id++)
-        if (!FIGURES[id].total_only && figure_applies(id, summary->timeline))
-            table_headings(&table, FIGURES[id].heading);
-    table_end_headings(&table);
-    for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
-        if (!has_lane(summary, lane))
-            continue;
-        table_add(&table, ROLE_TEXT, cpu_name(summary, lane));
-        for (FigureId id = 0; id < FIGURE_COUNT; id++) {
-            const double value = figure_value(id, &summary->stats->cores[lane]);
-            if (!FIGURES[id].total_only && figure_applies(id, summary->timeline))
-                table_add(&table, value > 0 ? ROLE_TEXT : ROLE_FAINT,
-                          figure_text(id, value, schedule->clock, summary->stats->estimated));
-        }
-    }
-    table_finish(&table);
+    report_table(page, core_table(summary, false), SIZE_MAX);
 
     page_heading(page, "Thread sequences", "_ is idle");
     const Range window = window_of(schedule, summary->scope.range);
@@ -132,33 +112,6 @@ static void report_cores(Page *page, const Summary *summary) {
     }
 }
 
-static void report_threads(Page *page, const Summary *summary) {
-    const Trace *trace = schedule_of(summary)->trace;
-    page_heading(page, "Threads", "");
-    Table table = {.page = page};
-    table_headings(&table, "|instrs|CPU time|blocked|queue wait|switches|migrations|cores|longest wait");
-    table_end_headings(&table);
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const ThreadUsage *usage = &summary->stats->threads[id];
-        if (!usage->present && !usage->blocked && !usage->queued)
-            continue;
-        table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[id].colour),
-                         thread_name(&trace->threads.at[id]));
-        const Word words[] = {
-            format_word("%s%s", summary->stats->estimated ? "≈" : "", format_count(usage->instrs).text),
-            duration_of(summary, (double)(usage->run + usage->stall)),
-            duration_of(summary, (double)usage->blocked),
-            duration_of(summary, (double)usage->queued),
-            format_count(usage->switches),
-            format_count(usage->migrations),
-            format_count(usage->cores_used),
-            duration_of(summary, (double)usage->longest_wait)};
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            table_add(&table, ROLE_TEXT, words[i]);
-    }
-    table_finish(&table);
-}
-
 static void report_workloads(Page *page, const Summary *summary) {
     const Trace *trace = schedule_of(summary)->trace;
     if (!summary->workloads || trace->workload_count < 2)
@@ -166,24 +119,7 @@ static void report_workloads(Page *page, const Summary *summary) {
     page_heading(page, "Workloads",
                  isnan(summary->workloads[0].end_alone) ? "a slowdown needs the whole of a synthetic schedule"
                                                         : "alone is with the same knobs");
-    Table table = {.page = page};
-    table_headings(&table, "|threads|instrs|queue wait|switches|ends at|alone|slowdown");
-    table_end_headings(&table);
-    for (uint32_t i = 0; i < trace->workload_count; i++) {
-        const WorkloadUsage *usage = &summary->workloads[i];
-        const bool compares = usage->end_alone > 0;
-        const Word words[] = {format_word("W%u", i),
-                              format_count(usage->threads),
-                              format_count(usage->instrs),
-                              duration_of(summary, (double)usage->queued),
-                              format_count(usage->switches),
-                              duration_of(summary, (double)usage->end),
-                              compares ? duration_of(summary, usage->end_alone) : format_word("–"),
-                              compares ? speedup_text(workload_slowdown(usage)) : format_word("–")};
-        for (size_t column = 0; column < COUNT_OF(words); column++)
-            table_add(&table, column + 1 == COUNT_OF(words) ? ROLE_STRONG : ROLE_TEXT, words[column]);
-    }
-    table_finish(&table);
+    report_table(page, workload_table(summary), SIZE_MAX);
 }
 
 static void report_bar(Page *page, const char *label, int label_columns, Word value, double share) {
@@ -267,13 +203,6 @@ static void report_switch_histogram(Page *page, const Stats *stats) {
     }
 }
 
-static void add_call_tally(Table *table, CallTally tally) {
-    table_add(table, tally.count ? ROLE_TEXT : ROLE_FAINT, format_count(tally.count));
-    table_add(table, tally.timed ? ROLE_TEXT : ROLE_FAINT,
-              tally.timed ? format_duration((double)tally.latency_us * NS_PER_US / (double)tally.timed)
-                          : format_word("–"));
-}
-
 static void report_calls(Page *page, const Summary *summary) {
     if (summary->stats->calls.count == 0)
         return;
@@ -282,20 +211,7 @@ static void report_calls(Page *page, const Summary *summary) {
                  !trace->syscalls    ? "only those that may block: this trace leaves the others out"
                  : trace->times_real ? "latencies are as recorded"
                                      : "this trace has no measured times");
-    Table table = {.page = page};
-    table_headings(&table, "|count|switched|mean latency|stayed|mean latency|longest");
-    table_end_headings(&table);
-    ARRAY_EACH (call, &summary->stats->calls) {
-        table_add(&table, ROLE_TEXT, syscall_name(call->architecture, call->number));
-        table_add(&table, ROLE_STRONG, format_count(call->switched.count + call->stayed.count));
-        add_call_tally(&table, call->switched);
-        add_call_tally(&table, call->stayed);
-        table_add(&table, ROLE_TEXT,
-                  call->switched.timed + call->stayed.timed
-                      ? format_duration((double)call->longest_us * NS_PER_US)
-                      : format_word("–"));
-    }
-    table_finish(&table);
+    report_table(page, call_table(summary), SIZE_MAX);
 }
 
 static void report_futexes(Page *page, const Summary *summary) {
@@ -306,38 +222,30 @@ static void report_futexes(Page *page, const Summary *summary) {
                  stats->futexes.count > LIST_MOST_ROWS
                      ? format_word("the longest of %zu", stats->futexes.count).text
                      : "");
-    Table table = {.page = page};
-    table_headings(&table, "address|pid|waits|blocked");
-    table_end_headings(&table);
-    for (const FutexUsage *futex = stats->futexes.at;
-         futex < stats->futexes.at + MIN(stats->futexes.count, LIST_MOST_ROWS); futex++) {
-        char *name = code_data_name(summary->code, futex->thread, futex->address);
-        table_add(&table, ROLE_TEXT,
-                  format_word("0x%" PRIx64 "%s%s", futex->address, name ? " " : "", name ? name : ""));
-        free(name);
-        table_add(&table, ROLE_SOFT, format_word("%" PRIu64, futex->pid));
-        table_add(&table, ROLE_TEXT, format_count(futex->waits));
-        table_add(&table, ROLE_STRONG, duration_of(summary, (double)futex->blocked));
-    }
-    table_finish(&table);
+    report_table(page, futex_table(summary), LIST_MOST_ROWS);
 }
 
 static void report_migration_matrix(Page *page, const Summary *summary) {
     const Schedule *schedule = schedule_of(summary);
-    Table table = {.page = page};
-    table_headings(&table, "from \\ to");
-    for (uint32_t to = 0; to < schedule->lane_count; to++)
-        table_add(&table, ROLE_SOFT, format_word("%u", schedule->lanes[to].cpu));
-    table_end_headings(&table);
-    for (uint32_t from = 0; from < schedule->lane_count; from++) {
-        table_add(&table, ROLE_TEXT, cpu_name(summary, from));
-        for (uint32_t to = 0; to < schedule->lane_count; to++) {
-            const uint64_t count = map_get(&summary->stats->migrations, migration_key(from, to));
-            table_add(&table, count ? ROLE_STRONG : ROLE_FAINT,
-                      count ? format_count(count) : format_word("·"));
-        }
+    struct {
+        Word cpu;
+        uint64_t counts[MATRIX_MOST_LANES];
+    } row = {0};
+    Table table = {.row_bytes = sizeof row};
+    ARRAY_PUSH(&table.columns, (TableColumn){NULL, "from \\ to", COLUMN_TEXT, {0, HELD_WORD}});
+    for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
+        ARRAY_PUSH(&table.columns,
+                   (TableColumn){NULL,
+                                 table_keep(&table, memory_format("%u", schedule->lanes[lane].cpu)),
+                                 COLUMN_COUNT,
+                                 {sizeof row.cpu + lane * sizeof *row.counts, HELD_U64},
+                                 .tone = TONE_STRONG});
+        row.cpu = cpu_name(summary, lane);
+        for (uint32_t to = 0; to < schedule->lane_count; to++)
+            row.counts[to] = map_get(&summary->stats->migrations, migration_key(lane, to));
+        table_add(&table, &row);
     }
-    table_finish(&table);
+    report_table(page, table, SIZE_MAX);
 }
 
 /* For many CPUs: a character for each pair, or for each block of pairs. */
@@ -376,16 +284,13 @@ static void report_code(Page *page, const Summary *summary) {
     describe_roles(summary->code, &roles);
     page_heading(page, "Code", roles.at);
     ARRAY_FREE(&roles);
-    ARRAY_EACH (warning, &summary->code->warnings)
-        page_paragraph(page, ROLE_WARNING, *warning);
+
     report_profile(page, summary->profile, FUNCTIONS_LISTED);
 }
 
 void report_stats(Page *page, const Summary *summary, size_t most_findings) {
-    if (summary->causes) {
+    if (summary->causes)
         report_verdict(page, summary->causes);
-        report_caveats(page, summary->causes, false);
-    }
     report_totals(page, summary);
     if (summary->causes && can_check_order(schedule_of(summary), summary->causes->sync))
         page_fact(page, "Order violations", "%s of %s run backwards",
@@ -408,7 +313,8 @@ void report_stats(Page *page, const Summary *summary, size_t most_findings) {
         (schedule_of(summary)->lane_count <= MATRIX_MOST_LANES ? report_migration_matrix
                                                                : report_migration_map)(page, summary);
     }
-    report_threads(page, summary);
+    page_heading(page, "Threads", "");
+    report_table(page, thread_table(summary, false), SIZE_MAX);
     if (range_length(summary->scope.range) < schedule_of(summary)->length) {
         page_heading(page, "To simulate this stretch", "");
         report_simulation(page, summary->timeline, &summary->scope, MOST_RANGES_LISTED);

@@ -3,6 +3,7 @@
 #include "model/stats/figures.h"
 #include "view/curves.h"
 #include "view/reports/causes.h"
+#include "view/table.h"
 
 /* When one thread that is mostly blocked finishes last, more cores cannot help; the table alone hides that.
  */
@@ -24,41 +25,9 @@ static void report_limiting_thread(Page *page, const Sweep *sweep) {
         format_percent(widest->last_thread_blocked_percent).text, format_percent(running_percent).text,
         clock_duration(widest->clock, (Time)widest->total.time_to_90_percent).text,
         clock_duration(widest->clock, (Time)widest->total.length).text);
+    page_line(page);
     page_paragraph(page, ROLE_TEXT, text.at);
     ARRAY_FREE(&text);
-}
-
-static void report_points(Page *page, const Sweep *sweep) {
-    static const FigureId SHOWN[] = {FIGURE_LENGTH,   FIGURE_TIME_TO_90, FIGURE_IDLE_PERCENT,
-                                     FIGURE_SWITCHES, FIGURE_MIGRATIONS, FIGURE_QUEUE_WAIT};
-    const bool forecasts = !isnan(sweep->points.at[0].causal_end);
-    Table table = {.page = page, .more_keys = sweep->axes.count - 1};
-    ARRAY_EACH (axis, &sweep->axes)
-        table_headings(&table, KNOBS[axis->knob].name);
-    if (forecasts)
-        table_headings(&table, "forecast|speed-up");
-    for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
-        table_headings(&table, FIGURES[SHOWN[i]].heading);
-    table_headings(&table, "finishes last");
-    table_end_headings(&table);
-    ARRAY_EACH (point, &sweep->points) {
-        ARRAY_EACH (axis, &sweep->axes)
-            table_add(&table, ROLE_STRONG, format_word("%s", knob_text(&point->knobs, axis->knob).text));
-        if (forecasts) {
-            table_add(&table, ROLE_ACCENT, clock_duration(point->clock, (Time)point->causal_end));
-            table_add(&table, ROLE_ACCENT, speedup_text(causal_speedup(sweep, point)));
-        }
-        for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
-            table_add(&table, ROLE_TEXT,
-                      figure_text(SHOWN[i], figure_value(SHOWN[i], &point->total), point->clock, false));
-        if (point->last_thread == NO_THREAD)
-            table_add(&table, ROLE_FAINT, format_word("–"));
-        else
-            table_add_styled(&table,
-                             theme_ink(&page->theme, sweep->trace->threads.at[point->last_thread].colour),
-                             thread_name(&sweep->trace->threads.at[point->last_thread]));
-    }
-    table_finish(&table);
 }
 
 void report_sweep_curves(Page *page, const Sweep *sweep) {
@@ -79,15 +48,13 @@ void report_sweep(Page *page, const Forecast *forecast) {
         ARRAY_FREE(&gain);
     }
     page_line(page);
-    report_points(page, sweep);
+    report_table(page, sweep_table(sweep), SIZE_MAX);
     if (!sweep->points.at[0].knobs.value[KNOB_CAUSAL].flag || sweep_axis(sweep, KNOB_CAUSAL))
         page_paragraph(page, ROLE_SOFT, "About length and the columns after it. " SWEEP_NOTE);
-    ARRAY_EACH (warning, &sweep->warnings)
-        page_paragraph(page, ROLE_WARNING, *warning);
+
     report_sweep_curves(page, sweep);
-    page_line(page);
     report_limiting_thread(page, sweep);
-    report_caveats(page, forecast->causes, true);
+    report_forecast_limits(page, forecast->causes);
 }
 
 void report_fit(Page *page, const Fit *fit, const char *schedule) {
@@ -99,25 +66,13 @@ void report_fit(Page *page, const Fit *fit, const char *schedule) {
     page_command(page, ROLE_STRONG, text.at);
     page_line(page);
 
-    Table table = {.page = page};
-    table_headings(&table, "|recorded|at the start|fitted|");
-    table_end_headings(&table);
+    report_table(page, fit_table(fit, schedule), SIZE_MAX);
     text.count = 0;
-    for (const FigureId *id = FIT_FIGURES; id < FIT_FIGURES + FIT_FIGURE_COUNT; id++) {
-        const Usage *const usages[] = {&fit->recorded, &fit->start.total, &fit->best.total};
-        table_add(&table, ROLE_SOFT, format_word("%s", FIGURES[*id].label));
-        for (size_t i = 0; i < COUNT_OF(usages); i++)
-            table_add(&table, ROLE_TEXT,
-                      figure_text(*id, figure_value(*id, usages[i]), fit->best.clock, false));
-        table_add(&table, fit_matches(fit, *id) ? ROLE_SOFT : ROLE_WARNING,
-                  format_word(fit_matches(fit, *id)                                         ? "close"
-                              : figure_value(*id, usages[2]) > figure_value(*id, usages[0]) ? "too high"
-                                                                                            : "too low"));
+    for (const FigureId *id = FIT_FIGURES; id < FIT_FIGURES + FIT_FIGURE_COUNT; id++)
         if (!fit_matches(fit, *id))
             text_append(&text, "%s%s", text.count ? " or " : "No setting that was tried also matches ",
-                        FIGURES[*id].heading);
-    }
-    table_finish(&table);
+                        FIGURES[*id].title);
+
     page_line(page);
     text_append(
         &text,

@@ -1,6 +1,8 @@
 #include "view/reports/reports.h"
 
+#include "model/tables/tables.h"
 #include "trace/containers/stream.h"
+#include "view/table.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -27,7 +29,7 @@ static void report_format(Page *page, const Trace *trace) {
                   {FILE_TYPE_WHOLE_SYSTEM, "whole system"}};
     uint64_t bytes = 0, containers = 0;
     ARRAY_EACH (file, &trace->files) {
-        bytes += file->stamp.bytes;
+        bytes += file->stamp.state.bytes;
         containers |= file->index.chunks.count ? BIT(file->index.facts.container) : 0;
     }
     Text text = {0};
@@ -76,25 +78,7 @@ static void report_cpus(Page *page, const Trace *trace) {
     ARRAY_FREE(&text);
 }
 
-static void report_thread_counts(Page *page, const Trace *trace) {
-    page_heading(page, "Threads", "");
-    Table table = {.page = page};
-    table_headings(&table, "thread|pid|instructions|loads|stores|syscalls|may block");
-    table_end_headings(&table);
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const HistoryFacts *facts = &trace->threads.at[id].history.facts;
-        const uint64_t counts[] = {facts->total.instrs, facts->total.loads, facts->total.stores,
-                                   facts->syscalls, facts->maybe_blocking};
-        table_add_styled(&table, theme_ink(&page->theme, trace->threads.at[id].colour),
-                         thread_name(&trace->threads.at[id]));
-        table_add(&table, ROLE_SOFT, format_word("%" PRIu64, facts->pid));
-        for (size_t i = 0; i < COUNT_OF(counts); i++)
-            table_add(&table, ROLE_TEXT, format_count(counts[i]));
-    }
-    table_finish(&table);
-}
-
-void report_trace(Page *page, const Trace *trace, bool with_warnings) {
+void report_trace(Page *page, const Trace *trace) {
     page_heading(page, trace->name, trace_date(trace).text);
     if (trace->bundle_of)
         page_fact(page, "Bundle of", "%s",
@@ -124,10 +108,6 @@ void report_trace(Page *page, const Trace *trace, bool with_warnings) {
                   trace->times_real ? "" : "; made up by the scheduler, not measured");
     else
         page_fact(page, "Timestamps", "none");
-    if (with_warnings && trace->warnings.count) {
-        page_heading(page, "Warnings", trace->damaged ? "part of the trace was unreadable" : "");
-        ARRAY_EACH (warning, &trace->warnings)
-            page_paragraph(page, warning->damage ? ROLE_WARNING : ROLE_TEXT, warning->message);
-    }
-    report_thread_counts(page, trace);
+    page_heading(page, "Threads", "");
+    report_table(page, info_table(trace), SIZE_MAX);
 }

@@ -1,0 +1,127 @@
+/* The tables of locks and of the critical path. */
+#include "model/tables/tables.h"
+
+#include "model/timeline/instr_ranges.h"
+
+#include <math.h>
+
+static const TableColumn LOCKS[] = {
+    {"address", NULL, COLUMN_ADDRESS, MEMBER(LockRow, lock.address), "Of its word"},
+    {"name", "lock", COLUMN_TEXT, MEMBER(LockRow, name), "Its symbol, or else its address", .width = 20,
+     .tone = TONE_STRONG, .stretches = true},
+    {"kind", "kind", COLUMN_TEXT, MEMBER(LockRow, kind), "One of the [kinds](causes.md#locks)", .width = 9,
+     .tone = TONE_SOFT},
+    {NULL, "of path", COLUMN_SHARE, MEMBER(LockRow, path_percent)},
+    {"acquisitions", "taken", COLUMN_BRIEF, MEMBER(LockRow, usage.acquisitions),
+     "Times that it was taken or waited on, whether or not that blocked", .place = 3, .width = 6},
+    {"waits", "waits", COLUMN_BRIEF, MEMBER(LockRow, usage.waits), "Times that a thread blocked on it",
+     .place = 2, .width = 6},
+    {"blocked", "blocked", COLUMN_TIME, MEMBER(LockRow, usage.blocked), "Summed over those", .place = 1,
+     .width = 8},
+    {"unit", NULL, COLUMN_UNIT, {0}, "Of `blocked`"},
+    {"held_instructions", "held", COLUMN_BRIEF, MEMBER(LockRow, usage.held_instrs),
+     "Instructions run while holding it", .place = 4, .width = 6},
+    {"path_instructions", NULL, COLUMN_BRIEF, MEMBER(LockRow, path_instrs),
+     "Those on the whole critical path, if there is one"},
+    {"threads", NULL, COLUMN_COUNT, MEMBER(LockRow, usage.threads), "Threads that used it"},
+    {"pid", NULL, COLUMN_ID, MEMBER(LockRow, pid), "Its process"},
+    {"hand_made", NULL, COLUMN_FLAG, MEMBER(LockRow, lock.hand_made),
+     "It is known by its atomic instructions, and not by a library's functions"},
+    {"holders", "held in", COLUMN_TEXT, MEMBER(LockRow, holders), "The functions that hold it most",
+     .place = 5, .tone = TONE_SOFT, .optional = true},
+    {"wait_sites", NULL, COLUMN_TEXT, MEMBER(LockRow, wait_sites), "Where threads wait for it most"},
+};
+const TableSchema LOCK_TABLE = SCHEMA(
+    LockRow, LOCKS, "locks", "A row for each lock, by its share of the critical path; `locks` in JSON.");
+
+static const char *sites_text(Table *table, const Code *code, const LockSites *sites, size_t most) {
+    Text text = {0};
+    describe_sites(code, sites, most, &text);
+    return table_keep_text(table, &text);
+}
+
+Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *scope, size_t most_sites) {
+    const Sync *sync = causes->sync;
+    Table table = table_new(&LOCK_TABLE, timeline->schedule->clock);
+    LockUsages usages = lock_usages(causes, timeline, scope);
+    InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
+    LockDetail *details = lock_details(sync, &ranges);
+    ARRAY_EACH (usage, &usages) {
+        const Lock *lock = &sync->locks.at[usage->lock];
+        const double on_path = (double)usage->path_instrs;
+        table_add(&table,
+                  &(LockRow){
+                      .usage = *usage,
+                      .lock = *lock,
+                      .name = table_keep(&table, lock_name(sync, usage->lock)),
+                      .kind = lock_kind_name(lock->kind),
+                      .holders = sites_text(&table, sync->code, &details[usage->lock].holders, most_sites),
+                      .wait_sites = sites_text(&table, sync->code, &details[usage->lock].waiters, most_sites),
+                      .path_instrs = sync->no_forecast ? NAN : on_path,
+                      .path_percent = on_path > 0 ? percent_of(on_path, (double)causes->path->span) : NAN,
+                      .pid = sync->trace->threads.at[lock->user].history.facts.pid,
+                  });
+        lock_detail_free(&details[usage->lock]);
+    }
+    table.sorted = "of path";
+    free(details);
+    ARRAY_FREE(&ranges);
+    ARRAY_FREE(&usages);
+    return table;
+}
+
+typedef struct {
+    const Thread *thread;
+    uint64_t first, last;
+    const char *after;
+} SegmentRow;
+
+static const TableColumn SEGMENTS[] = {
+    {"tid", NULL, COLUMN_THREAD, MEMBER(SegmentRow, thread), "The thread that runs it"},
+    {"from_instruction", NULL, COLUMN_COUNT, MEMBER(SegmentRow, first), "Its first instruction"},
+    {"to_instruction", NULL, COLUMN_COUNT, MEMBER(SegmentRow, last), "Its last"},
+    {"after", NULL, COLUMN_TEXT, MEMBER(SegmentRow, after), "The lock that it waited for, or empty"},
+};
+const TableSchema SEGMENT_TABLE =
+    SCHEMA(SegmentRow, SEGMENTS, "path",
+           "A row for each stretch of the critical path, in order; `segments` in JSON.");
+
+Table segment_table(const Forecast *forecast) {
+    const Sync *sync = forecast->causes->sync;
+    Table table = table_new(&SEGMENT_TABLE, (Clock){0});
+    ARRAY_EACH (segment, &forecast->path->segments) {
+        const bool waited = segment->after && segment->after->lock != NO_LOCK;
+        table_add(&table,
+                  &(SegmentRow){&sync->trace->threads.at[segment->instrs.thread], segment->instrs.from + 1,
+                                segment->instrs.to,
+                                waited ? table_keep(&table, lock_name(sync, segment->after->lock)) : ""});
+    }
+    return table;
+}
+
+typedef struct {
+    const char *name, *kind;
+    LockOnPath lock;
+} PathLockRow;
+
+static const TableColumn PATH_LOCKS[] = {
+    {"name", "lock", COLUMN_TEXT, MEMBER(PathLockRow, name), "Its symbol, or else its address",
+     .tone = TONE_STRONG, .stretches = true},
+    {"kind", "kind", COLUMN_TEXT, MEMBER(PathLockRow, kind), "One of the [kinds](causes.md#locks)",
+     .tone = TONE_SOFT},
+    {"instructions", "held on the path", COLUMN_BRIEF, MEMBER(PathLockRow, lock.instrs),
+     "Of the path, run while holding it"},
+    {"hand_overs", "hand-overs", COLUMN_COUNT, MEMBER(PathLockRow, lock.hand_overs),
+     "Times that the path goes from one thread to another by it"},
+};
+const TableSchema PATH_LOCK_TABLE =
+    SCHEMA(PathLockRow, PATH_LOCKS, "path: locks", "A row for each lock that hands the path over.");
+
+Table path_lock_table(const Forecast *forecast) {
+    const Sync *sync = forecast->causes->sync;
+    Table table = table_new(&PATH_LOCK_TABLE, (Clock){0});
+    ARRAY_EACH (lock, &forecast->locks)
+        table_add(&table, &(PathLockRow){table_keep(&table, lock_name(sync, lock->lock)),
+                                         lock_kind_name(sync->locks.at[lock->lock].kind), *lock});
+    return table;
+}
