@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(corelanes VERSION 0.2.0 LANGUAGES C
+project(corelanes VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Terminal viewer for the schedule inside a DynamoRIO drmemtrace trace")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

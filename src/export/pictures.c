@@ -209,7 +209,7 @@ const Picture PICTURES[PICTURE_COUNT] = {
     [PICTURE_CODE] = {"code", AS_LANES | TAKES_TWO_TRACES, BIT(ANALYSIS_CODE), fill_code, draw_lanes_figure,
                       .needs_code = true},
     [PICTURE_STATS] = {"stats", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_stats, draw_text_figure},
-    [PICTURE_INTERVALS] = {"intervals", TAKES_EXCERPT | TAKES_INTERVALS | TAKES_FIGURE_STYLE,
+    [PICTURE_INTERVALS] = {"intervals", TAKES_EXCERPT | TAKES_INTERVALS | TAKES_TITLE | TAKES_HEIGHT,
                            BIT(ANALYSIS_CODE), fill_intervals, draw_intervals_figure},
     [PICTURE_FINDINGS] = {"findings", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_findings, draw_text_figure},
     [PICTURE_TRACE] = {"trace", 0, 0, fill_trace, draw_text_figure},

@@ -44,8 +44,9 @@ static void assert_each_acts(const char *folder, CommandId id, const char *argum
     Text options = {0};
     for (OptionId option = 0; option < OPTION_COUNT; option++) {
         const Word flag = format_word("--%s ", OPTIONS[option].name);
-        if (SAMPLES[option] && OPTIONS[option].commands & BIT(id) && !strstr(arguments, flag.text))
-            text_append(&options, " '%s%s'", flag.text, SAMPLES[option]);
+        const char *sample = option == OPTION_WIDTH && strstr(arguments, "ansi") ? "40" : SAMPLES[option];
+        if (sample && OPTIONS[option].commands & BIT(id) && !strstr(arguments, flag.text))
+            text_append(&options, " '%s%s'", flag.text, sample);
     }
     const char *ignored = run_in(
         folder,

@@ -66,7 +66,8 @@ static Steps plain_steps(const Timeline *timeline, const Scope *scope) {
     return reading.steps;
 }
 
-static void assert_same_order(const Timeline *timeline, const Scope *scope) {
+/* Returns how many instructions there were. */
+static size_t assert_same_order(const Timeline *timeline, const Scope *scope) {
     Steps plain = plain_steps(timeline, scope);
     const void **sorted = NEW(const void *, plain.count);
     for (size_t i = 0; i < plain.count; i++)
@@ -75,19 +76,21 @@ static void assert_same_order(const Timeline *timeline, const Scope *scope) {
 
     Reading reading = {timeline->schedule};
     assert_true(pass_in_order(timeline, scope, take_in_order, &reading, "", &(Task){0}, &(Error){0}));
-    assert_true(plain.count > 0);
+    const size_t count = plain.count;
     assert_int_equal(reading.steps.count, plain.count);
     for (size_t i = 0; i < plain.count; i++)
         assert_memory_equal(&reading.steps.at[i], sorted[i], sizeof(Step));
     free((void *)sorted);
     ARRAY_FREE(&plain);
     ARRAY_FREE(&reading.steps);
+    return count;
 }
 
 static void records_come_by_time_and_then_by_core(void **state) {
     (void)state;
     static const char *const SCHEDULES[] = {"recorded", "cores=1,quantum=50", "cores=3,quantum=170",
                                             "cores=16"};
+    size_t in_parts = 0;
     for (uint64_t seed = 0; seed < 12; seed++) {
         FakeTrace fake = {0};
         fake_random_threads(
@@ -95,13 +98,14 @@ static void records_come_by_time_and_then_by_core(void **state) {
         Trace *trace = fake_trace_load(&fake);
         Timeline *timeline = build_timeline(trace, SCHEDULES[seed % COUNT_OF(SCHEDULES)]);
         const Time length = timeline->schedule->length;
-        assert_same_order(timeline, &(Scope){{0, length}});
-        assert_same_order(timeline,
-                          &(Scope){{length / 100, length / 2}, NULL, (bool[]){1, 0, 1, 1, 0, 1, 1}});
+        assert_int_equal(assert_same_order(timeline, &(Scope){{0, length}}), trace->total.instrs);
+        in_parts += assert_same_order(
+            timeline, &(Scope){{length / 100, length / 2}, NULL, (bool[]){1, 0, 1, 1, 0, 1, 1}});
         timeline_free(timeline);
         trace_free(trace);
         fake_trace_free(&fake);
     }
+    assert_true(in_parts > 1000);
 }
 
 int main(void) {
