@@ -34,7 +34,7 @@ enum {
     FILLER_PER_RECORD = 1,
     FILLER_PER_ACCESS = 8,
     FILLER_PER_PAGE = 500,
-    MARGIN_PART = 200, /* of the warm-up */
+    MARGIN_PART = 20, /* of the warm-up; a core has been seen to get 3% ahead */
     MARGIN_PER_PAGE = 150,
 };
 

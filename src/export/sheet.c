@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 
-#include <assert.h>
 #include <math.h>
 #include <string.h>
 

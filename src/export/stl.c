@@ -2,13 +2,13 @@
  * misses.
  *
  * DRAMSys takes physical addresses of whole bursts, within a memory of a few gigabytes. So a first pass finds
- * the pages that the files touch, and those are laid side by side from address 0, by process and then by
- * address. */
+ * the pages that the requests touch, and those are laid side by side from address 0, by process and then by
+ * address. DRAMSys measures from cycle 0 to the last request, so that pass also finds the first, which gets
+ * cycle 0. */
 #include "base/sort.h"
 #include "export/hex.h"
 #include "export/simulator_files.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <math.h>
 #include <pthread.h>
@@ -40,8 +40,10 @@ typedef struct {
     SimulatorFiles files;
     uint32_t *processes; /* by thread */
     Time start;          /* of the region, without its warm-up */
+    bool is_surveying;
     pthread_mutex_t lock;
-    Map frames; /* by page: 1 plus its place in memory */
+    uint64_t first_cycle; /* of any request, since `start` */
+    Map frames;           /* by page: 1 plus its place in memory */
     atomic_uint long_files;
 } Export;
 
@@ -53,74 +55,14 @@ typedef struct {
     uint64_t next_cycle;
     uint64_t page, frame; /* of the latest request; the page plus 1 */
     bool silent;          /* it only warms the cache */
+    Map pages;            /* that the survey has seen, with the cycle of its first request */
+    uint64_t first_cycle;
 } Requester;
 
 /* Processes share no memory, so from here on an address has its process in the bits that carry nothing. */
 static uint64_t address_of(const Part *part, const PassPlace *place, const Record *record) {
     const uint64_t process = ((const Export *)part->format)->processes[place->range->thread];
     return address_untagged(place->thread->architecture, record_value(record)) ^ process << 48;
-}
-
-/* Pages */
-
-static bool begin_survey(void *context, Error *error) {
-    (void)error;
-    ((Part *)context)->state = NEW(Map, 1);
-    return true;
-}
-
-static bool survey(void *context, const PassPlace *place, const Record *records, size_t count) {
-    Part *part = context;
-    uint64_t latest[2] = {UINT64_MAX, UINT64_MAX}; /* for loads and for stores */
-    for (const Record *record = records; record < records + count; record++) {
-        if (record->type > RECORD_STORE)
-            continue;
-        const uint64_t address = address_of(part, place, record);
-        const uint64_t first = address / PAGE_BYTES,
-                       pages = (address % PAGE_BYTES + MAX(record->size, 1U) - 1) / PAGE_BYTES + 1;
-        for (uint64_t i = first == latest[record->type]; i < pages; i++)
-            map_at(part->state, (address + i * PAGE_BYTES) / PAGE_BYTES);
-        latest[record->type] = first;
-    }
-    return true;
-}
-
-static bool end_survey(void *context, Error *error) {
-    (void)error;
-    Part *part = context;
-    Export *export = (Export *)part->format;
-    Map *pages = part->state;
-    pthread_mutex_lock(&export->lock);
-    MAP_EACH (page, pages)
-        map_at(&export->frames, page->key);
-    pthread_mutex_unlock(&export->lock);
-    map_free(pages);
-    free(pages);
-    return true;
-}
-
-static bool lay_out_pages(Export *export, const ExportJob *job) {
-    const Trace *trace = request_trace(job->request);
-    Map numbers = {0};
-    export->processes = NEW(uint32_t, trace->threads.count);
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        uint64_t *number = map_at(&numbers, data_key(&trace->threads.at[id], 0));
-        *number = *number ? *number : numbers.count;
-        export->processes[id] = (uint32_t)(*number - 1);
-    }
-    map_free(&numbers);
-    if (!parts_survey(job, &export->files.parts, &export->files.format,
-                      &(Visitor){begin_survey, NULL, survey, end_survey}))
-        return false;
-
-    KeyedList pages = {0};
-    MAP_EACH (page, &export->frames)
-        ARRAY_PUSH(&pages, (Keyed){page->key});
-    ARRAY_SORT_BY_KEY(&pages);
-    for (size_t i = 0; i < pages.count; i++)
-        *map_at(&export->frames, pages.at[i].key) = i + 1;
-    ARRAY_FREE(&pages);
-    return true;
 }
 
 /* Requests */
@@ -133,8 +75,7 @@ static void begin(Part *part) {
 }
 
 /* In ticks, a cycle is a tick of the schedule. Recorded time is mostly the tracer's, so there it is an
- * instruction. Either way they count from the region's start, as DRAMSys takes all before it for idle time.
- */
+ * instruction. */
 static void enter(void *context, const PassPlace *place) {
     const Part *part = context;
     const RoiSlice *piece = piece_at(part, place);
@@ -146,15 +87,20 @@ static void enter(void *context, const PassPlace *place) {
 }
 
 static void request(Part *part, Requester *requester, bool writes, uint64_t address) {
+    const Export *export = (const Export *)part->format;
+    const uint64_t cycle = requester->next_cycle - (requester->next_cycle > 0);
     if (requester->silent)
         return;
     if (address / PAGE_BYTES + 1 != requester->page) {
+        requester->first_cycle = requester->page ? requester->first_cycle : cycle;
         requester->page = address / PAGE_BYTES + 1;
-        requester->frame = map_get(&((const Export *)part->format)->frames, address / PAGE_BYTES);
+        requester->frame = export->is_surveying ? ++*map_at(&requester->pages, address / PAGE_BYTES)
+                                                : map_get(&export->frames, address / PAGE_BYTES);
         assert(requester->frame);
     }
-    char *at =
-        put_decimal(part_make_room(part, part->at), requester->next_cycle - (requester->next_cycle > 0));
+    if (export->is_surveying)
+        return;
+    char *at = put_decimal(part_make_room(part, part->at), cycle - export->first_cycle);
     at = put_hex(stpcpy(at, writes ? ":\twrite\t0x" : ":\tread\t0x"),
                  (requester->frame - 1) * PAGE_BYTES + address % PAGE_BYTES / LINE_BYTES * LINE_BYTES);
     *at = '\n';
@@ -192,7 +138,7 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
              offset += LINE_BYTES)
             touch_line(part, requester, record->type == RECORD_STORE, (address + offset) / LINE_BYTES);
     }
-    return part_goes_on(part);
+    return ((const Export *)part->format)->is_surveying || part_goes_on(part);
 }
 
 static void end(Part *part) {
@@ -200,6 +146,60 @@ static void end(Part *part) {
     part->is_dropped = part->records == 0;
     ((Export *)part->format)->long_files += requester->next_cycle > UINT32_MAX;
     free(requester->lines);
+}
+
+/* The survey */
+
+static bool begin_survey(void *context, Error *error) {
+    (void)error;
+    ((Part *)context)->state = NEW(Requester, 1);
+    begin(context);
+    return true;
+}
+
+static bool end_survey(void *context, Error *error) {
+    (void)error;
+    Part *part = context;
+    Export *export = (Export *)part->format;
+    Requester *requester = part->state;
+    pthread_mutex_lock(&export->lock);
+    MAP_EACH (page, &requester->pages)
+        map_at(&export->frames, page->key);
+    if (requester->page)
+        export->first_cycle = MIN(export->first_cycle, requester->first_cycle);
+    pthread_mutex_unlock(&export->lock);
+    map_free(&requester->pages);
+    free(requester->lines);
+    free(requester);
+    return true;
+}
+
+static bool survey(Export *export, const ExportJob *job) {
+    const Trace *trace = request_trace(job->request);
+    Map numbers = {0};
+    export->processes = NEW(uint32_t, trace->threads.count);
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        uint64_t *number = map_at(&numbers, data_key(&trace->threads.at[id], 0));
+        *number = *number ? *number : numbers.count;
+        export->processes[id] = (uint32_t)(*number - 1);
+    }
+    map_free(&numbers);
+    ARRAY_EACH (piece, &export->files.roi.pieces)
+        export->start = piece->warms ? export->start : MIN(export->start, piece->start);
+    export->is_surveying = true;
+    if (!parts_survey(job, &export->files.parts, &export->files.format,
+                      &(Visitor){begin_survey, enter, take, end_survey}))
+        return false;
+    export->is_surveying = false;
+
+    KeyedList pages = {0};
+    MAP_EACH (page, &export->frames)
+        ARRAY_PUSH(&pages, (Keyed){page->key});
+    ARRAY_SORT_BY_KEY(&pages);
+    for (size_t i = 0; i < pages.count; i++)
+        *map_at(&export->frames, pages.at[i].key) = i + 1;
+    ARRAY_FREE(&pages);
+    return true;
 }
 
 static bool check(const ExportRequest *request, Error *error) {
@@ -216,6 +216,9 @@ static void tell_of_requests(const ExportJob *job, const Export *export) {
         empty += part->is_dropped;
     job_tell(job, "The pages lie side by side from address 0, and need a memory of %s",
              format_bytes((double)export->frames.count * PAGE_BYTES).text);
+    if (export->frames.count && export->first_cycle)
+        job_tell(job, "Cycle 0 is the first request, which comes after %s without one",
+                 format_plural(export->first_cycle, "cycle").text);
     if (export->files.roi.warmup_instrs && request->cache.bytes)
         job_tell(job, "%s first warmed the caches",
                  format_plural(export->files.roi.warmup_instrs, "instruction").text);
@@ -237,11 +240,10 @@ static void tell_of_requests(const ExportJob *job, const Export *export) {
 static bool write_stl(const ExportJob *job) {
     Export export = {{{"Writing requests", sizeof(Requester), begin, enter, take, end}},
                      .start = INT64_MAX,
-                     PTHREAD_MUTEX_INITIALIZER};
-    bool ok = simulator_files_plan(&export.files, job, false) && lay_out_pages(&export, job);
-    ARRAY_EACH (piece, &export.files.roi.pieces)
-        export.start = piece->warms ? export.start : MIN(export.start, piece->start);
-    ok = ok && simulator_files_write(&export.files);
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .first_cycle = UINT64_MAX};
+    const bool ok = simulator_files_plan(&export.files, job, false) && survey(&export, job) &&
+                    simulator_files_write(&export.files);
     if (ok)
         tell_of_requests(job, &export);
     simulator_files_free(&export.files);

@@ -122,6 +122,14 @@ static void warn_of_unread_knobs(Schedule *schedule, const Knobs *asked) {
     ARRAY_FREE(&names);
 }
 
+static bool lanes_are_within_length(const Schedule *schedule) {
+    for (const Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++)
+        if (lane->slices.count &&
+            (lane->slices.at[0].time.start < 0 || ARRAY_LAST(&lane->slices)->time.end > schedule->length))
+            return false;
+    return true;
+}
+
 Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
     const ScheduleSource *asked = spec->source              ? spec->source
                                   : why_not_recorded(trace) ? &SYNTHETIC_SOURCE
@@ -143,6 +151,7 @@ Schedule *schedule_build(const Trace *trace, const ScheduleSpec *spec, Task *tas
     if (own.source->knobs & BIT(KNOB_CORES) && own.knobs.value[KNOB_CORES].count == 0)
         own.knobs.value[KNOB_CORES].count = default_core_count(trace);
     Schedule *schedule = own.source->build(trace, &own, task, error);
+    assert(!schedule || lanes_are_within_length(schedule));
     if (schedule)
         warn_of_unread_knobs(schedule, &spec->knobs);
     return schedule;

@@ -2,7 +2,6 @@
 
 #include "base/checksum.h"
 
-#include <assert.h>
 #include <string.h>
 
 static void *run_code(const Opened *opened, Task *task, Error *error) {

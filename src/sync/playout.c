@@ -258,6 +258,7 @@ static void plan_stop(Player *player, uint32_t core, Runner *runner) {
 static void vacate(Player *player, uint32_t core, Leaving why) {
     const ThreadId id = player->on_core[core];
     CoreTurn *turn = &player->cores[core].turn;
+    assert(player->running > 0 && turn->start <= player->stops.now);
     turn->end = player->stops.now;
     turn->why = why;
     if (player->observer->turn)
@@ -271,6 +272,7 @@ static void vacate(Player *player, uint32_t core, Leaving why) {
 
 static void occupy(Player *player, uint32_t core, ThreadId id) {
     Runner *runner = &player->runners[id];
+    assert(player->free_cores[core / 64] & BIT(core % 64));
     runner->last_core = core;
     player->free_cores[core / 64] &= ~BIT(core % 64);
     player->on_core[core] = id;

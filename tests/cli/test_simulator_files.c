@@ -111,7 +111,7 @@ static void requests_are_aligned_within_a_small_memory_and_start_with_the_region
             first = MIN(first, cycle);
             last = MAX(last, cycle);
         }
-        assert_in_range(first, 0, strstr(OPTIONS[i], "--cache") ? 10000 : 1000);
+        assert_int_equal(first, 0);
         assert_in_range(last, 25000, 50000); /* the region takes 46,000 ticks */
     }
 }

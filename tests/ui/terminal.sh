@@ -5,7 +5,7 @@ program=$1
 folder=$(mktemp -d)
 tmux() { command tmux -u -S "$folder/socket" -f /dev/null "$@"; }
 trap 'tmux kill-server 2>/dev/null; rm -rf "$folder"' EXIT
-export LANG=C.UTF-8 LC_ALL=C.UTF-8 XDG_CACHE_HOME=$folder HISTFILE=/dev/null
+export LANG=C.UTF-8 LC_ALL=C.UTF-8 XDG_CACHE_HOME=$folder XDG_STATE_HOME=$folder HISTFILE=/dev/null
 unset NO_COLOR
 
 eventually() {
@@ -57,6 +57,11 @@ tmux send-keys q
 restored quit 0
 
 start
+tmux send-keys b
+tmux set-buffer $'pasted\nq and more'
+tmux paste-buffer -p
+tmux send-keys Enter B
+eventually shows "pasted q and more"
 tmux send-keys C-c
 restored interrupt 130
 

@@ -45,6 +45,54 @@ static void a_note_follows_its_instruction_and_outlives_the_viewer(void **state)
     screen_close(other);
 }
 
+static void a_long_note_is_kept_whole(void **state) {
+    setenv("XDG_STATE_HOME", scratch_folder(), true);
+    Text words = {0};
+    for (int i = 0; i < 1000; i++)
+        text_append(&words, "word%d ", i);
+    text_append(&words, "end");
+    press(*state, "b");
+    answer(*state, words.at);
+    Screen *other = screen_open(INDEXER_PATH, 120, 36, (Theme){0});
+    assert_int_equal(other->app->sides[BEFORE].notes.count, 1);
+    assert_string_equal(other->app->sides[BEFORE].notes.at[0].text, words.at);
+    screen_close(other);
+    ARRAY_FREE(&words);
+}
+
+static void two_viewers_that_edit_one_note_keep_both_texts(void **state) {
+    setenv("XDG_STATE_HOME", scratch_folder(), true);
+    press(*state, "b");
+    answer(*state, "first");
+    Screen *other = screen_open(INDEXER_PATH, 120, 36, (Theme){0});
+    press(*state, "B b Ctrl-U");
+    press(other, "B b Ctrl-U");
+    answer(*state, "mine");
+    answer(other, "yours");
+    assert_shows(other, "mine");
+    assert_shows(other, "yours");
+    assert_lacks(other, "first");
+    screen_close(other);
+}
+
+static void a_binary_may_be_overwritten_while_it_is_shown(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    char *copy = memory_format("cp -r '" INDEXER_PATH "'/. %s && chmod -R u+w %s", folder, folder),
+         *cut = memory_format(": > %s/bin/indexer", folder);
+    free(run_shell(0, copy));
+    Screen *screen = screen_open(folder, 120, 36, (Theme){0});
+    press(screen, "8");
+    free(run_shell(0, cut));
+    press(screen, "9");
+    assert_shows(screen, "index_lock");
+    press(screen, "1 Enter");
+    assert_shows(screen, "records of tid");
+    screen_close(screen);
+    free(copy);
+    free(cut);
+}
+
 static void a_pinned_row_stays_while_the_rest_scroll(void **state) {
     Screen *screen = *state;
     screen->height = 16;
@@ -131,6 +179,9 @@ static void a_view_without_a_picture_exports_its_cells(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         INDEXER_TEST(a_note_follows_its_instruction_and_outlives_the_viewer),
+        INDEXER_TEST(a_long_note_is_kept_whole),
+        INDEXER_TEST(two_viewers_that_edit_one_note_keep_both_texts),
+        cmocka_unit_test(a_binary_may_be_overwritten_while_it_is_shown),
         INDEXER_TEST(a_pinned_row_stays_while_the_rest_scroll),
         INDEXER_TEST(both_traces_are_rescheduled_together),
         INDEXER_TEST(a_bundle_opens_with_its_schedules_and_notes),

@@ -3,7 +3,6 @@
 #include "model/causes/causes.h"
 #include "model/timeline/explain.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

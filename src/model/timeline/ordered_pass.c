@@ -4,8 +4,6 @@
 #include "model/timeline/slice_iterator.h"
 #include "trace/reader.h"
 
-#include <assert.h>
-
 typedef struct {
     SliceIterator slices;
     uint64_t position, end; /* within the current slice */

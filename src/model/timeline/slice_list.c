@@ -60,6 +60,8 @@ static SliceList summarise(SliceList list) {
         const size_t first = block * BLOCK_SLICES, end = MIN(first + BLOCK_SLICES, list.count);
         Vote vote = {0, slices_key(&list, slices_at(&list, first))};
         list.block_starts[block] = slices_at(&list, first)->time.start;
+        assert(block == 0 ||
+               list.block_starts[block - 1] <= list.block_starts[block]); /* they are bisected */
         list.before_block[block] = sums;
         for (size_t i = first; i < end; i++) {
             const Slice *slice = slices_at(&list, i);
