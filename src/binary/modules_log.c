@@ -1,5 +1,7 @@
 #include "binary/modules_log.h"
 
+#include "base/checksum.h"
+#include "base/files.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -16,6 +18,7 @@ typedef enum {
     FIELD_CONTAINING_ID,
     FIELD_START,
     FIELD_END,
+    FIELD_ENTRY,
     FIELD_PREFERRED_BASE,
     FIELD_CUSTOM,
     FIELD_PATH,
@@ -68,7 +71,7 @@ static Word take_field(Cursor *cursor) {
 
 static Field field_named(const char *name) {
     static const char *const NAMES[FIELD_COUNT] = {
-        "", "id", "containing_id", "start", "end", "preferred_base", "(custom fields)", "path"};
+        "", "id", "containing_id", "start", "end", "entry", "preferred_base", "(custom fields)", "path"};
     for (Field field = FIELD_ID; field < FIELD_COUNT; field++)
         if (strcmp(name, NAMES[field]) == 0)
             return field;
@@ -116,10 +119,12 @@ static void add_row(ModulesLog *log, Map *modules_by_id, const Row *row) {
         ARRAY_PUSH(
             &log->modules,
             (Module){memory_format("%.*s", (int)MIN(row->path.end - row->path.at, INT16_MAX), row->path.at),
-                     start, row->numbers[FIELD_PREFERRED_BASE], row->has[FIELD_PREFERRED_BASE]});
+                     NULL, (uint32_t)row->numbers[FIELD_ID], start, start, row->numbers[FIELD_ENTRY],
+                     row->numbers[FIELD_PREFERRED_BASE], row->has[FIELD_PREFERRED_BASE]});
         *place = log->modules.count;
     }
     Module *module = &log->modules.at[*place - 1];
+    module->end = MAX(module->end, row->numbers[FIELD_END]);
     if (start == module->base + module->image.count)
         for (const char *byte = row->image.at; byte < row->image.end; byte++)
             ARRAY_PUSH(&module->image, (uint8_t)*byte);
@@ -145,7 +150,6 @@ static bool take_columns(Cursor *cursor, Field *columns) {
 bool modules_log_parse(const char *bytes, size_t size, ModulesLog *log, Error *error) {
     Cursor cursor = {bytes, bytes + size};
     Field columns[MOST_COLUMNS];
-    *log = (ModulesLog){0};
     if (!take_columns(&cursor, columns))
         return FAIL(error, "it is no module table: it lacks a line of Columns with start and path");
     Map modules_by_id = {0};
@@ -164,9 +168,42 @@ bool modules_log_parse(const char *bytes, size_t size, ModulesLog *log, Error *e
     return true;
 }
 
+bool modules_log_read(const char *path, ModulesLog *log, Error *error) {
+    Text contents = {0};
+    const size_t first = log->modules.count;
+    const bool ok =
+        file_read_all(path, &contents, error) && modules_log_parse(contents.at, contents.count, log, error);
+    log->checksum = checksum_crc32(log->checksum, text_string(&contents), contents.count);
+    char *folder = path_folder(path);
+    for (size_t i = first; i < log->modules.count; i++)
+        log->modules.at[i].home = memory_format("%s/../bin", folder);
+    free(folder);
+    ARRAY_FREE(&contents);
+    return ok;
+}
+
+char *module_copy_path(const Module *module, bool by_row) {
+    return memory_format("%s/%s%s", module->home, by_row ? format_word("%u/", module->row).text : "",
+                         path_name(module->path));
+}
+
+Messages module_places(const Module *module, SearchFolders folders) {
+    Messages places = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], module->path));
+        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], path_name(module->path)));
+    }
+    ARRAY_PUSH(&places, module_copy_path(module, true));
+    ARRAY_PUSH(&places, module_copy_path(module, false));
+    if (*module->path == '/')
+        ARRAY_PUSH(&places, memory_format("%s", module->path));
+    return places;
+}
+
 void modules_log_free(ModulesLog *log) {
     ARRAY_EACH (module, &log->modules) {
         free(module->path);
+        free(module->home);
         ARRAY_FREE(&module->image);
     }
     ARRAY_FREE(&log->modules);

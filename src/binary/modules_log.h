@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/text.h"
+#include "binary/binary.h"
 
 #include <stdint.h>
 
@@ -13,7 +14,10 @@ typedef struct {
 
 typedef struct {
     char *path;
-    uint64_t base; /* where its first segment lies */
+    char *home;   /* the folder beside its log that may hold a copy; NULL if the log came from no file */
+    uint32_t row; /* its first, in that log */
+    uint64_t base, end; /* from its first segment to its last */
+    uint64_t entry;     /* 0 if the log does not say */
     uint64_t preferred_base;
     bool has_preferred_base;
     ARRAY(uint8_t) image; /* of [vdso], in the logs that hold it */
@@ -24,8 +28,18 @@ typedef struct {
     ARRAY(Module) modules;
     ARRAY(Segment) segments;
     uint64_t bad_rows; /* that made no sense, and were passed over */
+    uint32_t checksum; /* of the files */
 } ModulesLog;
 
-/* `bytes` need not be text. False if they are no module table; `log` is to be freed either way. */
+/* Adds to `log`, which is to be freed either way. `bytes` need not be text. False if they are no module
+ * table. */
 bool modules_log_parse(const char *bytes, size_t size, ModulesLog *log, Error *error);
+/* The same for a file. The message does not name it. */
+bool modules_log_read(const char *path, ModulesLog *log, Error *error);
 void modules_log_free(ModulesLog *log);
+
+/* Where the module's binary may be, the best first. */
+Messages module_places(const Module *module, SearchFolders folders);
+/* Where a recording keeps its copy, for the caller to free. The second place is for one whose name is taken.
+ */
+char *module_copy_path(const Module *module, bool by_row);

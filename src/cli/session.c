@@ -104,12 +104,11 @@ bool session_sources(Session *session, Source sources[SIDES]) {
             options->cache_folder ? memory_format("%s", options->cache_folder) : cache_default_folder();
     const SearchFolders binaries = {options->binaries.at, options->binaries.count};
     sources[BEFORE] = (Source){{session->paths.at, count, session->cache_folder,
-                                .any_runs = COMMANDS[options->command].ignores_times},
-                               options->paths.at,
-                               binaries};
-    sources[AFTER] = (Source){{session->paths.at + count, options->against.count, session->cache_folder},
-                              options->against.at,
-                              binaries};
+                                .any_runs = COMMANDS[options->command].ignores_times, .binaries = binaries},
+                               options->paths.at};
+    sources[AFTER] = (Source){
+        {session->paths.at + count, options->against.count, session->cache_folder, .binaries = binaries},
+        options->against.at};
     return true;
 }
 

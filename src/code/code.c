@@ -37,6 +37,8 @@ static uint32_t number_of(Map *numbers, uint64_t key) {
 }
 
 static char *name_by_address(const CodePlace *place, const LoadedModule *module) {
+    if (place->address == UNKNOWN_CODE_ADDRESS)
+        return memory_format("[unknown code]");
     const char *lead = place->origin == ORIGIN_INSIDE ? INSIDE : "";
     return module->name ? memory_format("%s%s+0x%" PRIx64, lead, module->name, place->address - module->base)
                         : memory_format("%s0x%" PRIx64, lead, place->address);

@@ -93,8 +93,8 @@ static void append_traces(const ExportRequest *request, Text *command) {
     }
     for (size_t i = 0; request->difference && i < request->against.source.trace.path_count; i++)
         append_text(command, "--against", request->against.source.named[i].path);
-    for (size_t i = 0; i < source->binaries.count; i++)
-        append_text(command, "--binaries", source->binaries.at[i]);
+    for (size_t i = 0; i < source->trace.binaries.count; i++)
+        append_text(command, "--binaries", source->trace.binaries.at[i]);
 }
 
 static void append_schedules(const ExportRequest *request, Text *command) {

@@ -5,8 +5,9 @@
 #include <string.h>
 
 static void *run_code(const Opened *opened, Task *task, Error *error) {
-    return code_load(opened->trace, &(CodeSource){opened->source.trace.cache_folder, opened->source.binaries},
-                     task, error);
+    return code_load(opened->trace,
+                     &(CodeSource){opened->source.trace.cache_folder, opened->source.trace.binaries}, task,
+                     error);
 }
 
 static void release_code(void *code) {
@@ -88,7 +89,7 @@ static uint64_t key_of(const Opened *opened, AnalysisId id) {
     uint64_t key = 0;
     ARRAY_EACH (file, &opened->trace->files) {
         key = checksum_hash_text(key + file->workload, file->stamp.real_path);
-        key = checksum_hash(key, &file->stamp.state, sizeof file->stamp.state);
+        key = checksum_hash(key + file->index.facts.code_stamp, &file->stamp.state, sizeof file->stamp.state);
     }
     for (AnalysisId input = 0; input <= id; input++) {
         const Analysis *analysis = &ANALYSES[input];

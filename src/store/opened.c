@@ -21,7 +21,7 @@ bool opened_load(Opened *opened, const Source *source, Task *task, Error *error)
         return bundle_read(each->path, opened, task, error) &&
                opened_need(opened, BIT(ANALYSIS_CAUSES), task, error);
     }
-    opened->trace = trace_load(files, task, error);
+    opened->trace = trace_load(&source->trace, task, error);
     return opened->trace != NULL;
 }
 
@@ -139,7 +139,7 @@ bool opened_reads_file(const Opened *opened, const char *path) {
     for (size_t i = 0; !opened->trace->bundle_of && i < files->count; i++)
         if (i == 0 || !paths_share_folder(files->at[i].path, files->at[i - 1].path))
             found |= lies_beside_trace(files->at[i].path, real);
-    Programs *programs = programs_new(opened->trace, opened->source.binaries);
+    Programs *programs = programs_new(opened->trace, opened->source.trace.binaries);
     found |= programs_read_file(programs, real);
     programs_free(programs);
     free(real);

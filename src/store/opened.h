@@ -16,7 +16,7 @@ typedef uint64_t AnalysisSet;
 typedef struct {
     TraceSource trace;
     const TracePath *named; /* its paths as the user wrote them */
-    SearchFolders binaries;
+
 } Source;
 
 typedef struct {

@@ -22,7 +22,9 @@ static void wire_column(Wire *wire, Column *column, size_t count) {
 }
 
 /* The kinds and flags are written by their numbers, which therefore never change. */
-_Static_assert(EVENT_SECOND_WORD == 11 && CALL_TIMED_OUT == 128 && PLACE_AFTER_UNTRACED == 0x2000,
+enum { RAW_PACKING = 128 }; /* added to the container of a raw stream */
+
+_Static_assert(EVENT_EXEC == 12 && CALL_TIMED_OUT == 128 && PLACE_AFTER_UNTRACED == 0x2000,
                "bundles hold these");
 
 static void wire_events(Wire *wire, History *history) {
@@ -82,7 +84,10 @@ static void wire_index(Wire *wire, FileIndex *index) {
     WIRE(wire, facts->ticks, LIMIT_EXACT_NUMBER);
     WIRE(wire, facts->trailing_waits, LIMIT_EXACT_NUMBER);
     WIRE(wire, facts->holes, UINT64_MAX);
-    WIRE(wire, facts->container, UINT8_MAX);
+    uint8_t packing = (uint8_t)(facts->container + facts->is_raw * RAW_PACKING);
+    WIRE(wire, packing, UINT8_MAX);
+    wire_store(wire, &facts->container, sizeof facts->container, packing % RAW_PACKING);
+    wire_store(wire, &facts->is_raw, sizeof facts->is_raw, packing >= RAW_PACKING);
     WIRE(wire, facts->narrow, 1);
     WIRE(wire, facts->has_footer, 1);
     const bool damaged = wire_number(wire, *facts->damage != '\0', 1),

@@ -3,17 +3,23 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "trace/containers/stream.h"
+#include "trace/raw/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* Given a recording with windows, drraw2trace converts only the first. */
-static char *conversion_advice(const Recording *recording) {
-    const bool windows = recording->windows > 1;
+static char *conversion_advice(const TraceFile *file) {
+    char *folder = path_folder(file->path);
+    const bool windows = is_window_folder(folder, &(uint32_t){0});
+    if (windows)
+        path_ascend(&folder);
     Text advice = {0};
-    text_append(&advice, "convert them first with: %s", windows ? "for window in" : "drraw2trace -indir");
-    text_append_argument(&advice, recording->folder);
-    text_append(&advice, "%s", windows ? "/raw/window.*; do drraw2trace -indir \"$window\"; done" : "");
+    text_append(&advice, "%s; convert it first with: %s", file->index.facts.damage,
+                windows ? "for window in" : "drraw2trace -indir");
+    text_append_argument(&advice, folder);
+    text_append(&advice, "%s", windows ? "/window.*; do drraw2trace -indir \"$window\"; done" : "");
+    free(folder);
     return advice.at;
 }
 
@@ -25,19 +31,21 @@ static const char *why_foreign(const TraceFile *file) {
     return named_tar ? TAR_ADVICE : file->index.facts.damage;
 }
 
-bool advice_require_trace(const Discovery *found, DiscoveryMark first, DiscoveryMark end, const char *path,
-                          Error *error) {
-    const TraceFile *telling = NULL;
-    for (size_t i = first.file; i < end.file; i++) {
-        const TraceFile *file = &found->files.at[i];
-        if (!file->foreign)
+bool advice_require_trace(const TraceFiles *files, uint32_t workload, const char *path, Error *error) {
+    const TraceFile *telling = NULL, *unconverted = NULL;
+    ARRAY_EACH (file, files) {
+        if (file->workload != workload)
+            continue;
+        if (!file->foreign && !file->is_empty)
             return true;
-        if (strcmp(file->path, path) == 0 || (!telling && strstr(why_foreign(file), "; unpack it")))
+        unconverted = !unconverted && file->is_unconverted ? file : unconverted;
+        if (strcmp(file->path, path) == 0 ||
+            (!telling && (file->is_empty || strstr(why_foreign(file), "; unpack it"))))
             telling = file;
     }
-    if (first.recording < end.recording) {
-        char *advice = conversion_advice(&found->recordings.at[first.recording]);
-        error_set(error, ERROR_FAILED, "%s: only raw files here; %s", path, advice);
+    if (unconverted) {
+        char *advice = conversion_advice(unconverted);
+        error_set(error, ERROR_FAILED, "%s: %s", unconverted->path, advice);
         free(advice);
         return false;
     }
@@ -46,30 +54,70 @@ bool advice_require_trace(const Discovery *found, DiscoveryMark first, Discovery
     return FAIL(error, "%s: no drmemtrace trace files here", path);
 }
 
-/* Up to the number of its windows. */
-static uint32_t count_converted_folders(const Trace *trace, const Recording *recording) {
-    uint32_t folders = 0;
-    const char *counted = "";
-    for (size_t i = 0; i < trace->files.count && folders < recording->windows; i++) {
-        const char *path = trace->files.at[i].path;
-        if (text_starts_with(path, recording->folder) && !paths_share_folder(path, counted)) {
-            counted = path;
-            folders++;
-        }
-    }
-    return folders;
-}
-
-void advice_warn_of_unconverted(Trace *trace, const Discovery *found) {
-    ARRAY_EACH (recording, &found->recordings) {
-        const uint32_t converted = count_converted_folders(trace, recording);
-        if (!text_ends_with(recording->folder, ".dir") || converted >= recording->windows)
+static void warn_of_unconverted(Trace *trace, const TraceFiles *files) {
+    const TraceFile *told = NULL;
+    ARRAY_EACH (file, files) {
+        if (!file->is_unconverted || (told && told->process == file->process))
             continue;
-        const Word loss = converted ? format_word("%u of its %u windows left out, as they have",
-                                                  recording->windows - converted, recording->windows)
-                                    : format_word("left out, as it has");
-        char *advice = conversion_advice(recording);
-        trace_warn(trace, false, "%s: %s only raw files; %s", recording->folder, loss.text, advice);
+        char *advice = conversion_advice(told = file);
+        trace_warn(trace, false, "%s and the other streams of its process are left out: %s", file->path,
+                   advice);
         free(advice);
     }
+}
+
+/* A child that calls exec at once leaves an empty stream, and goes on in another. */
+static void pass_over_empty(Trace *trace, TraceFiles *files) {
+    Map tids = {0};
+    ARRAY_EACH (file, files)
+        ARRAY_EACH (history, &file->index.histories)
+            *map_at(&tids, history->facts.tid) = 1;
+    const TraceFile *first_lost = NULL;
+    uint64_t lost = 0;
+    ARRAY_EACH (file, files) {
+        if (!file->is_empty)
+            continue;
+        const bool goes_on =
+            tid_in_name(file->path) && map_get(&tids, strtoull(tid_in_name(file->path), NULL, 10));
+        file->foreign = goes_on || !raw_process_exited(file->process);
+        if (file->foreign && !goes_on && lost++ == 0)
+            first_lost = file;
+    }
+    if (lost)
+        trace_warn(
+            trace, false,
+            "%s is empty: the tracer had written nothing of %s when their process was killed or called exec",
+            first_lost->path, format_plural(lost, "thread").text);
+    map_free(&tids);
+}
+
+static void warn_of_code(Trace *trace, const TraceFiles *files) {
+    const TraceFile *first_unknown = NULL;
+    uint64_t unknown_instrs = 0;
+    Messages newer = {0};
+    ARRAY_EACH (file, files) {
+        const History *history = file->index.histories.at;
+        first_unknown = !first_unknown && file->index.facts.unknown_instrs ? file : first_unknown;
+        unknown_instrs += file->index.facts.unknown_instrs;
+        if (file->process && file->index.histories.count && history_sightings(history))
+            raw_process_list_newer(
+                file->process, column_get(&history->timestamp_us, history_sightings(history) - 1), &newer);
+    }
+    if (first_unknown)
+        trace_warn(
+            trace, false,
+            "%s: the tracer saves no code for a process that calls exec or is killed, so %s in all have no address, load or store",
+            first_unknown->path, format_plural(unknown_instrs, "instruction").text);
+    ARRAY_EACH (path, &newer)
+        trace_warn(
+            trace, false,
+            "%s was written after the recording. Its code fits the trace, but a small change could go unseen; --binaries names a folder with the traced one",
+            *path);
+    messages_free(&newer);
+}
+
+void advice_warn_of_raw_streams(Trace *trace, TraceFiles *files) {
+    warn_of_unconverted(trace, files);
+    pass_over_empty(trace, files);
+    warn_of_code(trace, files);
 }

@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     Trace *trace;
     ARRAY(Part) parts;
+    bool has_raw; /* so a thread may go on in another program, and only time orders its parts */
+
     uint64_t **shifts_us;  /* [file][history]: added to its timestamps */
     size_t **next_extent;  /* [file][extent]: the next of the same history, or 0 */
     size_t **first_extent; /* [file][history]: plus 1; 0 if it has none */
@@ -142,7 +144,9 @@ static void list_parts(Assembly *assembly, uint32_t file, uint32_t first_workloa
                             file,
                             i,
                             history->facts.tid,
-                            history->facts.first_window,
+                            assembly->has_raw && history_sightings(history)
+                                ? column_get(&history->timestamp_us, 0)
+                                : history->facts.first_window,
                             NULL};
         /* Version 1 opens with a thread record of 0, which only holds a place. */
         if (!sharded && ((i == 0 && index->extents.count == 0) || assembly->first_extent[file][i]))
@@ -170,7 +174,13 @@ static int by_thread_then_order(const void *left, const void *right) {
     return a->history != b->history ? COMPARE(a->history, b->history) : COMPARE(a->in_file, b->in_file);
 }
 
-/* A tid goes on as one thread on another core, or in the folder of a later window. Otherwise it was reused.
+/* The tracer does not finish a stream whose thread calls exec. */
+static bool may_end_in_exec(const FileIndex *index) {
+    return index->facts.is_raw && !index->facts.has_footer && !*index->facts.damage;
+}
+
+/* A tid goes on as one thread on another core, in the folder of a later window, or after exec. Otherwise it
+ * was reused.
  */
 static bool continues(const Trace *trace, const Part *before, const Part *part) {
     if (before->workload != part->workload || before->tid != part->tid)
@@ -178,7 +188,9 @@ static bool continues(const Trace *trace, const Part *before, const Part *part) 
     if (before->in_file && part->in_file)
         return !(before->in_file->exits && part->in_file->introduced);
     const HistoryFacts *earlier = &history_of(trace, before)->facts, *later = &history_of(trace, part)->facts;
-    return earlier->pid == later->pid && earlier->last_window && earlier->last_window < later->first_window &&
+    return earlier->pid == later->pid &&
+           ((earlier->last_window && earlier->last_window < later->first_window) ||
+            may_end_in_exec(&trace->files.at[before->file].index)) &&
            !paths_share_folder(trace->files.at[before->file].path, trace->files.at[part->file].path);
 }
 
@@ -195,14 +207,26 @@ static void add_extents(const Assembly *assembly, Thread *thread, const Part *pa
     }
 }
 
-static void copy_extent(const Assembly *assembly, History *joined, const ThreadExtent *extent) {
+/* The call itself was lost with the stream's end. */
+static void add_exec(History *joined) {
+    enum { EXECVE_X86_64 = 59 };
+    const uint32_t sightings = (uint32_t)history_sightings(joined);
+    ARRAY_PUSH(&joined->events, (Event){joined->facts.total.instrs, 0, sightings, EXECVE_X86_64, EVENT_CALL});
+    ARRAY_PUSH(&joined->events, (Event){joined->facts.total.instrs, 0, sightings, NO_NUMBER, EVENT_EXEC});
+    if (sightings)
+        *ARRAY_LAST(&joined->place) |= PLACE_CALL;
+}
+
+static void copy_extent(const Assembly *assembly, History *joined, const ThreadExtent *extent,
+                        bool after_exec) {
     const FileExtent *in_file = extent->in_file;
     const FileIndex *index = &assembly->trace->files.at[extent->file].index;
     const History *source = &index->histories.at[in_file->history];
     const size_t first_sighting = history_sightings(joined);
     const Counts offset = counts_subtract(extent->before, in_file->history_before);
     for (size_t sighting = in_file->first_sighting; sighting < in_file->end_sighting; sighting++) {
-        const bool new_window = sighting == 0 && first_sighting > 0 && !file_index_core_sharded(index);
+        const bool new_window =
+            sighting == 0 && first_sighting > 0 && !file_index_core_sharded(index) && !after_exec;
         history_add_sighting(
             joined,
             column_get(&source->timestamp_us, sighting) + assembly->shifts_us[extent->file][in_file->history],
@@ -252,8 +276,13 @@ static Thread make_thread(const Assembly *assembly, const Group *group, uint64_t
         return thread;
     }
     thread.history.facts = (HistoryFacts){.tid = source->facts.tid, .pid = source->facts.pid};
-    ARRAY_EACH (extent, &thread.extents)
-        copy_extent(assembly, &thread.history, extent);
+    ARRAY_EACH (extent, &thread.extents) {
+        const bool after_exec =
+            extent > thread.extents.at && may_end_in_exec(&assembly->trace->files.at[extent[-1].file].index);
+        if (after_exec)
+            add_exec(&thread.history);
+        copy_extent(assembly, &thread.history, extent, after_exec);
+    }
     if (thread_sightings(&thread) == 0)
         history_add_sighting(&thread.history, origin_us, (Counts){0}, 0);
     history_sum_events(&thread.history);
@@ -322,9 +351,10 @@ static bool assemble_workload(Assembly *assembly, uint32_t first_file, uint32_t 
 bool assemble_threads(Trace *trace, Error *error) {
     const size_t file_count = trace->files.count;
     Assembly assembly = {
-        trace, {0}, NEW(uint64_t *, file_count), NEW(size_t *, file_count), NEW(size_t *, file_count)};
+        trace, {0}, false, NEW(uint64_t *, file_count), NEW(size_t *, file_count), NEW(size_t *, file_count)};
     for (size_t file = 0; file < file_count; file++) {
         const FileIndex *index = &trace->files.at[file].index;
+        assembly.has_raw |= index->facts.is_raw;
         assembly.shifts_us[file] = NEW(uint64_t, index->histories.count);
         assembly.first_extent[file] = NEW(size_t, index->histories.count);
         assembly.next_extent[file] = NEW(size_t, index->extents.count);

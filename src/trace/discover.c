@@ -1,26 +1,46 @@
 #include "trace/discover.h"
 
+#include "base/checksum.h"
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/raw/process.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool has_ending(const char *path, const char *ending) {
-    static const char *const CONTAINER_ENDINGS[] = {"", ".zip", ".gz", ".lz4", ".sz"};
+    static const char *const CONTAINER_ENDINGS[] = {"", ".zip", ".gz", ".lz4", ".sz", ".zlib"};
     for (size_t i = 0; i < COUNT_OF(CONTAINER_ENDINGS); i++)
         if (text_ends_with(path, format_word("%s%s", ending, CONTAINER_ENDINGS[i]).text))
             return true;
     return false;
 }
 
+bool is_named_like_raw(const char *path) {
+    return has_ending(path, ".raw");
+}
+
+const char *tid_in_name(const char *path) {
+    for (const char *dot = strchr(path_name(path), '.'); dot; dot = strchr(dot + 1, '.')) {
+        int matched = 0;
+        sscanf(dot, ".%*[0-9].%*[0-9].trace%n", &matched);
+        sscanf(dot, ".%*[0-9].%*[0-9].raw%n", &matched);
+        sscanf(dot, ".%*[0-9].memtrace%n", &matched);
+        if (matched)
+            return dot + 1;
+    }
+    return NULL;
+}
+
 bool is_named_like_trace(const char *path) {
-    return has_ending(path, ".trace") || has_ending(path, ".memtrace");
+    return is_named_like_raw(path) || has_ending(path, ".trace") || has_ending(path, ".memtrace");
 }
 
 size_t count_trace_files(const char *folder) {
@@ -90,22 +110,6 @@ static bool add_file(const Finder *finder, const char *path, const struct stat *
     return true;
 }
 
-static void add_recording(Discovery *found, const char *raw_path) {
-    char *folder = path_folder(raw_path);
-    uint32_t window = 0;
-    if (is_window_folder(folder, &window))
-        path_ascend(&folder);
-    if (strcmp(path_name(folder), "raw") == 0)
-        path_ascend(&folder);
-    Recording *last = found->recordings.count ? ARRAY_LAST(&found->recordings) : NULL;
-    if (last && strcmp(last->folder, folder) == 0) {
-        last->windows = MAX(last->windows, window + 1);
-        free(folder);
-    } else {
-        ARRAY_PUSH(&found->recordings, (Recording){folder, window + 1});
-    }
-}
-
 static bool visit(Finder *finder, const char *path, uint32_t depth) {
     if (!task_check(finder->task, finder->error))
         return false;
@@ -129,10 +133,7 @@ static bool visit(Finder *finder, const char *path, uint32_t depth) {
         ARRAY_PUSH(&finder->folders, (Folder){memory_format("%s", path), depth});
         return true;
     }
-    if (has_ending(path, ".raw")) {
-        add_recording(finder->found, path);
-        return true;
-    }
+
     return (*damage.text && !is_named_like_trace(path)) || add_file(finder, path, &status, damage.text);
 }
 
@@ -211,8 +212,60 @@ static bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* A stream and its converted file differ in the folder raw or trace, and in their endings. 0 for other files.
+ */
+static uint64_t twin_key(const TraceFile *file) {
+    const char *path = file->stamp.real_path, *kind = is_named_like_raw(path) ? "raw" : "trace";
+    const char *folder = NULL, *ending = NULL;
+    for (const char *at = path + 1; (at = strstr(at, kind)); at++) {
+        folder = at[-1] == '/' && at[strlen(kind)] == '/' ? at : folder;
+        ending = at[-1] == '.' && at > path_name(path) ? at : ending;
+    }
+    if (!folder || !ending)
+        return 0;
+    const char *rest = folder + strlen(kind);
+    return checksum_hash(checksum_hash(0, path, (size_t)(folder - path)), rest, (size_t)(ending - rest));
+}
+
+/* A conversion that failed leaves empty files, and zips that have nothing in them or lack their directory. */
+static bool is_finished(const TraceFile *file) {
+    enum { DIRECTORY_END_BYTES = 22 };
+    char end[4] = "";
+    const uint64_t bytes = file->stamp.state.bytes;
+    const int descriptor = text_ends_with(file->path, ".zip") ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+    const bool ends_well =
+        descriptor < 0 || (pread(descriptor, end, sizeof end, (off_t)bytes - DIRECTORY_END_BYTES) > 0 &&
+                           memcmp(end, "PK\5\6", sizeof end) == 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    return bytes > DIRECTORY_END_BYTES && ends_well;
+}
+
+static void drop_twins(TraceFiles *files, size_t first) {
+    Map raws = {0}; /* the place of each, plus 1 */
+    for (size_t i = first; i < files->count; i++)
+        if (is_named_like_raw(files->at[i].path) && twin_key(&files->at[i]))
+            *map_at(&raws, twin_key(&files->at[i])) = i + 1;
+    for (size_t i = first; raws.count && i < files->count; i++) {
+        const uint64_t raw =
+            is_named_like_raw(files->at[i].path) ? 0 : map_get(&raws, twin_key(&files->at[i]));
+        if (raw)
+            files->at[is_finished(&files->at[i]) ? raw - 1 : i].foreign = true;
+    }
+    size_t kept = first;
+    for (size_t i = first; i < files->count; i++) {
+        if (files->at[i].foreign)
+            trace_file_free(&files->at[i]);
+        else
+            files->at[kept++] = files->at[i];
+    }
+    files->count = kept;
+    map_free(&raws);
+}
+
 bool discover(Discovery *found, const TracePath *paths, size_t count, const Task *task, Error *error) {
     const Finder finder = {found, paths->workload, task, error};
+    const size_t first_file = found->files.count;
     map_free(&found->seen);
     for (const TracePath *each = paths; each < paths + count; each++) {
         const size_t first = found->files.count;
@@ -226,12 +279,14 @@ bool discover(Discovery *found, const TracePath *paths, size_t count, const Task
         if (!is_folder(each->path) && !search(finder, each->path))
             return false;
     sort_named_files(&found->files, first_named);
+    drop_twins(&found->files, first_file);
     return true;
 }
 
 void trace_file_free(TraceFile *file) {
     free(file->path);
     free(file->stamp.real_path);
+    raw_process_release(file->process);
     file_index_free(&file->index);
 }
 
@@ -243,7 +298,4 @@ void discovery_free(Discovery *found) {
         free(*message);
     ARRAY_FREE(&found->unreadable);
     map_free(&found->seen);
-    ARRAY_EACH (recording, &found->recordings)
-        free(recording->folder);
-    ARRAY_FREE(&found->recordings);
 }

@@ -14,29 +14,26 @@ typedef struct {
     char *path; /* as the user would write it */
     FileStamp stamp;
     uint32_t workload;
-    bool foreign; /* turned out to hold something else */
-    bool cached;  /* the index came from the cache */
+    struct RawProcess *process; /* of a raw stream; else NULL */
+    bool foreign;               /* turned out to hold something else */
+    bool is_unconverted;        /* that something is a raw stream which we do not read */
+    bool is_empty;              /* a raw stream that the tracer wrote nothing to */
+    bool cached;                /* the index came from the cache */
     FileIndex index;
 } TraceFile;
 
 typedef ARRAY(TraceFile) TraceFiles;
 
-/* One process's raw files. */
-typedef struct {
-    char *folder;     /* as drraw2trace takes it */
-    uint32_t windows; /* the highest number of a window's folder, plus 1; 1 without any */
-} Recording;
-
 typedef struct {
     TraceFiles files;
     Map seen; /* inodes of the current workload: a file named twice counts once */
-    ARRAY(Recording) recordings;
+
     ARRAY(char *) unreadable; /* a message for each folder that could not be listed */
 } Discovery;
 
 /* Appends one workload's files in the order that gives threads their ordinals: folders as they are given,
  * each with its files in bytewise order of their paths, and then the files named one by one, in that order
- * too. */
+ * too. A raw stream is left out if its converted file is among them, and whole. */
 bool discover(Discovery *found, const TracePath *paths, size_t count, const Task *task, Error *error);
 void discovery_free(Discovery *found);
 void trace_file_free(TraceFile *file);
@@ -46,7 +43,11 @@ bool is_window_folder(const char *folder, uint32_t *window);
 #define NO_CORE UINT32_MAX
 /* The N of drmemtrace.core.N.trace, or NO_CORE. */
 uint32_t core_in_name(const char *path);
-/* Ends in .trace or .memtrace, and then at most a container's ending. */
+/* Where the tid starts in drmemtrace.PROGRAM.TID.N.trace, in UUID.TID.memtrace and in their kin; or NULL. */
+const char *tid_in_name(const char *path);
+/* Ends in .raw, and then at most a container's ending. */
+bool is_named_like_raw(const char *path);
+/* The same for .trace, .memtrace or .raw. */
 bool is_named_like_trace(const char *path);
 /* How many files directly in the folder DynamoRIO's tools would take for its threads or cores. */
 size_t count_trace_files(const char *folder);

@@ -108,13 +108,23 @@ static bool file_fault(const Reader *reader, Error *error) {
     return error_prefix(error, reader->trace->files.at[reader->file].path);
 }
 
-/* Makes `at` point at a record of the file. Damage past what the index kept does not matter. */
+/* A raw stream's index does not count its records, so it is read for as long as it has the instructions that
+ * the index gives. */
+static bool is_past_raw_index(const Reader *reader) {
+    const ThreadExtent *extent = &reader->thread->extents.at[reader->extent];
+    return extent->in_file->end_record == UINT64_MAX &&
+           reader->counts.instrs >= extent->before.instrs + extent->in_file->counts.instrs;
+}
+
+/* Makes `at` point at a record of the file, unless a raw stream has ended. Damage past what the index kept
+ * does not matter. */
 static bool fill(Reader *reader, Error *error) {
     while (reader->at == reader->end) {
         if (!task_check(reader->task, error))
             return false;
         if (reader->chunk_ended && reader->chunk + 1 >= stream_facts(reader->stream).chunk_count)
-            return FAIL(error, "it ends before the place that its index gives") || file_fault(reader, error);
+            return is_past_raw_index(reader) ||
+                   FAIL(error, "it ends before the place that its index gives") || file_fault(reader, error);
         if (reader->chunk_ended) {
             stream_seek(reader->stream, ++reader->chunk);
             const FileIndex *index = &reader->trace->files.at[reader->file].index;
@@ -125,7 +135,7 @@ static bool fill(Reader *reader, Error *error) {
         const StreamStatus status = stream_read(reader->stream, &batch, error);
         task_advance(reader->task, batch.file_bytes);
         if (status != STREAM_OK && status != STREAM_END && batch.count == 0)
-            return file_fault(reader, error);
+            return is_past_raw_index(reader) || file_fault(reader, error);
         reader->chunk_ended = status != STREAM_OK;
         reader->at = reader->plain_end = batch.at;
         reader->end = batch.at + batch.count;
@@ -152,10 +162,14 @@ static bool open_file(Reader *reader, uint32_t file, Error *error) {
     stream_free(reader->stream);
     reader->stream = NULL;
     reader->file = file;
-    if (!file_stamp_holds(&source->stamp) || source->index.chunks.count == 0)
+    if (!file_stamp_holds(&source->stamp) || source->index.chunks.count == 0 ||
+        (source->process && source->index.chunks.count != source->index.points.count + 1))
         return FAIL(error, "it has changed since it was opened; open the trace again") ||
                file_fault(reader, error);
-    return stream_open(source->path, &reader->stream, error) == STREAM_OK || file_fault(reader, error);
+    const FileIndex *index = &source->index;
+    const RawSource raw = {source->process, true, index->points.at, index->points.count, index->windows.at};
+    return stream_open_as(source->path, raw, &reader->stream, error) == STREAM_OK ||
+           file_fault(reader, error);
 }
 
 /* Goes to the later of an extent's start and the start of the chunk that holds `position`. */
@@ -195,6 +209,13 @@ static bool place(Reader *reader, size_t extent_index, uint64_t position, Error 
     return true;
 }
 
+static bool at_instruction(const Reader *reader) {
+    const Record *record = reader->at;
+    if (record->type == RECORD_MAYBE_INSTR)
+        return record->size != 0 && record_value(record) != reader->last_instr_address;
+    return record_is_instruction(record) || (record->type == RECORD_BUNDLE && record->size != 0);
+}
+
 /* Sets `*available` to the thread's records that lie ready at `at`: 0 only at its end. */
 static bool ready(Reader *reader, size_t *available, Error *error) {
     const Thread *thread = reader->thread;
@@ -208,19 +229,19 @@ static bool ready(Reader *reader, size_t *available, Error *error) {
                 return false;
             *available =
                 MIN((size_t)(reader->end - reader->at), extent->in_file->end_record - reader->file_records);
-            break;
+            if (extent->in_file->end_record == UINT64_MAX) {
+                const uint64_t left =
+                    extent->before.instrs + extent->in_file->counts.instrs - reader->counts.instrs;
+                *available =
+                    *available && !(left == 0 && at_instruction(reader)) ? CLAMP(left, 1, *available) : 0;
+            }
+            if (*available)
+                break;
         }
         reader->extent++;
         reader->placed = false;
     }
     return true;
-}
-
-static bool at_instruction(const Reader *reader) {
-    const Record *record = reader->at;
-    if (record->type == RECORD_MAYBE_INSTR)
-        return record->size != 0 && record_value(record) != reader->last_instr_address;
-    return record_is_instruction(record) || (record->type == RECORD_BUNDLE && record->size != 0);
 }
 
 /* Takes one record that a tally stops at. NULL if it is to be dropped. */

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read in place");
 
@@ -16,9 +18,19 @@ static inline uint64_t record_value(const Record *record) {
     return (uint64_t)record->value_high << 32 | record->value_low;
 }
 
+static inline void record_set_value(Record *record, uint64_t value) {
+    memcpy((char *)record + offsetof(Record, value_low), &value, sizeof value);
+}
+
+static inline Record record_of(uint16_t type, uint16_t size, uint64_t value) {
+    return (Record){type, size, (uint32_t)value, (uint32_t)(value >> 32)};
+}
+
 typedef enum {
     RECORD_LOAD = 0,
     RECORD_STORE = 1,
+    RECORD_PREFETCH = 2, /* and after it those for each level of x86 */
+
     RECORD_INSTR = 10,
     RECORD_JUMP = 11,
     RECORD_INDIRECT_JUMP = 12,
@@ -57,11 +69,15 @@ typedef enum {
     MARKER_ARGUMENT = 6,
     MARKER_RETURN_VALUE = 7,
     MARKER_FILE_TYPE = 9,
+    MARKER_LINE_BYTES = 10,
     MARKER_UNFILTERED_INSTRS = 11,
     MARKER_VERSION = 12,
     MARKER_RSEQ_ABORT = 13,
     MARKER_WINDOW = 14,
+    MARKER_CHUNK_INSTRS = 20,
     MARKER_CHUNK_END = 21,
+    MARKER_RECORD_ORDINAL = 22,
+    MARKER_RSEQ_ENTRY = 24,
     MARKER_SYSCALL = 25,
     MARKER_MAYBE_BLOCKING = 26,
     MARKER_KERNEL_CALL_START = 27,
@@ -77,11 +93,13 @@ typedef enum {
     MARKER_UNPARK = 38,
     MARKER_TIMEOUT = 39,
     MARKER_SIGNAL_NUMBER = 40,
+    MARKER_UNCOMPLETED = 41,
     MARKER_INTERRUPT_START = 43,
     MARKER_INTERRUPT_END = 44,
 } MarkerKind;
 
 typedef enum {
+    FILE_TYPE_EVERY_ADDRESS = 0x2, /* the raw stream leaves none out */
     FILE_TYPE_NO_DATA = 0x4,
     FILE_TYPE_AARCH64 = 0x8,
     FILE_TYPE_ARM = 0x10,
@@ -90,6 +108,8 @@ typedef enum {
     FILE_TYPE_FILTERED = 0x1 | 0x80 | 0x100,
     FILE_TYPE_INSTRS_FILTERED = 0x1 | 0x80,
     FILE_TYPE_ENCODINGS = 0x200,
+    FILE_TYPE_SYSCALL_NUMBERS = 0x400,
+    FILE_TYPE_BLOCKING_SYSCALLS = 0x800,
     FILE_TYPE_KERNEL = 0x1000 | 0x8000,
     FILE_TYPE_CORE_SHARDED = 0x10000,
     FILE_TYPE_SYNTHETIC_ISA = 0x20000,
@@ -101,6 +121,9 @@ enum {
     VERSION_BOTH_TIMESTAMPS = 6,  /* from here: at the start and stop of buffers and system calls */
     VERSION_NEWEST_KNOWN = 7,
 };
+
+/* The address of every instruction of a raw stream whose code the tracer did not save. */
+enum { UNKNOWN_CODE_ADDRESS = 1 };
 
 /* Timestamps count microseconds from 1601. */
 #define UNIX_EPOCH_TIMESTAMP_US UINT64_C(11644473600000000)

@@ -54,6 +54,16 @@ Word signal_name(uint64_t number) {
     return number == NO_NUMBER ? format_word("signal") : format_word("signal %" PRIu64, number);
 }
 
+bool syscall_may_block_x86_64(uint64_t number) {
+    static const uint16_t NUMBERS[] = {0,   1,   2,   3,   7,   16,  17,  18,  19,  20,  23,  24,
+                                       26,  34,  35,  43,  44,  45,  46,  47,  61,  64,  65,  66,
+                                       69,  70,  72,  73,  74,  85,  181, 182, 202, 232, 240, 247,
+                                       257, 270, 271, 281, 288, 295, 296, 299, 307, 324, 437, 441};
+    size_t place;
+    BISECT(place, i, 0, COUNT_OF(NUMBERS), NUMBERS[i] < number);
+    return place < COUNT_OF(NUMBERS) && NUMBERS[place] == number;
+}
+
 bool syscall_is_futex(Architecture architecture, uint64_t number) {
     /* Public traces hide the architecture, but futex is the only call whose arguments they keep. */
     if (architecture == ARCH_UNKNOWN)

@@ -22,6 +22,8 @@ Word syscall_name(Architecture architecture, uint64_t number);
 /* "SIGALRM"; "signal 40"; "signal" for NO_NUMBER. */
 Word signal_name(uint64_t number);
 
+/* By drraw2trace's list. */
+bool syscall_may_block_x86_64(uint64_t number);
 bool syscall_is_futex(Architecture architecture, uint64_t number);
 /* Whether the call, if it succeeds, starts a thread, a process or another program. */
 bool syscall_creates(Architecture architecture, uint64_t number);

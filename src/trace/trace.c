@@ -7,6 +7,7 @@
 #include "trace/assemble.h"
 #include "trace/copies.h"
 #include "trace/index/indexer.h"
+#include "trace/raw/process.h"
 #include "trace/sidecars.h"
 
 #include <inttypes.h>
@@ -62,8 +63,13 @@ static void warn_of_holes(Trace *trace, const Quirk *holes) {
 }
 
 static void warn_of_files(Trace *trace) {
-    Quirk holes = {0}, no_footer = {0}, steps_back = {0}, too_new = {0};
+    Quirk holes = {0}, execs = {0}, no_footer = {0}, steps_back = {0}, too_new = {0};
     uint64_t longest_step_us = 0;
+    Map before_exec = {0}; /* the files that their threads go on from */
+    ARRAY_EACH (thread, &trace->threads)
+        for (size_t i = 0; i + 1 < thread->extents.count; i++)
+            *map_at(&before_exec, thread->extents.at[i].file) =
+                trace->files.at[thread->extents.at[i].file].index.facts.is_raw;
     ARRAY_EACH (file, &trace->files) {
         const FileFacts *facts = &file->index.facts;
         note_quirk(&holes, file, facts->holes);
@@ -72,12 +78,19 @@ static void warn_of_files(Trace *trace) {
             continue;
         }
         const bool sharded = file_index_core_sharded(&file->index);
-        note_quirk(&no_footer, file, !facts->has_footer && !sharded && !facts->holes);
+        note_quirk(&no_footer, file,
+                   !facts->has_footer && !sharded && !facts->holes &&
+                       !map_get(&before_exec, (uint64_t)(file - trace->files.at)));
+        note_quirk(&execs, file,
+                   !facts->has_footer && map_get(&before_exec, (uint64_t)(file - trace->files.at)));
         note_quirk(&steps_back, file, facts->steps_back && !sharded);
         note_quirk(&too_new, file, facts->version > VERSION_NEWEST_KNOWN);
         longest_step_us = MAX(longest_step_us, facts->longest_step_back_us);
     }
+    map_free(&before_exec);
     warn_of_holes(trace, &holes);
+    warn_of_quirk(trace, &execs, "its thread calls exec",
+                  "the tracer loses the last instructions before that, up to about 100,000");
     warn_of_quirk(trace, &no_footer, "no footer", "tracing may have been cut off");
     warn_of_quirk(
         trace, &steps_back,
@@ -135,15 +148,10 @@ static void choose_colours(Trace *trace) {
 /* The program in drmemtrace.<program>.<tid>.<n>.trace, or else the folder's name. */
 static char *name_of(const TraceFile *file) {
     const char *name = path_name(file->path);
-    if (text_starts_with(name, "drmemtrace.") && !file_index_core_sharded(&file->index)) {
-        const char *program = name + strlen("drmemtrace.");
-        for (const char *dot = strchr(program, '.'); dot; dot = strchr(dot + 1, '.')) {
-            int matched = 0;
-            sscanf(dot, ".%*[0-9].%*[0-9].trace%n", &matched);
-            if (matched)
-                return memory_format("%.*s", (int)(dot - program), program);
-        }
-    }
+    const char *program = name + strlen("drmemtrace."), *tid = tid_in_name(name);
+    if (text_starts_with(name, "drmemtrace.") && !file_index_core_sharded(&file->index) && tid &&
+        tid > program)
+        return memory_format("%.*s", (int)(tid - 1 - program), program);
     char *folder = path_folder(file->stamp.real_path);
     if (text_ends_with(folder, "/trace") && strlen(folder) > strlen("/trace"))
         *strrchr(folder, '/') = '\0';
@@ -152,7 +160,18 @@ static char *name_of(const TraceFile *file) {
     return folder_name;
 }
 
-/* After the first thread of each workload, and each name once. */
+/* The program of the workload's first thread. Where processes start others, that is the one that was seen
+ * first. */
+static const TraceFile *naming_file(const Trace *trace, const Thread *first) {
+    const Thread *eldest = first;
+    for (const Thread *thread = first;
+         thread < trace->threads.at + trace->threads.count && thread->workload == first->workload; thread++)
+        eldest =
+            thread->times_real && thread_time_us(thread, 0) < thread_time_us(eldest, 0) ? thread : eldest;
+    return &trace->files.at[eldest->extents.count ? ARRAY_LAST(&eldest->extents)->file : 0];
+}
+
+/* After each workload, and each name once. */
 static char *title_of(const Trace *trace) {
     enum { MOST_NAMES = 4 };
     char *names[MOST_NAMES + 1];
@@ -163,7 +182,7 @@ static char *title_of(const Trace *trace) {
         if (count > MOST_NAMES || (count > 0 && file->workload < named_workloads))
             continue;
         named_workloads = file->workload + 1;
-        names[count] = name_of(file);
+        names[count] = name_of(file_index_core_sharded(&file->index) ? file : naming_file(trace, thread));
         size_t same = 0;
         while (strcmp(names[same], names[count]) != 0)
             same++;
@@ -232,12 +251,12 @@ static void take_files(Trace *trace, Discovery *found) {
 
 Trace *trace_from_files(Discovery *found, Error *error) {
     Trace *trace = NEW(Trace, 1);
+    advice_warn_of_raw_streams(trace, &found->files);
     take_files(trace, found);
     ARRAY_EACH (message, &found->unreadable)
         trace_warn(trace, true, "%s", *message);
-    warn_of_files(trace);
-
     bool ok = check_layout(trace, error) && assemble_threads(trace, error);
+    warn_of_files(trace);
     if (ok && trace->threads.count == 0)
         ok = trace->warnings.count ? FAIL(error, "%s", trace->warnings.at[0].message)
                                    : FAIL(error, "%s: it holds no threads",
@@ -253,27 +272,20 @@ Trace *trace_from_files(Discovery *found, Error *error) {
     return trace;
 }
 
-typedef struct {
-    const char *path; /* the first that was named */
-    DiscoveryMark first, end;
-} Workload;
-
-typedef ARRAY(Workload) Workloads;
-
-static bool discover_workloads(const TraceSource *source, Discovery *found, Workloads *workloads, Task *task,
-                               Error *error) {
+static bool discover_workloads(const TraceSource *source, Discovery *found, Task *task, Error *error) {
     task_begin(task, "Looking for trace files", 0, false);
     for (size_t first = 0, end = 0; first < source->path_count; first = end) {
         while (end < source->path_count && source->paths[end].workload == source->paths[first].workload)
             end++;
-        const DiscoveryMark before = {found->files.count, found->recordings.count};
         if (!discover(found, source->paths + first, end - first, task, error))
             return false;
-        ARRAY_PUSH(
-            workloads,
-            (Workload){source->paths[first].path, before, {found->files.count, found->recordings.count}});
     }
-    return true;
+    RawProcesses *processes = raw_processes_new(source->binaries);
+    ARRAY_EACH (file, &found->files)
+        if (is_named_like_raw(file->path) && !task_cancelled(task))
+            file->process = raw_process_of(processes, file->stamp.real_path);
+    raw_processes_release(processes);
+    return task_check(task, error);
 }
 
 static void show_partial(void *context, TraceFiles *files) {
@@ -299,8 +311,7 @@ bool trace_has_records(const Trace *trace, Error *error) {
 
 Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     Discovery found = {0};
-    Workloads workloads = {0};
-    bool ok = discover_workloads(source, &found, &workloads, task, error);
+    bool ok = discover_workloads(source, &found, task, error);
     FirstError cache = {0};
     const char *cache_folder = source->cache_folder;
     if (cache_folder && lies_in_trace_folder(cache_folder)) {
@@ -312,8 +323,9 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     ok = ok &&
          index_files(&found.files, cache_folder, &cache,
                      (PartialSink){source->show_partial ? show_partial : NULL, (void *)source}, task, error);
-    ARRAY_EACH (workload, &workloads)
-        ok = ok && advice_require_trace(&found, workload->first, workload->end, workload->path, error);
+    for (const TracePath *each = source->paths; ok && each < source->paths + source->path_count; each++)
+        ok = (each > source->paths && each->workload == each[-1].workload) ||
+             advice_require_trace(&found.files, each->workload, each->path, error);
     Trace *trace = ok ? trace_from_files(&found, error) : NULL;
     if (trace && trace->separate_runs && !source->any_runs) {
         error_set(error, ERROR_USAGE, "%s", trace->separate_runs);
@@ -322,14 +334,14 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
     }
     if (trace) {
         trace->peak_live_cores = sidecar_peak_live_cores(trace);
-        advice_warn_of_unconverted(trace, &found);
+
         if (cache.failed) {
             trace->cache_failure = memory_format("%s", cache.error.message);
             trace_warn(trace, false, "the index is not cached, so the next open will be as slow: %s",
                        cache.error.message);
         }
     }
-    ARRAY_FREE(&workloads);
+
     discovery_free(&found);
     return trace;
 }

@@ -2,6 +2,7 @@
  * Read-only once loaded, so any number of threads may share it. */
 #pragma once
 
+#include "binary/binary.h"
 #include "trace/discover.h"
 #include "trace/syscalls.h"
 #include "trace/thread.h"
@@ -18,6 +19,7 @@ typedef struct {
      * runs on one of the reading threads. May be NULL. */
     void (*show_partial)(void *context, Trace *partial);
     void *context;
+    SearchFolders binaries; /* for raw streams */
 } TraceSource;
 
 typedef struct {

@@ -58,7 +58,7 @@ bool run_records(Session *session) {
                           format_plural(thread_instrs(thread), "instruction").text);
 
     const uint64_t to = from + (options->count ? options->count : STANDARD_COUNT);
-    Programs *programs = programs_new(session->opened.trace, session->opened.source.binaries);
+    Programs *programs = programs_new(session->opened.trace, session->opened.source.trace.binaries);
     Printer printer = {session, .namer = namer_new(session->opened.trace, programs, id)};
     bool ok = namer_check(printer.namer, from, to, &session->task, &session->error);
     Messages warnings = {0};

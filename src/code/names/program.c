@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/modules_log.h"
+#include "trace/raw/process.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -26,9 +27,9 @@ typedef struct {
 
 struct Program {
     Programs *all;
-    char *log_path; /* NULL if there is no log */
+    Messages log_paths; /* more than one if the process called exec */
     ModulesLog log;
-    uint32_t fingerprint;
+    bool lacks_log;
     Choice *choices; /* by module */
     Map rejected;
 };
@@ -62,55 +63,84 @@ static char *find_log(const char *trace_path) {
     return found;
 }
 
-static void read_log(Program *program) {
-    Text contents = {0};
+static void read_log(Program *program, const char *path) {
     Error error;
-    const bool read = file_read_all(program->log_path, &contents, &error) &&
-                      modules_log_parse(contents.at, contents.count, &program->log, &error);
-    if (!read)
+    const uint64_t bad_rows = program->log.bad_rows;
+    if (!modules_log_read(path, &program->log, &error))
         ARRAY_PUSH(&program->all->log_faults,
-                   memory_format("%s: %s; functions are shown by address", program->log_path, error.message));
-    else if (program->log.bad_rows)
+                   memory_format("%s: %s; functions are shown by address", path, error.message));
+    else if (program->log.bad_rows > bad_rows)
         ARRAY_PUSH(&program->all->log_faults,
-                   memory_format("%s: %s made no sense; their code is shown by address", program->log_path,
-                                 format_plural(program->log.bad_rows, "row").text));
-    program->fingerprint = checksum_crc32(0, text_string(&contents), contents.count);
-    program->choices = NEW(Choice, program->log.modules.count);
-    ARRAY_FREE(&contents);
+                   memory_format("%s: %s made no sense; their code is shown by address", path,
+                                 format_plural(program->log.bad_rows - bad_rows, "row").text));
 }
 
-/* Takes `log_path`. */
-static Program *program_with_log(Programs *programs, char *log_path) {
-    ARRAY_EACH (known, &programs->programs) {
-        if (log_path && (*known)->log_path ? strcmp(log_path, (*known)->log_path) == 0
-                                           : log_path == (*known)->log_path) {
-            free(log_path);
-            return *known;
-        }
+/* The threads of a process share a program, and so do processes that go by the same logs. */
+static Program *program_of_process(Programs *programs, Map *known, Messages *log_paths, bool is_raw) {
+    uint64_t key = is_raw;
+    ARRAY_EACH (path, log_paths)
+        key = checksum_hash_text(key, *path);
+    uint64_t *place = map_at(known, key);
+    if (!*place) {
+        Program *program = NEW(Program, 1);
+        *program = (Program){programs, .lacks_log = !log_paths->count && !is_raw};
+        messages_add_all(&program->log_paths, log_paths);
+        ARRAY_EACH (path, log_paths)
+            read_log(program, *path);
+        program->choices = NEW(Choice, program->log.modules.count);
+        ARRAY_PUSH(&programs->programs, program); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
+        *place = programs->programs.count;
     }
-    Program *program = NEW(Program, 1);
-    *program = (Program){programs, log_path};
-    ARRAY_PUSH(&programs->programs, program); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
-    if (log_path)
-        read_log(program);
-    return program;
+    return programs->programs.at[*place - 1];
+}
+
+static uint64_t process_key(const Thread *thread) {
+    return checksum_hash(thread->workload, &thread->history.facts.pid, sizeof thread->history.facts.pid);
+}
+
+typedef struct {
+    Messages log_paths;
+    const char *folder_of; /* the latest file whose log was looked for */
+    bool is_raw;
+} Process;
+
+static void add_logs(Process *process, const Trace *trace, const Thread *thread) {
+    ARRAY_EACH (extent, &thread->extents) {
+        const TraceFile *file = &trace->files.at[extent->file];
+        if (process->folder_of && (paths_share_folder(file->path, process->folder_of) ||
+                                   (!file->process && extent > thread->extents.at)))
+            continue;
+        process->folder_of = file->path;
+        process->is_raw |= file->process != NULL;
+        char *path = !file->process                   ? find_log(file->path)
+                     : raw_process_log(file->process) ? realpath(raw_process_log(file->process), NULL)
+                                                      : NULL;
+        if (path)
+            messages_add(&process->log_paths, path);
+    }
 }
 
 Programs *programs_new(const Trace *trace, SearchFolders folders) {
     Programs *programs = NEW(Programs, 1);
     *programs = (Programs){folders, .by_thread = NEW(Program *, trace->threads.count),
                            .lock = PTHREAD_MUTEX_INITIALIZER};
-    const char *previous = NULL;
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const Thread *thread = &trace->threads.at[id];
-        const char *path = thread->extents.count && !trace->bundle_of
-                               ? trace->files.at[thread->extents.at[0].file].path
-                               : NULL;
-        const bool as_before = path && previous && paths_share_folder(path, previous);
-        programs->by_thread[id] = as_before ? programs->by_thread[id - 1]
-                                            : program_with_log(programs, path ? find_log(path) : NULL);
-        previous = path;
+    Process *processes = NEW(Process, trace->threads.count); /* at the place of each one's first thread */
+    Map firsts = {0}, known = {0};
+    ARRAY_EACH (thread, &trace->threads) {
+        uint64_t *first = map_at(&firsts, process_key(thread));
+        *first = *first ? *first : (uint64_t)(thread - trace->threads.at) + 1;
+        if (!trace->bundle_of)
+            add_logs(&processes[*first - 1], trace, thread);
     }
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        Process *process = &processes[map_get(&firsts, process_key(&trace->threads.at[id])) - 1];
+        programs->by_thread[id] = program_of_process(programs, &known, &process->log_paths, process->is_raw);
+    }
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        messages_free(&processes[id].log_paths);
+    free(processes);
+    map_free(&firsts);
+    map_free(&known);
     return programs;
 }
 
@@ -128,7 +158,7 @@ void programs_free(Programs *programs) {
         modules_log_free(&(*program)->log);
         free((*program)->choices);
         map_free(&(*program)->rejected);
-        free((*program)->log_path);
+        messages_free(&(*program)->log_paths);
         free(*program);
     }
     ARRAY_FREE(&programs->candidates);
@@ -147,7 +177,7 @@ size_t program_module_count(const Program *program) {
 }
 
 uint32_t program_fingerprint(const Program *program) {
-    return program->fingerprint;
+    return program->log.checksum;
 }
 
 /* Choosing binaries */
@@ -181,30 +211,13 @@ static void try_candidate(const Program *program, char *path, Module *image_of, 
     free(path);
 }
 
-/* The best first. */
-static Messages places_of(const Program *program, const Module *module) {
-    const SearchFolders folders = program->all->folders;
-    const char *name = path_name(module->path);
-    Messages places = {0};
-    for (size_t i = 0; i < folders.count; i++) {
-        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], module->path));
-        ARRAY_PUSH(&places, memory_format("%s/%s", folders.at[i], name));
-    }
-    if (*module->path == '/')
-        ARRAY_PUSH(&places, memory_format("%s", module->path));
-    char *folder = path_folder(program->log_path);
-    ARRAY_PUSH(&places, memory_format("%s/../bin/%s", folder, name));
-    free(folder);
-    return places;
-}
-
 static void choose(Program *program, ModuleId id) {
     Module *module = &program->log.modules.at[id];
     Choice *choice = &program->choices[id];
     if (module->image.count)
-        try_candidate(program, memory_format("%s in %s", path_name(module->path), program->log_path), module,
+        try_candidate(program, memory_format("%s in %s", path_name(module->path), module->home), module,
                       choice);
-    Messages places = places_of(program, module);
+    Messages places = module_places(module, program->all->folders);
     ARRAY_EACH (place, &places)
         try_candidate(program, *place, NULL, choice);
     ARRAY_FREE(&places);
@@ -214,9 +227,10 @@ static void choose(Program *program, ModuleId id) {
 bool programs_read_file(const Programs *programs, const char *path) {
     bool found = false;
     ARRAY_EACH (program, &programs->programs) {
-        found |= (*program)->log_path && paths_are_same_file((*program)->log_path, path);
+        ARRAY_EACH (log_path, &(*program)->log_paths)
+            found |= paths_are_same_file(*log_path, path);
         ARRAY_EACH (module, &(*program)->log.modules) {
-            Messages places = places_of(*program, module);
+            Messages places = module_places(module, programs->folders);
             ARRAY_EACH (place, &places)
                 found |= paths_are_same_file(*place, path);
             messages_free(&places);
@@ -369,7 +383,7 @@ void programs_explain(const Programs *programs, Messages *warnings) {
         messages_add(warnings, memory_format("%s", *fault));
     ARRAY_EACH (each, &programs->programs) {
         const Program *program = *each;
-        if (!program->log_path)
+        if (program->lacks_log)
             messages_add(
                 warnings,
                 memory_format(

@@ -59,7 +59,8 @@ static uint64_t inputs_of(const Pass *pass, ThreadId id) {
     uint32_t crc = 0;
     ARRAY_EACH (extent, &thread->extents) {
         const FileStamp *stamp = &pass->trace->files.at[extent->file].stamp;
-        const uint64_t parts[] = {extent->in_file->start.records, extent->in_file->end_record};
+        const uint64_t parts[] = {extent->in_file->start.records, extent->in_file->end_record,
+                                  pass->trace->files.at[extent->file].index.facts.code_stamp};
         crc = checksum_crc32(checksum_crc32(crc, &stamp->state, sizeof stamp->state), parts, sizeof parts);
     }
     return (uint64_t)program_fingerprint(program_of(pass->programs, id)) << 32 | crc;

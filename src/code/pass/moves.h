@@ -64,9 +64,11 @@ uint64_t scanner_take(Scanner *scanner, const PassPlace *place, const Record *re
 /* Notes a move of the last instruction, whose target the next scan will find. */
 void scanner_finish(Scanner *scanner, uint64_t position);
 
-/* Whether instructions are missing just before the position: a window opens there, or a hole ends. */
+/* Whether instructions are missing just before the position: a window opens there, a hole ends, or a program
+ * starts. */
 static inline bool event_is_break(const Event *event) {
-    return event->instrs > 0 && (event->kind == EVENT_WINDOW || event->kind == EVENT_HOLE);
+    return event->instrs > 0 &&
+           (event->kind == EVENT_WINDOW || event->kind == EVENT_HOLE || event->kind == EVENT_EXEC);
 }
 
 /* Whether the trace's encodings are those of a real machine. */

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "trace/containers/codec.h"
 #include "trace/containers/zip_members.h"
+#include "trace/discover.h"
+#include "trace/raw/raw_stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,10 +35,12 @@ static const struct {
     [CONTAINER_GZIP] = {"gzip", "\x1f\x8b", &CODEC_GZIP},
     [CONTAINER_LZ4] = {"lz4", "\x04\x22\x4d\x18", &CODEC_LZ4},
     [CONTAINER_SNAPPY] = {"snappy", "\xff\x06", &CODEC_SNAPPY},
+    [CONTAINER_ZLIB] = {"zlib", "\x78\x01", &CODEC_STORED},
 };
 
 struct Stream {
     StreamFacts facts;
+    RawStream *raw; /* if set, it does all the work */
     uint64_t file_bytes;
     int descriptor; /* -1 once `archive` owns the file */
     zip_t *archive;
@@ -63,6 +67,13 @@ const char *container_name(Container container) {
     return CONTAINERS[container].name;
 }
 
+Container container_of(const char *start) {
+    size_t found = COUNT_OF(CONTAINERS) - 1;
+    while (strncmp(start, CONTAINERS[found].magic, strlen(CONTAINERS[found].magic)) != 0)
+        found--;
+    return (Container)found;
+}
+
 StreamFacts stream_facts(const Stream *stream) {
     return stream->facts;
 }
@@ -86,6 +97,10 @@ static StreamStatus system_fault(Error *error) {
 }
 
 void stream_seek(Stream *stream, size_t chunk) {
+    if (stream->raw) {
+        raw_stream_seek(stream->raw, chunk);
+        return;
+    }
     if (stream->member_file)
         zip_fclose(stream->member_file);
     if (stream->codec)
@@ -201,6 +216,8 @@ static void widen(Record *records, size_t count) {
 }
 
 StreamStatus stream_read(Stream *stream, Batch *batch, Error *error) {
+    if (stream->raw)
+        return raw_stream_read(stream->raw, batch, error);
     const size_t record_bytes = stream->facts.narrow ? NARROW_RECORD_BYTES : sizeof(Record);
     Bytes plain = {(uint8_t *)stream->records, BATCH_RECORDS * record_bytes}, room = plain;
     StreamStatus status = unpack(stream, &room, error);
@@ -297,24 +314,10 @@ static StreamStatus identify(Stream *stream, Error *error) {
         return system_fault(error);
     stream->file_bytes = (uint64_t)status.st_size;
     stream->facts.chunk_count = 1;
-    for (size_t i = 0; i < COUNT_OF(CONTAINERS); i++)
-        if (strncmp(magic, CONTAINERS[i].magic, strlen(CONTAINERS[i].magic)) == 0)
-            stream->facts.container = (Container)i;
+    stream->facts.container = container_of(magic);
     const StreamStatus listed =
         stream->facts.container == CONTAINER_ZIP ? list_chunks(stream, error) : STREAM_OK;
     return listed == STREAM_OK ? read_header(stream, error) : listed;
-}
-
-/* As in drmemtrace.<program>.<tid>.<n>.trace.zip and <uuid>.<tid>.memtrace.zip. */
-static uint64_t tid_in_name(const char *name) {
-    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-        int matched = 0;
-        sscanf(dot, ".%*[0-9].%*[0-9].trace%n", &matched);
-        sscanf(dot, ".%*[0-9].memtrace%n", &matched);
-        if (matched)
-            return strtoull(dot + 1, NULL, 10);
-    }
-    return 0;
 }
 
 StreamStatus stream_open(const char *path, Stream **stream, Error *error) {
@@ -323,8 +326,8 @@ StreamStatus stream_open(const char *path, Stream **stream, Error *error) {
     (*stream)->records = (Record *)((*stream)->space + -(uintptr_t)(*stream)->space % PAGE_BYTES);
     (*stream)->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const StreamStatus status = identify(*stream, error);
-    if ((*stream)->facts.lost_header)
-        (*stream)->facts.named_tid = tid_in_name(path_name(path));
+    if ((*stream)->facts.lost_header && tid_in_name(path))
+        (*stream)->facts.named_tid = strtoull(tid_in_name(path), NULL, 10);
     if (status != STREAM_OK) {
         stream_free(*stream);
         *stream = NULL;
@@ -332,9 +335,35 @@ StreamStatus stream_open(const char *path, Stream **stream, Error *error) {
     return status;
 }
 
+StreamStatus stream_open_as(const char *path, RawSource source, Stream **stream, Error *error) {
+    if (!source.process)
+        return stream_open(path, stream, error);
+    RawStream *raw;
+    StreamFacts facts;
+    const StreamStatus status = raw_stream_open(path, source, &raw, &facts, error);
+    *stream = NULL;
+    if (status == STREAM_OK) {
+        *stream = memset(memory_require(malloc(sizeof **stream)), 0, offsetof(Stream, input));
+        (*stream)->facts = facts;
+        (*stream)->raw = raw;
+        (*stream)->descriptor = -1;
+    }
+    return status;
+}
+
+void stream_expect_help(Stream *stream) {
+    raw_stream_expect_help(stream->raw);
+}
+
+void stream_help(Stream *stream) {
+    raw_stream_help(stream->raw);
+}
+
 void stream_free(Stream *stream) {
     if (!stream)
         return;
+    raw_stream_free(stream->raw);
+    stream->raw = NULL;
     stream_seek(stream, 0);
     if (stream->archive)
         zip_discard(stream->archive);

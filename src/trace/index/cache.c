@@ -21,7 +21,7 @@
 
 enum { ENTRY_VERSION = 3, DRAFT_ABANDONED_AFTER_S = 3600 };
 
-static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 2};
+static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 3};
 
 /* The trace file's path follows, padded to 8 bytes, and then the sections. */
 typedef struct {
@@ -180,6 +180,8 @@ static void transfer_index(Transfer *transfer, FileIndex *index) {
     TRANSFER_ARRAY(transfer, &index->extents);
     TRANSFER_ARRAY(transfer, &index->chunks);
     TRANSFER_ARRAY(transfer, &index->cpus);
+    TRANSFER_ARRAY(transfer, &index->points);
+    TRANSFER_ARRAY(transfer, &index->windows);
     uint64_t history_count = index->histories.count;
     transfer_value(transfer, &history_count, sizeof history_count);
     for (size_t i = 0; i < history_count && !transfer->overran; i++) {

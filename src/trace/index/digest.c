@@ -44,9 +44,12 @@ struct Digest {
     } leap;
 };
 
-Digest *digest_new(StreamFacts facts) {
+Digest *digest_new(StreamFacts facts, uint64_t code_stamp) {
     Digest *digest = NEW(Digest, 1);
-    digest->index.facts = (FileFacts){.container = facts.container, .narrow = facts.narrow};
+    digest->index.facts = (FileFacts){.code_stamp = code_stamp,
+                                      .container = (uint16_t)facts.container,
+                                      .is_raw = facts.is_raw,
+                                      .narrow = facts.narrow};
     digest->index.facts.version = facts.lost_header ? VERSION_NEWEST_KNOWN : 0;
     digest->named_tid = facts.named_tid;
     return digest;
@@ -75,6 +78,19 @@ void digest_begin_chunk(Digest *digest, uint64_t number) {
     digest->leap.sighting = 0;
 }
 
+void digest_skimmed(Digest *digest, const Batch *batch) {
+    FileIndex *index = &digest->index;
+    index->facts.unknown_instrs += batch->unknown_instrs;
+    if (!batch->point)
+        return;
+    digest_begin_chunk(digest, digest->next_chunk_number);
+    ARRAY_PUSH(&index->points, *batch->point);
+    ARRAY_LAST(&index->points)->window_start = index->windows.count;
+    ARRAY_RESERVE(&index->windows, index->windows.count + batch->point->window_bytes);
+    memcpy(index->windows.at + index->windows.count, batch->window, batch->point->window_bytes);
+    index->windows.count += batch->point->window_bytes;
+}
+
 /* Extents */
 
 static void close_extent(Digest *digest) {
@@ -82,7 +98,7 @@ static void close_extent(Digest *digest) {
     if (!history)
         return;
     FileExtent *extent = &digest->extent;
-    extent->end_record = digest->position.records;
+    extent->end_record = digest->index.facts.is_raw ? UINT64_MAX : digest->position.records;
     extent->counts = counts_subtract(history->facts.total, extent->history_before);
     extent->end_sighting = (uint32_t)history_sightings(history);
     extent->end_event = (uint32_t)history->events.count;
@@ -493,7 +509,7 @@ FileIndex digest_finish(Digest *digest, StreamStatus ending, const char *cause) 
         history_sum_events(history);
     const uint64_t instrs = digest->position.counts.instrs;
     if (ending != STREAM_END)
-        snprintf(index.facts.damage, sizeof index.facts.damage, "%.90s; kept the first %.20s instruction%s",
+        snprintf(index.facts.damage, sizeof index.facts.damage, "%.340s; kept the first %.20s instruction%s",
                  cause, format_compact((double)instrs).text, instrs == 1 ? "" : "s");
     return index;
 }

@@ -1,7 +1,6 @@
 #include "trace/index/file_index.h"
 
 #include "base/limits.h"
-#include "trace/containers/stream.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -97,12 +96,15 @@ static bool extents_are_sound(const FileIndex *index) {
 }
 
 bool file_index_is_sound(const FileIndex *index) {
-    bool sound = index->facts.container <= CONTAINER_SNAPPY &&
+    bool sound = index->facts.container <= CONTAINER_ZLIB &&
                  memchr(index->facts.damage, '\0', sizeof index->facts.damage);
     ARRAY_EACH (history, &index->histories)
         sound = sound && history_is_sound(history);
     ARRAY_EACH (place, &index->cpus)
         sound = sound && place->cpu < LIMIT_CPUS;
+    ARRAY_EACH (point, &index->points)
+        sound = sound && point->window_start <= index->windows.count &&
+                point->window_bytes <= MIN(index->windows.count - point->window_start, INT32_MAX);
     return sound && extents_are_sound(index);
 }
 
@@ -113,6 +115,8 @@ FileIndex file_index_copy(const FileIndex *index) {
     ARRAY_OWN(&copy.extents);
     ARRAY_OWN(&copy.chunks);
     ARRAY_OWN(&copy.cpus);
+    ARRAY_OWN(&copy.points);
+    ARRAY_OWN(&copy.windows);
     ARRAY_EACH (history, &copy.histories) {
         for (Column *column = history->columns; column < history->columns + HISTORY_COLUMNS; column++) {
             ARRAY_OWN(&column->low);
@@ -131,6 +135,8 @@ void file_index_free(FileIndex *index) {
     ARRAY_FREE(&index->extents);
     ARRAY_FREE(&index->chunks);
     ARRAY_FREE(&index->cpus);
+    ARRAY_FREE(&index->points);
+    ARRAY_FREE(&index->windows);
     if (index->mapping)
         munmap(index->mapping, index->mapping_bytes);
     *index = (FileIndex){0};

@@ -2,6 +2,7 @@
  * the file, the extents that say where each thread's records lie, and the chunks that a seek can start at. */
 #pragma once
 
+#include "trace/containers/stream.h"
 #include "trace/index/history.h"
 
 /* A place in a file, by what lies before it. */
@@ -37,9 +38,11 @@ typedef struct {
     uint64_t steps_back, longest_step_back_us;
     uint64_t holes, missing_chunks; /* of a zip whose chunk numbers have gaps */
     uint64_t first_missing_chunk;
-    uint32_t container;          /* Container */
-    uint16_t narrow, has_footer; /* 0 or 1 */
-    char damage[160];            /* empty if the whole file was read */
+    uint64_t code_stamp;                 /* of a raw stream: that of its process */
+    uint64_t unknown_instrs;             /* of a raw stream: those whose code the tracer did not save */
+    uint16_t container;                  /* Container */
+    uint16_t is_raw, narrow, has_footer; /* 0 or 1 */
+    char damage[400];                    /* empty if the whole file was read */
 } FileFacts;
 
 typedef struct {
@@ -48,6 +51,8 @@ typedef struct {
     ARRAY(FileExtent) extents;
     ARRAY(Chunk) chunks;
     ARRAY(CpuPlace) cpus;
+    ARRAY(ResumePoint) points; /* of a raw stream, whose positions count its records only roughly */
+    ARRAY(uint8_t) windows;
     void *mapping; /* the cache entry that the arrays borrow from, or NULL */
     size_t mapping_bytes;
 } FileIndex;

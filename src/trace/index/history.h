@@ -25,6 +25,7 @@ typedef enum {
     EVENT_WOKE,        /* the futex call before it woke or moved `value` waiters, and not just one */
     EVENT_SECOND_WORD, /* it woke `number` at most on its own word, and the rest on `value`; with
                           CALL_FUTEX_WAIT, moved them there */
+    EVENT_EXEC,        /* the thread goes on in another program */
     EVENT_KIND_COUNT,
 } EventKind;
 

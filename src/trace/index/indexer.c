@@ -4,6 +4,7 @@
 #include "base/tournament.h"
 #include "base/units.h"
 #include "trace/index/digest.h"
+#include "trace/raw/process.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -17,6 +18,7 @@ enum {
 /* A scanned chunk whose turn in the digest has not come. */
 typedef struct {
     Scan scan;
+    Batch batch;     /* the latest, until it is digested */
     uint64_t number; /* in its name */
     bool parked, begun;
     StreamStatus status;
@@ -32,13 +34,16 @@ typedef struct {
     pthread_mutex_t index_lock; /* for the digest and the file's index, against an partial_sink */
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
+    Stream *raw;       /* while it is being read */
     atomic_size_t due; /* SIZE_MAX when the file is finished */
 } FileWork;
 
 typedef struct {
     FileWork *work;
-    size_t chunk;
+    size_t chunk; /* HELPING: it helps with a raw stream, if that is still being read */
 } Unit;
+
+#define HELPING SIZE_MAX
 
 typedef struct {
     const FileWork *work;
@@ -59,7 +64,7 @@ typedef struct {
 } Indexer;
 
 static void set_damage(TraceFile *file, const char *cause) {
-    snprintf(file->index.facts.damage, sizeof file->index.facts.damage, "%.150s", cause);
+    snprintf(file->index.facts.damage, sizeof file->index.facts.damage, "%.390s", cause);
 }
 
 /* DRAMSys traces, ours among them, are text files that end in .trace. */
@@ -82,6 +87,19 @@ static void outwait_clock_grain(const FileStamp *stamp) {
         nanosleep(&(struct timespec){.tv_nsec = (long)(CLOCK_GRAIN_NS - age_ns)}, NULL);
 }
 
+static uint64_t code_stamp_of(const TraceFile *file) {
+    return file->process ? raw_process_stamp(file->process) : 0;
+}
+
+static bool load_from_cache(const char *folder, TraceFile *file) {
+    const bool is_there = folder && cache_load(folder, &file->stamp, &file->index);
+    if (is_there && file->index.facts.code_stamp == code_stamp_of(file) &&
+        file->index.facts.is_raw == (file->process != NULL))
+        return true;
+    file_index_free(&file->index);
+    return false;
+}
+
 static void probe_file(void *context, size_t item, uint32_t worker) {
     (void)worker;
     Indexer *indexer = context;
@@ -90,13 +108,13 @@ static void probe_file(void *context, size_t item, uint32_t worker) {
     task_advance(indexer->task, 1);
     if (*file->index.facts.damage)
         return;
-    file->cached = indexer->cache_folder && cache_load(indexer->cache_folder, &file->stamp, &file->index);
+    file->cached = load_from_cache(indexer->cache_folder, file);
     if (file->cached)
         return;
 
     Stream *stream;
     Error error;
-    const StreamStatus status = stream_open(file->path, &stream, &error);
+    const StreamStatus status = stream_open_as(file->path, (RawSource){file->process}, &stream, &error);
     if (status == STREAM_OK) {
         work->facts = stream_facts(stream);
         stream_free(stream);
@@ -104,7 +122,10 @@ static void probe_file(void *context, size_t item, uint32_t worker) {
         return;
     }
     const bool unrecognised = status == STREAM_FOREIGN || status == STREAM_UNREADABLE;
-    file->foreign = unrecognised && (!is_named_like_trace(file->path) || is_text_trace(file->path));
+    file->is_empty = status == STREAM_EMPTY;
+    file->is_unconverted = status == STREAM_UNCONVERTED;
+    file->foreign = file->is_unconverted ||
+                    (unrecognised && (!is_named_like_trace(file->path) || is_text_trace(file->path)));
     set_damage(file, error.message);
 }
 
@@ -139,10 +160,12 @@ static void finish_file(const Indexer *indexer, FileWork *work, StreamStatus sta
 static bool digest_unwatched(const Indexer *indexer, FileWork *work, size_t number) {
     ChunkWork *chunk = &work->chunks[number];
     if (!work->digest)
-        work->digest = digest_new(work->facts);
+        work->digest = digest_new(work->facts, code_stamp_of(work->file));
     if (!chunk->begun)
         digest_begin_chunk(work->digest, chunk->number);
     chunk->begun = true;
+    digest_skimmed(work->digest, &chunk->batch);
+    chunk->batch = (Batch){0};
 
     Error error;
     const bool sound = digest_notes(work->digest, chunk->scan.notes.at, chunk->scan.notes.count, &error);
@@ -178,6 +201,7 @@ static void show_if_due(Indexer *indexer) {
         pthread_mutex_lock(&work->index_lock);
         if (work->digest || file->index.histories.count) {
             ARRAY_PUSH(&so_far, (TraceFile){memory_format("%s", file->path), file->stamp, file->workload,
+                                            raw_process_share(file->process),
                                             .index = work->digest ? digest_so_far(work->digest)
                                                                   : file_index_copy(&file->index)});
             ARRAY_LAST(&so_far)->stamp.real_path = memory_format("%s", file->stamp.real_path);
@@ -221,34 +245,59 @@ static StreamStatus position_stream(OpenStream *open, const Unit *unit, Error *e
     if (open->work != unit->work) {
         stream_free(open->stream);
         open->work = NULL;
-        if (stream_open(unit->work->file->path, &open->stream, error) != STREAM_OK)
+        if (stream_open_as(unit->work->file->path, (RawSource){unit->work->file->process}, &open->stream,
+                           error) != STREAM_OK)
             return STREAM_UNREADABLE;
         open->work = unit->work;
     }
-    stream_seek(open->stream, unit->chunk);
+    if (!unit->work->facts.is_raw)
+        stream_seek(open->stream, unit->chunk);
     return STREAM_OK;
+}
+
+static void offer_for_help(FileWork *work, Stream *stream) {
+    pthread_mutex_lock(&work->lock);
+    work->raw = stream;
+    pthread_cond_broadcast(&work->turn_passed);
+    pthread_mutex_unlock(&work->lock);
+}
+
+/* Its reader was handed out earlier, so it has the stream open, or soon will. */
+static void help(FileWork *work) {
+    pthread_mutex_lock(&work->lock);
+    while (!work->raw && work->due != SIZE_MAX)
+        pthread_cond_wait(&work->turn_passed, &work->lock);
+    Stream *stream = work->raw;
+    if (stream)
+        stream_expect_help(stream);
+    pthread_mutex_unlock(&work->lock);
+    if (stream)
+        stream_help(stream);
 }
 
 static void scan_unit(void *context, size_t item, uint32_t worker) {
     Indexer *indexer = context;
     const Unit *unit = &indexer->units.at[item];
     FileWork *work = unit->work;
-    ChunkWork *chunk = &work->chunks[unit->chunk];
-    if (work->due == SIZE_MAX)
+    if (unit->chunk == HELPING)
+        help(work);
+    if (work->due == SIZE_MAX || unit->chunk == HELPING)
         return;
+    ChunkWork *chunk = &work->chunks[unit->chunk];
     memory_blame(work->file->path);
 
     Error error = {0};
     bool abandon_file = false;
-    StreamStatus status = position_stream(&indexer->streams[worker], unit, &error);
-    chunk->number =
-        status == STREAM_OK ? stream_chunk_number(indexer->streams[worker].stream, unit->chunk) : 0;
+    OpenStream *open = &indexer->streams[worker];
+    StreamStatus status = position_stream(open, unit, &error);
+    chunk->number = status == STREAM_OK ? stream_chunk_number(open->stream, unit->chunk) : 0;
+    if (work->facts.is_raw)
+        offer_for_help(work, open->stream);
     while (status == STREAM_OK && !abandon_file) {
-        Batch batch;
-        status = stream_read(indexer->streams[worker].stream, &batch, &error);
-        if (!scan_batch(&chunk->scan, &batch))
+        status = stream_read(open->stream, &chunk->batch, &error);
+        if (!scan_batch(&chunk->scan, &chunk->batch))
             status = STREAM_CORRUPT; /* the digest names the record */
-        task_advance(indexer->task, batch.file_bytes);
+        task_advance(indexer->task, chunk->batch.file_bytes);
         if (indexer->partial_sink.show)
             show_if_due(indexer);
         if (chunk->scan.notes.count >= NOTES_AHEAD_MAX)
@@ -260,6 +309,11 @@ static void scan_unit(void *context, size_t item, uint32_t worker) {
     chunk->status = status;
     chunk->cause = status == STREAM_END ? NULL : memory_format("%s", error.message);
     park_chunk(indexer, work, unit->chunk, abandon_file);
+    if (work->facts.is_raw) {
+        offer_for_help(work, NULL);
+        stream_free(open->stream);
+        *open = (OpenStream){0};
+    }
     memory_blame(NULL);
 }
 
@@ -314,6 +368,9 @@ bool index_files(TraceFiles *files, const char *cache_folder, FirstError *cache_
         bytes += work->facts.chunk_count ? work->file->stamp.state.bytes : 0;
     }
     ARRAY_SORT(&indexer.units, by_urgency);
+    for (size_t i = 0, count = indexer.units.count; i < count; i++)
+        if (indexer.units.at[i].work->facts.is_raw)
+            ARRAY_PUSH(&indexer.units, (Unit){indexer.units.at[i].work, HELPING});
     task_begin(task, "Reading the trace", bytes, true);
     task_for_each(task, indexer.units.count, scan_unit, &indexer);
 

@@ -81,7 +81,7 @@ static const Record *take_unusual(Scanner *scanner, const Record *at, const Reco
 
 bool scan_batch(Scan *scan, const Batch *batch) {
     Tally *tally = tally_fastest();
-    Scanner scanner = {.scan = scan, .unnoted = batch->at, .searched = batch->at};
+    Scanner scanner = {.scan = scan, .unnoted = batch->at, .searched = batch->at, .counts = batch->skimmed};
     const Record *end = batch->at + batch->count;
     for (const Record *at = batch->at; at < end;) {
         if (at->type != RECORD_MARKER) /* markers come in groups */

@@ -79,7 +79,7 @@ static void read_around(App *app, Slice slice, uint64_t instruction) {
     if (held->trace != app->opened->trace) {
         release(held);
         *held = (RecordsState){app->opened->trace,
-                               programs_new(app->opened->trace, app->opened->source.binaries)};
+                               programs_new(app->opened->trace, app->opened->source.trace.binaries)};
     }
     *records = (RecordsState){app->opened->trace, held->programs, NULL, slice, from,
                               from + HELD_INSTRS, instruction,    {0},  {0}};

@@ -27,15 +27,17 @@ static void report_format(Page *page, const Trace *trace) {
                   {FILE_TYPE_KERNEL, "with kernel code"},
                   {FILE_TYPE_SYNTHETIC_ISA, "synthetic instruction set"},
                   {FILE_TYPE_WHOLE_SYSTEM, "whole system"}};
-    uint64_t bytes = 0, containers = 0;
+    uint64_t bytes = 0, containers[2] = {0, 0}; /* converted and raw */
     ARRAY_EACH (file, &trace->files) {
         bytes += file->stamp.state.bytes;
-        containers |= file->index.chunks.count ? BIT(file->index.facts.container) : 0;
+        containers[file->index.facts.is_raw] |=
+            file->index.chunks.count ? BIT(file->index.facts.container) : 0;
     }
     Text text = {0};
-    for (Container container = CONTAINER_NONE; container <= CONTAINER_SNAPPY; container++)
-        if (containers & BIT(container))
-            text_append(&text, ", %s", container_name(container));
+    for (size_t raw = 0; raw < COUNT_OF(containers); raw++)
+        for (Container container = CONTAINER_NONE; container <= CONTAINER_ZLIB; container++)
+            if (containers[raw] & BIT(container))
+                text_append(&text, ", %s%s", raw ? "raw " : "", container_name(container));
     page_fact(page, "Files", "%s, %s%s", format_count(trace->files.count).text,
               format_bytes((double)bytes).text, text_string(&text));
     text.count = 0;
