@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 typedef struct {
     ZydisDecodedInstruction whole;
@@ -145,7 +146,17 @@ static void add_accesses(const Decoding *decoding, ZydisOperandActions actions, 
     }
 }
 
+/* DynamoRIO runs a request to Valgrind, four rotations and an exchange, as one instruction that sets rdx. */
+static bool decode_valgrind_request(const uint8_t *bytes, size_t size, DecodedInstr *instr) {
+    static const char REQUEST[] =
+        "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33\x48\x87\xdb";
+    *instr = (DecodedInstr){.writes = 1 << 2, .length = sizeof REQUEST - 1};
+    return size >= instr->length && memcmp(bytes, REQUEST, instr->length) == 0;
+}
+
 bool decode_accesses(const uint8_t *bytes, size_t size, DecodedInstr *instr) {
+    if (decode_valgrind_request(bytes, size, instr))
+        return true;
     ZydisDecoder decoder;
     Decoding decoding;
     const ZydisDecodedInstruction *whole = &decoding.whole;

@@ -55,6 +55,7 @@ static json_t *json_value(Value value) {
 }
 
 /* One that starts with no text, such as the label of no thread, is null. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as groups of columns are nested */
 json_t *json_object_of(const TableSchema *schema,
                        const void *row) { /* NOLINT(misc-no-recursion): as deep as the schemas */
     Table table = table_new(schema, (Clock){0});
@@ -67,6 +68,7 @@ json_t *json_object_of(const TableSchema *schema,
     return object;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 json_t *json_row(const Table *table,
                  const void *row) { /* NOLINT(misc-no-recursion): as deep as the schemas */
     json_t *object = memory_require(json_object());

@@ -41,7 +41,7 @@ static void note_missing(const Finder *finder) {
         ARRAY_EACH (other, &finder->events[id].not_futex) {
             has_bare_futexes |= other->event->kind == EVENT_CALL && !other->event->value &&
                                 syscall_is_futex(thread->architecture, other->event->number);
-            has_breaks |= event_is_break(other->event);
+            has_breaks |= event_is_break(other->event) && other->event->kind != EVENT_EXEC;
         }
     }
     const bool knows_calls = trace->syscalls > 0 && architecture_of(trace->type_bits) != ARCH_UNKNOWN;

@@ -67,9 +67,10 @@ static void warn_of_files(Trace *trace) {
     uint64_t longest_step_us = 0;
     Map before_exec = {0}; /* the files that their threads go on from */
     ARRAY_EACH (thread, &trace->threads)
-        for (size_t i = 0; i + 1 < thread->extents.count; i++)
-            *map_at(&before_exec, thread->extents.at[i].file) =
-                trace->files.at[thread->extents.at[i].file].index.facts.is_raw;
+        for (size_t i = 0; i + 1 < thread->extents.count; i++) {
+            const TraceFile *file = &trace->files.at[thread->extents.at[i].file];
+            *map_at(&before_exec, thread->extents.at[i].file) = file->index.facts.is_raw;
+        }
     ARRAY_EACH (file, &trace->files) {
         const FileFacts *facts = &file->index.facts;
         note_quirk(&holes, file, facts->holes);

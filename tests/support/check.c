@@ -50,8 +50,8 @@ const char *scratch_folder(void) {
 char *run_shell(int status, const char *command) {
     /* With pipefail, or a program that fails within a pipe would pass. */
     setenv("COMMAND", command, true);
-    FILE *pipe = popen("bash -o pipefail -c \"$COMMAND\"",
-                       "r"); /* NOLINT(cert-env33-c): users run these in a shell too */
+    /* NOLINTNEXTLINE(cert-env33-c): users run these in a shell too */
+    FILE *pipe = popen("bash -o pipefail -c \"$COMMAND\"", "r");
 
     assert_non_null(pipe);
     Text output = {0};

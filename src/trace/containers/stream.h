@@ -51,7 +51,7 @@ typedef struct {
 typedef struct {
     PackedPlace place;
     uint64_t entry;                      /* how many lie before it */
-    uint64_t timestamp_us, window;       /* the latest */
+    uint64_t timestamp_us, window;       /* the latest; the second plus 1, or 0 */
     uint64_t window_start, window_bytes; /* of the packed bytes that came just before the place */
 } ResumePoint;
 

@@ -1,6 +1,9 @@
 #include "trace/raw/basic_blocks.h"
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
     NOT_ADMITTED = UINT16_MAX,
@@ -166,6 +169,17 @@ static uint64_t packed_counts(const BasicBlock *block) {
     return counts;
 }
 
+static Counts unpacked(uint64_t counts) {
+    return (Counts){counts & BITS(0, COUNT_BITS - 1), counts >> COUNT_BITS & BITS(0, COUNT_BITS - 1),
+                    counts >> 2 * COUNT_BITS};
+}
+
+/* It always has all its addresses, and makes no system call. */
+static bool may_run(const BasicBlock *block) {
+    return block->bytes && !block->repeats && !block->gathers && block->flow != FLOW_SYSCALL &&
+           block->flow != FLOW_SYSENTER && block->record_count <= MOST_PLAIN_RECORDS;
+}
+
 KnownBlock *basic_blocks_get(BasicBlocks *blocks, Entry entry, Error *error) {
     if (4 * blocks->count >= blocks->capacity)
         grow(blocks);
@@ -175,17 +189,24 @@ KnownBlock *basic_blocks_get(BasicBlocks *blocks, Entry entry, Error *error) {
     BasicBlock *block = decode(blocks, entry, error);
     if (!block)
         return NULL;
-    const bool may_run = block->bytes && !block->repeats && !block->gathers && block->flow != FLOW_SYSCALL &&
-                         block->flow != FLOW_SYSENTER && block->record_count <= MOST_PLAIN_RECORDS;
-    *known =
-        (KnownBlock){entry,        block,   packed_counts(block),
-                     NOT_ADMITTED, may_run, may_run && (block->instr_count > 1 || block->flow == FLOW_NEXT)};
+    const uint64_t other_way = block->repeats                    ? block->address
+                               : block->flow == FLOW_CONDITIONAL ? block_address_of(block, block->instr_count)
+                                                                 : block->target;
+    *known = (KnownBlock){entry,
+                          block,
+                          packed_counts(block),
+                          (uint32_t)block->address,
+                          {(uint32_t)block->target, (uint32_t)other_way},
+                          NOT_ADMITTED,
+                          block->flow >= FLOW_INDIRECT_JUMP || block->flow == FLOW_SYSCALL ||
+                              block->flow == FLOW_SYSENTER,
+                          may_run(block) && (block->instr_count > 1 || block->flow == FLOW_NEXT)};
     blocks->count++;
     return known;
 }
 
 void block_admit(KnownBlock *known) {
-    known->plain_addresses = known->may_run ? known->block->address_count : NOT_ADMITTED - 1;
+    known->plain_addresses = may_run(known->block) ? known->block->address_count : NOT_ADMITTED - 1;
 }
 
 bool block_is_admitted(const KnownBlock *known) {
@@ -207,12 +228,30 @@ void basic_blocks_clear(BasicBlocks *blocks) {
 
 /* Runs */
 
+#ifdef __SSE2__
+static inline __m128i types_of_four(const Entry *at) {
+    const __m128 upper_halves = _mm_shuffle_ps(
+        _mm_loadu_ps((const float *)at), _mm_loadu_ps((const float *)(at + 2)), _MM_SHUFFLE(3, 1, 3, 1));
+    return _mm_srli_epi32(_mm_castps_si128(upper_halves), 29);
+}
+#endif
+
 /* A bit for each of the next 64 entries that is no ordinary address. Going by these, and not by the table,
  * the look-up of one block need not wait for that of the one before. */
 static inline uint64_t find_heads(const Entry *at) {
     uint64_t heads = 0;
-    for (size_t i = RUN_OVERREAD_ENTRIES; i-- > 0;)
-        heads = 2 * heads + (entry_type(at[i]) != ENTRY_ADDRESS);
+#ifdef __SSE2__
+    for (size_t i = 0; i < RUN_OVERREAD_ENTRIES; i += 8) {
+        const __m128i low = _mm_packs_epi32(types_of_four(at + i), types_of_four(at + i + 4));
+        heads |=
+            (uint64_t)(_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_packs_epi16(low, low), _mm_setzero_si128())) &
+                       0xff)
+            << i;
+    }
+#else
+    for (size_t i = 0; i < RUN_OVERREAD_ENTRIES; i++)
+        heads |= (uint64_t)(entry_type(at[i]) != ENTRY_ADDRESS) << i;
+#endif
     return heads;
 }
 
@@ -239,8 +278,8 @@ __attribute__((always_inline)) static inline const Entry *run(const BasicBlocks 
         for (uint64_t heads = find_heads(window); heads; heads &= heads - 1) {
             const Entry *head = window + __builtin_ctzll(heads);
             const KnownBlock *next = find(blocks, *head);
-            if (head - at - 1 != known->plain_addresses || !next->entry || head > last ||
-                (writes && so_far > MOST_RUN_RECORDS))
+            if (head - at - 1 != known->plain_addresses || !next->entry ||
+                !block_leads_to(known, next->start) || head > last || (writes && so_far > MOST_RUN_RECORDS))
                 goto done;
             if (writes)
                 put_block(known->block, at + 1, next->block->address, records + so_far);
@@ -256,13 +295,32 @@ done:
     return settled;
 }
 
+/* A turn is surely whole if another follows it. */
+const Entry *basic_block_repeat(const KnownBlock *known, const Entry *at, const Entry *last, Counts *counts,
+                                Records *records) {
+    const BasicBlock *block = known->block;
+    const size_t step = 1U + block->address_count;
+    const Counts each = unpacked(known->counts);
+    uint64_t turns = 0;
+    last = last - at > MOST_RUN_ENTRIES ? at + MOST_RUN_ENTRIES : last;
+    for (; at + step <= last && at[step] == known->entry &&
+           (step == 1 || (entry_is_address(at[1]) && entry_is_address(at[step - 1])));
+         at += step) {
+        turns++;
+        for (size_t i = 0; records && i < step; i++)
+            ARRAY_PUSH(records, i ? record_of(block->records[i].type, block->records[i].size, at[i])
+                                  : record_of(RECORD_REPEAT, block->records[0].size, block->address));
+    }
+    if (!records)
+        *counts = counts_add(*counts, (Counts){0, turns * each.loads, turns * each.stores});
+    return at;
+}
+
 const Entry *basic_blocks_skim(const BasicBlocks *blocks, const Entry *at, const Entry *last,
                                Counts *counts) {
     uint64_t packed;
     at = run(blocks, at, last, NULL, false, &packed);
-    *counts = counts_add(*counts,
-                         (Counts){packed & BITS(0, COUNT_BITS - 1),
-                                  packed >> COUNT_BITS & BITS(0, COUNT_BITS - 1), packed >> 2 * COUNT_BITS});
+    *counts = counts_add(*counts, unpacked(packed));
     return at;
 }
 

@@ -46,11 +46,17 @@ static inline uint64_t block_address_of(const BasicBlock *block, size_t instr) {
 typedef struct {
     Entry entry;
     BasicBlock *block;
-    uint64_t counts;          /* packed */
-    uint32_t plain_addresses; /* its addresses, once a run may take it; until then, more than any has */
-    bool may_run;             /* it always has all its addresses, and makes no system call */
-    bool starts_plainly;      /* it may run, and its first instruction is no branch */
+    uint64_t counts;           /* packed */
+    uint32_t start, onward[2]; /* the low halves of its address, and of those that it can lead to */
+    uint16_t plain_addresses;  /* its addresses, once a run may take it; until then, more than any has */
+    bool leads_anywhere;
+    bool starts_plainly; /* a run can take it, and its first instruction is no branch */
 } KnownBlock;
+
+static inline bool block_leads_to(const KnownBlock *known, uint64_t address) {
+    return known->leads_anywhere | ((uint32_t)address == known->onward[0]) |
+           ((uint32_t)address == known->onward[1]);
+}
 
 typedef struct {
     RawProcess *process;
@@ -77,3 +83,7 @@ enum { RUN_OVERREAD_ENTRIES = 64 };
 const Entry *basic_blocks_skim(const BasicBlocks *blocks, const Entry *at, const Entry *last, Counts *counts);
 const Entry *basic_blocks_run(const BasicBlocks *blocks, const Entry *at, const Entry *last,
                               Records *records);
+/* The same for the further turns of a string instruction: into `records`, or if that is NULL into `counts`.
+ */
+const Entry *basic_block_repeat(const KnownBlock *known, const Entry *at, const Entry *last, Counts *counts,
+                                Records *records);

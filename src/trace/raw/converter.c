@@ -27,22 +27,6 @@ static bool is_signal(Entry entry) {
     return entry_is_marker(entry, RAW_MARKER_SIGNAL) || entry_is_marker(entry, MARKER_SIGNAL);
 }
 
-static bool follows(const Converter *converter, const BasicBlock *block, Error *error) {
-    return !converter->previous || !block->bytes || converter->output.sequence.is_open ||
-           block->address == converter->onward[0] || block->address == converter->onward[1] ||
-           raw_process_misfit(converter->blocks.process, converter->previous,
-                              "does not lead to where the trace goes on", error);
-}
-
-bool converter_settle(Converter *converter, const BasicBlock *block, Error *error) {
-    if (!follows(converter, block, error))
-        return false;
-    output_arrive(&converter->output, block->address);
-    output_release(&converter->output);
-    converter->previous = 0;
-    return true;
-}
-
 static uint64_t first_bytes(const uint8_t *bytes, size_t count) {
     uint64_t value = 0;
     memcpy(&value, bytes, MIN(count, sizeof value));
@@ -210,6 +194,21 @@ static bool has_right_addresses(const Execution *execution) {
            (block->repeats || execution->address_count >= block->prefixes[execution->instr_count].addresses);
 }
 
+/* A store to a page that holds code stops the block there, and the rest runs as another. No marker says so:
+ * the next block just starts within this one. */
+static bool find_break(Execution *execution, uint64_t next_address) {
+    const BasicBlock *block = execution->block;
+    for (size_t instr = 0; instr < block->instr_count; instr++) {
+        if (block_address_of(block, instr) == next_address &&
+            execution->address_count >= block->prefixes[instr].addresses &&
+            execution->address_count <= block->prefixes[instr + 1].addresses) {
+            execution->instr_count = instr;
+            return true;
+        }
+    }
+    return false;
+}
+
 static Execution take_execution(Converter *converter, const BasicBlock *block) {
     Entries *entries = &converter->entries;
     const Entry *end = MIN(entries->end, entries->at + ENTRIES_IN_SIGHT / 2);
@@ -227,37 +226,35 @@ static Execution take_execution(Converter *converter, const BasicBlock *block) {
 StreamStatus convert_block(Converter *converter, KnownBlock *known, Error *error) {
     const BasicBlock *block = known->block;
     Entries *entries = &converter->entries;
-    if (!follows(converter, block, error))
-        return STREAM_CUT_SHORT;
+
     if (converter->output.lost_encodings)
         converter_forget_encodings(converter);
     Execution execution = take_execution(converter, block);
     execution.needs_encodings = converter->wants_encodings && !block_is_admitted(known);
-    converter->previous = 0;
     if (!block->bytes) {
         add_unknown_instrs(converter, &execution, entries->at < entries->end && *entries->at == known->entry);
         return STREAM_OK;
     }
-    if (!has_right_addresses(&execution)) {
-        if (entries->at == entries->end)
-            return STREAM_OK; /* the stream was cut within it */
+    const bool is_last = entries->at == entries->end, fits = has_right_addresses(&execution);
+    const uint64_t next_address = !is_last && entry_is_block(*entries->at)
+                                      ? raw_process_address(converter->blocks.process, *entries->at)
+                                      : 0;
+    const bool leads_on =
+        !next_address || block_leads_to(known, next_address) || converter->output.sequence.is_open;
+    if (!fits && is_last)
+        return STREAM_OK; /* the stream was cut within it */
+    if (!(fits && leads_on) && !find_break(&execution, next_address) && !(fits && converter->has_windows))
         return misfit(converter, known->entry,
-                      format_word("has %zu addresses in the trace, and %u in its code",
-                                  execution.address_count, block->address_count)
-                          .text,
+                      fits ? "does not lead to where the trace goes on"
+                           : format_word("has %zu addresses in the trace, and %u in its code",
+                                         execution.address_count, block->address_count)
+                                 .text,
                       error);
-    }
     drop_idle_call(converter, &execution);
     if (!add_instrs(converter, &execution))
         return lost_sequence(error);
-    if (execution.instr_count < block->instr_count)
-        return STREAM_OK;
-    block_admit(known);
-    const uint64_t end = block_address_of(block, block->instr_count);
-    converter->previous =
-        block->flow == FLOW_NEXT || (block->flow >= FLOW_JUMP && block->flow <= FLOW_CALL) ? known->entry : 0;
-    converter->onward[0] = block->repeats ? block->address : block->target;
-    converter->onward[1] = block->flow == FLOW_CONDITIONAL ? end : block->target;
+    if (execution.instr_count == block->instr_count)
+        block_admit(known);
     return STREAM_OK;
 }
 
@@ -266,7 +263,7 @@ StreamStatus convert_block(Converter *converter, KnownBlock *known, Error *error
 static StreamStatus add_marker(Converter *converter, uint16_t kind, uint64_t value, Error *error) {
     Output *output = &converter->output;
     bool ok = true;
-    converter->previous = kind == MARKER_CPU ? converter->previous : 0;
+
     switch (kind) {
     case RAW_MARKER_STOPPED_AT: return STREAM_OK;
     case MARKER_CPU: output_add_ahead(output, record_of(RECORD_MARKER, kind, value)); return STREAM_OK;
@@ -282,6 +279,7 @@ static StreamStatus add_marker(Converter *converter, uint16_t kind, uint64_t val
         if (value != converter->window)
             output_break(output);
         converter->window = value;
+        converter->has_windows = true;
         break;
     case MARKER_RSEQ_ENTRY:
         ok = sequence_close(output, value, false);
@@ -306,6 +304,12 @@ static void add_timestamp(Converter *converter, uint64_t timestamp_us) {
 void converter_finish(Converter *converter) {
     output_break(&converter->output);
     sequence_close(&converter->output, 0, false);
+}
+
+void converter_exit(Converter *converter) {
+    converter_finish(converter);
+    output_add(&converter->output, record_of(RECORD_THREAD_EXIT, sizeof(uint32_t), converter->tid));
+    output_add(&converter->output, record_of(RECORD_FOOTER, 0, 0));
 }
 
 static StreamStatus out_of_place(const Entries *entries, Error *error) {
@@ -333,8 +337,6 @@ StreamStatus convert_other(Converter *converter, Error *error) {
                           upper_half | entry_value(entry), error);
     if (!entry_is_extended(entry, EXTENDED_FOOTER) || entries->at < entries->end)
         return out_of_place(entries, error);
-    converter_finish(converter);
-    output_add(&converter->output, record_of(RECORD_THREAD_EXIT, sizeof(uint32_t), converter->tid));
-    output_add(&converter->output, record_of(RECORD_FOOTER, 0, 0));
+    converter_exit(converter);
     return STREAM_END;
 }

@@ -13,10 +13,10 @@ typedef struct {
     bool wants_encodings;
     Map encoded; /* the instructions whose encodings have been given */
     uint64_t unknown_instrs;
+    bool has_windows; /* at whose edges the tracer leaves out instructions without a word */
 
     /* Of what ran last. */
-    Entry previous;      /* the block, if the next has to follow from it; or 0 */
-    uint64_t onward[2];  /* where that may start */
+
     uint64_t after_call; /* the address after a system call; or 0 */
     bool after_repeat;
 } Converter;
@@ -25,9 +25,9 @@ typedef struct {
 StreamStatus convert_block(Converter *converter, KnownBlock *known, Error *error);
 StreamStatus convert_other(Converter *converter, Error *error);
 
-/* A block that starts plainly comes next, so nothing is held back any longer. False if it cannot follow. */
-bool converter_settle(Converter *converter, const BasicBlock *block, Error *error);
 /* All encodings are given again, as at the start of a chunk. */
 void converter_forget_encodings(Converter *converter);
+/* Adds the records that end a thread. */
+void converter_exit(Converter *converter);
 /* There are no more entries. */
 void converter_finish(Converter *converter);

@@ -298,14 +298,29 @@ bool raw_process_misfit(const RawProcess *process, Entry block, const char *why,
         entry_block_offset(block), process->lender->choices[segment->module].candidate->path, why);
 }
 
+/* Zeroed if it is not there. Sets `*bytes` to those that follow it. */
+static GeneratedBlock generated_block(const RawProcess *process, Entry entry, const uint8_t **bytes) {
+    const uint64_t place = map_get(&process->generated, entry_block_offset(entry));
+    GeneratedBlock block = {0};
+    if (place)
+        memcpy(&block, process->encodings.at + place - 1, sizeof block);
+    *bytes = place ? (const uint8_t *)process->encodings.at + place - 1 + sizeof block : NULL;
+    return block;
+}
+
+uint64_t raw_process_address(const RawProcess *process, Entry block) {
+    const Segment *segment = segment_of(process, block);
+    const uint8_t *bytes;
+    return segment ? process->lender->log.modules.at[segment->module].base + entry_block_offset(block)
+           : entry_block_segment(block) == GENERATED_CODE ? generated_block(process, block, &bytes).address
+                                                          : 0;
+}
+
 static bool decode_generated(const RawProcess *process, Entry entry, BlockCode *code, DecodedInstr *instrs,
                              Error *error) {
-    const uint64_t place = map_get(&process->generated, entry_block_offset(entry));
-    if (!place)
+    const GeneratedBlock block = generated_block(process, entry, &code->bytes);
+    if (!code->bytes)
         return process->lacks_generated || raw_process_misfit(process, entry, "is missing", error);
-    GeneratedBlock block;
-    memcpy(&block, process->encodings.at + place - 1, sizeof block);
-    *code = (BlockCode){block.address, (const uint8_t *)process->encodings.at + place - 1 + sizeof block};
     size_t done = 0;
     for (DecodedInstr *instr = instrs; instr < instrs + entry_block_instrs(entry); done += instr++->length)
         if (!decode_accesses(code->bytes + done, block.bytes - sizeof block - done, instr))
@@ -315,7 +330,7 @@ static bool decode_generated(const RawProcess *process, Entry entry, BlockCode *
 
 bool raw_process_decode(RawProcess *process, Entry block, BlockCode *code, DecodedInstr *instrs,
                         Error *error) {
-    *code = (BlockCode){0};
+    *code = (BlockCode){raw_process_address(process, block)};
     if (entry_block_segment(block) == GENERATED_CODE)
         return decode_generated(process, block, code, instrs, error);
     const Segment *segment = segment_of(process, block);
@@ -332,8 +347,8 @@ bool raw_process_decode(RawProcess *process, Entry block, BlockCode *code, Decod
                     offset, choice->candidate ? choice->candidate->path : module->path,
                     choice->candidate ? "that was rebuilt or is another program" : "that file is missing");
     Error cause;
-    *code = (BlockCode){module->base + offset, code_image_decode(choice->candidate->image, offset, instrs,
-                                                                 entry_block_instrs(block), &cause)};
+    code->bytes =
+        code_image_decode(choice->candidate->image, offset, instrs, entry_block_instrs(block), &cause);
     return code->bytes ||
            raw_process_misfit(process, block, format_word("cannot be read: the file %s", cause.message).text,
                               error);

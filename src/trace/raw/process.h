@@ -39,6 +39,8 @@ typedef struct {
     const uint8_t *bytes; /* NULL if the code is unknown */
 } BlockCode;
 
+/* 0 if its code is unknown. */
+uint64_t raw_process_address(const RawProcess *process, Entry block);
 /* Decodes as many instructions as the entry has. */
 bool raw_process_decode(RawProcess *process, Entry block, BlockCode *code, DecodedInstr *instrs,
                         Error *error);

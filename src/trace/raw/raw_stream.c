@@ -5,7 +5,7 @@
 enum {
     HEADER_ENTRIES = 3,
     BATCH_RECORDS = 4096,
-    MOST_SKIMMED_INSTRS = 1 << 20,
+    MOST_SKIMMED_RECORDS = 1 << 20,
     CHUNK_RECORDS = 6000000,     /* a seek makes half as many, on average */
     MOST_KNOWN_BLOCKS = 1 << 18, /* for programs that never stop generating code */
     READABLE_TYPES = FILE_TYPE_X86_64 | FILE_TYPE_EVERY_ADDRESS | FILE_TYPE_NO_DATA | FILE_TYPE_ENCODINGS |
@@ -41,8 +41,13 @@ static void begin_chunk(RawStream *stream, size_t chunk, const ResumePoint *poin
     Converter *converter = &stream->converter;
     output_free(&converter->output);
     converter_forget_encodings(converter);
-    *converter = (Converter){converter->entries,  converter->blocks, .tid = converter->tid,
-                             point->timestamp_us, point->window,     stream->source.is_indexed};
+    *converter = (Converter){converter->entries,
+                             converter->blocks,
+                             .tid = converter->tid,
+                             point->timestamp_us,
+                             point->window - (point->window > 0),
+                             stream->source.is_indexed,
+                             .has_windows = point->window > 0};
     stream->given = 0;
     stream->status = STREAM_OK;
     stream->reported_bytes = point->place.file_offset;
@@ -141,13 +146,21 @@ void raw_stream_help(RawStream *stream) {
 
 /* Reading */
 
-/* A stream that the tracer never finished may stop anywhere, and that is no damage. */
+/* A stream that the tracer never finished may stop anywhere, and that is no damage. Nor does it write a
+ * footer for a thread that exits between two windows. */
 static StreamStatus end_without_footer(RawStream *stream) {
     const Entries *entries = &stream->converter.entries;
     stream->error = entries->error;
+    if (entries->status == STREAM_END && stream->converter.has_windows &&
+        raw_process_exited(stream->source.process))
+        converter_exit(&stream->converter);
     return entries->status == STREAM_CUT_SHORT && !raw_process_exited(stream->source.process)
                ? STREAM_END
                : entries->status;
+}
+
+static uint64_t skimmed_records(const Batch *batch) {
+    return batch->skimmed.instrs + batch->skimmed.loads + batch->skimmed.stores;
 }
 
 static void note_point(RawStream *stream, Batch *batch) {
@@ -155,13 +168,13 @@ static void note_point(RawStream *stream, Batch *batch) {
     if (!entries_mark(&converter->entries, &stream->point, &batch->window))
         return;
     stream->point.timestamp_us = converter->timestamp_us;
-    stream->point.window = converter->window;
+    stream->point.window = converter->has_windows ? converter->window + 1 : 0;
     batch->point = &stream->point;
     stream->chunk_records = 0;
 }
 
 /* False if the run is empty. */
-static bool take_run(RawStream *stream, Batch *batch) {
+static bool take_run(RawStream *stream, const KnownBlock *known, Batch *batch) {
     Converter *converter = &stream->converter;
     Entries *entries = &converter->entries;
     const Entry *start = entries->at;
@@ -170,11 +183,14 @@ static bool take_run(RawStream *stream, Batch *batch) {
         return false;
     const Entry *last =
         start + MIN(in_sight - RUN_OVERREAD_ENTRIES, stream->chunk_end - entries_ordinal(entries));
-    entries->at = stream->source.is_indexed
-                      ? basic_blocks_run(&converter->blocks, start, last, &converter->output.records)
-                      : basic_blocks_skim(&converter->blocks, start, last, &batch->skimmed);
-    if (entries->at > start)
-        converter->after_call = converter->after_repeat = false;
+    Records *records = stream->source.is_indexed ? &converter->output.records : NULL;
+    entries->at = known->block->repeats ? basic_block_repeat(known, start, last, &batch->skimmed, records)
+                  : records             ? basic_blocks_run(&converter->blocks, start, last, records)
+                                        : basic_blocks_skim(&converter->blocks, start, last, &batch->skimmed);
+    if (entries->at > start) {
+        converter->after_call = 0;
+        converter->after_repeat = known->block->repeats;
+    }
     return entries->at > start;
 }
 
@@ -183,21 +199,27 @@ static bool take_block(RawStream *stream, Batch *batch) {
     Converter *converter = &stream->converter;
     KnownBlock *known = basic_blocks_get(&converter->blocks, *converter->entries.at, &stream->error);
     const bool is_settled = known && known->starts_plainly && !converter->output.sequence.is_open;
-    if (!known || (is_settled && !converter_settle(converter, known->block, &stream->error))) {
+    if (!known) {
         stream->status = STREAM_CUT_SHORT;
         return true;
+    }
+    if (is_settled) {
+        output_arrive(&converter->output, known->block->address);
+        output_release(&converter->output);
     }
     if (is_settled && entries_ordinal(&converter->entries) >= stream->chunk_end) {
         stream->status = STREAM_END;
         return true;
     }
-    if (is_settled && block_is_admitted(known)) {
+    const bool turns_again =
+        known->block->repeats && converter->after_repeat && !converter->output.sequence.is_open;
+    if ((is_settled || turns_again) && block_is_admitted(known)) {
         const bool skims = !stream->source.is_indexed;
         if (skims && converter->output.records.count)
             return false;
-        if (skims && stream->chunk_records >= CHUNK_RECORDS && !batch->skimmed.instrs)
+        if (skims && is_settled && stream->chunk_records >= CHUNK_RECORDS && !skimmed_records(batch))
             note_point(stream, batch);
-        if (take_run(stream, batch))
+        if (take_run(stream, known, batch))
             return true;
     }
     stream->status = convert_block(converter, known, &stream->error);
@@ -210,7 +232,7 @@ static void convert(RawStream *stream, Batch *batch) {
     if (!stream->source.is_indexed && converter->blocks.count > MOST_KNOWN_BLOCKS)
         basic_blocks_clear(&converter->blocks);
     while (stream->status == STREAM_OK && output_ready(&converter->output) < BATCH_RECORDS &&
-           batch->skimmed.instrs < MOST_SKIMMED_INSTRS) {
+           skimmed_records(batch) < MOST_SKIMMED_RECORDS) {
         entries_look_ahead(entries);
         if (entries->at == entries->end)
             stream->status = end_without_footer(stream);
@@ -234,8 +256,7 @@ StreamStatus raw_stream_read(RawStream *stream, Batch *batch, Error *error) {
     batch->unknown_instrs = converter->unknown_instrs;
     converter->unknown_instrs = 0;
     stream->reported_bytes += batch->file_bytes;
-    stream->chunk_records +=
-        batch->count + batch->skimmed.instrs + batch->skimmed.loads + batch->skimmed.stores;
+    stream->chunk_records += batch->count + skimmed_records(batch);
     if (stream->status == STREAM_OK || stream->status == STREAM_END)
         return stream->status;
     if (batch->count)

@@ -39,7 +39,7 @@ static void paint(App *app, Area area) {
         grid_fill(&app->grid, (Area){0, list.y + list.height + lines, area.width, 1}, ' ', ROLE_TEXT);
         pen = pen_at(&app->grid, 1, list.y + list.height + lines);
         pen_print(&pen, ROLE_SOFT, "… and %s more; e exports all",
-                  format_plural((uint64_t)(whole.height - lines + 1), "line").text);
+                  format_plural((uint64_t)(whole.height - lines) + 1, "line").text);
     }
     grid_free(&whole);
 }
