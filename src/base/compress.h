@@ -3,7 +3,12 @@
 
 #include <stdio.h>
 
-typedef enum { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_XZ } Compression;
+typedef enum {
+    COMPRESS_NONE,
+    COMPRESS_GZIP,
+    COMPRESS_XZ,
+    COMPRESS_DEFLATE /* for a member of a zip */
+} Compression;
 
 /* By the path's ending: .gz or .xz. */
 Compression compression_of(const char *path);

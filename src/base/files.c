@@ -3,9 +3,12 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,6 +72,36 @@ bool file_read_all(const char *path, Text *contents, Error *error) {
     const bool whole = !ferror(file) || FAIL(error, "cannot read: %s", strerror(errno));
     fclose(file);
     return whole;
+}
+
+bool file_copy(const char *from, const char *to, Error *error) {
+    char *folder = path_folder(to);
+    const bool has_folder = path_make_folders(folder, error);
+    free(folder);
+    if (!has_folder)
+        return false;
+    const int in = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+              out = in < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    ssize_t sent = out < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(out, in, NULL, INT32_MAX);
+    const bool ok = sent == 0 || FAIL(error, "%s: cannot copy it to %s: %s", from, to, strerror(errno));
+    if (in >= 0)
+        close(in);
+    if (out >= 0)
+        close(out);
+    if (out >= 0 && !ok)
+        unlink(to);
+    return ok;
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void path_remove_all(const char *path) {
+    nftw(path, remove_one, 4, FTW_DEPTH | FTW_PHYS); /* NOLINT(concurrency-mt-unsafe): it changes no folder */
 }
 
 bool path_make_folders(const char *path, Error *error) {

@@ -24,6 +24,10 @@ bool path_may_replace(const char *path, Error *error);
 /* Appends the file's bytes, with a terminator after them. The message does not name the file. */
 bool file_read_all(const char *path, Text *contents, Error *error);
 
+/* The copy is a new file, with folders made for it. */
+bool file_copy(const char *from, const char *to, Error *error);
+/* Like `rm -r`. */
+void path_remove_all(const char *path);
 /* Like `mkdir -p`. */
 bool path_make_folders(const char *path, Error *error);
 

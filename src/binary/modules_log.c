@@ -128,7 +128,7 @@ static void add_row(ModulesLog *log, Map *modules_by_id, const Row *row) {
     if (start == module->base + module->image.count)
         for (const char *byte = row->image.at; byte < row->image.end; byte++)
             ARRAY_PUSH(&module->image, (uint8_t)*byte);
-    ARRAY_PUSH(&log->segments, (Segment){start, row->numbers[FIELD_END], (uint32_t)*place - 1});
+    ARRAY_PUSH(&log->segments, (ModuleSegment){start, row->numbers[FIELD_END], (uint32_t)*place - 1});
 }
 
 /* The list ends with FIELD_PATH. */

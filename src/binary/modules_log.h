@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t start, end;
     uint32_t module;
-} Segment;
+} ModuleSegment;
 
 typedef struct {
     char *path;
@@ -26,7 +26,7 @@ typedef struct {
 /* Unloaded modules stay listed, so segments may overlap. */
 typedef struct {
     ARRAY(Module) modules;
-    ARRAY(Segment) segments;
+    ARRAY(ModuleSegment) segments;
     uint64_t bad_rows; /* that made no sense, and were passed over */
     uint32_t checksum; /* of the files */
 } ModulesLog;

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
-const ExportFormat *const FORMATS[] = {&TEXT_FORMAT, &ANSI_FORMAT,     &SVG_FORMAT,    &CSV_FORMAT,
-                                       &JSON_FORMAT, &PERFETTO_FORMAT, &REPLAY_FORMAT, &DRAMSYS_FORMAT,
-                                       &STL_FORMAT,  &CHAMPSIM_FORMAT, &FOLDED_FORMAT, &BUNDLE_FORMAT,
-                                       &HTML_FORMAT, &MARKDOWN_FORMAT};
+const ExportFormat *const FORMATS[] = {&TEXT_FORMAT,   &ANSI_FORMAT,     &SVG_FORMAT,        &CSV_FORMAT,
+                                       &JSON_FORMAT,   &PERFETTO_FORMAT, &REPLAY_FORMAT,     &DRAMSYS_FORMAT,
+                                       &STL_FORMAT,    &CHAMPSIM_FORMAT, &DRMEMTRACE_FORMAT, &FOLDED_FORMAT,
+                                       &BUNDLE_FORMAT, &HTML_FORMAT,     &MARKDOWN_FORMAT};
 const size_t FORMAT_COUNT = COUNT_OF(FORMATS);
 
 static const ExportFormat *refuse_format(const char *complaint, const char *word, Error *error) {

@@ -157,19 +157,20 @@ static void advance(Reader *reader, size_t count) {
     reader->file_records += count;
 }
 
+bool reader_open_file(const TraceFile *file, Stream **stream, Error *error) {
+    const FileIndex *index = &file->index;
+    const RawSource raw = {file->process, true, index->points.at, index->points.count, index->windows.at};
+    *stream = NULL;
+    if (!file_stamp_holds(&file->stamp) || index->chunks.count == 0 ||
+        (file->process && index->chunks.count != index->points.count + 1))
+        return FAIL(error, "%s: it has changed since it was opened; open the trace again", file->path);
+    return stream_open_as(file->path, raw, stream, error) == STREAM_OK || error_prefix(error, file->path);
+}
+
 static bool open_file(Reader *reader, uint32_t file, Error *error) {
-    const TraceFile *source = &reader->trace->files.at[file];
     stream_free(reader->stream);
-    reader->stream = NULL;
     reader->file = file;
-    if (!file_stamp_holds(&source->stamp) || source->index.chunks.count == 0 ||
-        (source->process && source->index.chunks.count != source->index.points.count + 1))
-        return FAIL(error, "it has changed since it was opened; open the trace again") ||
-               file_fault(reader, error);
-    const FileIndex *index = &source->index;
-    const RawSource raw = {source->process, true, index->points.at, index->points.count, index->windows.at};
-    return stream_open_as(source->path, raw, &reader->stream, error) == STREAM_OK ||
-           file_fault(reader, error);
+    return reader_open_file(&reader->trace->files.at[file], &reader->stream, error);
 }
 
 /* Goes to the later of an extent's start and the start of the chunk that holds `position`. */

@@ -8,6 +8,9 @@
 
 typedef struct Reader Reader;
 
+/* Opens a file that has its index. The message names it. */
+bool reader_open_file(const TraceFile *file, Stream **stream, Error *error);
+
 /* Reports the file bytes that it reads to `task`, and stops when that is cancelled. */
 Reader *reader_new(const Trace *trace, ThreadId thread, Task *task);
 void reader_free(Reader *reader);

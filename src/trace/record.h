@@ -138,6 +138,19 @@ static inline bool record_is_instruction(const Record *record) {
     return record->type < 64 && (INSTRUCTION_TYPES >> record->type & 1) && record->size != 0;
 }
 
+/* With the first of the bytes, or as many as it holds. */
+static inline Record encoding_record(const uint8_t *bytes, size_t count) {
+    uint64_t value = 0;
+    count = count < sizeof value ? count : sizeof value;
+    memcpy(&value, bytes, count);
+    return record_of(RECORD_ENCODING, (uint16_t)count, value);
+}
+
+static inline bool record_is_indirect_branch(const Record *record) {
+    return record->type == RECORD_INDIRECT_JUMP || record->type == RECORD_INDIRECT_CALL ||
+           record->type == RECORD_RETURN;
+}
+
 static inline bool record_is_marker(const Record *record, MarkerKind kind) {
     return record->type == RECORD_MARKER && record->size == kind;
 }

@@ -23,8 +23,8 @@ static void segments_join_their_module_and_paths_may_hold_anything(void **state)
     assert_int_equal(log.modules.count, 2);
     assert_string_equal(log.modules.at[0].path, "/my app, v2/a.out");
     assert_int_equal(log.modules.at[0].base, 0x5000);
-    assert_memory_equal(&log.segments.at[1], &((Segment){0x6000, 0x7000, 0}),
-                        offsetof(Segment, module) + sizeof(uint32_t));
+    assert_memory_equal(&log.segments.at[1], &((ModuleSegment){0x6000, 0x7000, 0}),
+                        offsetof(ModuleSegment, module) + sizeof(uint32_t));
     assert_string_equal(log.modules.at[1].path, "[vdso]");
     assert_int_equal(log.modules.at[1].image.count, 5);
     assert_memory_equal(log.modules.at[1].image.at, "a\n\0,b", 5);

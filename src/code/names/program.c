@@ -282,7 +282,7 @@ const Map *program_rejected(const Program *program) {
 
 /* Addresses */
 
-static bool holds(const Segment *segment, uint64_t address) {
+static bool holds(const ModuleSegment *segment, uint64_t address) {
     return address >= segment->start && address < segment->end;
 }
 

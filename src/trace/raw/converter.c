@@ -27,19 +27,11 @@ static bool is_signal(Entry entry) {
     return entry_is_marker(entry, RAW_MARKER_SIGNAL) || entry_is_marker(entry, MARKER_SIGNAL);
 }
 
-static uint64_t first_bytes(const uint8_t *bytes, size_t count) {
-    uint64_t value = 0;
-    memcpy(&value, bytes, MIN(count, sizeof value));
-    return value;
-}
-
 static void add_encoding(Converter *converter, const uint8_t *bytes, uint64_t address, size_t length) {
     if ((*map_at(&converter->encoded, address + (uintptr_t)bytes * UINT64_C(0x9e3779b97f4a7c15)))++)
         return;
     for (size_t done = 0; done < length; done += sizeof(uint64_t))
-        ARRAY_PUSH(&converter->output.records,
-                   record_of(RECORD_ENCODING, (uint16_t)MIN(length - done, sizeof(uint64_t)),
-                             first_bytes(bytes + done, length - done)));
+        ARRAY_PUSH(&converter->output.records, encoding_record(bytes + done, length - done));
 }
 
 /* One run of a block. */
@@ -125,9 +117,8 @@ static bool add_instrs(Converter *converter, const Execution *execution) {
     const BlockPrefix *before = &block->prefixes[execution->instr_count];
     if (!come_to(converter, block, execution->instr_count))
         return false;
-    output_add(&converter->output,
-               record_of(RECORD_MARKER, MARKER_UNCOMPLETED,
-                         first_bytes(block->bytes + before->bytes, before[1].bytes - before->bytes)));
+    const Record encoding = encoding_record(block->bytes + before->bytes, before[1].bytes - before->bytes);
+    output_add(&converter->output, record_of(RECORD_MARKER, MARKER_UNCOMPLETED, record_value(&encoding)));
     return true;
 }
 

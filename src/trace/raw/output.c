@@ -64,18 +64,13 @@ static size_t start_of_instr(const Output *output, size_t place) {
     return place;
 }
 
-static bool is_indirect(const Record *branch) {
-    return branch->type == RECORD_INDIRECT_JUMP || branch->type == RECORD_INDIRECT_CALL ||
-           branch->type == RECORD_RETURN;
-}
-
 void output_arrive(Output *output, uint64_t address) {
     if (!output->awaits_outcome)
         return;
     Record *branch = &output->records.at[find_instr(output, 0, 0)];
     if (branch->type == RECORD_BRANCH)
         branch->type = address == output->target ? RECORD_BRANCH_TAKEN : RECORD_BRANCH_NOT_TAKEN;
-    else if (is_indirect(branch))
+    else if (record_is_indirect_branch(branch))
         record_set_value(branch - 1, address);
     output->awaits_outcome = false;
 }
@@ -97,8 +92,8 @@ static void take_back(Output *output, size_t first, size_t end) {
 
 void output_break(Output *output) {
     const size_t branch = output->awaits_outcome ? find_instr(output, 0, 0) : 0;
-    if (output->awaits_outcome &&
-        (output->records.at[branch].type == RECORD_BRANCH || is_indirect(&output->records.at[branch])))
+    if (output->awaits_outcome && (output->records.at[branch].type == RECORD_BRANCH ||
+                                   record_is_indirect_branch(&output->records.at[branch])))
         take_back(output, start_of_instr(output, branch), output->records.count);
     output->awaits_outcome = false;
     output_release(output);

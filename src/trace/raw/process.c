@@ -279,7 +279,7 @@ void raw_process_list_newer(const RawProcess *process, uint64_t timestamp_us, Me
 /* BasicBlocks */
 
 /* NULL for generated code, and for a module that the log lacks. */
-static const Segment *segment_of(const RawProcess *process, Entry block) {
+static const ModuleSegment *segment_of(const RawProcess *process, Entry block) {
     const uint16_t row = entry_block_segment(block);
     return process->lender && row != GENERATED_CODE && row < process->lender->log.segments.count
                ? &process->lender->log.segments.at[row]
@@ -287,7 +287,7 @@ static const Segment *segment_of(const RawProcess *process, Entry block) {
 }
 
 bool raw_process_misfit(const RawProcess *process, Entry block, const char *why, Error *error) {
-    const Segment *segment = segment_of(process, block);
+    const ModuleSegment *segment = segment_of(process, block);
     if (!segment)
         return FAIL(error, "block %" PRIu64 " of %s/encodings.bin %s", entry_block_offset(block),
                     process->folder, why);
@@ -309,7 +309,7 @@ static GeneratedBlock generated_block(const RawProcess *process, Entry entry, co
 }
 
 uint64_t raw_process_address(const RawProcess *process, Entry block) {
-    const Segment *segment = segment_of(process, block);
+    const ModuleSegment *segment = segment_of(process, block);
     const uint8_t *bytes;
     return segment ? process->lender->log.modules.at[segment->module].base + entry_block_offset(block)
            : entry_block_segment(block) == GENERATED_CODE ? generated_block(process, block, &bytes).address
@@ -333,7 +333,7 @@ bool raw_process_decode(RawProcess *process, Entry block, BlockCode *code, Decod
     *code = (BlockCode){raw_process_address(process, block)};
     if (entry_block_segment(block) == GENERATED_CODE)
         return decode_generated(process, block, code, instrs, error);
-    const Segment *segment = segment_of(process, block);
+    const ModuleSegment *segment = segment_of(process, block);
     if (!segment)
         return !process->exited || FAIL(error, "a block lies in row %u of %s, which has no such row",
                                         entry_block_segment(block), process->log_path);
