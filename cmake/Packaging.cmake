@@ -8,7 +8,7 @@ install(FILES packaging/corelanes.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash
 foreach(folder site-functions vendor-completions)
   install(FILES packaging/corelanes.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} RENAME _corelanes)
 endforeach()
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs screenshots TYPE DOC)
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -126,6 +126,10 @@ void exercise_files(size_t count) {
     TracePath paths[FUZZ_FILES];
     for (size_t i = 0; i < count; i++)
         paths[i] = (TracePath){fuzz_path(i), 0};
+    exercise_paths(paths, count);
+}
+
+void exercise_paths(const TracePath *paths, size_t count) {
     Error error;
     Task task = {.workers = 1};
     Trace *trace = trace_load(&(TraceSource){paths, count, NULL}, &task, &error);

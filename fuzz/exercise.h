@@ -25,3 +25,4 @@ void exercise_schedule(Schedule *schedule);
 void exercise_trace(const Trace *trace);
 /* Loads the first `count` files, and checks that reading them again agrees with their index. */
 void exercise_files(size_t count);
+void exercise_paths(const TracePath *paths, size_t count);

@@ -9,7 +9,10 @@
 #include "support/fake_layouts.h"
 #include "support/trace_writer.h"
 
+#include "trace/raw/entries.h"
+
 #include <err.h>
+#include <glob.h>
 #include <lzma.h>
 #include <string.h>
 
@@ -194,6 +197,31 @@ static void seed_bundles(Seeds *seeds) {
     seed_contents(seeds, SOURCE_DIR "/tests/store/version-1.lanes");
 }
 
+/* Each stream as it is, and the start of it unpacked. */
+static void seed_recordings(Seeds *seeds) {
+    enum { MOST_ENTRIES = 400 };
+    Error error;
+    glob_t found;
+    glob(SOURCE_DIR "/tests/trace/raw/plain/*.dir/raw/*.lz4", 0, NULL,
+         &found); /* NOLINT(concurrency-mt-unsafe) */
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        Entries entries;
+        file_copy(found.gl_pathv[i], next_path(seeds, "raw"), &error);
+        entries_open(&entries, found.gl_pathv[i], &error);
+        const size_t count = (size_t)(entries.end - entries.at), half = MIN(count, MOST_ENTRIES) / 2;
+        for (Container container = CONTAINER_NONE; container <= CONTAINER_SNAPPY;
+             container += container ? 1 : 2) {
+            TraceWriter *writer = trace_writer_open(next_path(seeds, "raw"), (Packing){container});
+            trace_writer_add_bytes(writer, entries.at, half * sizeof(Entry));
+            trace_writer_add_bytes(writer, entries.end - half, half * sizeof(Entry));
+            trace_writer_close(writer);
+        }
+        entries_free(&entries);
+    }
+    globfree(&found);
+    file_copy(SOURCE_DIR "/tests/trace/raw/plain/kernel.log", next_path(seeds, "kernel_log"), &error);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2)
         errx(2, "usage: fuzz_seeds FOLDER");
@@ -205,6 +233,7 @@ int main(int argc, char **argv) {
     seed_options(&seeds);
     seed_modules(&seeds);
     seed_bundles(&seeds);
+    seed_recordings(&seeds);
     free(seeds.path);
     return 0;
 }

@@ -14,7 +14,12 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
                            DEMO_PATH="${PROJECT_SOURCE_DIR}/samples/pipeline" INDEXER_PATH="${PROJECT_SOURCE_DIR}/samples/indexer"
                            PROGRAM_PATH="${PROJECT_BINARY_DIR}/corelanes")
 
-add_custom_target(tests DEPENDS corelanes)
+add_executable(drrun EXCLUDE_FROM_ALL cli/stand_in/drrun.c)
+target_link_libraries(drrun PRIVATE test_support)
+set_target_properties(drrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dynamorio/bin64)
+target_compile_definitions(test_support PUBLIC STAND_IN_HOME="${CMAKE_CURRENT_BINARY_DIR}/dynamorio")
+
+add_custom_target(tests DEPENDS corelanes drrun)
 foreach(layer base binary trace code sync sched model store view export ui cli)
   file(GLOB programs CONFIGURE_DEPENDS ${layer}/test_*.c)
   file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)

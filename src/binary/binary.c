@@ -110,6 +110,25 @@ static void find_debug_file(Binary *binary, const char *path, SearchFolders fold
     ARRAY_FREE(&by_id);
 }
 
+char *binary_debug_file_beside(const char *path, const char *home) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    elf_version(EV_CURRENT);
+    Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ, NULL);
+    const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &(GElf_Word){0}) : NULL;
+    char *found = NULL;
+    for (int hidden = 0; link && !found && hidden < 2; hidden++) {
+        found = memory_format("%s/%s%s", home, hidden ? ".debug/" : "", link);
+        if (access(found, R_OK) != 0) {
+            free(found);
+            found = NULL;
+        }
+    }
+    elf_end(elf);
+    if (descriptor >= 0)
+        close(descriptor);
+    return found;
+}
+
 /* Opening */
 
 static bool read_segments(Binary *binary, Error *error) {

@@ -30,6 +30,8 @@ typedef struct Binary Binary;
 Binary *binary_open(const char *path, SearchFolders folders, Error *error);
 /* Borrows the bytes. */
 Binary *binary_of_image(uint8_t *bytes, size_t size, Error *error);
+/* The path of the debug file that lies beside it and that it names, for the caller to free; or NULL. */
+char *binary_debug_file_beside(const char *path, const char *home);
 void binary_free(Binary *binary);
 
 /* Tells binaries apart by all that a pass over a trace takes from them: code, bounds and primitives. Never 0.

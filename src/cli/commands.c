@@ -20,6 +20,8 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 8},
     [COMMAND_INDEX] = {"index", "TRACE...", "Fill the index cache", run_index, 0, .ignores_times = true},
+    [COMMAND_RECORD] = {"record", "-- PROGRAM", "Run a program under DynamoRIO, and open the recording",
+                        run_record},
 };
 
 static void print_usage(const CommandInfo *command) {
@@ -43,7 +45,7 @@ void print_help(const CommandInfo *command) {
     const uint64_t commands = command ? BIT(command - COMMANDS) : BITS(0, COMMAND_COUNT - 1);
     if (!command)
         puts("A terminal viewer for DynamoRIO drmemtrace traces: what ran where, and why it waited.\n"
-             "Try: corelanes demo:indexer\n");
+             "Try: corelanes demo:indexer, or corelanes record -- YOUR-PROGRAM\n");
     puts("Usage:");
     for (CommandId id = 0; id < COMMAND_COUNT; id++)
         if (commands & BIT(id))

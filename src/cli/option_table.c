@@ -158,6 +158,7 @@ static bool read_view(const OptionInfo *option, const char *text, Options *optio
 #define AT(field) offsetof(Options, field)
 #define MOST (LIMIT_EXACT_NUMBER - 1)
 #define EVERY_COMMAND BITS(0, COMMAND_COUNT - 1)
+#define OPENING (EVERY_COMMAND & ~BIT(COMMAND_RECORD))
 #define PICTURING (BIT(COMMAND_BROWSE) | BIT(COMMAND_EXPORT))
 #define SCOPED                                                                                               \
     (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) |                        \
@@ -167,8 +168,8 @@ static bool read_view(const OptionInfo *option, const char *text, Options *optio
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
 
 const OptionInfo OPTIONS[OPTION_COUNT] = {
-    [OPTION_DEMO] = {"demo", NULL, "Use demo:pipeline as the trace", EVERY_COMMAND},
-    [OPTION_WORKLOAD] = {"workload", "PATH", "Add another workload, to be scheduled alongside", EVERY_COMMAND,
+    [OPTION_DEMO] = {"demo", NULL, "Use demo:pipeline as the trace", OPENING},
+    [OPTION_WORKLOAD] = {"workload", "PATH", "Add another workload, to be scheduled alongside", OPENING,
                          .read = add_workload, .repeats = true},
     [OPTION_AGAINST] = {"against", "TRACE", "A later recording, to see what changed",
                         PICTURING | BIT(COMMAND_COMPARE), .read = add_against, .repeats = true,
@@ -218,8 +219,8 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
                          BIT(COMMAND_RECORDS) | BIT(COMMAND_REGIONS), .read = read_count, AT(count), 1, MOST},
     [OPTION_FORMAT] = {"format", "NAME", "One of the formats below; by default from the output's ending",
                        DRAWING, .read = read_format},
-    [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output", DRAWING, 'o',
-                       .read = read_path, AT(request.path)},
+    [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output, or a new folder",
+                       DRAWING | BIT(COMMAND_RECORD), 'o', .read = read_path, AT(request.path)},
     [OPTION_REGION] = {"region", "N", "Cut out interval N of --instr-count instructions", BIT(COMMAND_EXPORT),
                        .read = read_count, AT(request.roi.region), 1, MOST, .needs = TAKES_ROI},
     [OPTION_WARMUP] = {"warmup", "N", "Cut out N instructions before it too", BIT(COMMAND_EXPORT),
@@ -264,6 +265,18 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_PRUNE] = {"prune", NULL, "Remove cache entries whose files are gone or changed",
                       BIT(COMMAND_INDEX)},
     [OPTION_FUNCTIONS] = {"functions", NULL, "Cache the functions and stacks too", BIT(COMMAND_INDEX)},
+    [OPTION_SKIP] = {"skip", "N", "Start recording after N instructions", BIT(COMMAND_RECORD),
+                     .read = read_count, AT(recording.skipped_instrs), 0, MOST},
+    [OPTION_LENGTH] = {"length", "N", "Record N instructions; the program then goes on", BIT(COMMAND_RECORD),
+                       .read = read_count, AT(recording.traced_instrs), 1, MOST},
+    [OPTION_EVERY] = {"every", "N", "Record --length more after every N that are left out",
+                      BIT(COMMAND_RECORD), .read = read_count, AT(recording.untraced_instrs), 1, MOST},
+    [OPTION_MAX_SIZE] = {"max-size", "BYTES", "Stop recording at about this size, as in 2G",
+                         BIT(COMMAND_RECORD), .read = read_count, AT(recording.most_bytes), 1, MOST},
+    [OPTION_TRACER] = {"tracer", "OPTIONS", "Pass these to DynamoRIO's tracer, as in '-record_heap'",
+                       BIT(COMMAND_RECORD), .read = add_text, AT(recording.tracer_options), .repeats = true},
+    [OPTION_DYNAMORIO] = {"dynamorio", "DIR", "Where it is installed; by default DYNAMORIO_HOME, or the PATH",
+                          BIT(COMMAND_RECORD), .read = read_path, AT(recording.dynamorio)},
     [OPTION_JSON] = {"json", NULL, "Write JSON", TABULAR},
     [OPTION_CSV] = {"csv", NULL, "Write CSV", TABULAR},
     [OPTION_JOBS] = {"jobs", "N", "Worker threads; by default one per CPU", EVERY_COMMAND, 'j',

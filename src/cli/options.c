@@ -62,14 +62,15 @@ static bool is_word_option(const char *argument) {
            text_starts_with(name.text, "sched_");
 }
 
-/* The next option. getopt skips operands on its way to one, so this looks past them too. */
-static int next_code(int argc, char **argv, const struct option *known) {
+/* The next option. Unless it `stops` at the first operand, getopt skips them on its way to one, so this looks
+ * past them too. */
+static int next_code(int argc, char **argv, const struct option *known, bool stops) {
     int next = MAX(optind, 1);
     while (next < argc && (argv[next][0] != '-' || !argv[next][1]))
         next++;
     const bool is_word = next < argc && is_word_option(argv[next]);
-    return is_word ? getopt_long_only(argc, argv, ":", known, NULL)
-                   : getopt_long(argc, argv, ":s:o:j:h", known, NULL);
+    return is_word ? getopt_long_only(argc, argv, stops ? "+:" : ":", known, NULL)
+                   : getopt_long(argc, argv, stops ? "+:s:o:j:h" : ":s:o:j:h", known, NULL);
 }
 
 static bool read_options(int argc, char **argv, Options *options, Error *error) {
@@ -81,7 +82,7 @@ static bool read_options(int argc, char **argv, Options *options, Error *error) 
                                                         : no_argument,
                                     NULL, FIRST_OPTION_CODE + id};
     optind = 0; /* starts afresh */
-    for (int code; (code = next_code(argc, argv, known)) != -1;) {
+    for (int code; (code = next_code(argc, argv, known, options->command == COMMAND_RECORD)) != -1;) {
         const OptionId id = option_of_code(code);
         if (id == OPTION_COUNT)
             return refuse_option(code, argv[optind - 1], error);
@@ -109,6 +110,10 @@ static void read_operands(int count, char **operands, Options *options) {
     }
     const size_t workloads = options->paths.count;
     for (int i = options->command_named; i < count; i++) {
+        if (options->command == COMMAND_RECORD) {
+            ARRAY_PUSH(&options->recording.program, operands[i]);
+            continue;
+        }
         ARRAY_PUSH(&options->paths, (TracePath){0});
         TracePath *place = ARRAY_LAST(&options->paths) - workloads;
         memmove(place + 1, place, workloads * sizeof *place);
@@ -188,7 +193,11 @@ static void complete(Options *options) {
 }
 
 bool options_parse(int argc, char **argv, Options *options, Error *error) {
-    if (!read_options(argc, argv, options, error))
+    /* All that follows a recorded program's name is its own. */
+    const int records = argc > 1 && strcmp(argv[1], COMMANDS[COMMAND_RECORD].name) == 0;
+    options->command = records ? COMMAND_RECORD : COMMAND_BROWSE;
+    options->command_named = records;
+    if (!read_options(argc - records, argv + records, options, error))
         return false;
     read_operands(argc - optind, argv + optind, options);
     complete(options);
@@ -203,6 +212,8 @@ void options_free(Options *options) {
     ARRAY_FREE(&options->specs);
     ARRAY_FREE(&options->binaries);
     ARRAY_FREE(&options->varied);
+    ARRAY_FREE(&options->recording.program);
+    ARRAY_FREE(&options->recording.tracer_options);
     ARRAY_FREE(&options->request.changes.without_locks);
     ARRAY_FREE(&options->request.changes.faster);
     ARRAY_FREE(&options->cores);

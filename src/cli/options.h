@@ -3,6 +3,7 @@
 
 #include "export/export.h"
 #include "model/timeline/moments.h"
+#include "record/launcher.h"
 #include "trace/choices.h"
 
 typedef enum {
@@ -20,6 +21,7 @@ typedef enum {
     COMMAND_RECORDS,
     COMMAND_EXPORT,
     COMMAND_INDEX,
+    COMMAND_RECORD,
     COMMAND_COUNT,
 } CommandId;
 
@@ -68,6 +70,12 @@ typedef enum {
     OPTION_LEGEND,
     OPTION_PRUNE,
     OPTION_FUNCTIONS,
+    OPTION_SKIP,
+    OPTION_LENGTH,
+    OPTION_EVERY,
+    OPTION_MAX_SIZE,
+    OPTION_TRACER,
+    OPTION_DYNAMORIO,
     OPTION_JSON,
     OPTION_CSV,
     OPTION_JOBS,
@@ -117,6 +125,7 @@ struct Options {
 
     /* All that needs no trace to be understood. */
     ExportRequest request;
+    RecordRequest recording;
 
     ARRAY(TracePath) paths, against;
     ARRAY(ScheduleSpec) specs;

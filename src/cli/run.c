@@ -68,7 +68,8 @@ ExitStatus cli_run(int argc, char **argv) {
         raise(caught_signal);
     if (!done && session.error.kind != ERROR_CANCELLED)
         session_say(&session, "%s", session.error.message);
-    const ExitStatus status = !done ? (session.error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED)
+    const ExitStatus status = session.program_status ? (ExitStatus)session.program_status
+                              : !done ? (session.error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED)
                               : session.changed ? EXIT_CHANGED
                               : session.damaged ? EXIT_DAMAGED
                                                 : EXIT_DONE;

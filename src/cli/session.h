@@ -15,6 +15,7 @@ typedef struct {
     Progress progress;
     Error error;
     bool damaged, changed; /* for the exit status */
+    int program_status;    /* of one that was recorded; it goes before any of ours */
     Messages caveats;      /* of the answer; each has been said on standard error */
     char *cache_folder;
     ARRAY(TracePath)

@@ -5,6 +5,7 @@
 #include "binary/modules_log.h"
 #include "export/conversion.h"
 #include "export/zip_writer.h"
+#include "trace/kernel_log.h"
 #include "trace/raw/process.h"
 
 #include <errno.h>
@@ -25,15 +26,13 @@ static bool cannot_write(const char *path, Error *error) {
     return FAIL(error, "%s: cannot write: %s", path, strerror(errno));
 }
 
-/* The folder above raw or trace. `*window` gets "/window.N", or nothing. */
-static char *process_folder(const TraceFile *file, Word *window) {
+/* "/window.N", or nothing. */
+static Word window_part(const TraceFile *file) {
     char *folder = path_folder(file->stamp.real_path);
-    *window = is_window_folder(folder, &(uint32_t){0}) ? format_word("/%s", path_name(folder)) : (Word){""};
-    if (*window->text)
-        path_ascend(&folder);
-    if (strcmp(path_name(folder), "raw") == 0 || strcmp(path_name(folder), "trace") == 0)
-        path_ascend(&folder);
-    return folder;
+    const Word window =
+        is_window_folder(folder, &(uint32_t){0}) ? format_word("/%s", path_name(folder)) : (Word){""};
+    free(folder);
+    return window;
 }
 
 /* Takes both paths. A file that is missing, or that is there already, is no failure. */
@@ -75,11 +74,10 @@ static bool plan_file(Export *export, const TraceFile *file) {
         export->left_out++;
         return true;
     }
-    Word window;
     const char *name = path_name(file->path);
-    char *source = process_folder(file, &window),
+    char *source = process_folder(file->stamp.real_path),
          *home = memory_format("%s/%s", export->draft, export->has_several ? path_name(source) : "."),
-         *folder = memory_format("%s/trace%s", home, window.text);
+         *folder = memory_format("%s/trace%s", home, window_part(file).text);
     bool ok = path_make_folders(folder, error);
     if (ok && file->process) {
         const char *ending = name + strlen(name);
@@ -180,11 +178,10 @@ static bool write_each_schedule(Export *export) {
 }
 
 static bool has_several_processes(const Trace *trace) {
-    Word window;
-    char *first = process_folder(trace->files.at, &window);
+    char *first = process_folder(trace->files.at->stamp.real_path);
     bool several = false;
     ARRAY_EACH (file, &trace->files) {
-        char *folder = process_folder(file, &window);
+        char *folder = process_folder(file->stamp.real_path);
         several |= strcmp(folder, first) != 0;
         free(folder);
     }
@@ -226,6 +223,9 @@ static bool write_drmemtrace(const ExportJob *job) {
     bool ok = has_drafts;
     ARRAY_EACH (file, &trace->files)
         ok = ok && plan_file(&export, file);
+    char *kernel_log = ok ? kernel_log_path(trace->files.at) : NULL;
+    ok = ok && (!kernel_log ||
+                carry_over(kernel_log, memory_format("%s/" KERNEL_LOG_NAME, export.draft), job->error));
     ok = ok &&
          (export.conversions.count ||
           FAIL(job->error, "the tracer saved the code of no stream, and DynamoRIO's tools need it")) &&

@@ -344,7 +344,9 @@ static bool write_perfetto(const ExportJob *job) {
         return false;
     encoder.names = NEW(Word, trace->threads.count);
     for (ThreadId thread = 0; thread < trace->threads.count; thread++)
-        encoder.names[thread] = thread_name(&trace->threads.at[thread]);
+        encoder.names[thread] =
+            format_word("%s%s%s", thread_name(&trace->threads.at[thread]).text, trace->has_names ? " " : "",
+                        trace->has_names ? trace->threads.at[thread].kernel.name : "");
     task_begin(job->task, "Writing events", request_slice_count(request), false);
     bool ok = true;
     for (; ok && encoder.excerpt < request->excerpt_count; encoder.excerpt++) {

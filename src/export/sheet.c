@@ -105,6 +105,7 @@ json_t *json_schedule(const Schedule *schedule) {
                   schedule->source->name, "unit", clock_unit(clock), "ticks_per_us",
                   json_figure(clock.ticks ? clock.per_us : NAN), "cores", (int)schedule->lane_count,
                   "partial", schedule_is_partial(schedule), "times_estimated", schedule->times_estimated));
+    json_object_set_new(object, "from_kernel", json_boolean(schedule->from_kernel));
     json_object_set_new(object, "runs_links_backwards",
                         schedule->order == ORDER_KEPT || schedule->order == ORDER_BROKEN
                             ? json_boolean(schedule->order == ORDER_BROKEN)

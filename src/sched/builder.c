@@ -182,7 +182,8 @@ static void describe_end(const Schedule *schedule, Slice *slice, bool threads_la
                         slice_thread(schedule, next)->workload == thread->workload;
 
     slice->switches = next ? !touches || next->thread != slice->thread : slice->time.end < lane->end;
-    slice->voluntary = slice->switches && (finished || parting.called || slice->reason == END_BLOCKED);
+    slice->voluntary = slice->switches && (finished || (parting.called && !schedule->from_kernel) ||
+                                           slice->reason == END_BLOCKED);
     slice->direct = direct && (!schedule->source->knows_queues || slice->reason == END_HAND_OFF);
     if (threads_last)
         slice->reason = finished && thread->history.facts.exited ? END_EXIT : END_CUT;

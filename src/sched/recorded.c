@@ -1,4 +1,5 @@
-/* The recorded schedule. docs/recorded.md has the rule.
+/* The recorded schedule. With the kernel's log, stays.c makes it. Otherwise it is inferred, by the rule in
+ * docs/recorded.md.
  *
  * Each thread's visits (visits.h) say where it would be if it had the machine to itself. On one CPU they may
  * overlap, so they are settled in order of their first sightings. A visit in which another thread is seen is
@@ -9,6 +10,7 @@
 
 #include "base/limits.h"
 #include "base/tournament.h"
+#include "sched/stays.h"
 #include "sched/visits.h"
 
 typedef struct {
@@ -199,13 +201,8 @@ static void mark_untraced(Schedule *schedule) {
     ARRAY_FREE(&times);
 }
 
-static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
-    Schedule *schedule = schedule_new(trace, spec, (uint32_t)trace->cpus.count);
-    schedule->times_estimated = trace_times_estimated(trace);
-    for (size_t i = 0; i < trace->cpus.count; i++)
-        schedule->lanes[i] = (Lane){.cpu = trace->cpus.at[i].cpu, .node = trace->cpus.at[i].node};
-
-    task_begin(task, "Laying out the lanes", 2 * trace->timestamps, false);
+static void infer_lanes(Schedule *schedule, Task *task) {
+    const Trace *trace = schedule->trace;
     const uint32_t worker_count = task_worker_count(task);
     Inference inference = {schedule, measure_pace(trace), NEW(Worker, worker_count), worker_count, task};
     task_for_each(task, trace->threads.count, gather_thread, &inference);
@@ -218,6 +215,16 @@ static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task,
         tournament_free(&worker->interrupted);
     }
     free(inference.workers);
+}
+
+static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task, Error *error) {
+    Schedule *schedule = schedule_new(trace, spec, (uint32_t)trace->cpus.count);
+    schedule->from_kernel = trace->has_stays;
+    schedule->times_estimated = trace_times_estimated(trace);
+    for (size_t i = 0; i < trace->cpus.count; i++)
+        schedule->lanes[i] = (Lane){.cpu = trace->cpus.at[i].cpu, .node = trace->cpus.at[i].node};
+    task_begin(task, "Laying out the lanes", 2 * trace->timestamps, false);
+    (schedule->from_kernel ? lay_out_stays : infer_lanes)(schedule, task);
     mark_untraced(schedule);
     return schedule_finish(schedule, task, error);
 }

@@ -52,9 +52,17 @@ const Event *slice_call(const Schedule *schedule, const Slice *slice) {
     if (!schedule->source->measured || slice->reason != END_BLOCKED)
         return thread_call_at(thread, slice_end_instr(slice));
     /* The span that blocked may hold instructions after its call. */
-    for (size_t i = thread_first_event_from(thread, slice_end_instr(slice) + 1); i-- > 0;)
-        if (thread->history.events.at[i].kind == EVENT_CALL)
-            return &thread->history.events.at[i];
+    for (size_t i = thread_first_event_from(thread, slice_end_instr(slice) + 1); i-- > 0;) {
+        const Event *event = &thread->history.events.at[i];
+        if (event->kind != EVENT_CALL)
+            continue;
+        if (!schedule->from_kernel)
+            return event;
+        /* The kernel also blocks a thread outside any call: for a page, or for the tracer. */
+        const size_t span = span_at_time(thread, slice->time.end / NS_PER_US);
+        if (event_span(event) <= span)
+            return event_span(event) == span ? event : NULL;
+    }
     return NULL;
 }
 

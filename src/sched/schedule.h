@@ -116,6 +116,7 @@ struct Schedule {
     uint64_t dropped_links; /* to finish, if it keeps the program's order */
     LinkOrder order;
     bool times_estimated;
+    bool from_kernel; /* its switches are those of the kernel's log */
     Messages warnings;
 };
 

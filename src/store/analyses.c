@@ -91,6 +91,9 @@ static uint64_t key_of(const Opened *opened, AnalysisId id) {
         key = checksum_hash_text(key + file->workload, file->stamp.real_path);
         key = checksum_hash(key + file->index.facts.code_stamp, &file->stamp.state, sizeof file->stamp.state);
     }
+    ARRAY_EACH (thread, &opened->trace->threads)
+        key = checksum_hash(key + thread->kernel.parent_plus_one, &thread->kernel.born_ns,
+                            sizeof thread->kernel.born_ns);
     for (AnalysisId input = 0; input <= id; input++) {
         const Analysis *analysis = &ANALYSES[input];
         const void *result = opened->results[input];

@@ -16,8 +16,8 @@
 #define DAMAGED "this bundle is damaged: its contents do not agree with each other"
 
 /* The sections that are no analysis's. */
-static const RawSection TRACE_SECTION = {"TRCE", 1, 1}, SCHEDULES_SECTION = {"SCHD", 1, 1},
-                        NOTES_SECTION = {"NOTE", 2, 1};
+static const RawSection TRACE_SECTION = {"TRCE", 1, 1}, KERNEL_SECTION = {"KERN", 1, 1},
+                        SCHEDULES_SECTION = {"SCHD", 1, 1}, NOTES_SECTION = {"NOTE", 2, 1};
 
 /* Reading borrows the bytes. */
 static void wire_section(Wire *wire, RawSection *section) {
@@ -54,7 +54,9 @@ static bool write_section(Wire *wire, RawSection section, SectionWrite *write,
 
 static bool write_sections(Wire *wire, const SectionRequest *request) {
     const Opened *opened = request->opened;
-    bool ok = write_section(wire, TRACE_SECTION, write_trace, request);
+    bool ok =
+        write_section(wire, TRACE_SECTION, write_trace, request) &&
+        (!opened->trace->has_kernel_log || write_section(wire, KERNEL_SECTION, write_kernel_facts, request));
     for (AnalysisId id = 0; ok && id < ANALYSIS_COUNT; id++) {
         const Analysis *analysis = &ANALYSES[id];
         /* A result that came from a bundle is no newer for being written again. */
@@ -132,8 +134,11 @@ static bool decode_section(RawSection section, Opened *opened) {
             return wire_is_done(&wire);
         }
     }
-    if (opened->trace && !opened->kept.count &&
-        is_section(&section, SCHEDULES_SECTION.tag, SCHEDULES_SECTION.layout)) {
+    if (opened->trace && !opened->trace->has_kernel_log &&
+        is_section(&section, KERNEL_SECTION.tag, KERNEL_SECTION.layout)) {
+        read_kernel_facts(&wire, opened);
+    } else if (opened->trace && !opened->kept.count &&
+               is_section(&section, SCHEDULES_SECTION.tag, SCHEDULES_SECTION.layout)) {
         read_schedules(&wire, opened);
     } else if (opened->trace && !opened->bundled_notes.count &&
                is_section(&section, NOTES_SECTION.tag, NOTES_SECTION.layout)) {

@@ -7,6 +7,7 @@
 #include "store/analyses.h"
 #include "store/bundle.h"
 #include "store/note_files.h"
+#include "trace/kernel_log.h"
 
 bool opened_load(Opened *opened, const Source *source, Task *task, Error *error) {
     const TraceSource *files = &source->trace;
@@ -139,6 +140,9 @@ bool opened_reads_file(const Opened *opened, const char *path) {
     for (size_t i = 0; !opened->trace->bundle_of && i < files->count; i++)
         if (i == 0 || !paths_share_folder(files->at[i].path, files->at[i - 1].path))
             found |= lies_beside_trace(files->at[i].path, real);
+    char *kernel_log = kernel_log_path(files->at);
+    found |= kernel_log && paths_are_same_file(kernel_log, real);
+    free(kernel_log);
     Programs *programs = programs_new(opened->trace, opened->source.trace.binaries);
     found |= programs_read_file(programs, real);
     programs_free(programs);

@@ -25,6 +25,10 @@ bool section_bytes(SectionWrite *write, const SectionRequest *request, Text *byt
 SectionWrite write_trace, write_code, write_sync, write_causes;
 SectionRead read_trace, read_code, read_sync, read_causes;
 
+/* In trace_section.c: what the kernel's log gave the trace. */
+SectionWrite write_kernel_facts;
+void read_kernel_facts(Wire *wire, Opened *opened);
+
 /* user_sections.c: what users added. These read into `opened`. */
 SectionWrite write_schedules, write_notes;
 void read_schedules(Wire *wire, Opened *opened);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "store/sections.h"
+#include "trace/kernel_log.h"
 
 static void wire_counts(Wire *wire, Counts *counts) {
     WIRE(wire, counts->instrs, LIMIT_EXACT_NUMBER);
@@ -194,4 +195,38 @@ void *read_trace(Wire *wire, const Opened *opened) {
     ARRAY_EACH (warning, &trace->warnings)
         trace->damaged |= warning->damage;
     return trace;
+}
+
+static void wire_kernel_facts(Wire *wire, KernelFacts *facts, size_t thread_count, bool anonymous) {
+    char *name = wire_reads(wire) ? NULL : anonymous ? "" : facts->name;
+    wire_text(wire, &name);
+    if (wire_reads(wire)) {
+        snprintf(facts->name, sizeof facts->name, "%s", name);
+        free(name);
+    }
+    WIRE(wire, facts->parent_plus_one, thread_count);
+    WIRE(wire, facts->born_ns, LIMIT_EXACT_NUMBER);
+    WIRE_LIST(wire, &facts->stays);
+    int64_t before_ns = 0;
+    ARRAY_EACH (stay, &facts->stays) {
+        WIRE_NEAR(wire, stay->start_ns, before_ns);
+        WIRE_NEAR(wire, stay->end_ns, stay->start_ns);
+        WIRE(wire, stay->cpu, LIMIT_CPUS - 1);
+        WIRE(wire, stay->is_preempted, 1);
+        before_ns = stay->end_ns;
+        wire_require(wire, (uint64_t)before_ns < LIMIT_EXACT_NUMBER);
+    }
+}
+
+bool write_kernel_facts(Wire *wire, const SectionRequest *request) {
+    const Trace *trace = request->opened->trace;
+    ARRAY_EACH (thread, &trace->threads)
+        wire_kernel_facts(wire, &thread->kernel, trace->threads.count, request->anonymous);
+    return true;
+}
+
+void read_kernel_facts(Wire *wire, Opened *opened) {
+    ARRAY_EACH (thread, &opened->trace->threads)
+        wire_kernel_facts(wire, &thread->kernel, opened->trace->threads.count, false);
+    wire_require(wire, kernel_facts_settle(opened->trace));
 }

@@ -3,6 +3,7 @@
 #include "sync/finder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const Thread *thread_at(const Finder *finder, ThreadId id) {
     return &finder->trace->threads.at[id];
@@ -80,17 +81,83 @@ static bool overlaps_another(const Calls *clones, const Call *clone) {
             clone->end_us >= (int64_t)clone[1].start_us);
 }
 
+/* The call during which it was born; if the tracer lost that, the last position that is known before. */
+static Point place_of_birth(const Finder *finder, const Thread *child, Map *explained) {
+    const ThreadId id = child->kernel.parent_plus_one - 1;
+    const Thread *parent = thread_at(finder, id);
+    const size_t span = span_at_time(parent, child->kernel.born_ns / NS_PER_US);
+    const Event *events = parent->history.events.at;
+    for (size_t i = thread_first_event_from(parent, span_position(parent, span));
+         i < parent->history.events.count && event_span(&events[i]) <= span; i++) {
+        if (events[i].kind == EVENT_CALL && event_span(&events[i]) == span) {
+            *map_at(explained, (uintptr_t)&events[i]) = 1;
+            return (Point){id, events[i].instrs};
+        }
+    }
+    return (Point){id, span_position(parent, span)};
+}
+
+/* The tracer loses a thread's last calls before exec, and a shell's last fork is often among them. */
+static const Call *exec_around(const Calls *execs, const Finder *finder, ThreadId child) {
+    const int64_t time_us = first_seen_us(thread_at(finder, child));
+    for (size_t i = execs->count; i-- > 0;)
+        if ((int64_t)execs->at[i].start_us < time_us && time_us < execs->at[i].end_us &&
+            could_start(finder, &execs->at[i], child))
+            return &execs->at[i];
+    return NULL;
+}
+
+static bool is_lost_exec(const Thread *thread, const Event *event) {
+    return !(event->flags & CALL_COUNTED) && call_is(thread, event, " execve ");
+}
+
+/* Links those whose parent the kernel gave, and leaves the rest. */
+static void link_known_spawns(Finder *finder, KeyedList *children, Map *explained) {
+    size_t kept = 0;
+    ARRAY_EACH (child, children) {
+        const Thread *thread = thread_at(finder, (ThreadId)child->value);
+        if (thread->kernel.parent_plus_one)
+            add_link(finder, LINK_SPAWN, place_of_birth(finder, thread, explained),
+                     (Point){(ThreadId)child->value, 0}, NULL, true);
+        else
+            children->at[kept++] = *child;
+    }
+    children->count = kept;
+}
+
+/* The same for those that no clone is left for. */
+static void link_lost_spawns(Finder *finder, KeyedList *children, size_t clone_count, const Calls *execs) {
+    for (size_t i = children->count; execs->count && i-- > 0 && children->count > clone_count + 1;) {
+        const Call *exec = exec_around(execs, finder, (ThreadId)children->at[i].value);
+        if (!exec)
+            continue;
+        add_link(finder, LINK_SPAWN, (Point){exec->thread, exec->event->instrs},
+                 (Point){(ThreadId)children->at[i].value, 0}, NULL, false);
+        memmove(children->at + i, children->at + i + 1, (--children->count - i) * sizeof *children->at);
+    }
+}
+
 static void link_workload_spawns(Finder *finder, ThreadId first, ThreadId end) {
     KeyedList children = threads_by_birth(finder, first, end);
-    Calls clones = {0};
+    Calls clones = {0}, execs = {0};
+    Map explained = {0};
+    link_known_spawns(finder, &children, &explained);
     for (ThreadId id = first; id < end; id++) {
         const Thread *thread = thread_at(finder, id);
-        ARRAY_EACH (other, &finder->events[id].not_futex)
-            if (!(other->event->flags & CALL_FAILED) &&
-                call_is(thread, other->event, " clone clone3 fork vfork "))
+        ARRAY_EACH (other, &finder->events[id].not_futex) {
+            const bool is_open =
+                !(other->event->flags & CALL_FAILED) && !map_get(&explained, (uintptr_t)other->event);
+            if (is_open && call_is(thread, other->event, " clone clone3 fork vfork "))
                 ARRAY_PUSH(&clones, call_of(finder->trace, id, other->event));
+            else if (is_lost_exec(thread, other->event))
+                ARRAY_PUSH(&execs, call_of(finder->trace, id, other->event));
+        }
     }
+    map_free(&explained);
     ARRAY_SORT_BY_KEY(&clones);
+    ARRAY_SORT_BY_KEY(&execs);
+    link_lost_spawns(finder, &children, clones.count, &execs);
+    ARRAY_FREE(&execs);
     const bool all_are_traced = clones.count + 1 == children.count;
     for (size_t i = clones.count; i-- > 0 && children.count;) {
         const Call *clone = &clones.at[i];
@@ -145,7 +212,10 @@ typedef ARRAY(Ending) Endings;
 
 typedef struct {
     Finder *finder;
-    Endings by_process, by_memory, of_processes;
+    Endings by_process, by_memory;
+    Endings of_children,
+        of_processes; /* by the process that started them, and those for which that is not certain */
+
     bool *joined;        /* by thread */
     size_t sorted_links; /* of the thread at hand */
 } Joiner;
@@ -185,10 +255,19 @@ static const Ending *ending_near(const Joiner *joiner, ThreadId waiter, uint64_t
     return best;
 }
 
+static const Link *spawn_of(const Finder *finder, ThreadId id) {
+    ARRAY_EACH (link, &finder->sync->threads[id].links)
+        if (link->kind == LINK_SPAWN)
+            return link;
+    return NULL;
+}
+
 static void gather_endings(Joiner *joiner) {
     const Finder *finder = joiner->finder;
-    Map last_of_process = {0};
+    Map last_of_process = {0}, leaders = {0};
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
+        if (leads_process(thread_at(finder, id)))
+            *map_at(&leaders, finder->processes[id]) = id + 1;
         const int64_t time_us = last_seen_us(thread_at(finder, id));
         uint64_t *last = map_at(&last_of_process, finder->processes[id]);
         *last = *last && last_seen_us(thread_at(finder, (ThreadId)(*last - 1))) >= time_us ? *last : id + 1;
@@ -203,13 +282,21 @@ static void gather_endings(Joiner *joiner) {
     }
     MAP_EACH (last, &last_of_process) {
         const Thread *thread = thread_at(finder, (ThreadId)(last->value - 1));
-        ARRAY_PUSH(&joiner->of_processes,
-                   (Ending){thread->workload, last_seen_us(thread), 0, last->value - 1});
+        const uint64_t leader = map_get(&leaders, last->key);
+        const Link *spawn = leader ? spawn_of(finder, (ThreadId)leader - 1) : NULL;
+        if (spawn)
+            ARRAY_PUSH(&joiner->of_children,
+                       (Ending){finder->processes[spawn->from], last_seen_us(thread), 0, last->value - 1});
+        if (!spawn || !spawn->certain)
+            ARRAY_PUSH(&joiner->of_processes,
+                       (Ending){thread->workload, last_seen_us(thread), 0, last->value - 1});
     }
     ARRAY_SORT(&joiner->by_process, by_group_then_time);
     ARRAY_SORT(&joiner->by_memory, by_group_then_time);
     ARRAY_SORT(&joiner->of_processes, by_group_then_time);
+    ARRAY_SORT(&joiner->of_children, by_group_then_time);
     map_free(&last_of_process);
+    map_free(&leaders);
 }
 
 static void join(Joiner *joiner, const Ending *ending, Point waiter, bool certain) {
@@ -263,10 +350,21 @@ static void join_without_futex(Joiner *joiner, ThreadId id) {
         if (ending)
             join(joiner, ending, (Point){id, end}, false);
     }
-    ARRAY_EACH (other, &joiner->finder->events[id].not_futex)
-        if (!(other->event->flags & CALL_FAILED) && call_is(thread, other->event, " wait4 waitid waitpid "))
-            join_by_time(joiner, &joiner->of_processes, thread->workload,
-                         call_of(joiner->finder->trace, id, other->event));
+    ARRAY_EACH (other, &joiner->finder->events[id].not_futex) {
+        const uint64_t process = joiner->finder->processes[id];
+        const bool waits =
+            !(other->event->flags & CALL_FAILED) && call_is(thread, other->event, " wait4 waitid waitpid ");
+        if (!waits && !is_lost_exec(thread, other->event))
+            continue;
+        const Call call = call_of(joiner->finder->trace, id, other->event);
+        if (waits && !join_by_time(joiner, &joiner->of_children, process, call))
+            join_by_time(joiner, &joiner->of_processes, thread->workload, call);
+        /* Its waits were lost too, so the children that ended meanwhile were probably waited for. */
+        for (const Ending *child;
+             !waits && (child = latest_ending(joiner, &joiner->of_children, process, call.end_us, 0)) &&
+             child->time_us >= (int64_t)call.start_us;)
+            join(joiner, child, (Point){id, other->event->instrs}, false);
+    }
 }
 
 static void join_unexplained(Joiner *joiner) {
@@ -294,5 +392,6 @@ void find_exits(Finder *finder) {
     free(joiner.joined);
     ARRAY_FREE(&joiner.by_process);
     ARRAY_FREE(&joiner.by_memory);
+    ARRAY_FREE(&joiner.of_children);
     ARRAY_FREE(&joiner.of_processes);
 }

@@ -174,11 +174,6 @@ static int by_thread_then_order(const void *left, const void *right) {
     return a->history != b->history ? COMPARE(a->history, b->history) : COMPARE(a->in_file, b->in_file);
 }
 
-/* The tracer does not finish a stream whose thread calls exec. */
-static bool may_end_in_exec(const FileIndex *index) {
-    return index->facts.is_raw && !index->facts.has_footer && !*index->facts.damage;
-}
-
 /* A tid goes on as one thread on another core, in the folder of a later window, or after exec. Otherwise it
  * was reused.
  */
@@ -190,7 +185,7 @@ static bool continues(const Trace *trace, const Part *before, const Part *part) 
     const HistoryFacts *earlier = &history_of(trace, before)->facts, *later = &history_of(trace, part)->facts;
     return earlier->pid == later->pid &&
            ((earlier->last_window && earlier->last_window < later->first_window) ||
-            may_end_in_exec(&trace->files.at[before->file].index)) &&
+            file_index_may_end_in_exec(&trace->files.at[before->file].index)) &&
            !paths_share_folder(trace->files.at[before->file].path, trace->files.at[part->file].path);
 }
 
@@ -277,8 +272,8 @@ static Thread make_thread(const Assembly *assembly, const Group *group, uint64_t
     }
     thread.history.facts = (HistoryFacts){.tid = source->facts.tid, .pid = source->facts.pid};
     ARRAY_EACH (extent, &thread.extents) {
-        const bool after_exec =
-            extent > thread.extents.at && may_end_in_exec(&assembly->trace->files.at[extent[-1].file].index);
+        const bool after_exec = extent > thread.extents.at &&
+                                file_index_may_end_in_exec(&assembly->trace->files.at[extent[-1].file].index);
         if (after_exec)
             add_exec(&thread.history);
         copy_extent(assembly, &thread.history, extent, after_exec);

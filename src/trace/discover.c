@@ -80,6 +80,22 @@ bool is_window_folder(const char *folder, uint32_t *window) {
     return true;
 }
 
+char *process_folder(const char *path) {
+    char *folder = path_folder(path);
+    if (is_window_folder(folder, &(uint32_t){0}))
+        path_ascend(&folder);
+    if (strcmp(path_name(folder), "trace") == 0 || strcmp(path_name(folder), "raw") == 0)
+        path_ascend(&folder);
+    return folder;
+}
+
+const char *pid_in_name(const char *folder) {
+    const char *name = path_name(folder), *at = name + strlen(name);
+    for (int dots = 0; dots < 3 && at > name;)
+        dots += *--at == '.';
+    return text_ends_with(name, ".dir") && at > name && isdigit((unsigned char)at[1]) ? at + 1 : NULL;
+}
+
 static bool first_visit(Discovery *found, const struct stat *status) {
     return (*map_at(&found->seen,
                     status->st_ino ^ (uint64_t)status->st_dev * UINT64_C(0x9e3779b97f4a7c15)))++ == 0;

@@ -40,6 +40,10 @@ void trace_file_free(TraceFile *file);
 
 /* Whether the folder is named window.NNNN. If so, sets the number. */
 bool is_window_folder(const char *folder, uint32_t *window);
+/* A file's process's own folder, which is above trace or raw and any window. The caller frees it. */
+char *process_folder(const char *path);
+/* Where the pid starts in a name such as drmemtrace.PROGRAM.PID.N.dir; or NULL. */
+const char *pid_in_name(const char *folder);
 #define NO_CORE UINT32_MAX
 /* The N of drmemtrace.core.N.trace, or NO_CORE. */
 uint32_t core_in_name(const char *path);

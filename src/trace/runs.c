@@ -23,24 +23,14 @@ typedef struct {
 
 typedef ARRAY(Process) Processes;
 
-/* The length of a path up to its process's own folder, which is above trace/ and the windows. */
-static size_t process_folder_length(const char *path) {
-    char *folder = path_folder(path);
-    if (is_window_folder(folder, &(uint32_t){0}))
-        path_ascend(&folder);
-    if (strcmp(path_name(folder), "trace") == 0 && strchr(folder, '/'))
-        path_ascend(&folder);
-    const size_t length = strchr(path, '/') ? strlen(folder) : 0;
-    free(folder);
-    return length;
-}
-
 static int compare_folders(const Life *a, const Life *b) {
-    const char *one = a->file->path, *other = b->file->path;
-    if (paths_share_folder(one, other))
+    if (paths_share_folder(a->file->path, b->file->path))
         return 0;
-    const size_t length = process_folder_length(one), other_length = process_folder_length(other);
-    return length != other_length ? COMPARE(length, other_length) : strncmp(one, other, length);
+    char *one = process_folder(a->file->path), *other = process_folder(b->file->path);
+    const int order = strcmp(one, other);
+    free(one);
+    free(other);
+    return order;
 }
 
 static int compare_processes(const Life *a, const Life *b) {
@@ -59,6 +49,21 @@ static int by_start(const void *left, const void *right) {
     return a->start_us != b->start_us ? COMPARE(a->start_us, b->start_us) : COMPARE(a->lives, b->lives);
 }
 
+/* The tracer loses the end of a process that calls exec, so that lasts until the next with its pid begins. */
+static void reach_to_exec(Process *process, const Process *first, const Process *end) {
+    const uint64_t pid = process->lives->history->facts.pid;
+    bool may_exec = false;
+    for (size_t i = 0; i < process->count; i++)
+        may_exec |= file_index_may_end_in_exec(&process->lives[i].file->index);
+    const Process *other = process;
+    while (other > first && other[-1].lives->history->facts.pid == pid)
+        other--;
+    uint64_t next_us = UINT64_MAX;
+    for (; may_exec && other < end && other->lives->history->facts.pid == pid; other++)
+        next_us = other->start_us > process->end_us ? MIN(next_us, other->start_us) : next_us;
+    process->end_us = next_us == UINT64_MAX ? process->end_us : next_us;
+}
+
 static Processes list_processes(Lives *lives) {
     Processes processes = {0};
     ARRAY_SORT(lives, by_process_then_tid);
@@ -70,6 +75,8 @@ static Processes list_processes(Lives *lives) {
         process->start_us = MIN(process->start_us, life->start_us);
         process->end_us = MAX(process->end_us, life->end_us);
     }
+    ARRAY_EACH (process, &processes)
+        reach_to_exec(process, processes.at, processes.at + processes.count);
     ARRAY_SORT(&processes, by_start);
     return processes;
 }
@@ -86,15 +93,10 @@ static void count_creations(Process *process) {
     }
 }
 
-static char *folder_of(const char *path) {
-    const size_t length = process_folder_length(path);
-    return length ? memory_format("%.*s", (int)length, path) : memory_format(".");
-}
-
 /* The tracer puts the folders of one run side by side. */
 static bool are_siblings(const Process *a, const Process *b) {
-    char *one = folder_of(a->lives->file->stamp.real_path),
-         *other = folder_of(b->lives->file->stamp.real_path);
+    char *one = process_folder(a->lives->file->stamp.real_path),
+         *other = process_folder(b->lives->file->stamp.real_path);
     const bool siblings = paths_share_folder(one, other);
     free(one);
     free(other);
@@ -136,7 +138,7 @@ static void explain(const Process *const *firsts, size_t count, RunVerdict verdi
                                          : "these may be %zu separate recordings, shown as one:",
                 count);
     for (size_t i = 0; i < listed; i++) {
-        folders[i] = folder_of(firsts[i]->lives->file->path);
+        folders[i] = process_folder(firsts[i]->lives->file->path);
         text_append(message, "%s %s (pid %" PRIu64, i ? "," : "", folders[i],
                     firsts[i]->lives->history->facts.pid);
         if (i > 0)

@@ -19,6 +19,23 @@ typedef struct {
     Counts before; /* of the thread */
 } ThreadExtent;
 
+/* A time on one CPU, from its workload's first timestamp. */
+typedef struct {
+    int64_t start_ns, end_ns;
+    uint32_t cpu;
+    bool is_preempted; /* or else it blocked or exited */
+} CpuStay;
+
+enum { THREAD_NAME_BYTES = 16 };
+
+/* What the kernel's log says of a thread. Zeroed without one. */
+typedef struct {
+    ARRAY(CpuStay) stays;
+    int64_t born_ns;
+    ThreadId parent_plus_one; /* 0 if the trace does not have it */
+    char name[THREAD_NAME_BYTES];
+} KernelFacts;
+
 typedef struct {
     History history;    /* has at least one sighting; borrowed from the file's index if it lies in one file */
     uint64_t origin_us; /* subtracted from the history's timestamps */
@@ -30,6 +47,7 @@ typedef struct {
     bool times_real;     /* it has timestamps, and they were not made up for a core-sharded file */
     ARRAY(ThreadExtent) extents;
     char label[8]; /* A to Z, AA, ... */
+    KernelFacts kernel;
 } Thread;
 
 static inline size_t thread_sightings(const Thread *thread) {

@@ -7,6 +7,7 @@
 #include "trace/assemble.h"
 #include "trace/copies.h"
 #include "trace/index/indexer.h"
+#include "trace/kernel_log.h"
 #include "trace/raw/process.h"
 #include "trace/sidecars.h"
 
@@ -334,6 +335,7 @@ Trace *trace_load(const TraceSource *source, Task *task, Error *error) {
         trace = NULL;
     }
     if (trace) {
+        kernel_log_attach(trace);
         trace->peak_live_cores = sidecar_peak_live_cores(trace);
 
         if (cache.failed) {
@@ -353,6 +355,7 @@ void trace_free(Trace *trace) {
     ARRAY_EACH (thread, &trace->threads) {
         history_free(&thread->history);
         ARRAY_FREE(&thread->extents);
+        ARRAY_FREE(&thread->kernel.stays);
     }
     ARRAY_EACH (file, &trace->files)
         trace_file_free(file);
@@ -376,7 +379,7 @@ bool thread_matches(const Thread *thread, const char *text) {
     if (text[strspn(text, "0123456789")] == '\0' && parse_count(text, &number))
         return number == tid && thread->workload == 0;
     return strcasecmp(text, thread->label) == 0 || strcasecmp(text, thread_name(thread).text) == 0 ||
-           strcasecmp(text, full.text) == 0 ||
+           strcasecmp(text, full.text) == 0 || (*text && strcmp(text, thread->kernel.name) == 0) ||
            (thread->workload == 0 && strcasecmp(text, strchr(full.text, 'T')) == 0);
 }
 

@@ -44,9 +44,11 @@ struct Trace {
     uint32_t version, workload_count;
     uint32_t peak_live_cores; /* as stated beside a public trace, or 0 */
     bool core_sharded, cpus_known, damaged;
-    bool times_real;     /* some thread's are */
-    char *separate_runs; /* why the files of some workload cannot be one run, or NULL */
-    bool partial;        /* it is still being read */
+    bool has_kernel_log, has_stays; /* the second: it gave those of every thread */
+    bool has_names;                 /* its threads have, and not all the same */
+    bool times_real;                /* some thread's are */
+    char *separate_runs;            /* why the files of some workload cannot be one run, or NULL */
+    bool partial;                   /* it is still being read */
     char *bundle_of; /* if it came from a bundle, and so has no records: the trace that has them. Else NULL */
 };
 
@@ -73,7 +75,8 @@ static inline bool trace_times_estimated(const Trace *trace) {
 /* "x86-64", or with several "x86-64, AArch64". */
 Word trace_architectures(const Trace *trace);
 
-/* Whether `text` is the thread's tid, its label, both, or its tid after a workload, as in "W1.T145". */
+/* Whether `text` is the thread's tid, its label, both, its name, or its tid after a workload, as in
+ * "W1.T145". */
 bool thread_matches(const Thread *thread, const char *text);
 /* The first thread that matches, or NO_THREAD with a usage error. */
 ThreadId trace_find_thread(const Trace *trace, const char *text, Error *error);

@@ -70,7 +70,7 @@ void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
         {lanes ? "idle" : "blocked", GLYPH_IDLE, true},
         {lanes ? "waiting" : "runnable", GLYPH_WAIT, !lanes || timeline->has_waits},
         {"in a call", GLYPH_CALL,
-         !lanes && (timeline->has_stalls || timeline->schedule->trace->kernel_instrs)},
+         !lanes && (timeline->schedule->source->measured || timeline->schedule->trace->kernel_instrs)},
         {"other threads", GLYPH_OTHER,
          pen->grid->theme.colours == COLOURS_NONE &&
              ((lanes && display->threads) || display->followed != NO_THREAD)},

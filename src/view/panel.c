@@ -75,7 +75,8 @@ static void report_slice(Page *page, const Display *display, const Slice *slice)
     pen_write(&pen, theme_badge(&page->theme, thread->colour), format_word(" %s ", thread->label).text);
     if (display->code && display->code->threads[slice->thread].role != NO_FUNCTION &&
         display->code->functions.at[display->code->threads[slice->thread].role].has_name)
-        pen_print(&pen, ROLE_STRONG, " %.24s,", thread_role(display->code, slice->thread));
+        pen_print(&pen, ROLE_STRONG, " %.24s,",
+                  thread_caption(display->code->trace, display->code, slice->thread));
     pen_print(&pen, ROLE_STRONG, " tid %s %s cpu%u", thread_tid_text(thread).text,
               slice->stall ? "stalled on" : "on", schedule->lanes[slice->lane].cpu);
     pen_print(&pen, ROLE_TEXT, "  %s  %s instrs",

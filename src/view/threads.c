@@ -56,11 +56,12 @@ static void measure_gutter(const Trace *trace, int *process_columns, int *name_c
     *process_columns = several ? *process_columns : 0;
 }
 
-static int role_columns(const Code *code, int most) {
+static int role_columns(const Trace *trace, const Code *code, int most) {
     int columns = 0;
-    for (ThreadId id = 0; code && id < code->trace->threads.count && columns < most; id++)
-        if (code->threads[id].role != NO_FUNCTION && code->functions.at[code->threads[id].role].has_name)
-            columns = MAX(columns, text_columns(thread_role(code, id)) + 1);
+    for (ThreadId id = 0; (code || trace->has_names) && id < trace->threads.count && columns < most; id++)
+        if (trace->has_names ||
+            (code->threads[id].role != NO_FUNCTION && code->functions.at[code->threads[id].role].has_name))
+            columns = MAX(columns, text_columns(thread_caption(trace, code, id)) + 1);
     return MIN(columns, most);
 }
 
@@ -84,7 +85,8 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
     const RowList *rows = &display->rows[ROWS_THREADS];
     int process_columns, name_columns;
     measure_gutter(trace, &process_columns, &name_columns);
-    const int left = 1 + process_columns + name_columns + role_columns(display->code, area.width / ROLE_PART);
+    const int left =
+        1 + process_columns + name_columns + role_columns(trace, display->code, area.width / ROLE_PART);
     const Widths widths = fit_figures(order, area.width >= ROOMY_FROM_COLUMNS,
                                       area.width - left - area.width * LEAST_PLOT_PERCENT / 100);
     const int columns = MAX(area.width - left - widths.all, 10);
@@ -120,8 +122,8 @@ Chart paint_threads(Grid *grid, const Display *display, const Stats *stats, Thre
         pen_print(&pen, display->has_cursor && id == rows->cursor_id ? ROLE_ACCENT : ROLE_TEXT, "%s",
                   thread_name(thread).text);
         pen = (Pen){grid, area.x + process_columns + name_columns, pen.y, chart.plot.x - 1};
-        if (display->code && pen.end - pen.x > 1)
-            pen_print(&pen, ROLE_SOFT, "%s", thread_role(display->code, id));
+        if (pen.end - pen.x > 1)
+            pen_print(&pen, ROLE_SOFT, "%s", thread_caption(trace, display->code, id));
         pen = pen_at(grid, chart.plot.x + columns, pen.y);
         if (stats)
             paint_figures(&pen, display, stats, id, order, &widths);

@@ -100,7 +100,7 @@ static char *file_path(const FakeTrace *fake, size_t ordinal, const char *folder
 static FileIndex index_file(const FakeFile *file) {
     Scan scan = {0};
     Error error;
-    Digest *digest = digest_new((StreamFacts){CONTAINER_NONE, 1});
+    Digest *digest = digest_new((StreamFacts){CONTAINER_NONE, 1}, 0);
     digest_begin_chunk(digest, 0);
     assert_true(scan_batch(&scan, &(Batch){file->records.at, file->records.count}));
     if (!digest_notes(digest, scan.notes.at, scan.notes.count, &error))

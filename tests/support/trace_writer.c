@@ -38,11 +38,9 @@ struct TraceWriter {
 };
 
 const char *container_ending(Container container) {
-    static const char *const ENDINGS[] = {[CONTAINER_NONE] = "",
-                                          [CONTAINER_ZIP] = ".zip",
-                                          [CONTAINER_GZIP] = ".gz",
-                                          [CONTAINER_LZ4] = ".lz4",
-                                          [CONTAINER_SNAPPY] = ".sz"};
+    static const char *const ENDINGS[] = {
+        [CONTAINER_NONE] = "",    [CONTAINER_ZIP] = ".zip",   [CONTAINER_GZIP] = ".gz",
+        [CONTAINER_LZ4] = ".lz4", [CONTAINER_SNAPPY] = ".sz", [CONTAINER_ZLIB] = ".zlib"};
     return ENDINGS[container];
 }
 
@@ -154,6 +152,7 @@ static void pack_block(TraceWriter *writer, bool last) {
     case CONTAINER_ZIP:
     case CONTAINER_GZIP: deflate_block(writer, last); break;
     case CONTAINER_LZ4: lz4_block(writer, last); break;
+    case CONTAINER_ZLIB: errx(EXIT_FAILURE, "only raw streams come in zlib");
     case CONTAINER_SNAPPY: snappy_block(writer); break;
     }
     writer->blocks = last ? 0 : writer->blocks + 1;
@@ -235,7 +234,7 @@ TraceWriter *trace_writer_open(const char *path, Packing packing) {
     return writer;
 }
 
-static void add_bytes(TraceWriter *writer, const void *bytes, size_t size) {
+void trace_writer_add_bytes(TraceWriter *writer, const void *bytes, size_t size) {
     for (size_t done = 0, part; done < size; done += part) {
         part = MIN(size - done, BLOCK_BYTES - writer->waiting_bytes);
         memcpy(writer->plain + writer->waiting_bytes, (const uint8_t *)bytes + done, part);
@@ -247,9 +246,9 @@ static void add_bytes(TraceWriter *writer, const void *bytes, size_t size) {
 
 void trace_writer_add(TraceWriter *writer, const Record *records, size_t count) {
     for (size_t i = 0; writer->packing.narrow && i < count; i++)
-        add_bytes(writer, &records[i], offsetof(Record, value_high));
+        trace_writer_add_bytes(writer, &records[i], offsetof(Record, value_high));
     if (!writer->packing.narrow)
-        add_bytes(writer, records, count * sizeof *records);
+        trace_writer_add_bytes(writer, records, count * sizeof *records);
     if (count && writer->packing.container == CONTAINER_ZIP &&
         record_is_marker(&records[count - 1], MARKER_CHUNK_END)) {
         end_member(writer);

@@ -18,6 +18,7 @@ const char *container_ending(Container container);
 TraceWriter *trace_writer_open(const char *path, Packing packing);
 /* In a zip, a MARKER_CHUNK_END that is the last of the records ends the member. */
 void trace_writer_add(TraceWriter *writer, const Record *records, size_t count);
+void trace_writer_add_bytes(TraceWriter *writer, const void *bytes, size_t size);
 /* Dates the file back, as the loader waits out the clock's grain for a file that was written just now. */
 void trace_writer_close(TraceWriter *writer);
 

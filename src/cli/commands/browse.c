@@ -14,11 +14,15 @@ static bool print_snapshot(Session *session) {
     return run_export(session);
 }
 
+bool has_terminal(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && terminal && *terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
 bool run_browse(Session *session) {
     const Options *options = &session->options;
-    const char *terminal = getenv("TERM");
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !terminal || !*terminal ||
-        strcmp(terminal, "dumb") == 0)
+    if (!has_terminal())
         return print_snapshot(session);
 
     if (option_given(options, OPTION_WIDTH))

@@ -76,6 +76,11 @@ void count_roles(Code *code) {
     map_free(&sizes);
 }
 
+const char *thread_caption(const Trace *trace, const Code *code, ThreadId thread) {
+    const char *name = trace->threads.at[thread].kernel.name;
+    return trace->has_names && *name ? name : code ? thread_role(code, thread) : "";
+}
+
 const char *thread_role(const Code *code, ThreadId thread) {
     const FunctionId role = code->threads[thread].role;
     return role == NO_FUNCTION ? "" : code->functions.at[role].name;

@@ -10,5 +10,8 @@ void count_roles(Code *code);
 
 /* "worker"; empty if the thread runs no code. */
 const char *thread_role(const Code *code, ThreadId thread);
+/* What to write beside a thread: its name where names tell threads apart, or else its role. `code` may be
+ * NULL. */
+const char *thread_caption(const Trace *trace, const Code *code, ThreadId thread);
 /* Appends "main, logger, worker ×8": each role once, in the order of its first thread. */
 void describe_roles(const Code *code, Text *text);

@@ -127,6 +127,6 @@ bool figure_applies(FigureId id, const Timeline *timeline) {
     if (id == FIGURE_USER_INSTRS || id == FIGURE_KERNEL_INSTRS)
         return timeline->schedule->trace->kernel_instrs > 0;
     if (id == FIGURE_RUN_PERCENT || id == FIGURE_STALL_PERCENT)
-        return timeline->has_stalls;
+        return timeline->schedule->source->measured;
     return (id != FIGURE_WAIT_PERCENT && id != FIGURE_WAITS) || timeline->has_waits;
 }

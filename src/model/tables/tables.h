@@ -21,6 +21,7 @@ typedef struct {
     const char *label; /* NULL for no thread */
     uint32_t workload;
     uint64_t pid, tid;
+    const char *name;
 } ThreadIdentity;
 
 typedef struct {

@@ -11,13 +11,15 @@ static const TableColumn IDENTITY[] = {
     {"workload", NULL, COLUMN_ID, MEMBER(ThreadIdentity, workload), "0, or the number of its `--workload`"},
     {"pid", NULL, COLUMN_ID, MEMBER(ThreadIdentity, pid), "As traced"},
     {"tid", NULL, COLUMN_ID, MEMBER(ThreadIdentity, tid), "As traced. A tid may recur"},
+    {"thread_name", NULL, COLUMN_TEXT, MEMBER(ThreadIdentity, name),
+     "Its last name, if the recording has the kernel's log"},
 };
 const TableSchema IDENTITY_TABLE =
     SCHEMA(ThreadIdentity, IDENTITY, "Thread", "The fields that name a thread in JSON.");
 
 ThreadIdentity thread_identity(const Thread *thread) {
     return (ThreadIdentity){thread->label, thread->workload, thread->history.facts.pid,
-                            thread->history.facts.tid};
+                            thread->history.facts.tid, *thread->kernel.name ? thread->kernel.name : NULL};
 }
 
 typedef struct {
@@ -43,11 +45,15 @@ static const TableColumn INFO[] = {
     {"label", NULL, COLUMN_TEXT, MEMBER(InfoRow, identity.label), "`A` to `Z`, `AA` and so on"},
     {"unfiltered_instructions", NULL, COLUMN_COUNT, MEMBER(InfoRow, unfiltered_instrs),
      "What a filtered thread really ran, if it says"},
+    {"thread_name", "name", COLUMN_TEXT, MEMBER(InfoRow, identity.name),
+     "Its last name, if the recording has the kernel's log"},
 };
 const TableSchema INFO_TABLE = SCHEMA(InfoRow, INFO, "info", "A row for each thread; `threads` in JSON.");
 
 Table info_table(const Trace *trace) {
     Table table = table_new(&INFO_TABLE, (Clock){0});
+    if (!trace->has_kernel_log)
+        table_hide(&table, "thread_name");
     ARRAY_EACH (thread, &trace->threads) {
         const HistoryFacts facts = thread->history.facts;
         table_add(&table, &(InfoRow){thread, thread_identity(thread), facts,

@@ -98,6 +98,8 @@ void explain_schedule(const Schedule *schedule, Text *text) {
         schedule->source->describe(schedule, text);
     else
         text_append(text, "%s", schedule->source->name);
+    if (schedule->from_kernel)
+        text_append(text, " by the kernel");
     if (schedule->order >= ORDER_IN_DOUBT)
         text_append(text, " (%s links backwards)", schedule->order == ORDER_BROKEN ? "runs" : "may run");
     if (schedule->times_estimated)

@@ -79,7 +79,7 @@ Timeline *timeline_new(Schedule *schedule, Task *task, Error *error) {
     }
     find_gaps(timeline, builder.edges);
     const LaneUse use = scope_use(timeline, &(Scope){.range = timeline_whole(timeline)});
-    timeline->has_stalls = schedule->source->measured;
+    timeline->has_stalls = schedule->source->measured && !schedule->from_kernel;
     timeline->has_waits = use.wait > 0;
     return timeline;
 }

@@ -61,6 +61,11 @@ static inline bool file_index_core_sharded(const FileIndex *index) {
     return index->facts.type_bits & FILE_TYPE_CORE_SHARDED;
 }
 
+/* The tracer does not finish a stream whose thread calls exec. */
+static inline bool file_index_may_end_in_exec(const FileIndex *index) {
+    return index->facts.is_raw && !index->facts.has_footer && !*index->facts.damage;
+}
+
 /* Whether every length and id in an index from outside is within bounds. Reads all of it. */
 bool file_index_is_sound(const FileIndex *index);
 /* One that borrows nothing. */

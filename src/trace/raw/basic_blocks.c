@@ -57,7 +57,7 @@ static void add_access(Builder *builder, const DecodedInstr *instr, const Access
     block->records[place] =
         record_of(TYPE_OF_ACCESS[access->kind], bytes,
                   (uint64_t)access->displacement + (form == ADDRESS_RELATIVE ? next_address : 0));
-    block->has_hints |= access->kind >= ACCESS_PREFETCH;
+
     if (may_omit && form >= ADDRESS_RELATIVE)
         return;
     const bool is_shared = may_omit && form == ADDRESS_BASED;

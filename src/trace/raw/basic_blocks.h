@@ -34,9 +34,9 @@ typedef struct {
     uint16_t last_types[2]; /* its type if it does not lead to `target`, and if it does */
     uint8_t flow;           /* Flow, of that instruction */
     bool repeats, gathers;  /* such an instruction is a block by itself, with as many addresses as happened */
-    bool has_hints;         /* an address that is never used may look like any other entry */
-    const uint8_t *bytes;   /* NULL if the code is unknown */
-    BlockPrefix *prefixes;  /* one more than there are instructions */
+
+    const uint8_t *bytes;  /* NULL if the code is unknown */
+    BlockPrefix *prefixes; /* one more than there are instructions */
 } BasicBlock;
 
 static inline uint64_t block_address_of(const BasicBlock *block, size_t instr) {

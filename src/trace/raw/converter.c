@@ -200,17 +200,27 @@ static bool find_break(Execution *execution, uint64_t next_address) {
     return false;
 }
 
+/* A prefetch never faults, so its address can be anything, and may look like any other entry. */
+static bool is_hint(const BasicBlock *block, size_t address) {
+    for (const AddressSlot *slot = block->slots; slot < block->slots + block->slot_count; slot++)
+        if (slot->address == address)
+            return block->records[slot->record].type > RECORD_STORE;
+    return false;
+}
+
 static Execution take_execution(Converter *converter, const BasicBlock *block) {
     Entries *entries = &converter->entries;
     const Entry *end = MIN(entries->end, entries->at + ENTRIES_IN_SIGHT / 2);
     Execution execution = {block, ++entries->at, .instr_count = block->instr_count};
-    while (entries->at < end && entry_is_address(*entries->at))
-        entries->at++;
-    if (entries->at < end && block->bytes)
-        find_interruption(&execution, *entries->at);
-    if (block->has_hints && !execution.is_interrupted && end - execution.addresses >= block->address_count)
-        entries->at = MAX(entries->at, execution.addresses + block->address_count);
-    execution.address_count = (size_t)(entries->at - execution.addresses);
+    for (; entries->at < end; entries->at++, execution.address_count++) {
+        if (entry_is_address(*entries->at))
+            continue;
+        if (block->bytes)
+            find_interruption(&execution, *entries->at);
+        if (execution.is_interrupted || execution.address_count >= block->address_count ||
+            !is_hint(block, execution.address_count))
+            break;
+    }
     return execution;
 }
 

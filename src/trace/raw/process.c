@@ -3,11 +3,13 @@
 #include "base/checksum.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/units.h"
 #include "binary/code_image.h"
 #include "trace/discover.h"
 #include "trace/raw/entries.h"
 
+#include <dirent.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -34,9 +36,10 @@ struct RawProcess {
     RawProcesses *all;
     char *folder, *log_path, *obstacle;
     ModulesLog log;
-    const RawProcess *lender; /* of the modules: itself, a relative, or NULL */
-    Choice *choices;          /* by module of its own log; NULL until they are made */
+    RawProcess *lender; /* of the modules: itself, a relative, or NULL */
+    Choice *choices;    /* by module of its own log; NULL until they are made */
     uint64_t stamp;
+    uint64_t stack; /* near its first thread's; 0 until that is looked for */
     bool exited,
         lacks_generated; /* the second: encodings.bin was never written, or its start is a parent's */
     Text encodings;
@@ -151,45 +154,91 @@ static RawProcess *process_in(RawProcesses *processes, const char *folder) {
 
 /* Relatives */
 
-static uint64_t distance_to(const ModulesLog *log, const Entries *entries) {
-    uint64_t least = UINT64_MAX;
-    for (const Entry *entry = entries->at; entry < MIN(entries->end, entries->at + ENTRIES_IN_SIGHT); entry++)
-        for (size_t i = 0; entry_type(*entry) == ENTRY_ADDRESS && *entry >> 32 && i < log->modules.count; i++)
-            least = MIN(least, MAX(*entry, log->modules.at[i].base) - MIN(*entry, log->modules.at[i].base));
+typedef ARRAY(uint64_t) Addresses;
+
+/* Those in the upper half of memory, where the libraries and stacks lie, in order. */
+static Addresses first_addresses(const char *stream_path) {
+    Entries entries;
+    Addresses addresses = {0};
+    entries_open(&entries, stream_path, &(Error){0});
+    for (size_t i = 0; i < MIN((size_t)(entries.end - entries.at), ENTRIES_IN_SIGHT); i++)
+        if (entries.at[i] >> 46 == 1)
+            ARRAY_PUSH(&addresses, entries.at[i]);
+    entries_free(&entries);
+    ARRAY_SORT_BY_KEY(&addresses);
+    return addresses;
+}
+
+static uint64_t distance_between(const Addresses *addresses, uint64_t landmark) {
+    size_t above;
+    BISECT(above, i, 0, addresses->count, addresses->at[i] < landmark);
+    return MIN(above < addresses->count ? addresses->at[above] - landmark : BIT(47),
+               above ? landmark - addresses->at[above - 1] : BIT(47));
+}
+
+/* Where its first thread's stack lies, or 0. */
+static uint64_t find_stack(const RawProcess *process) {
+    char *home = path_folder(process->folder);
+    const char *pid = pid_in_name(home);
+    uint64_t stack = 0;
+    DIR *listing = pid ? opendir(process->folder) : NULL;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (!tid_in_name(entry->d_name) ||
+            strtoull(tid_in_name(entry->d_name), NULL, 10) != strtoull(pid, NULL, 10))
+            continue;
+        char *path = memory_format("%s/%s", process->folder, entry->d_name);
+        Addresses addresses = first_addresses(path);
+        stack = addresses.count ? *ARRAY_LAST(&addresses) : 0;
+        ARRAY_FREE(&addresses);
+        free(path);
+    }
+    if (listing)
+        closedir(listing);
+    free(home);
+    return stack;
+}
+
+/* Stacks are placed within a range that is 64 times as narrow. */
+static uint64_t distance_to(RawProcess *other, const Addresses *addresses) {
+    other->stack = other->stack ? other->stack : find_stack(other) | 1;
+    uint64_t least = 64 * distance_between(addresses, other->stack);
+    ARRAY_EACH (module, &other->log.modules)
+        least = MIN(least, distance_between(addresses, module->base));
     return least;
 }
 
-/* The folders of one program are named drmemtrace.PROGRAM.PID.N.dir. NULL if this one is not. */
-static char *pattern_of_namesakes(const char *raw_folder) {
-    const char *end = raw_folder + strlen(raw_folder);
-    for (int dots = 0; dots < 3 && end > raw_folder;)
-        dots += *--end == '.';
-    if (!text_ends_with(raw_folder, ".dir/raw") || end == raw_folder)
-        return NULL;
+/* For the raw folders of the same program's other processes; NULL if the names do not tell. */
+static char *pattern_of_namesakes(const char *stream_path) {
+    char *folder = process_folder(stream_path);
+    const char *pid = pid_in_name(folder);
     Text pattern = {0};
-    for (const char *at = raw_folder; at < end; at++)
+    for (const char *at = folder; pid && at < pid; at++)
         text_append(&pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
-    text_append(&pattern, ".[0-9]*.[0-9]*.dir/raw");
+    if (pid)
+        text_append(&pattern, "[0-9]*.[0-9]*.dir/raw");
+    free(folder);
     return pattern.at;
 }
 
-/* A fork keeps every address, while each exec lays the libraries somewhere new within a terabyte. A thread's
- * own data lies beside its libraries, so a relative is a run of the same program whose libraries lie near. */
+/* A fork keeps every address, while each exec lays the libraries somewhere new within a terabyte. So a
+ * relative is a run of the same program whose libraries or stack lie near the data that this process touches.
+ */
 static void find_relative(RawProcess *process, const char *stream_path) {
     uint64_t nearest = UINT64_C(64) << 20;
-    char *pattern = pattern_of_namesakes(process->folder);
-    Entries entries;
+    char *pattern = pattern_of_namesakes(stream_path);
+    Addresses addresses = first_addresses(stream_path);
     glob_t folders = {0};
-    if (entries_open(&entries, stream_path, &(Error){0}) == STREAM_OK && entries.at < entries.end && pattern)
+    if (addresses.count && pattern)
         glob(pattern, 0, NULL, &folders); /* NOLINT(concurrency-mt-unsafe): only for patterns with a tilde */
     for (size_t i = 0; i < folders.gl_pathc; i++) {
-        const RawProcess *other = process_in(process->all, folders.gl_pathv[i]);
-        const uint64_t distance = other->obstacle ? UINT64_MAX : distance_to(&other->log, &entries);
+        RawProcess *other = process_in(process->all, folders.gl_pathv[i]);
+        const uint64_t distance =
+            other->obstacle || !other->exited ? UINT64_MAX : distance_to(other, &addresses);
         process->lender = distance < nearest ? other : process->lender;
         nearest = MIN(nearest, distance);
     }
     globfree(&folders);
-    entries_free(&entries);
+    ARRAY_FREE(&addresses);
     free(pattern);
 }
 
@@ -248,7 +297,7 @@ RawProcess *raw_process_of(RawProcesses *processes, const char *stream_path) {
         find_relative(process, stream_path);
     prepare(process);
     if (process->lender)
-        prepare((RawProcess *)process->lender);
+        prepare(process->lender);
     return raw_process_share(process);
 }
 
