@@ -6,7 +6,7 @@ local -a subcommands formats knobs specs match mbegin mend
 local -A values
 
 for line in ${(f)"$($words[1] --help)"}; do
-    if [[ $line =~ '^  corelanes ([a-z]+) [^ ]+ +(.*)' ]]; then
+    if [[ $line =~ '^  corelanes ([a-z]+) [-A-Z. ]+  (.*)' ]]; then
         subcommands+=("$match[1]:$match[2]")
     elif [[ $line =~ '^  ([a-z]+) +\.[a-z]+ ' ]]; then
         formats+=($match[1])

@@ -54,7 +54,7 @@ void print_help(const CommandInfo *command) {
     if (commands & BIT(COMMAND_EXPORT)) {
         puts("\nFormats:");
         for (size_t i = 0; i < FORMAT_COUNT; i++)
-            printf("  %-10s%-12s%s\n", FORMATS[i]->name, FORMATS[i]->ending, FORMATS[i]->summary);
+            printf("  %-12s%-13s%s\n", FORMATS[i]->name, FORMATS[i]->ending, FORMATS[i]->summary);
     }
     if (commands & OPTIONS[OPTION_SCHEDULE].commands) {
         puts("\nKnobs for --schedule:");

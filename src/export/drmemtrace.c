@@ -234,6 +234,9 @@ static bool write_drmemtrace(const ExportJob *job) {
          (rename(export.draft, path) == 0 || cannot_write(path, job->error));
     if (ok)
         tell(&export);
+    else if (strstr(job->error->message, drafts)) /* which the user has never heard of */
+        error_set(job->error, ERROR_FAILED, "%s: cannot write%s", path,
+                  format_word("%s", strrchr(job->error->message, ':')).text);
     if (has_drafts)
         path_remove_all(drafts);
     ARRAY_EACH (conversion, &export.conversions) {

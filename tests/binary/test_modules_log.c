@@ -7,7 +7,7 @@
 #define COLUMNS "Columns: id, containing_id, start, end, entry, offset, preferred_base, (custom fields), path"
 
 static ModulesLog parsed(const char *text, size_t size) {
-    ModulesLog log;
+    ModulesLog log = {0};
     assert_true(modules_log_parse(text, size, &log, &(Error){0}));
     return log;
 }

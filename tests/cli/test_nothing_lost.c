@@ -10,7 +10,7 @@ static void an_export_never_replaces_its_input(void **state) {
     static const char *const CASES[][2] = {
         {"run", "run/raw/modules.log"},
         {"run", "run/bin/indexer"},
-        {"run", "run/raw/other.raw"},
+        {"run", "run/raw/funclist.log"},
         {"run/trace", "log-link"},
         {"run", "hard-link"},
         {"own.lanes", "own.lanes"},
@@ -22,7 +22,7 @@ static void an_export_never_replaces_its_input(void **state) {
     const char *folder = folder_with_demo();
     run_in(
         folder,
-        "corelanes export run -o own.lanes; corelanes export run -s cores=2,causal=1 -o two.zip; echo raw >run/raw/other.raw; "
+        "corelanes export run -o own.lanes; corelanes export run -s cores=2,causal=1 -o two.zip; echo >>run/raw/funclist.log; "
         "ln -s run/raw/modules.log log-link; ln -s own.lanes bundle-link; ln run/bin/indexer hard-link");
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_contains(

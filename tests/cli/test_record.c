@@ -12,11 +12,11 @@ static void the_program_keeps_its_input_output_and_status(void **state) {
     (void)state;
     const char *folder = scratch_folder();
     assert_string_equal(
-        run_in(folder, "echo in | " RECORD "sh -c 'cat; echo \"$@\"; exit 7' - --json -o 2>said; echo $?"),
+        run_in(folder, "echo in | " RECORD "sh -c 'cat; echo \"$@\"; exit 7' - --json -o 2>said || echo $?"),
         "in\n--json -o\n7\n");
     assert_contains(run_in(folder, "cat said"), "corelanes sh.run1\n");
     assert_contains(run_in(folder, "cat said"), "2 threads ran 10 instructions");
-    assert_string_equal(run_in(folder, RECORD "-- sh -c 'kill $$' 2>/dev/null; echo $?; ls -d *.run*"),
+    assert_string_equal(run_in(folder, RECORD "-- sh -c 'kill $$' 2>/dev/null || echo $?; ls -d *.run*"),
                         "143\nsh.run1\nsh.run2\n");
 }
 
@@ -52,7 +52,7 @@ static void what_cannot_be_recorded_is_said_and_leaves_nothing(void **state) {
 static void a_signal_is_passed_on_and_the_recording_kept(void **state) {
     (void)state;
     assert_contains(
-        run_in(scratch_folder(), RECORD "-o run sh -c 'kill $PPID; exec sleep 100' 2>&1; test $? = 143"),
+        run_in(scratch_folder(), RECORD "-o run sh -c 'kill $PPID; exec sleep 100' 2>&1 || test $? = 143"),
         "2 threads ran");
 }
 

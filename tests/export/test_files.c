@@ -19,6 +19,20 @@ static Exporting on_disk(const char *schedule, const char *second_schedule) {
     return exporting;
 }
 
+/* Every format can be made of a raw recording. */
+static Exporting from_raw(const char *schedule) {
+    char *path = memory_format("%s/run", scratch_folder()),
+         *command =
+             memory_format("cp -r '%s/tests/trace/raw/plain' %s; rm -r %s/*/trace", SOURCE_DIR, path, path);
+    free(run_shell(0, command));
+    Exporting exporting = exporting_new(
+        trace_load(&(TraceSource){&(TracePath){path}, 1}, &(Task){0}, &(Error){0}), schedule, NULL);
+    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_CAUSES), &(Task){0}, &exporting.error));
+    free(command);
+    free(path);
+    return exporting;
+}
+
 static Word name_for(size_t format) {
     return format_word("out%s", FORMATS[format]->ending);
 }
@@ -55,7 +69,7 @@ static void an_unknown_format_is_refused_with_the_list(void **state) {
 
 static void the_same_input_gives_the_same_bytes(void **state) {
     (void)state;
-    Exporting one = on_disk("cores=3,quantum=70", NULL), other = on_disk("cores=3,quantum=70", NULL);
+    Exporting one = from_raw("cores=3,quantum=70"), other = from_raw("cores=3,quantum=70");
     exporting_rename_trace(&other, one.trace->name);
     Exporting twin = {one.trace, one.request, other.folder}; /* a bundle names its trace's folder */
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
@@ -117,7 +131,7 @@ static bool try_export_of_at_most(Exporting *exporting, const char *name, rlim_t
 
 static void a_failed_write_leaves_no_file_and_no_draft(void **state) {
     (void)state;
-    Exporting exporting = on_disk("cores=3", NULL);
+    Exporting exporting = from_raw("cores=3");
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
         assert_false(try_export_of_at_most(&exporting, name_for(format).text, 10));
         assert_contains(exporting.error.message, name_for(format).text);
@@ -150,7 +164,7 @@ static void a_read_only_file_is_not_replaced(void **state) {
 
 static void cancelling_leaves_nothing(void **state) {
     (void)state;
-    Exporting exporting = on_disk("cores=3", NULL);
+    Exporting exporting = from_raw("cores=3");
     for (size_t format = 0; format < FORMAT_COUNT; format++) {
         char *path = memory_format("%s/%s", exporting.folder, name_for(format).text);
         exporting.request.format = FORMATS[format];
@@ -166,7 +180,7 @@ static void cancelling_leaves_nothing(void **state) {
 
 static void a_trace_folder_is_refused_even_through_a_link(void **state) {
     (void)state;
-    Exporting exporting = on_disk("cores=3", NULL);
+    Exporting exporting = from_raw("cores=3");
     const char *trace_file = exporting.trace->files.at[0].path;
     char *folder = memory_format("%.*s", (int)(strrchr(trace_file, '/') - trace_file), trace_file);
     char *folder_link = memory_format("%s/link", exporting.folder);

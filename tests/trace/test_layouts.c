@@ -95,28 +95,6 @@ static void folders_nested_past_the_limit_are_refused(void **state) {
     ARRAY_FREE(&path);
 }
 
-static void raw_files_get_the_command_that_converts_them(void **state) {
-    save_two_processes(*state);
-    save_text("a.dir/raw/drmemtrace.python3.11.9.0002.raw.lz4", "raw");
-    save_text("my c.dir/raw/window.0000/drmemtrace.ls.3.0004.raw", "raw");
-    assert_refused("my c.dir", "drraw2trace -indir 'my c.dir'");
-    Trace *trace = load_trace(".");
-    assert_warns(trace, false, "./my c.dir: left out");
-    assert_threads(trace, "10:1 9:2 5:3");
-}
-
-static void windows_that_are_still_raw_get_the_loop_that_converts_them(void **state) {
-    for (int window = 0; window < 3; window++)
-        save_text(format_word("a b.dir/raw/window.%04d/drmemtrace.ls.3.0004.raw", window).text, "raw");
-    const char *loop = "for window in 'a b.dir'/raw/window.*; do drraw2trace -indir \"$window\"; done";
-    assert_refused("a b.dir", loop);
-    save(short_thread(*state, 3, 1), "a b.dir/trace/window.0000/drmemtrace.ls.3.0004.trace", CONTAINER_NONE);
-    Trace *trace = load_trace("a b.dir");
-    assert_warns(trace, false, "a b.dir: 2 of its 3 windows left out");
-    assert_warns(trace, false, loop);
-    assert_threads(trace, "3:1");
-}
-
 static void a_tid_used_again_is_another_thread(void **state) {
     FakeFile *file = short_thread(*state, 7, 1);
     fake_switch(file, 7);
@@ -206,8 +184,6 @@ int main(void) {
         FOLDER_TEST(strays_are_passed_over),
         FOLDER_TEST(links_that_loop_end),
         FOLDER_TEST(folders_nested_past_the_limit_are_refused),
-        FOLDER_TEST(raw_files_get_the_command_that_converts_them),
-        FOLDER_TEST(windows_that_are_still_raw_get_the_loop_that_converts_them),
         FOLDER_TEST(a_tid_used_again_is_another_thread),
         FOLDER_TEST(interleaved_threads_come_in_order_of_appearance),
         FOLDER_TEST(a_thread_goes_on_in_later_window_folders),

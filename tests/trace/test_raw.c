@@ -77,7 +77,7 @@ static void a_thread_goes_on_across_exec(void **state) {
           *replaced = load_with(RECORDINGS "replace", NULL, 2);
     assert_int_equal(forked->threads.count, 2);
     assert_int_equal(thread_instrs(&forked->threads.at[0]),
-                     44); /* with none twice where its block broke off */
+                     42); /* with none twice where its block broke off */
     assert_int_equal(forked->threads.at[1].extents.count, 2);
     assert_in_range(forked->threads.at[1].history.facts.total.stores, 45000, 50000);
     assert_warns(forked, false, "its thread calls exec");

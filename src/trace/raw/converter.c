@@ -208,6 +208,11 @@ static bool is_hint(const BasicBlock *block, size_t address) {
     return false;
 }
 
+static bool resumes(const Converter *converter, const BasicBlock *block, Entry next) {
+    return entry_is_block(next) && raw_process_address(converter->blocks.process, next) - block->address <
+                                       block->prefixes[block->instr_count].bytes;
+}
+
 static Execution take_execution(Converter *converter, const BasicBlock *block) {
     Entries *entries = &converter->entries;
     const Entry *end = MIN(entries->end, entries->at + ENTRIES_IN_SIGHT / 2);
@@ -218,7 +223,7 @@ static Execution take_execution(Converter *converter, const BasicBlock *block) {
         if (block->bytes)
             find_interruption(&execution, *entries->at);
         if (execution.is_interrupted || execution.address_count >= block->address_count ||
-            !is_hint(block, execution.address_count))
+            !is_hint(block, execution.address_count) || resumes(converter, block, *entries->at))
             break;
     }
     return execution;
