@@ -19,7 +19,7 @@ set(STRICT_WARNINGS -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wstrict-
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzip zlib liblz4 liblzma)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzip zlib liblz4 liblzma libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(BINARIES REQUIRED IMPORTED_TARGET libdw libelf capstone)

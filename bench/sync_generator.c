@@ -142,9 +142,11 @@ static void play_round(Actor *actor, Pattern pattern, uint64_t round) {
 static Code *code_of_actors(const Trace *trace, const Actor *actors) {
     Code *code = code_begin_kept(trace);
     ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
+    ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
     for (NodeId node = CALLER_NODE; node <= CALLEE_NODE; node++) {
         ARRAY_PUSH(&code->nodes, (Node){node - 1, (FunctionId)code->functions.count});
-        ARRAY_PUSH(&code->functions, (Function){memory_format("function%u", node), "generated"});
+        ARRAY_PUSH(&code->functions, (Function){memory_format("function%u", node), .module = "generated"});
+        ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
     }
     for (ThreadId id = 0; id < trace->threads.count; id++)
         code->pass.threads[id] = actors[id].code;

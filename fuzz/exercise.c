@@ -115,7 +115,8 @@ static void check_code(const Trace *trace) {
     for (ThreadId id = 0; code && id < MIN(trace->threads.count, THREADS_READ); id++) {
         const uint64_t total = thread_instrs(&trace->threads.at[id]);
         Profile *profile = profile_exact(code, &(InstrRange){id, total / 3, total}, 1, &task, &error);
-        REQUIRE(thread_code_is_sound(code_of_thread(code, id), &trace->threads.at[id], 0));
+        REQUIRE(thread_code_is_sound(code_of_thread(code, id), &trace->threads.at[id],
+                                     program_module_count(program_of(code->programs, id))));
         REQUIRE(!profile || profile->instrs == total - total / 3);
         profile_free(profile);
     }

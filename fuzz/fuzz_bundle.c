@@ -18,7 +18,7 @@ static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
     Summary *summary = summary_in_full(timeline, &scope, opened->causes, &task, &error);
     if (summary)
         report_stats(&page, summary, 4);
-    report_locks(&page, opened->causes, timeline, &scope);
+    report_locks(&page, opened->causes, timeline, &scope, true);
     report_notes(&page, timeline, &scope, &opened->bundled_notes);
     summary_free(summary);
     grid_free(&page);

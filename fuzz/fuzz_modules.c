@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error;
-    ModulesLog log;
+    ModulesLog log = {0};
     modules_log_parse((const char *)data, size, &log, &error);
     ARRAY_EACH (segment, &log.segments)
         REQUIRE(segment->start < segment->end && segment->module < log.modules.count);

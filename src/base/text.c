@@ -183,3 +183,7 @@ void spelling_offer(Spelling *spelling, const char *candidate) {
         spelling->distance = distance;
     }
 }
+
+const char *text_after_mark(const char *text) {
+    return text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}

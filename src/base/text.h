@@ -46,6 +46,8 @@ void messages_free(Messages *messages);
 
 bool text_starts_with(const char *text, const char *start);
 bool text_ends_with(const char *text, const char *end);
+/* Past the byte order mark that some editors start a file with. */
+const char *text_after_mark(const char *text);
 /* Cuts the white space from both ends, in place. */
 char *text_trim(char *text);
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "binary/debug_info.h"
 #include "binary/primitives.h"
 
 #include <stdint.h>
@@ -13,6 +14,7 @@ typedef struct {
     uint64_t function; /* where its function starts: elsewhere for a .cold part */
     char *name;        /* as in the file, without a version; NULL if only unwind information bounds it */
     Primitive primitive;
+    const char *file; /* of a static function, if the table says */
 } Symbol;
 
 /* In order, and never overlapping. */
@@ -34,7 +36,8 @@ Binary *binary_of_image(uint8_t *bytes, size_t size, Error *error);
 char *binary_debug_file_beside(const char *path, const char *home);
 void binary_free(Binary *binary);
 
-/* Tells binaries apart by all that a pass over a trace takes from them: code, bounds and primitives. Never 0.
+/* Tells binaries apart by all that a pass over a trace takes from them: code, bounds, primitives and debug
+ * information. Never 0.
  */
 uint64_t binary_fingerprint(const Binary *binary);
 /* The same for the names and places of its data. */
@@ -50,13 +53,11 @@ const SymbolList *binary_data(const Binary *binary);
 size_t symbols_find(const SymbolList *symbols, uint64_t address);
 /* The one that holds the address, or NULL. */
 const Symbol *symbols_at(const SymbolList *symbols, uint64_t address);
+void symbols_free(SymbolList *symbols);
 
-typedef struct {
-    const char *file; /* NULL if it is not known; holds as long as the binary */
-    int line;
-} SourceLine;
-
-SourceLine binary_line(Binary *binary, uint64_t address);
-
-/* A C++ or Rust name as its source has it, and any other as it is. The caller frees it. */
-char *demangled(const char *symbol, bool with_parameters);
+/* Never NULL, but it may know nothing. */
+DebugInfo *binary_debug_info(const Binary *binary);
+bool binary_is_go(const Binary *binary);
+/* Whether the function there came with the language or a library: by its source file, or else by its name, or
+ * by having no source where `main` has. */
+bool binary_is_library_code(Binary *binary, uint64_t address);

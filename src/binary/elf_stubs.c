@@ -70,7 +70,11 @@ static void read_stub_section(Elf *elf, const char *name, const Imports *imports
     if (!contents || !contents->d_buf || !gelf_getehdr(elf, &file) || !gelf_getshdr(section, &header))
         return;
     if (file.e_machine == EM_X86_64) {
-        const size_t size = header.sh_entsize == 8 ? 8 : 16;
+        /* A short stub is a jump and two bytes of padding. A static program's section does not give the size.
+         */
+        const bool is_short =
+            contents->d_size >= 8 && memcmp((const char *)contents->d_buf + 6, "\x66\x90", 2) == 0;
+        const size_t size = header.sh_entsize == 8 || is_short ? 8 : 16;
         for (size_t at = 0; at + size <= contents->d_size; at += size)
             add_stub(stubs, header.sh_addr + at, size,
                      name_by_slot(imports, (const uint8_t *)contents->d_buf + at, size, header.sh_addr + at));

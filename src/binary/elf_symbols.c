@@ -14,32 +14,23 @@ typedef struct {
     const char *name;
     uint32_t source_file; /* counts the file symbols before it, to tell static functions of one name apart */
     bool global;
+    const char *file;
 } Entry;
 
 typedef ARRAY(Entry) Entries;
-
-Elf_Scn *elf_section_named(Elf *elf, const char *name) {
-    size_t names;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
-        const char *found = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (found && strcmp(found, name) == 0)
-            return section;
-    }
-    return NULL;
-}
 
 static void read_table(Elf *elf, Elf_Scn *table, size_t names, bool has_thumb, Entries *functions,
                        Entries *data) {
     Elf_Data *contents = elf_getdata(table, NULL);
     uint32_t source_file = 0;
+    const char *file = NULL;
     GElf_Sym symbol;
     for (int i = 0; contents && gelf_getsym(contents, i, &symbol); i++) {
         const int type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
         const char *name = elf_strptr(elf, names, symbol.st_name);
         GElf_Shdr home;
         source_file += type == STT_FILE;
+        file = type != STT_FILE ? file : name && *name ? name : NULL;
         if (!name || !*name || symbol.st_shndx == SHN_UNDEF ||
             !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
             continue;
@@ -48,7 +39,8 @@ static void read_table(Elf *elf, Elf_Scn *table, size_t names, bool has_thumb, E
                        home.sh_addr + home.sh_size,
                        name,
                        binding == STB_LOCAL ? source_file : 0,
-                       binding != STB_LOCAL};
+                       binding != STB_LOCAL,
+                       binding == STB_LOCAL ? file : NULL};
         const bool is_bare_label = type == STT_NOTYPE && entry.global && home.sh_flags & SHF_EXECINSTR;
         if (type == STT_OBJECT) {
             ARRAY_PUSH(data, entry);
@@ -141,7 +133,7 @@ static SymbolList choose_symbols(Entries *entries, const SymbolList *bounds) {
         if (end > entry->start && (symbols.count == 0 || ARRAY_LAST(&symbols)->end <= entry->start))
             ARRAY_PUSH(&symbols, (Symbol){entry->start, end, entry->start,
                                           memory_format("%.*s", (int)strcspn(entry->name, "@"), entry->name),
-                                          primitive});
+                                          primitive, entry->file});
     }
     return symbols;
 }

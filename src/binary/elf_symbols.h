@@ -5,17 +5,11 @@
  * one does not. */
 #pragma once
 
-#include "binary/binary.h"
-
-#include <libelf.h>
+#include "binary/elf_files.h"
 
 /* `debug` is its separate debug file, or NULL. */
 void elf_read_symbols(Elf *elf, Elf *debug, SymbolList *functions, SymbolList *data);
-void symbols_free(SymbolList *symbols);
 
 /* The two sources that have a file of their own. Each appends, in no order. */
 void elf_read_stubs(Elf *elf, const SymbolList *functions, SymbolList *stubs);
 void elf_read_unwind_bounds(Elf *elf, SymbolList *bounds);
-
-/* NULL if there is none. */
-Elf_Scn *elf_section_named(Elf *elf, const char *name);

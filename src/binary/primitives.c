@@ -27,11 +27,13 @@ static const char *const NAMES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SEMAPHORE_POST] = " sem_post ",
     [PRIMITIVE_BARRIER] = " pthread_barrier_wait ",
     [PRIMITIVE_JOIN] = " pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join ",
+    [PRIMITIVE_PARK] = " runtime.mcall runtime.morestack runtime.morestack.abi0 ",
+    [PRIMITIVE_SWITCH] = " gogo jump_fcontext ",
 };
 
 Primitive primitive_named(const char *symbol) {
     const size_t length = strlen(symbol);
-    const bool plausible = length > 4 && strchr("pmoGcst", *symbol);
+    const bool plausible = length > 3 && strchr("pmoGcstrgj", *symbol);
     for (Primitive primitive = PRIMITIVE_LOCK; plausible && primitive < PRIMITIVE_COUNT; primitive++)
         for (const char *at = NAMES[primitive]; (at = strstr(at + 1, symbol));)
             if (at[-1] == ' ' && at[length] == ' ')

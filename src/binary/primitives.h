@@ -18,6 +18,8 @@ typedef enum {
     PRIMITIVE_SEMAPHORE_POST,
     PRIMITIVE_BARRIER,
     PRIMITIVE_JOIN,
+    PRIMITIVE_PARK,   /* Go leaves a goroutine's stack for the scheduler's */
+    PRIMITIVE_SWITCH, /* it ends in a jump to another stack */
     PRIMITIVE_COUNT,
 } Primitive;
 

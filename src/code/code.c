@@ -9,96 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define UNKNOWN_MODULE "[unknown]"
-
-typedef struct {
-    Code *code;
-    Map module_numbers, first_functions, function_ids, children;
-    ARRAY(const char *) symbols; /* by function: as the binary has it, or NULL */
-} Joiner;
-
 const char *why_no_code(const Trace *trace) {
     return trace->type_bits & FILE_TYPE_INSTRS_FILTERED
                ? "this trace is filtered, so it lacks most instructions, calls and returns; functions and stacks need a whole one"
                : NULL;
 }
 
-/* Functions */
-
-static uint64_t text_key(const char *text) {
-    return (uint64_t)checksum_crc32c(text, strlen(text)) << 32 | checksum_crc32(0, text, strlen(text));
-}
-
-static uint32_t number_of(Map *numbers, uint64_t key) {
-    uint64_t *number = map_at(numbers, key);
-    if (!*number)
-        *number = numbers->count;
-    return (uint32_t)(*number - 1);
-}
-
-static char *name_by_address(const CodePlace *place, const LoadedModule *module) {
-    if (place->address == UNKNOWN_CODE_ADDRESS)
-        return memory_format("[unknown code]");
-    const char *lead = place->origin == ORIGIN_INSIDE ? INSIDE : "";
-    return module->name ? memory_format("%s%s+0x%" PRIx64, lead, module->name, place->address - module->base)
-                        : memory_format("%s0x%" PRIx64, lead, place->address);
-}
-
-/* Processes share the functions of a binary. Code outside any module is only known within its process's log.
- */
-static FunctionId join_function(Joiner *joiner, ThreadId thread, const CodePlace *place) {
-    Code *code = joiner->code;
-    Program *program = program_of(code->programs, thread);
-    const LoadedModule module =
-        place->module == NO_MODULE ? (LoadedModule){0} : program_module(program, (ModuleId)place->module);
-    const uint64_t module_key = module.binary ? binary_fingerprint(module.binary)
-                                : module.path ? text_key(module.path)
-                                              : (uint64_t)program_fingerprint(program) << 16 |
-                                                    code->trace->threads.at[thread].workload;
-    const uint32_t module_number = number_of(&joiner->module_numbers, module_key);
-    const uint64_t key = (uint64_t)module_number << 48 ^ (place->address - module.base) ^
-                         (uint64_t)(place->origin == ORIGIN_INSIDE) << 47;
-    const FunctionId id = number_of(&joiner->function_ids, key);
-    if (id < code->functions.count)
-        return id;
-    const uint64_t address = place->address - module.bias;
-    const Symbol *symbol = module.binary && place->origin == ORIGIN_BINARY
-                               ? symbols_at(binary_functions(module.binary), address)
-                               : NULL;
-    const char *name = symbol ? symbol->name : NULL;
-    uint64_t *first = map_at(&joiner->first_functions, module_number);
-    *first = *first ? *first : id + 1U;
-    ARRAY_PUSH(&joiner->symbols, name);
-    ARRAY_PUSH(&code->functions, (Function){name ? demangled(name, false) : name_by_address(place, &module),
-                                            module.name ? module.name : UNKNOWN_MODULE, module_number,
-                                            module.binary, address, (FunctionId)(*first - 1), UINT32_MAX,
-                                            name != NULL, place->is_own, module.is_loader});
-    return id;
-}
-
-/* Parameters make names long, so only overloads get them. */
-static void tell_overloads_apart(const Joiner *joiner) {
-    Map uses = {0};
-    ARRAY_EACH (function, &joiner->code->functions)
-        ++*map_at(&uses, text_key(function->name) + function->module_number);
-    for (size_t i = 0; i < joiner->symbols.count; i++) {
-        Function *function = &joiner->code->functions.at[i];
-        if (function->has_name && map_get(&uses, text_key(function->name) + function->module_number) > 1) {
-            free(function->name);
-            function->name = demangled(joiner->symbols.at[i], true);
-        }
-    }
-    map_free(&uses);
-}
-
 /* The tree */
 
-static NodeId join_node(Joiner *joiner, NodeId parent, FunctionId function) {
-    Code *code = joiner->code;
-    uint64_t *child = map_at(&joiner->children, (uint64_t)parent << 32 | function);
+static void begin_tree(Code *code) {
+    ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
+    ARRAY_PUSH(&code->depths, 0);
+    ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
+}
+
+static NodeId join_node(Code *code, Map *children, NodeId parent, FunctionPair pair) {
+    uint64_t *child =
+        map_at(children, (uint64_t)parent << 32 |
+                             (pair.compiled == NO_FUNCTION ? BIT(31) | pair.written : pair.compiled));
     if (!*child) {
         *child = code->nodes.count;
-        ARRAY_PUSH(&code->nodes, (Node){parent, function});
+        ARRAY_PUSH(&code->nodes, (Node){parent, pair.written});
+        ARRAY_PUSH(&code->compiled_of, pair.compiled);
         const uint16_t depth = code->depths.at[parent];
         ARRAY_PUSH(&code->depths, (uint16_t)(depth + (depth < UINT16_MAX)));
     }
@@ -107,24 +39,20 @@ static NodeId join_node(Joiner *joiner, NodeId parent, FunctionId function) {
 
 /* A caller that was revealed later comes after its callee in a thread's own tree, so callers are joined
  * first. */
-static void join_thread(Joiner *joiner, ThreadId id) {
-    const ThreadCode *own = code_of_thread(joiner->code, id);
-    NodeId *joined = joiner->code->threads[id].nodes = NEW(NodeId, own->nodes.count);
-    FunctionId *functions = NEW(FunctionId, own->functions.count);
-    for (size_t i = 0; i < own->functions.count; i++)
-        functions[i] = join_function(joiner, id, &own->functions.at[i]);
+static void join_thread(Code *code, Map *children, ThreadId id, const FunctionPair *functions) {
+    const ThreadCode *own = code_of_thread(code, id);
+    NodeId *joined = code->threads[id].nodes = NEW(NodeId, own->nodes.count);
     ARRAY(NodeId) waiting = {0};
     for (NodeId start = 1; start < own->nodes.count; start++) {
         for (NodeId node = start; node != ROOT_NODE && !joined[node]; node = own->nodes.at[node].parent)
             ARRAY_PUSH(&waiting, node);
         while (waiting.count) {
             const NodeId node = waiting.at[--waiting.count];
-            joined[node] = join_node(joiner, joined[own->nodes.at[node].parent],
+            joined[node] = join_node(code, children, joined[own->nodes.at[node].parent],
                                      functions[own->nodes.at[node].function]);
         }
     }
     ARRAY_FREE(&waiting);
-    free(functions);
 }
 
 /* Walks the tree depth first, counting how often each function is on the stack. */
@@ -158,8 +86,39 @@ static void rank_functions(Code *code) {
     Profile *profile = profile_estimate(code, all.at, all.count);
     for (uint32_t rank = 0; rank < profile->functions.count; rank++)
         code->functions.at[profile->functions.at[rank].function].rank = rank;
+    for (NodeId node = 1; node < code->nodes.count; node++)
+        if (!node_is_inlined(code, node))
+            code->compiled.at[code->compiled_of.at[node]].rank = node_function(code, node)->rank;
     profile_free(profile);
     ARRAY_FREE(&all);
+}
+
+/* A program starts where the loader's stack ends. */
+static void add_start_up(Code *code, ThreadId id, uint64_t from) {
+    const ThreadCode *own = code_of_thread(code, id);
+    const Level finest = code_level(own, 0);
+    uint64_t to = from;
+    for (size_t i = level_find(finest, from); i < finest.count && to >= finest.at[i].start; i++)
+        for (const BlockEntry *entry = own->entries.at + finest.at[i].first_entry;
+             entry < own->entries.at + finest.at[i].first_entry + finest.at[i].entry_count; entry++) {
+            const NodeId node = code->threads[id].nodes[entry->node];
+            to += node != ROOT_NODE && node_function(code, node_at_depth(code, node, 1))->in_loader
+                      ? entry->instrs
+                      : 0;
+        }
+    const InstrRange *last = code->start_up.count ? ARRAY_LAST(&code->start_up) : NULL;
+    if (to > from && (!last || last->thread != id || last->to <= from))
+        ARRAY_PUSH(&code->start_up,
+                   (InstrRange){id, from, MIN(to, thread_instrs(&code->trace->threads.at[id]))});
+}
+
+static void find_start_up(Code *code) {
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        add_start_up(code, id, 0);
+        ARRAY_EACH (event, &code->trace->threads.at[id].history.events)
+            if (event->kind == EVENT_EXEC && event->instrs)
+                add_start_up(code, id, event->instrs);
+    }
 }
 
 static void add_warnings(Code *code) {
@@ -201,23 +160,55 @@ Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error 
         code_free(code);
         return NULL;
     }
-    Joiner joiner = {code};
-    ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
-    ARRAY_PUSH(&code->depths, 0);
-    task_begin(task, "Naming functions", trace->threads.count, false);
-    for (ThreadId id = 0; id < trace->threads.count; id++, task_advance(task, 1))
-        join_thread(&joiner, id);
-    tell_overloads_apart(&joiner);
+    FunctionPair **functions =
+        name_functions(trace, code->programs, code->pass.threads, &code->functions, &code->compiled, task);
+    Map children = {0};
+    begin_tree(code);
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        join_thread(code, &children, id, functions[id]);
+        free(functions[id]);
+    }
+    free((void *)functions);
+    map_free(&children);
     mark_outermost(code);
     rank_functions(code);
     assign_roles(code);
+    find_start_up(code);
     add_warnings(code);
-    map_free(&joiner.module_numbers);
-    map_free(&joiner.first_functions);
-    map_free(&joiner.function_ids);
-    map_free(&joiner.children);
-    ARRAY_FREE(&joiner.symbols);
     return code;
+}
+
+Code *code_as_compiled(const Code *code) {
+    Code *view = NEW(Code, 1);
+    *view = (Code){code->trace,
+                   code,
+                   .programs = code->programs,
+                   code->pass,
+                   NEW(ThreadNames, code->trace->threads.count),
+                   code->compiled,
+                   .warnings = code->warnings};
+    NodeId *nodes = NEW(NodeId, code->nodes.count);
+    Map children = {0};
+    begin_tree(view);
+    for (NodeId node = 1; node < code->nodes.count; node++) {
+        const NodeId caller = nodes[code->nodes.at[node].parent];
+        const FunctionId function = code->compiled_of.at[node];
+        nodes[node] = function == NO_FUNCTION
+                          ? caller
+                          : join_node(view, &children, caller, (FunctionPair){function, function});
+    }
+    map_free(&children);
+    mark_outermost(view);
+    view->kept.same_nodes = code->kept.same_nodes ? nodes : NULL;
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        const size_t count = view->kept.same_nodes ? 0 : code_of_thread(code, id)->nodes.count;
+        view->threads[id] = (ThreadNames){view->kept.same_nodes ? nodes : NEW(NodeId, count), NO_FUNCTION};
+        for (size_t own = 0; own < count; own++)
+            view->threads[id].nodes[own] = nodes[code->threads[id].nodes[own]];
+    }
+    if (!view->kept.same_nodes)
+        free(nodes);
+    return view;
 }
 
 Code *code_begin_kept(const Trace *trace) {
@@ -235,6 +226,7 @@ void code_finish_kept(Code *code) {
         const uint16_t above = node ? code->depths.at[code->nodes.at[node].parent] : 0;
         ARRAY_PUSH(&code->depths, (uint16_t)(above + (node && above < UINT16_MAX)));
         code->kept.same_nodes[node] = node;
+        assert(node < code->compiled_of.count);
     }
     mark_outermost(code);
     for (ThreadId id = 0; id < code->trace->threads.count; id++) {
@@ -245,6 +237,9 @@ void code_finish_kept(Code *code) {
     }
     blocks_free(&builder);
     count_roles(code);
+    find_start_up(code);
+    label_functions(&code->functions);
+    label_functions(&code->compiled);
 }
 
 void code_free(Code *code) {
@@ -256,20 +251,29 @@ void code_free(Code *code) {
     messages_free(&code->kept.texts);
     map_free(&code->kept.data_names);
     ARRAY_FREE(&code->kept.lines);
-    ARRAY_EACH (function, &code->functions)
-        free(function->name);
-    ARRAY_FREE(&code->functions);
     ARRAY_FREE(&code->nodes);
     ARRAY_FREE(&code->depths);
-    messages_free(&code->warnings);
-    pass_result_free(&code->pass, code->trace);
-    programs_free(code->programs);
+    ARRAY_FREE(&code->compiled_of);
+    ARRAY_FREE(&code->start_up);
+    if (!code->written) {
+        functions_free(&code->functions);
+        functions_free(&code->compiled);
+        messages_free(&code->warnings);
+        pass_result_free(&code->pass, code->trace);
+        programs_free(code->programs);
+    }
     free(code->outermost);
     free(code->threads);
     free(code);
 }
 
 /* Questions */
+
+bool node_lies_in(const Code *code, NodeId node, FunctionId function) {
+    while (code->nodes.at[node].function != function && node_is_inlined(code, node))
+        node = code->nodes.at[node].parent;
+    return code->nodes.at[node].function == function;
+}
 
 NodeId node_in_own_code(const Code *code, NodeId node) {
     for (NodeId caller = node; caller != ROOT_NODE; caller = code->nodes.at[caller].parent)
@@ -309,11 +313,15 @@ char *code_data_name(const Code *code, ThreadId thread, uint64_t address) {
 
 void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *text) {
     for (size_t listed = 0; node != ROOT_NODE && listed < most_functions; listed++) {
+        while (node_is_library_detail(code, node))
+            node = code->nodes.at[node].parent;
         const FunctionId function = code->nodes.at[node].function;
+        const bool is_inlined = node_is_inlined(code, node);
         size_t times = 0;
         for (; code->nodes.at[node].function == function; node = code->nodes.at[node].parent)
             times++;
-        text_append(text, "%s%s", listed ? " ← " : "", code->functions.at[function].name);
+        text_append(text, "%s%s%s", listed ? " ← " : "", code->functions.at[function].label,
+                    is_inlined ? " " INLINED_MARK : "");
         if (times > 1)
             text_append(text, " ×%zu", times);
     }

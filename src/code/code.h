@@ -3,26 +3,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "code/names/functions.h"
 #include "code/pass/code_pass.h"
-
-typedef struct {
-    char *name;         /* demangled; "module+0xoffset" or an address if it has none. May hold any bytes */
-    const char *module; /* the file's name, or "[unknown]" */
-    uint32_t module_number; /* the same for all of a module's functions */
-    Binary *binary;         /* or NULL */
-    uint64_t address;       /* in the binary, if there is one */
-    FunctionId first_of_module;
-    uint32_t rank; /* by its own instructions in the whole trace, from 0 */
-    bool has_name, is_own, in_loader;
-} Function;
-
-/* Leads the name of a function whose start is unknown. */
-#define INSIDE "inside "
-
-/* What goes before its name in "94% in merge". */
-static inline const char *preposition_for(const Function *function) {
-    return text_starts_with(function->name, INSIDE) ? "" : "in ";
-}
 
 typedef struct {
     NodeId *nodes;      /* for each of the thread's own nodes, that of the whole tree */
@@ -47,16 +29,20 @@ static inline uint64_t data_key(const Thread *thread, uint64_t address) {
     return address ^ (thread->history.facts.pid << 10 | thread->workload) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-typedef struct {
+typedef struct Code {
     const Trace *trace;
+    const struct Code *written; /* that this borrows from, if it is from code_as_compiled() */
     KeptNames kept;
     Programs *programs;
     PassResult pass;
     ThreadNames *threads; /* by ThreadId */
-    ARRAY(Function) functions;
-    Nodes nodes;            /* a node's parent comes before it */
-    ARRAY(uint16_t) depths; /* by node; 1 for a stack of one function */
-    bool *outermost;        /* by node: its function is not among its callers */
+    Functions functions;  /* as written */
+    Functions compiled;
+    FunctionIds compiled_of; /* by node; NO_FUNCTION where it is inlined */
+    InstrRanges start_up;    /* what the loader runs before each program, by thread and position */
+    Nodes nodes;             /* a node's parent comes before it */
+    ARRAY(uint16_t) depths;  /* by node; 1 for a stack of one function */
+    bool *outermost;         /* by node: its function is not among its callers */
     Messages warnings;
 } Code;
 
@@ -71,6 +57,8 @@ Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error 
  * each thread's finest blocks. */
 Code *code_begin_kept(const Trace *trace);
 void code_finish_kept(Code *code);
+/* The same counts by symbol, with nothing inlined, for profiles. Borrows the code. */
+Code *code_as_compiled(const Code *code);
 void code_free(Code *code);
 
 static inline const ThreadCode *code_of_thread(const Code *code, ThreadId thread) {
@@ -82,6 +70,18 @@ static inline const Function *node_function(const Code *code, NodeId node) {
     return &code->functions.at[code->nodes.at[node].function];
 }
 
+static inline bool node_is_inlined(const Code *code, NodeId node) {
+    return node != ROOT_NODE && code->compiled_of.at[node] == NO_FUNCTION;
+}
+
+/* What a library inlined into itself, which a stack for people leaves out. */
+static inline bool node_is_library_detail(const Code *code, NodeId node) {
+    return node_is_inlined(code, node) && !node_function(code, node)->is_own &&
+           !node_function(code, code->nodes.at[node].parent)->is_own;
+}
+
+/* Whether the node's instructions are the function's own, or were inlined into it. */
+bool node_lies_in(const Code *code, NodeId node, FunctionId function);
 /* The node or the nearest of its callers that is the program's own code; else the node itself. */
 NodeId node_in_own_code(const Code *code, NodeId node);
 /* The node or its caller at that depth; ROOT_NODE if it is not that deep. */
@@ -97,11 +97,9 @@ void describe_stack(const Code *code, NodeId node, size_t most_functions, Text *
 /* Where the program's own code made the call that led to the event. */
 SourceLine line_of_event(const Code *code, ThreadId thread, const Event *event);
 
-typedef ARRAY(FunctionId) FunctionIds;
-
-/* The functions that an option names: all with exactly that name, or else all with the one name that ends in
- * it, as `Sessions::contains` does in `contains`. None, with a usage error that lists the candidates, for
- * anything else. */
+/* The functions that an option names: all with exactly that name, or else all with the one short name that
+ * ends in it, as `Sessions::contains` does in `contains`. A file may lead it, as in `util.c:helper`. None,
+ * with a usage error that lists the candidates, for anything else. */
 FunctionIds code_functions_named(const Code *code, const char *name, Error *error);
 /* For a search: the function of that name, or else the shortest whose name holds it; or NO_FUNCTION. */
 FunctionId code_search_function(const Code *code, const char *text);

@@ -15,11 +15,14 @@ static void write_name(FILE *out, const char *name) {
 }
 
 static bool write_folded(const ExportJob *job) {
-    const Code *code = job->request->opened.code;
+    Code *compiled = job->request->inlined ? NULL : code_as_compiled(job->request->opened.code);
+    const Code *code = compiled ? compiled : job->request->opened.code;
     const Excerpt *excerpt = &job->request->excerpts[0];
     Profile *profile = scope_profile(code, excerpt->timeline, &excerpt->scope, job->task, job->error);
-    if (!profile)
+    if (!profile) {
+        code_free(compiled);
         return false;
+    }
     if (profile->estimated_instrs) {
         text_append(job->note, "%s at the range's ends are estimates; exact counts need ",
                     format_plural(profile->estimated_instrs, "instruction").text);
@@ -39,6 +42,7 @@ static bool write_folded(const ExportJob *job) {
     }
     ARRAY_FREE(&stack);
     profile_free(profile);
+    code_free(compiled);
     return true;
 }
 
@@ -46,5 +50,5 @@ const ExportFormat FOLDED_FORMAT = {"folded",
                                     ".folded",
                                     "instructions by stack, for flamegraph.pl and speedscope",
                                     .write = write_folded,
-                                    TAKES_EXCERPT,
+                                    TAKES_EXCERPT | TAKES_INLINED,
                                     .needs_code = true};

@@ -289,9 +289,12 @@ static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
         if (edge == slices.edges.at || edge[-1].thread != edge->thread)
             write_track(encoder, edge->thread);
         const bool begins = edge->function != NO_FUNCTION;
+        char *name = begins ? memory_format("%s%s", code->functions.at[edge->function].label,
+                                            edge->is_inlined ? " " INLINED_MARK : "")
+                            : NULL;
         write_track_event(encoder, edge->thread, to_ns(excerpt->timeline->schedule->clock, edge->time),
-                          begins ? TYPE_BEGIN : TYPE_END,
-                          begins ? code->functions.at[edge->function].name : NULL);
+                          begins ? TYPE_BEGIN : TYPE_END, name);
+        free(name);
     }
     if (slices.resolution_instrs && encoder->excerpt == 0)
         text_append(job->note,

@@ -123,7 +123,7 @@ static bool fill_trace(Page *page, const ExportJob *job) {
 static bool fill_locks(Page *page, const ExportJob *job) {
 
     const Excerpt *excerpt = &job->request->excerpts[0];
-    report_locks(page, job->request->opened.causes, excerpt->timeline, &excerpt->scope);
+    report_locks(page, job->request->opened.causes, excerpt->timeline, &excerpt->scope, true);
     return true;
 }
 

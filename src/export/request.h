@@ -48,6 +48,7 @@ typedef enum {
     TAKES_PER_CORE = 1 << 15,
     TAKES_CACHE = 1 << 16,
     TAKES_ANONYMOUS = 1 << 17,
+    TAKES_INLINED = 1 << 18,
 
     TAKES_EXCERPT = TAKES_SCHEDULE | TAKES_SCOPE,
     TAKES_FIGURE_STYLE = TAKES_TITLE | TAKES_HEIGHT | TAKES_LEGEND,
@@ -115,7 +116,7 @@ typedef struct {
     FigureStyle style;
     RoiRequest roi;
     CacheShape cache;
-    bool per_core, anonymous;
+    bool per_core, anonymous, inlined;
 } ExportRequest;
 
 static inline const Trace *request_trace(const ExportRequest *request) {

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/files.h"
 #include "binary/modules_log.h"
+#include "binary/perf_map.h"
 #include "trace/discover.h"
 
 #include <dirent.h>
@@ -130,6 +131,17 @@ static void keep_binaries(Keeper *keeper, WatchedProcess *process) {
     free(log_path);
 }
 
+/* One that is older than the recording is of an earlier process with that pid. */
+static void keep_perf_map(Keeper *keeper, const WatchedProcess *process) {
+    const Word from = format_word("/tmp/" PERF_MAP_NAME, (uint64_t)process->pid);
+    struct stat status;
+    if (lstat(from.text, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < keeper->started)
+        return;
+    char *to = memory_format("%s/%s", process->folder, path_name(from.text));
+    keep_file(keeper, from.text, to);
+    free(to);
+}
+
 /* A process that called exec has a new folder, and its earlier ones never get their list. */
 static void leave_behind(Keeper *keeper, const WatchedProcess *ended) {
     ARRAY_EACH (process, &keeper->processes) {
@@ -156,8 +168,10 @@ void keeper_look(Keeper *keeper) {
         else
             hold_files(keeper, process);
     }
-    MAP_EACH (place, &ended)
+    MAP_EACH (place, &ended) {
+        keep_perf_map(keeper, &keeper->processes.at[place->key]);
         leave_behind(keeper, &keeper->processes.at[place->key]);
+    }
     map_free(&ended);
 }
 

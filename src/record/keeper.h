@@ -22,10 +22,11 @@ typedef struct {
     ARRAY(HeldFile) held;
 } WatchedProcess;
 
-/* Zero all but the first two. */
+/* Zero all but the first three. */
 typedef struct {
     const char *folder;
     const char *tracer_home; /* nothing under it is the program's */
+    time_t started;
     ARRAY(WatchedProcess) processes;
     Map known,
         copy_places; /* by a hash of a folder's name, and of a file's identity: a place in `copies`, plus 1 */

@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { TICK_NS = 25000000, PAUSE_PER_COST = 20, STATUS_OF_SIGNAL = 128, CANNOT_RUN = 126 };
@@ -252,7 +253,7 @@ static bool prepare(Run *run, Error *error) {
     run->folder = memory_require(realpath(run->recording->folder, NULL));
     run->tracer_home = path_folder(run->drrun);
     path_ascend(&run->tracer_home);
-    run->keeper = (Keeper){run->folder, run->tracer_home};
+    run->keeper = (Keeper){run->folder, run->tracer_home, time(NULL) - 1};
     const uint64_t room = free_bytes(run);
     run->least_free_bytes = MIN(usual_reserve_bytes, room / 2);
     return room >= least_bytes ||

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/limits.h"
+#include "binary/names.h"
 #include "code/pass/replay.h"
 #include "store/sections.h"
 
@@ -107,23 +108,31 @@ static void put_text(Wire *wire, const char *text) {
     wire_text(wire, (char **)&text);
 }
 
-static void write_functions(Wire *wire, const Code *code, bool anonymous) {
-    put(wire, code->functions.count);
-    ARRAY_EACH (function, &code->functions) {
-        put_text(wire, anonymous
-                           ? format_word("function_%zu", (size_t)(function - code->functions.at) + 1).text
-                           : function->name);
+static void write_functions(Wire *wire, const Functions *functions, const char *stand_in) {
+    put(wire, functions->count);
+    ARRAY_EACH (function, functions) {
+        put_text(wire, stand_in ? format_word("%s_%zu", stand_in, (size_t)(function - functions->at) + 1).text
+                                : function->name);
         put_text(wire,
-                 anonymous ? format_word("module_%u", function->module_number + 1).text : function->module);
+                 stand_in ? format_word("module_%u", function->module_number + 1).text : function->module);
         put(wire, function->module_number);
         put(wire, function->first_of_module);
         put(wire, function->rank);
-        put(wire, (uint64_t)(function->has_name + 2 * function->is_own + 4 * function->in_loader));
+        put(wire, (uint64_t)(function->has_name + 2 * function->is_own + 4 * function->in_loader +
+                             8 * function->is_inlined));
+        put_text(wire, stand_in || !function->declared.file ? "" : path_name(function->declared.file));
+        put(wire, stand_in ? 0 : (uint32_t)function->declared.line);
     }
+}
+
+static void write_tree(Wire *wire, const Code *code, bool anonymous) {
+    write_functions(wire, &code->functions, anonymous ? "function" : NULL);
+    write_functions(wire, &code->compiled, anonymous ? "function" : NULL);
     put(wire, code->nodes.count - 1);
     for (NodeId node = 1; node < code->nodes.count; node++) {
         put(wire, node - 1 - code->nodes.at[node].parent);
         put(wire, code->nodes.at[node].function);
+        put(wire, code->compiled_of.at[node] + 1U);
     }
 }
 
@@ -233,7 +242,7 @@ bool write_code(Wire *wire, const SectionRequest *request) {
     task_begin(task, "Writing the bundle", threads, false);
     wire_messages(wire,
                   anonymous ? &(Messages){&hidden, code->warnings.count > 0} : (Messages *)&code->warnings);
-    write_functions(wire, code, anonymous);
+    write_tree(wire, code, anonymous);
     for (ThreadId id = 0; id < threads; id++, task_advance(task, 1)) {
         put(wire, code->threads[id].role + 1U);
         write_blocks(wire, code, id);
@@ -263,24 +272,47 @@ static const char *get_text(Wire *wire, Code *code) {
     return *ARRAY_LAST(&code->kept.texts);
 }
 
-static void read_functions(Wire *wire, Code *code) {
-    WIRE_LIST(wire, &code->functions);
-    ARRAY_EACH (function, &code->functions) {
+static SourceLine get_line(Wire *wire, Code *code) {
+    const char *file = get_text(wire, code);
+    return (SourceLine){*file ? file : NULL, (int)get_below(wire, INT32_MAX)};
+}
+
+static void read_functions(Wire *wire, Code *code, Functions *functions) {
+    WIRE_LIST(wire, functions);
+    ARRAY_EACH (function, functions) {
         wire_text(wire, &function->name);
         function->module = get_text(wire, code);
         function->module_number = get_below(wire, SIZE_MAX);
-        function->first_of_module = get_below(wire, code->functions.count);
+        function->first_of_module = get_below(wire, functions->count);
         function->rank = get_below(wire, SIZE_MAX);
-        const uint32_t flags = get_below(wire, 8);
+        const uint32_t flags = get_below(wire, 16);
         function->has_name = flags & 1;
         function->is_own = flags & 2;
         function->in_loader = flags & 4;
+        function->is_inlined = flags & 8;
+        function->declared = wire->layout >= 2 ? get_line(wire, code) : (SourceLine){0};
+    }
+}
+
+/* Layout 1 has the functions only as they were compiled. */
+static void read_tree(Wire *wire, Code *code) {
+    read_functions(wire, code, &code->functions);
+    if (wire->layout >= 2)
+        read_functions(wire, code, &code->compiled);
+    for (size_t i = 0; wire->layout < 2 && i < code->functions.count; i++) {
+        ARRAY_PUSH(&code->compiled, code->functions.at[i]);
+        code->functions.at[i].name = without_piece_ending(code->functions.at[i].name);
     }
     ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
+    ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
     for (size_t left = wire_count(wire, 0); left > 0; left--) {
         const NodeId parent = (NodeId)code->nodes.count - 1 - get_below(wire, code->nodes.count);
-        const FunctionId function = get_below(wire, code->functions.count);
+        const FunctionId function = get_below(wire, code->functions.count),
+                         compiled =
+                             wire->layout >= 2 ? wire_id_or_none(wire, 0, code->compiled.count) : function;
+        wire_require(wire, parent != ROOT_NODE || compiled != NO_FUNCTION);
         ARRAY_PUSH(&code->nodes, (Node){parent, function});
+        ARRAY_PUSH(&code->compiled_of, compiled);
     }
 }
 
@@ -306,9 +338,8 @@ static void read_sites(Wire *wire, Code *code, ThreadId id) {
         ARRAY_PUSH(&code->pass.threads[id].sites, (EventSite){number, node});
         if (number <= code->kept.lines.count)
             continue;
-        const char *file = get_text(wire, code);
-        const int line = (int)get_below(wire, INT32_MAX);
-        ARRAY_PUSH(&code->kept.lines, (SourceLine){*file ? file : NULL, line});
+        const SourceLine line = get_line(wire, code);
+        ARRAY_PUSH(&code->kept.lines, line);
     }
 }
 
@@ -342,7 +373,7 @@ void *read_code(Wire *wire, const Opened *opened) {
     Code *code = code_begin_kept(trace);
     BlockEntries *later = NEW(BlockEntries, trace->threads.count);
     wire_messages(wire, &code->warnings);
-    read_functions(wire, code);
+    read_tree(wire, code);
     for (ThreadId id = 0; id < trace->threads.count; id++)
         read_thread(wire, code, id, &later[id]);
     for (uint64_t thread; (thread = wire_number(wire, 0, trace->threads.count)) > 0;) {

@@ -94,7 +94,9 @@ void *read_sync(Wire *wire, const Opened *opened) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){opened->trace, opened->code, NEW(ThreadSync, opened->trace->threads.count)};
     wire_sync(wire, sync);
-    if (!wire->failed)
+    if (!wire->failed) {
         index_links(sync, &(Task){0});
+        name_locks(sync);
+    }
     return sync;
 }

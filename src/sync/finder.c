@@ -38,19 +38,6 @@ void add_wait(Finder *finder, ThreadId thread, const Event *wait, Use *use) {
     use->waited_us += (uint64_t)MAX(latency_us, 0);
 }
 
-Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span) {
-    *span = span_near(thread, position - (position > 0), *span);
-    return span_bounds(thread, *span);
-}
-
-uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span) {
-    const Bounds bounds = position_bounds(thread, position, span);
-    const uint64_t first = span_position(thread, *span), instrs = span_position(thread, *span + 1) - first;
-    return (uint64_t)bounds.start_us * NS_PER_US +
-           scale_by((uint64_t)(bounds.end_us - bounds.start_us) * NS_PER_US, position - first,
-                    MAX(instrs, 1));
-}
-
 bool call_is(const Thread *thread, const Event *event, const char *names) {
     if (event->kind != EVENT_CALL || event_is_futex(event) || event->number == NO_NUMBER)
         return false;

@@ -94,27 +94,6 @@ void add_link(Finder *finder, LinkKind kind, Point from, Point to, const Event *
 /* Counts a futex wait as part of a use. */
 void add_wait(Finder *finder, ThreadId thread, const Event *wait, Use *use);
 
-/* Recorded times, from the workload's start. Across threads, order is known only between such bounds. */
-typedef struct {
-    int64_t start_us, end_us;
-} Bounds;
-
-static inline Bounds span_bounds(const Thread *thread, size_t span) {
-    const int64_t start_us = thread_seen_us(thread, span),
-                  end_us = thread_seen_us(thread, MIN(span + 1, thread_sightings(thread) - 1));
-    return (Bounds){MAX(start_us, 0), MAX(MAX(start_us, end_us), 0)};
-}
-
-static inline Bounds event_bounds(const Thread *thread, const Event *event) {
-    return span_bounds(thread, event_span(event));
-}
-
-/* Of the instruction before the position. `span` comes back as its span. It is a guess on the way in, which
- * makes the search short when a thread's positions come in order. */
-Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span);
-/* Within those bounds, at an even pace. */
-uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span);
-
 /* An event with its bounds, to sort by the first. */
 typedef struct {
     uint64_t start_us;

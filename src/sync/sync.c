@@ -179,6 +179,7 @@ Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
         find_exits(&finder);
         index_links(sync, task);
         make_gates(&finder, task);
+        name_locks(sync);
         note_missing(&finder);
     }
     finder_free(&finder);
@@ -226,30 +227,6 @@ const char *lock_kind_name(LockKind kind) {
         [LOCK_MUTEX] = "mutex",         [LOCK_READ_WRITE] = "rwlock", [LOCK_CONDITION] = "condition",
         [LOCK_SEMAPHORE] = "semaphore", [LOCK_BARRIER] = "barrier",   [LOCK_FUTEX] = "futex"};
     return NAMES[kind];
-}
-
-char *lock_name(const Sync *sync, LockId id) {
-    const Lock *lock = &sync->locks.at[id];
-    char *name = code_data_name(sync->code, lock->user, lock->address);
-    return name ? name : memory_format("0x%" PRIx64, lock->address);
-}
-
-/* The name of an array or a structure stands for all the locks in it. */
-bool *locks_named(const Sync *sync, const char *wanted, Error *error) {
-    bool *chosen = NEW(bool, sync->locks.count), any = false;
-    const size_t length = strlen(wanted);
-    for (LockId id = 0; id < sync->locks.count; id++) {
-        char *name = lock_name(sync, id);
-        chosen[id] = (strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '+')) ||
-                     strcasecmp(wanted, format_word("0x%" PRIx64, sync->locks.at[id].address).text) == 0;
-        any |= chosen[id];
-        free(name);
-    }
-    if (any)
-        return chosen;
-    free(chosen);
-    error_set(error, ERROR_USAGE, "no lock is called '%s'; corelanes locks lists them", wanted);
-    return NULL;
 }
 
 size_t first_link_from(const ThreadSync *thread, uint64_t position) {

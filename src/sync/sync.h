@@ -36,6 +36,11 @@ typedef struct {
     ThreadId user; /* some thread of its process */
     LockKind kind;
     bool hand_made; /* known by its atomic instructions, and not by a library's functions */
+
+    /* These are from name_locks(). */
+    FunctionId taker;          /* the program's own that takes it most; or NO_FUNCTION */
+    LockId family;             /* its first */
+    uint32_t nth, family_size; /* from 1; only the first has the size */
 } Lock;
 
 static inline bool lock_is_held(LockKind kind) {
@@ -105,9 +110,12 @@ void sync_free(Sync *sync);
 const char *link_kind_name(LinkKind kind);
 const char *lock_kind_name(LockKind kind);
 
-/* Its symbol, or else its address. The caller frees it. */
+/* lock_names.c. The first comes once all uses are there. The caller frees each name: "table+0x40" and
+ * "table", or "mutex in admit #2" and "mutex in admit", or else an address. */
+void name_locks(Sync *sync);
 char *lock_name(const Sync *sync, LockId id);
-/* A flag for each lock: whether its name or address is `name`. NULL with a usage error if none is. */
+char *lock_family_name(const Sync *sync, LockId id);
+/* A flag for each lock: whether its name, family or address is `name`. NULL with a usage error if none is. */
 bool *locks_named(const Sync *sync, const char *name, Error *error);
 
 /* The place of the thread's first link, or gate, at or after the position. */

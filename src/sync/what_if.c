@@ -90,13 +90,17 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
     const Code *code = sync->code;
     const size_t threads = what_if->thread_count = sync->trace->threads.count;
     Saver saver = {sync, NEW(double, code->nodes.count), NEW(double *, threads)};
-    for (NodeId node = 1; node < code->nodes.count; node++) {
-        double share = 1 - saver.saving[code->nodes.at[node].parent];
-        for (const Speedup *speedup = speedups; speedup < speedups + count; speedup++)
-            share /= code->outermost[node] && code->nodes.at[node].function == speedup->function
-                         ? speedup->factor
-                         : 1;
-        saver.saving[node] = 1 - share;
+    for (const Speedup *speedup = speedups; speedup < speedups + count; speedup++) {
+        bool *is_chosen = NEW(bool, code->functions.count), *is_under = NEW(bool, code->nodes.count);
+        ARRAY_EACH (function, &speedup->functions)
+            is_chosen[*function] = true;
+        for (NodeId node = 1; node < code->nodes.count; node++) {
+            is_under[node] =
+                is_under[code->nodes.at[node].parent] || is_chosen[code->nodes.at[node].function];
+            saver.saving[node] = 1 - (1 - saver.saving[node]) / (is_under[node] ? speedup->factor : 1);
+        }
+        free(is_chosen);
+        free(is_under);
     }
     InstrRanges to_replay = {0};
     for (ThreadId id = 0; id < threads; id++) {
@@ -112,7 +116,7 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
         free(saver.saved[id]);
     }
     for (const Speedup *speedup = speedups; speedup < speedups + count; speedup++) {
-        describe(what_if, "with ", code->functions.at[speedup->function].name);
+        describe(what_if, "with ", speedup->name);
         text_append(&what_if->description, " %g× as fast", speedup->factor);
     }
     ARRAY_FREE(&to_replay);

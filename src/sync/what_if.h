@@ -16,7 +16,8 @@ typedef struct {
 void what_if_without(WhatIf *what_if, const Sync *sync, bool *locks, const char *name);
 
 typedef struct {
-    FunctionId function;
+    FunctionIds functions; /* of one name */
+    char *name;
     double factor;
 } Speedup;
 

@@ -131,6 +131,7 @@ static RunVerdict judge_overlap(const Process *earlier, const Process *later) {
 }
 
 static void explain(const Process *const *firsts, size_t count, RunVerdict verdict, Text *message) {
+    assert(count >= 2);
     char *folders[MOST_LISTED];
     const size_t listed = MIN(count, MOST_LISTED);
     text_append(message,

@@ -96,3 +96,16 @@ Word thread_tid_text(const Thread *thread) {
 Word thread_name(const Thread *thread) {
     return format_word("%s %s", thread->label, thread_tid_text(thread).text);
 }
+
+Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span) {
+    *span = span_near(thread, position - (position > 0), *span);
+    return span_bounds(thread, *span);
+}
+
+uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span) {
+    const Bounds bounds = position_bounds(thread, position, span);
+    const uint64_t first = span_position(thread, *span), instrs = span_position(thread, *span + 1) - first;
+    return (uint64_t)bounds.start_us * NS_PER_US +
+           scale_by((uint64_t)(bounds.end_us - bounds.start_us) * NS_PER_US, position - first,
+                    MAX(instrs, 1));
+}

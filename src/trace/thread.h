@@ -113,6 +113,27 @@ static inline bool event_is_futex(const Event *event) {
     return event->kind == EVENT_CALL && event->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE);
 }
 
+/* Recorded times, from the workload's start. Across threads, order is known only between such bounds. */
+typedef struct {
+    int64_t start_us, end_us;
+} Bounds;
+
+static inline Bounds span_bounds(const Thread *thread, size_t span) {
+    const int64_t start_us = thread_seen_us(thread, span),
+                  end_us = thread_seen_us(thread, MIN(span + 1, thread_sightings(thread) - 1));
+    return (Bounds){MAX(start_us, 0), MAX(MAX(start_us, end_us), 0)};
+}
+
+static inline Bounds event_bounds(const Thread *thread, const Event *event) {
+    return span_bounds(thread, event_span(event));
+}
+
+/* Of the instruction before the position. `span` comes back as its span. It is a guess on the way in, which
+ * makes the search short when a thread's positions come in order. */
+Bounds position_bounds(const Thread *thread, uint64_t position, size_t *span);
+/* Within those bounds, at an even pace. */
+uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span);
+
 /* -1 if the trace does not have the timestamps around the call. */
 int64_t call_latency_us(const Thread *thread, const Event *call);
 

@@ -162,6 +162,7 @@ static void point(App *app, Input input) {
 }
 
 void app_input(App *app, Input input) {
+    app->has_had_input = true;
     const ActionId action = action_for_key(input.key);
     if (!app->opened->trace) {
         app->quitting |= action == ACTION_QUIT || action == ACTION_BACK;

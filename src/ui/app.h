@@ -61,7 +61,7 @@ struct App {
     Note note;                  /* the one last visited or being written, but for its text */
     Error code_failure;         /* why the analyses will stay unknown */
     void (*awaiting)(App *app); /* to be done once the causes are found; or NULL */
-    bool quitting;
+    bool quitting, has_had_input;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];
     JobSlot loading;   /* reads the trace, while the user looks at what there is of it */

@@ -89,7 +89,7 @@ void classify_by_lighting(const Display *display, const SliceList *list, uint32_
 
 const char *code_subject_name(const Display *display, FunctionId subject) {
     const Function *function = &display->code->functions.at[subject];
-    return display->colouring == COLOUR_BY_MODULE ? function->module : function->name;
+    return display->colouring == COLOUR_BY_MODULE ? function->module : function->label;
 }
 
 uint32_t code_subject_colour(const Display *display, FunctionId subject) {

@@ -23,8 +23,10 @@ static void paint_bar(Grid *grid, const Code *code, const FlameBar *bar, Area pl
                  style);
     if (!coloured && !bar->at_rest)
         grid_put(grid, pen.x++, pen.y, '[', style);
-    if (pen.end - pen.x >= MIN(text_columns(function->name), 4))
-        pen_write(&pen, style, function->name);
+    if (pen.end - pen.x >= MIN(text_columns(function->label), 4))
+        pen_write(&pen, style, function->label);
+    if (bar->is_inlined && pen_fits(&pen, " " INLINED_MARK))
+        pen_write(&pen, style, " " INLINED_MARK);
 }
 
 static void paint_caption(Pen pen, const Display *display, ThreadId id, const Flame *flame) {

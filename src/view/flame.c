@@ -16,7 +16,7 @@ static Stack stack_of(const Code *code, NodeId innermost, bool at_rest) {
     const Node *nodes = code->nodes.at;
     Stack stack = {.at_rest = at_rest};
     for (NodeId node = innermost; node != ROOT_NODE; node = nodes[node].parent)
-        if (nodes[nodes[node].parent].function != nodes[node].function)
+        if (nodes[nodes[node].parent].function != nodes[node].function && !node_is_library_detail(code, node))
             ARRAY_PUSH(&stack.nodes, node);
     for (size_t i = 0; i < stack.nodes.count / 2; i++) {
         const NodeId swapped = stack.nodes.at[i];
@@ -70,7 +70,8 @@ static void add_column(Flame *flame, const Code *code, const Stack *stack, size_
             bar->end++;
             continue;
         }
-        ARRAY_PUSH(&flame->bars, (FlameBar){column, column + 1, level, function, stack->at_rest});
+        ARRAY_PUSH(&flame->bars, (FlameBar){column, column + 1, level, function, stack->at_rest,
+                                            node_is_inlined(code, node)});
         open[level] = flame->bars.count;
     }
 }

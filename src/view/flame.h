@@ -7,6 +7,7 @@ typedef struct {
     int first, end, level; /* columns, and the line from the top */
     FunctionId function;
     bool at_rest; /* the thread is off CPU, with this stack */
+    bool is_inlined;
 } FlameBar;
 
 typedef struct {

@@ -32,7 +32,7 @@ PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int colum
 Word phase_name(const Regions *regions, uint32_t region) {
     const FunctionId function = regions->regions.at[region].function;
     return function == NO_FUNCTION ? format_word("phase %u", region + 1)
-                                   : format_word("%.48s", regions->code->functions.at[function].name);
+                                   : format_word("%.48s", regions->code->functions.at[function].label);
 }
 
 static int middle_column(const Region *region, const Viewport *viewport, int columns) {

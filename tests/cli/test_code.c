@@ -85,11 +85,11 @@ static void the_pass_is_cached_by_file(void **state) {
 static void a_name_stays_text(void **state) {
     (void)state;
     const char *folder =
-        changed_demo("objcopy --redefine-sym \"hash_word=$(printf '+a;b,<i>\\033[2J')\" bin/indexer");
-    assert_contains(run(EXIT_DONE, "functions %s --csv", folder), ",\"'+a;b,<i>?[2J\",");
-    assert_contains(run(EXIT_DONE, "export %s --format folded", folder), ";+a:b,<i>?[2J 1");
+        changed_demo("objcopy --redefine-sym \"hash_word=$(printf '+a;b, <i>\\033[2J')\" bin/indexer");
+    assert_contains(run(EXIT_DONE, "functions %s --csv", folder), ",\"'+a;b, <i>?[2J\",");
+    assert_contains(run(EXIT_DONE, "export %s --format folded", folder), ";+a:b, <i>?[2J 1");
     assert_contains(run(EXIT_DONE, "export %s --format svg --color-by function", folder),
-                    ">+a;b,&lt;i&gt;?[2J<");
+                    ">+a;b, &lt;i&gt;?[2J<");
     assert_null(strchr(run(EXIT_DONE, "functions %s", folder), '\033'));
 }
 

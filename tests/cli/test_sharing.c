@@ -8,9 +8,6 @@
 
 #define RELEASED SOURCE_DIR "/tests/store/release-2b3cbf8/indexer.lanes"
 #define VERSION_2 SOURCE_DIR "/tests/store/version-2/indexer.lanes"
-/* Leaves out what an older bundle says of itself, and the list or the empty line around that. */
-#define WITHOUT_NOTE                                                                                         \
-    " | sed -zE 's/\\[\\n *\"the bundle.s [^\\n]*\\n *\\]/[]/; s/\\n Warning: the bundle.s .*//'"
 
 static const char *new_bundle(const char *trace, const char *options) {
     static Word path;
@@ -22,11 +19,10 @@ static const char *new_bundle(const char *trace, const char *options) {
 static void assert_same_answers(const char *trace, const char *bundle, const char *const *questions,
                                 size_t count) {
     for (size_t i = 0; i < count; i++) {
-        char *expected = memory_format(
-            "%s", run(EXIT_DONE, "%s %s 2>/dev/null" WITHOUT_NOTE "; echo $?", questions[i], trace));
-        assert_string_equal(
-            run(EXIT_DONE, "%s %s --no-cache 2>/dev/null" WITHOUT_NOTE "; echo $?", questions[i], bundle),
-            expected);
+        char *expected =
+            memory_format("%s", run(EXIT_DONE, "%s %s 2>/dev/null; echo $?", questions[i], trace));
+        assert_string_equal(run(EXIT_DONE, "%s %s --no-cache 2>/dev/null; echo $?", questions[i], bundle),
+                            expected);
         assert_true(text_ends_with(expected, "\n0\n") || text_starts_with(questions[i], "path"));
         free(expected);
     }
@@ -58,14 +54,27 @@ static void a_bundle_has_exact_profiles_of_findings_and_cpus(void **state) {
     (void)state;
     static const char *const EXACT[] = {"stats --json", "functions --cpus 3 --csv",
                                         "functions -s cores=3 --cpus 1 --csv"};
+    assert_same_answers(
+        "demo:indexer", new_bundle("demo:indexer", ""),
+        (const char *[]){"functions --inlined --csv", "functions --callers sys --csv", "locks --csv"}, 3);
     assert_same_answers("demo:pipeline", new_bundle("demo:pipeline", "-s cores=3 2>/dev/null"), EXACT,
                         COUNT_OF(EXACT));
+}
+
+/* Release 2b3cbf8 gave these for its bundle of demo:indexer. Columns have been added since. */
+static void assert_released_answers(const char *bundle) {
+    static const char *const COMMANDS[] = {"stats", "functions", "links", "locks", "path", "sweep"};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        run_in(SOURCE_DIR "/tests/store/release-2b3cbf8/answers",
+               "corelanes %s %s --csv 2>/dev/null | awk 'NR == FNR { kept[NR] = $0; rows = NR; next } "
+               "index($0 \",\", kept[FNR] \",\") != 1 { print; exit 1 } END { exit FNR != rows }' %s.csv -",
+               COMMANDS[i], bundle, COMMANDS[i]);
 }
 
 /* It was written by the first release with bundles, from demo:indexer, and must never be made anew. */
 static void a_bundle_of_version_1_opens_whole(void **state) {
     (void)state;
-    assert_same_answers("demo:indexer", VERSION_1, QUESTIONS, COUNT_OF(QUESTIONS));
+    assert_released_answers(VERSION_1);
     assert_contains(run(EXIT_DONE, "export " VERSION_1 " --view notes --format text"),
                     "the lock is held here");
     assert_contains(run(EXIT_DONE, "stats " VERSION_1 " -s replay=three.zip --csv"), "\nall,tick,");
@@ -96,8 +105,8 @@ static void an_anonymous_bundle_has_the_figures_and_no_name(void **state) {
 
 static void bundles_of_the_releases_open_whole(void **state) {
     (void)state;
-    assert_same_answers("demo:indexer", RELEASED, QUESTIONS, COUNT_OF(QUESTIONS));
-    assert_same_answers("demo:indexer", VERSION_2, QUESTIONS, COUNT_OF(QUESTIONS));
+    assert_released_answers(RELEASED);
+    assert_released_answers(VERSION_2);
     const char *notes = run(EXIT_DONE, "export " RELEASED " --view notes --format text");
     assert_contains(notes, "L 151       first note, café\n");
     assert_contains(notes, "33.5–36.6 ms              a stretch of time\n");
@@ -110,7 +119,7 @@ static void an_older_analysis_says_so_even_when_written_again(void **state) {
     assert_contains(run(EXIT_DONE, "path " RELEASED " --json 2>/dev/null"), "from an older analysis");
     assert_contains(run(EXIT_DONE, "locks %s 2>/dev/null", new_bundle(RELEASED, "2>/dev/null")),
                     "from an older analysis");
-    assert_null(strstr(run(EXIT_DONE, "functions " RELEASED " 2>&1"), "older"));
+    assert_null(strstr(run(EXIT_DONE, "export " RELEASED " --format csv 2>&1"), "older"));
     assert_null(strstr(run(EXIT_DONE, "path %s 2>&1", new_bundle("demo:indexer", "")), "older"));
 }
 

@@ -193,8 +193,9 @@ RandomProgram random_program(ProgramShape shape) {
         fake_cut_chunks(machine.file, shape.chunk_instrs);
 
     program.trace = load_trace(write_files(&machine));
-    program.code = code_load(program.trace, &(CodeSource){0}, &(Task){0}, &error);
-    assert_non_null(program.code);
+    program.written = code_load(program.trace, &(CodeSource){0}, &(Task){0}, &error);
+    assert_non_null(program.written);
+    program.code = code_as_compiled(program.written);
     for (size_t i = 0; i < FIBERS; i++)
         ARRAY_FREE(&machine.stacks[i]);
     ARRAY_FREE(&machine.functions);
@@ -208,6 +209,7 @@ void random_program_free(RandomProgram *program) {
         free(truth->stack);
     ARRAY_FREE(&program->truth);
     code_free(program->code);
+    code_free(program->written);
     trace_free(program->trace);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Trace *trace;
-    Code *code;
+    Code *written, *code;   /* the second as compiled */
     ARRAY(TrueStack) truth; /* by position, in the one thread */
 } RandomProgram;
 

@@ -125,7 +125,9 @@ static void check_library_wait(Primitive primitive, const char *function, bool g
     Code *code = code_begin_kept(trace);
     ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, NO_FUNCTION});
     ARRAY_PUSH(&code->nodes, (Node){ROOT_NODE, 0});
-    ARRAY_PUSH(&code->functions, (Function){memory_format("%s", function), "program"});
+    ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
+    ARRAY_PUSH(&code->compiled_of, NO_FUNCTION);
+    ARRAY_PUSH(&code->functions, (Function){memory_format("%s", function), .module = "program"});
     ARRAY_PUSH(&code->pass.threads[0].operations, (Operation){5, WORD, WORD, 1, 8, 9, 1, primitive});
     code_finish_kept(code);
     Sync *sync = sync_new(trace, code, &(Task){0}, &(Error){0});

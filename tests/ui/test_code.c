@@ -12,7 +12,7 @@ static void the_panel_names_the_stack_and_where_a_thread_waits(void **state) {
     press(screen, "2 g");
     answer(screen, "20ms");
     assert_shows(screen, "A waits at indexer.c:");
-    assert_shows(screen, "in futex_wait ← await ← main");
+    assert_shows(screen, "in sys [i] ← futex_wait ← await ← main");
     assert_shows(screen, "futex wait on jobs_done");
     assert_shows(screen, "E 144 worker");
 }

@@ -2,6 +2,7 @@
 
 #include "cli/json_parts.h"
 #include "code/names/roles.h"
+#include "code/profile/calls.h"
 #include "model/timeline/instr_ranges.h"
 #include "view/reports/profile.h"
 
@@ -27,7 +28,15 @@ static json_t *json_head(const Session *session) {
     return json_pack("{so}", "schedule", json_schedule(session->timelines[0]->schedule));
 }
 
-static bool print_profiles(Session *session, const InstrRanges *ranges) {
+static void warn_of_estimate(Session *session, uint64_t estimated_instrs) {
+    if (estimated_instrs) /* only a bundle has to */
+        session_warn(
+            session,
+            "%s at the ends of the range are shared out by estimate; exact counts need the records of %s",
+            format_plural(estimated_instrs, "instruction").text, session->opened.trace->bundle_of);
+}
+
+static bool print_profiles(Session *session, const Code *code, const InstrRanges *ranges) {
     const bool per_thread = option_given(&session->options, OPTION_PER_THREAD),
                for_people = session->options.output_kind == OUTPUT_FOR_PEOPLE;
     Table table = table_new(&FUNCTION_TABLE, (Clock){0});
@@ -37,8 +46,8 @@ static bool print_profiles(Session *session, const InstrRanges *ranges) {
         const ThreadId thread = per_thread ? ranges->at[first].thread : NO_THREAD;
         for (end = first; end < ranges->count && (!per_thread || ranges->at[end].thread == thread);)
             end++;
-        Profile *profile = profile_exact(session->opened.code, ranges->at + first, end - first,
-                                         &session->task, &session->error);
+        Profile *profile =
+            profile_exact(code, ranges->at + first, end - first, &session->task, &session->error);
         if (!profile) {
             table_free(&table);
             grid_free(&page);
@@ -51,11 +60,7 @@ static bool print_profiles(Session *session, const InstrRanges *ranges) {
             add_function_rows(&table, profile, thread, 0, SIZE_MAX);
         profile_free(profile);
     }
-    if (estimated_instrs) /* only a bundle has to */
-        session_warn(
-            session,
-            "%s at the ends of the range are shared out by estimate; exact counts need the records of %s",
-            format_plural(estimated_instrs, "instruction").text, session->opened.trace->bundle_of);
+    warn_of_estimate(session, estimated_instrs);
     if (!for_people) {
         json_t *head = json_head(session);
         json_put_number(head, "estimated_instructions", (double)estimated_instrs);
@@ -70,43 +75,103 @@ static bool print_profiles(Session *session, const InstrRanges *ranges) {
     return true;
 }
 
-static bool print_annotation(Session *session, const InstrRanges *ranges) {
-    const Code *code = session->opened.code;
-    FunctionIds functions = code_functions_named(code, session->options.listed_function, &session->error);
-    Table table = table_new(&INSTRUCTION_TABLE, (Clock){0});
-    Page page = session_page(session);
-    Annotation **annotations = NEW(Annotation *, functions.count);
-    bool ok = functions.count > 0;
-    for (size_t i = 0; ok && i < functions.count; i++) {
-        ok = (annotations[i] = annotation_new(code, functions.at[i], ranges->at, ranges->count,
-                                              &session->task, &session->error)) != NULL;
-        for (size_t row = 0; ok && row < annotations[i]->instructions.count; row++)
-            table_add(&table, &annotations[i]->instructions.at[row]);
-        if (ok)
-            report_annotation(&page, code, annotations[i]);
+static bool print_callers(Session *session, const Code *code, const InstrRanges *ranges,
+                          const FunctionIds *functions) {
+    Profile *profile = profile_exact(code, ranges->at, ranges->count, &session->task, &session->error);
+    if (!profile)
+        return false;
+    warn_of_estimate(session, profile->estimated_instrs);
+    if (session->options.output_kind == OUTPUT_FOR_PEOPLE) {
+        Page page = session_page(session);
+        report_calls_of(&page, profile, functions);
+        session_print(session, &page);
+    } else {
+        Profile callers = *profile;
+        callers.functions = profile_callers(profile, functions);
+        session_print_table(session, function_table(&callers, 0, SIZE_MAX), json_head(session), "functions");
+        ARRAY_FREE(&callers.functions);
     }
-    if (ok && session->options.output_kind == OUTPUT_FOR_PEOPLE)
+    profile_free(profile);
+    return true;
+}
+
+typedef struct {
+    Annotation *annotation;
+    SourceListing source;
+} Listed;
+
+static bool print_listings(Session *session, const Code *code, const InstrRanges *ranges,
+                           const FunctionIds *functions) {
+    const bool wants_source = option_given(&session->options, OPTION_SOURCE),
+               for_people = session->options.output_kind == OUTPUT_FOR_PEOPLE;
+    Table table = table_new(wants_source ? &SOURCE_TABLE : &INSTRUCTION_TABLE, (Clock){0});
+    Page page = session_page(session);
+    Listed *all = NEW(Listed, functions->count);
+    bool ok = true;
+    for (Listed *listed = all; listed < all + functions->count; listed++) {
+        listed->annotation = annotation_new(code, functions->at[listed - all], ranges->at, ranges->count,
+                                            &session->task, &session->error);
+        ok = listed->annotation != NULL;
+        if (!ok)
+            break;
+        if (wants_source)
+            listed->source =
+                source_listing_new(code, listed->annotation, session->opened.source.trace.binaries);
+        if (listed->source.remark && !for_people)
+            session_warn(session, "%s", listed->source.remark);
+        ARRAY_EACH (row, &listed->source.rows)
+            table_add(&table, row);
+        for (size_t row = 0; !wants_source && row < listed->annotation->instructions.count; row++)
+            table_add(&table, &listed->annotation->instructions.at[row]);
+        report_listing(&page, code, listed->annotation, &listed->source);
+    }
+    if (ok && for_people)
         session_print(session, &page);
     else if (ok)
-        session_print_table(session, table_borrowed(&table), json_head(session), "instructions");
-
-    for (size_t i = 0; i < functions.count; i++)
-        annotation_free(annotations[i]);
-    free((void *)annotations);
+        session_print_table(session, table_borrowed(&table), json_head(session),
+                            wants_source ? "lines" : "instructions");
+    for (size_t i = 0; i < functions->count; i++) {
+        annotation_free(all[i].annotation);
+        source_listing_free(&all[i].source);
+    }
+    free(all);
     grid_free(&page);
     table_free(&table);
+    return ok;
+}
+
+/* A name that no symbol has may be that of an inlined function. */
+static bool print_function(Session *session, const Code *code, const InstrRanges *ranges) {
+    const char *name = session->options.listed_function;
+    FunctionIds functions = code_functions_named(code, name, &(Error){0});
+    if (!functions.count) {
+        code = session->opened.code;
+        functions = code_functions_named(code, name, &session->error);
+    }
+    const bool ok = functions.count && (option_given(&session->options, OPTION_CALLERS)
+                                            ? print_callers
+                                            : print_listings)(session, code, ranges, &functions);
     ARRAY_FREE(&functions);
     return ok;
 }
 
 bool run_functions(Session *session) {
-    if (session->options.listed_function && option_given(&session->options, OPTION_PER_THREAD))
-        return FAIL_USAGE(&session->error,
-                          "choose one of --list and --per-thread; --threads narrows a listing");
+    const Options *options = &session->options;
+    if (option_given(options, OPTION_LIST) + option_given(options, OPTION_SOURCE) +
+            option_given(options, OPTION_CALLERS) + option_given(options, OPTION_PER_THREAD) >
+        1)
+        return FAIL_USAGE(
+            &session->error,
+            "choose one of --list, --source, --callers and --per-thread; --threads narrows any");
     if (!session_schedule(session, 1) || !session_require_code(session))
         return false;
+    Code *compiled = options->request.inlined || option_given(options, OPTION_SOURCE)
+                         ? NULL
+                         : code_as_compiled(session->opened.code);
     InstrRanges ranges = scope_all_instr_ranges(session->timelines[0], &session->excerpts[0].scope);
-    const bool ok = (session->options.listed_function ? print_annotation : print_profiles)(session, &ranges);
+    const bool ok = (options->listed_function ? print_function : print_profiles)(
+        session, compiled ? compiled : session->opened.code, &ranges);
     ARRAY_FREE(&ranges);
+    code_free(compiled);
     return ok;
 }

@@ -1,51 +1,87 @@
 /* Finds functions by what a user calls them. */
 #include "code/code.h"
 
+#include "base/files.h"
+#include "binary/names.h"
+
 #include <string.h>
 
 enum { CANDIDATES_LISTED = 8 };
 
-/* Whether `part` is all that follows a "::" in the name, or the whole of it, but for any parameters. */
-static bool is_last_component(const char *name, const char *part) {
-    for (const char *at = name; (at = strstr(at, part)); at++) {
-        const char after = at[strlen(part)];
-        const bool starts = at == name || (at >= name + 2 && text_starts_with(at - 2, "::"));
-        if (starts && (!after || after == '(') && !memchr(name, '(', (size_t)(at - name)))
-            return true;
-    }
-    return false;
+typedef bool Match(const Function *function, const char *text);
+
+static bool is_exactly(const Function *function, const char *text) {
+    return strcmp(function->name, text) == 0;
 }
 
-static bool is_exactly(const char *name, const char *part) {
-    return strcmp(name, part) == 0;
+/* What follows the function's file, and perhaps its line, at the start of the text; or else all of it. */
+static const char *after_place(const Function *function, const char *text) {
+    const Word file = format_word("%s:", function->declared.file ? path_name(function->declared.file) : ""),
+               line = format_word("%d:", function->declared.line);
+    if (!text_starts_with(text, file.text))
+        return text;
+    text += strlen(file.text);
+    return text + (text_starts_with(text, line.text) ? strlen(line.text) : 0);
 }
 
-static bool holds(const char *name, const char *part) {
-    return strcasestr(name, part) != NULL;
+/* `separators` may come before the text, within the short name. */
+static bool ends_in(const Function *function, const char *text, const char *separators) {
+    const char *part = after_place(function, text);
+    char *brief = short_name(function->name), *whole = without_piece_ending(brief);
+    const size_t before = strlen(whole) - strlen(part);
+    const bool found = function->has_name && text_ends_with(whole, part) &&
+                       (before == 0 || strchr(separators, whole[before - 1]));
+    free(brief);
+    free(whole);
+    return found;
 }
 
-static FunctionIds functions_where(const Code *code, bool (*matches)(const char *, const char *),
-                                   const char *text) {
+static bool is_in_short(const Function *function, const char *text) {
+    return ends_in(function, text, "");
+}
+
+static bool is_last_component(const Function *function, const char *text) {
+    return ends_in(function, text, ":./");
+}
+
+static bool is_own_last_component(const Function *function, const char *text) {
+    return function->is_own && is_last_component(function, text);
+}
+
+static bool holds(const Function *function, const char *text) {
+    return strcasestr(function->label, text) != NULL;
+}
+
+static bool holds_anywhere(const Function *function, const char *text) {
+    return holds(function, text) || strcasestr(function->name, text);
+}
+
+static FunctionIds functions_where(const Code *code, Match *matches, const char *text) {
     FunctionIds ids = {0};
     for (FunctionId id = 0; *text && id < code->functions.count; id++)
-        if (matches(code->functions.at[id].name, text))
+        if (matches(&code->functions.at[id], text))
             ARRAY_PUSH(&ids, id);
     return ids;
 }
 
 static bool share_one_name(const Code *code, const FunctionIds *ids) {
+    char *brief = short_name(code->functions.at[ids->at[0]].name), *whole = without_piece_ending(brief);
+    bool share = true;
     ARRAY_EACH (id, ids)
-        if (strcmp(code->functions.at[*id].name, code->functions.at[ids->at[0]].name) != 0)
-            return false;
-    return ids->count > 0;
+        share &= is_in_short(&code->functions.at[*id], whole);
+    free(brief);
+    free(whole);
+    return share;
 }
 
 static void refuse(const Code *code, const char *name, const FunctionIds *candidates, Error *error) {
+    Messages labels = {0};
     Text list = {0};
-    for (size_t i = 0; i < MIN(candidates->count, CANDIDATES_LISTED); i++)
-        text_append(&list, "%s%.150s", i ? ", " : "", code->functions.at[candidates->at[i]].name);
-    if (candidates->count > CANDIDATES_LISTED)
-        text_append(&list, " and %zu more", candidates->count - CANDIDATES_LISTED);
+    ARRAY_EACH (id, candidates)
+        if (labels.count <= CANDIDATES_LISTED &&
+            messages_add(&labels, memory_format("%s", code->functions.at[*id].label)))
+            text_append(&list, "%s%.150s", list.count ? ", " : "",
+                        labels.count > CANDIDATES_LISTED ? "and more" : *ARRAY_LAST(&labels));
     if (candidates->count)
         error_set(error, ERROR_USAGE, "'%s' is not the name of one function; give the whole name: %s", name,
                   list.at);
@@ -55,15 +91,21 @@ static void refuse(const Code *code, const char *name, const FunctionIds *candid
                       ? "no function is known as '%s', but some have no names: see the warning"
                       : "no function '%s' ran in this trace",
                   name);
+    messages_free(&labels);
     ARRAY_FREE(&list);
 }
 
 FunctionIds code_functions_named(const Code *code, const char *name, Error *error) {
+    static Match *const MATCHES[] = {is_in_short, is_own_last_component, is_last_component};
+    char *whole = without_piece_ending(name);
     FunctionIds ids = functions_where(code, is_exactly, name);
-    if (!ids.count)
-        ids = functions_where(code, is_last_component, name);
-    if (share_one_name(code, &ids))
+    const bool is_exact = ids.count > 0;
+    for (size_t i = 0; i < COUNT_OF(MATCHES) && !ids.count; i++)
+        ids = functions_where(code, MATCHES[i], whole);
+    free(whole);
+    if (is_exact || (ids.count && share_one_name(code, &ids)))
         return ids;
+
     if (!ids.count)
         ids = functions_where(code, holds, name);
     refuse(code, name, &ids, error);
@@ -72,13 +114,15 @@ FunctionIds code_functions_named(const Code *code, const char *name, Error *erro
 }
 
 FunctionId code_search_function(const Code *code, const char *text) {
-    FunctionIds ids = functions_where(code, holds, text);
+    FunctionIds ids = functions_where(code, holds_anywhere, text);
     FunctionId best = NO_FUNCTION;
     size_t least_excess = SIZE_MAX;
     ARRAY_EACH (id, &ids) {
         const Function *function = &code->functions.at[*id];
-        const size_t excess = 4 * (strlen(function->name) - strlen(text)) +
-                              2 * (size_t)!strstr(function->name, text) + !function->is_own;
+        const char *name =
+            holds(function, text) && strcmp(function->name, text) != 0 ? function->label : function->name;
+        const size_t excess =
+            4 * (strlen(name) - strlen(text)) + 2 * (size_t)!strstr(name, text) + !function->is_own;
         if (excess < least_excess) {
             least_excess = excess;
             best = *id;

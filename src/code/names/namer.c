@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "binary/decoder.h"
+#include "binary/names.h"
 #include "code/pass/moves.h"
 
 #include <inttypes.h>
@@ -72,11 +73,13 @@ bool namer_check(Namer *namer, uint64_t from, uint64_t to, Task *task, Error *er
 /* Appends "name+0x1c", or else "module+0x9a3e0". Returns the module. */
 static LoadedModule word_address(const Namer *namer, uint64_t address, Text *text) {
     const CodeSpan span = program_span(namer->program, address, namer->module);
-    if (span.module == NO_MODULE)
-        return (LoadedModule){0};
-    const LoadedModule module = program_module(namer->program, span.module);
-    const Symbol *symbol =
-        module.binary ? symbols_at(binary_functions(module.binary), address - module.bias) : NULL;
+    const LoadedModule module =
+        span.module == NO_MODULE ? (LoadedModule){0} : program_module(namer->program, span.module);
+    const Symbol *symbol = module.binary ? symbols_at(binary_functions(module.binary), address - module.bias)
+                           : module.path ? NULL
+                                         : program_generated_at(namer->program, address);
+    if (!symbol && !module.path)
+        return module;
     if (!symbol || !symbol->name) {
         text_append(text, "%s+0x%" PRIx64, module.name, address - module.base);
         return module;
@@ -113,8 +116,9 @@ InstructionWords namer_word(Namer *namer, uint64_t traced_address, const Encodin
         word_target(namer);
     }
     const LoadedModule module = word_address(namer, address, &namer->function);
-    const SourceLine line =
-        module.binary ? binary_line(module.binary, address - module.bias) : (SourceLine){0};
+    const SourceLine line = module.binary
+                                ? debug_line_at(binary_debug_info(module.binary), address - module.bias)
+                                : (SourceLine){0};
     if (line.file)
         text_append(&namer->source, "%s:%d", path_name(line.file), line.line);
     return (InstructionWords){text_string(&namer->function), text_string(&namer->source),

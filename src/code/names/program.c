@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/modules_log.h"
+#include "binary/names.h"
+#include "binary/perf_map.h"
 #include "trace/raw/process.h"
 
 #include <inttypes.h>
@@ -30,6 +32,8 @@ struct Program {
     Messages log_paths; /* more than one if the process called exec */
     ModulesLog log;
     bool lacks_log;
+    char *map_path; /* or NULL */
+    SymbolList generated;
     Choice *choices; /* by module */
     Map rejected;
 };
@@ -51,9 +55,9 @@ static bool is_file(const char *path) {
 }
 
 static char *find_log(const char *trace_path) {
-    static const char *const PLACES[] = {".", "../raw", "../aux", "../../raw", "../../aux"};
+    static const char *const PLACES[] = {".", "../raw", "../aux", "../bin", "../../raw", "../../aux"};
     char *folder = path_folder(trace_path), *found = NULL;
-    const size_t places = is_window_folder(folder, &(uint32_t){0}) ? COUNT_OF(PLACES) : 3;
+    const size_t places = COUNT_OF(PLACES) - (is_window_folder(folder, &(uint32_t){0}) ? 0 : 2);
     for (size_t i = 0; !found && i < places; i++) {
         char *path = memory_format("%s/%s/modules.log", folder, PLACES[i]);
         found = is_file(path) ? realpath(path, NULL) : NULL;
@@ -61,6 +65,36 @@ static char *find_log(const char *trace_path) {
     }
     free(folder);
     return found;
+}
+
+/* One in /tmp may be of another process with that pid, unless it was written during the run. */
+static char *find_perf_map(const Trace *trace, const Thread *thread) {
+    enum { SLACK_US = 60000000 };
+    char *home = process_folder(trace->files.at[thread->extents.at->file].stamp.real_path), *found = NULL;
+    for (int place = 0; !found && place < 3; place++) {
+        char *path = memory_format("%s%s/" PERF_MAP_NAME, place < 2 ? home : "/tmp", place == 1 ? "/.." : "",
+                                   thread->history.facts.pid);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            (place < 2 ||
+             UNIX_EPOCH_TIMESTAMP_US + (uint64_t)(status.st_mtime + 1) * 1000000 - trace->first_timestamp_us <
+                 (uint64_t)trace->duration_us + SLACK_US))
+            found = realpath(path, NULL);
+        free(path);
+    }
+    free(home);
+    return found;
+}
+
+static void read_perf_map(Program *program) {
+    Text text = {0};
+    Error error;
+    if (!file_read_all(program->map_path, &text, &error))
+        ARRAY_PUSH(&program->all->log_faults, memory_format("%s: %s; generated code is shown by address",
+                                                            program->map_path, error.message));
+    program->generated = perf_map_parse(&text);
+    program->log.checksum = checksum_crc32(program->log.checksum, text_string(&text), text.count);
+    ARRAY_FREE(&text);
 }
 
 static void read_log(Program *program, const char *path) {
@@ -75,18 +109,29 @@ static void read_log(Program *program, const char *path) {
                                  format_plural(program->log.bad_rows - bad_rows, "row").text));
 }
 
+typedef struct {
+    Messages log_paths;
+    char *map_path;
+    const char *folder_of; /* the latest file whose log was looked for */
+    bool is_raw;
+} Process;
+
 /* The threads of a process share a program, and so do processes that go by the same logs. */
-static Program *program_of_process(Programs *programs, Map *known, Messages *log_paths, bool is_raw) {
-    uint64_t key = is_raw;
-    ARRAY_EACH (path, log_paths)
+static Program *program_of_process(Programs *programs, Map *known, const Process *process) {
+    uint64_t key = checksum_hash_text(process->is_raw, process->map_path ? process->map_path : "");
+    ARRAY_EACH (path, &process->log_paths)
         key = checksum_hash_text(key, *path);
     uint64_t *place = map_at(known, key);
     if (!*place) {
         Program *program = NEW(Program, 1);
-        *program = (Program){programs, .lacks_log = !log_paths->count && !is_raw};
-        messages_add_all(&program->log_paths, log_paths);
-        ARRAY_EACH (path, log_paths)
+        *program = (Program){programs, .lacks_log = !process->log_paths.count && !process->is_raw};
+        messages_add_all(&program->log_paths, &process->log_paths);
+        ARRAY_EACH (path, &process->log_paths)
             read_log(program, *path);
+        if (process->map_path) {
+            program->map_path = memory_format("%s", process->map_path);
+            read_perf_map(program);
+        }
         program->choices = NEW(Choice, program->log.modules.count);
         ARRAY_PUSH(&programs->programs, program); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
         *place = programs->programs.count;
@@ -98,13 +143,9 @@ static uint64_t process_key(const Thread *thread) {
     return checksum_hash(thread->workload, &thread->history.facts.pid, sizeof thread->history.facts.pid);
 }
 
-typedef struct {
-    Messages log_paths;
-    const char *folder_of; /* the latest file whose log was looked for */
-    bool is_raw;
-} Process;
-
 static void add_logs(Process *process, const Trace *trace, const Thread *thread) {
+    if (!process->folder_of && thread->extents.count)
+        process->map_path = find_perf_map(trace, thread);
     ARRAY_EACH (extent, &thread->extents) {
         const TraceFile *file = &trace->files.at[extent->file];
         if (process->folder_of && (paths_share_folder(file->path, process->folder_of) ||
@@ -134,10 +175,12 @@ Programs *programs_new(const Trace *trace, SearchFolders folders) {
     }
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         Process *process = &processes[map_get(&firsts, process_key(&trace->threads.at[id])) - 1];
-        programs->by_thread[id] = program_of_process(programs, &known, &process->log_paths, process->is_raw);
+        programs->by_thread[id] = program_of_process(programs, &known, process);
     }
-    for (ThreadId id = 0; id < trace->threads.count; id++)
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
         messages_free(&processes[id].log_paths);
+        free(processes[id].map_path);
+    }
     free(processes);
     map_free(&firsts);
     map_free(&known);
@@ -156,6 +199,8 @@ void programs_free(Programs *programs) {
         for (size_t i = 0; i < (*program)->log.modules.count; i++)
             free((*program)->choices[i].fault);
         modules_log_free(&(*program)->log);
+        symbols_free(&(*program)->generated);
+        free((*program)->map_path);
         free((*program)->choices);
         map_free(&(*program)->rejected);
         messages_free(&(*program)->log_paths);
@@ -227,6 +272,7 @@ static void choose(Program *program, ModuleId id) {
 bool programs_read_file(const Programs *programs, const char *path) {
     bool found = false;
     ARRAY_EACH (program, &programs->programs) {
+        found |= (*program)->map_path && paths_are_same_file((*program)->map_path, path);
         ARRAY_EACH (log_path, &(*program)->log_paths)
             found |= paths_are_same_file(*log_path, path);
         ARRAY_EACH (module, &(*program)->log.modules) {
@@ -257,14 +303,15 @@ LoadedModule program_module(Program *program, ModuleId id) {
     const uint64_t own_base = module->has_preferred_base && !module->image.count ? module->preferred_base
                               : choice->binary                                   ? binary_base(choice->binary)
                                                                                  : 0;
-    return (LoadedModule){module->path,
-                          name,
-                          module->base,
-                          is_loader || is_runtime || *name == '[' ||
-                              (in_system_folder && text_starts_with(name, "lib")),
-                          is_loader,
-                          choice->binary,
-                          module->base - own_base};
+    return (LoadedModule){
+        module->path,
+        name,
+        module->base,
+        is_loader || is_runtime || *name == '[' || (in_system_folder && text_starts_with(name, "lib")),
+        is_loader,
+        choice->binary,
+        module->base - own_base,
+        choice->binary && !is_loader && !is_runtime ? binary_debug_info(choice->binary) : NULL};
 }
 
 void program_reject(Program *program, uint64_t fingerprint) {
@@ -310,16 +357,21 @@ CodeSpan program_span(Program *program, uint64_t address, ModuleId preferred) {
     }
     const LoadedModule module =
         span.module == NO_MODULE ? (LoadedModule){0} : program_module(program, span.module);
-    if (module.binary) {
-        const SymbolList *functions = binary_functions(module.binary);
-        const size_t place = symbols_find(functions, address - module.bias);
-        for (size_t i = place - (place > 0); i < MIN(place + 1, functions->count); i++)
-            keep_clear(address, functions->at[i].start + module.bias, functions->at[i].end + module.bias,
-                       &span.start, &end);
-        if (place < functions->count && functions->at[place].start <= address - module.bias) {
-            span.function = functions->at[place].function + module.bias;
-            span.primitive = (uint8_t)functions->at[place].primitive;
-        }
+    const SymbolList *functions = module.binary ? binary_functions(module.binary) : &program->generated;
+    const size_t place = symbols_find(functions, address - module.bias);
+    for (size_t i = place - (place > 0); i < MIN(place + 1, functions->count); i++)
+        keep_clear(address, functions->at[i].start + module.bias, functions->at[i].end + module.bias,
+                   &span.start, &end);
+    if (place < functions->count && functions->at[place].start <= address - module.bias &&
+        (module.binary || span.module == NO_MODULE)) {
+        span.function = functions->at[place].function + module.bias;
+        span.primitive = (uint8_t)functions->at[place].primitive;
+    }
+    if (span.function && module.scopes) {
+        const ScopeSpan scope = debug_scope_at(module.scopes, address - module.bias);
+        span.start = MAX(span.start - module.bias, scope.start) + module.bias;
+        end = MIN(end - module.bias, scope.end) + module.bias;
+        span.inlined = scope.scope && scope.scope->caller ? scope.scope : NULL;
     }
     span.size = end - span.start;
     return span;
@@ -360,7 +412,12 @@ static LoadedModule only_module_at(Program *program, uint64_t address) {
 
 SourceLine program_line(Program *program, uint64_t address) {
     const LoadedModule module = only_module_at(program, address);
-    return module.binary ? binary_line(module.binary, address - module.bias) : (SourceLine){0};
+    return module.binary ? debug_own_line_at(binary_debug_info(module.binary), address - module.bias)
+                         : (SourceLine){0};
+}
+
+const Symbol *program_generated_at(const Program *program, uint64_t address) {
+    return symbols_at(&program->generated, address);
 }
 
 char *program_data_name(Program *program, uint64_t address) {

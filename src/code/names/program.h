@@ -26,12 +26,15 @@ typedef struct {
     bool is_loader;
     Binary *binary; /* or NULL */
     uint64_t bias;  /* added to the binary's addresses */
+    DebugInfo
+        *scopes; /* NULL also for the C and C++ run-time libraries, whose inner workings are only noise */
 } LoadedModule;
 
 /* A stretch of addresses with one answer. */
 typedef struct {
     uint64_t start, size;
-    uint64_t function; /* where it starts; 0 if no binary says */
+    uint64_t function;          /* where it starts; 0 if no binary says */
+    const SourceScope *inlined; /* the innermost; NULL if the code is that function's own */
     ModuleId module;
     uint8_t primitive; /* Primitive */
     bool shared;       /* other modules have had these addresses too */
@@ -43,7 +46,7 @@ void programs_free(Programs *programs);
 Program *program_of(const Programs *programs, ThreadId thread);
 
 size_t program_module_count(const Program *program);
-/* Of the log, so that a result can be tied to it. */
+/* Of the log and the perf map, so that a result can be tied to it. */
 uint32_t program_fingerprint(const Program *program);
 LoadedModule program_module(Program *program, ModuleId id);
 
@@ -64,7 +67,10 @@ void program_reject(Program *program, uint64_t fingerprint);
 /* Those rejected so far, as keys. */
 const Map *program_rejected(const Program *program);
 
+/* In the program's own source, if the code there was inlined into that. */
 SourceLine program_line(Program *program, uint64_t address);
+/* Of generated code, by the process's perf map; or NULL. */
+const Symbol *program_generated_at(const Program *program, uint64_t address);
 
 /* "index_lock" or "table+0x40"; NULL if no static data lies there. The caller frees it. */
 char *program_data_name(Program *program, uint64_t address);

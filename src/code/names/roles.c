@@ -1,25 +1,17 @@
 #include "code/names/roles.h"
 
+#include "binary/names.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* How run-time libraries get from a new thread to its function, where they are linked into the program. */
-static bool only_starts_threads(const char *name) {
-    static const char *const STARTS[] = {
-        "_start",        "start_thread", "clone",          "__clone",
-        "__libc_",       "libc_start",   "thread_start",   "execute_native_thread_routine",
-        "std::",         "core::",       "<std::",         "<core::",
-        "<alloc::",      "__rust_",      "runtime.goexit", "runtime.mstart",
-        "runtime.clone", "runtime.rt0",  "_rt0_",          "gomp_thread_start"};
-    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
-        if (text_starts_with(name, STARTS[i]))
-            return true;
-    return text_ends_with(name, "@plt");
-}
-
-/* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. */
+/* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. Those
+ * of the language only get a thread to its function. */
 static int merit(const Function *function) {
-    if (only_starts_threads(function->name) || text_starts_with(function->name, INSIDE))
+    if (is_library_name(function->name) ||
+        strstr(" clone __clone thread_start execute_native_thread_routine gomp_thread_start ",
+               format_word(" %s ", function->name).text) ||
+        text_starts_with(function->name, INSIDE))
         return 0;
     return function->is_own ? 3 : 1 + function->has_name;
 }
@@ -82,8 +74,9 @@ const char *thread_caption(const Trace *trace, const Code *code, ThreadId thread
 }
 
 const char *thread_role(const Code *code, ThreadId thread) {
-    const FunctionId role = code->threads[thread].role;
-    return role == NO_FUNCTION ? "" : code->functions.at[role].name;
+    const Code *written = code->written ? code->written : code;
+    const FunctionId role = written->threads[thread].role;
+    return role == NO_FUNCTION ? "" : written->functions.at[role].label;
 }
 
 void describe_roles(const Code *code, Text *text) {

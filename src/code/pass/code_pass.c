@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 1};
+static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 2};
 
 enum {
     MOVES_PER_BATCH = 1 << 12, /* few enough to stay in the cache between the scan and the recorder */
@@ -243,12 +243,16 @@ static int by_urgency(const void *left, const void *right) {
     return a->to != b->to ? COMPARE(b->to, a->to) : COMPARE(a->thread, b->thread);
 }
 
-static bool read_threads(Pass *pass, const ThreadIds *ids, Error *error) {
+static bool read_threads(Pass *pass, const ThreadIds *ids, bool adopts, Error *error) {
     static const Visitor SCAN = {begin_unit, enter_part, scan_records, end_unit, .wants_encodings = true};
     Units units = {0};
     ARRAY(Route) routes = {0};
     ARRAY_EACH (id, ids) {
-        thread_code_free(&pass->result->threads[*id]);
+        ThreadCode *code = &pass->result->threads[*id];
+        const Fibers fibers = adopts && code->fibers.adoptions.count ? code->fibers : (Fibers){0};
+        code->fibers = fibers.adoptions.count ? (Fibers){0} : code->fibers;
+        thread_code_free(code);
+        code->fibers = fibers;
         pass->due[*id] = 0;
         pass->result->files_read += pass->unfinished[home_of(thread_of(pass, *id))]++ == 0;
         plan_units(pass, *id, &units);
@@ -290,9 +294,27 @@ static bool read_until_current(Pass *pass, Error *error) {
         for (ThreadId id = 0; id < count; id++)
             if (!is_current(pass, id))
                 ARRAY_PUSH(&stale, id);
-    } while (stale.count && read_threads(pass, &stale, error));
+    } while (stale.count && read_threads(pass, &stale, false, error));
     const bool ok = stale.count == 0;
     ARRAY_FREE(&stale);
+    return ok;
+}
+
+static bool read_with_adoptions(Pass *pass, Error *error) {
+    const size_t count = pass->trace->threads.count;
+    Fibers **fibers = NEW(Fibers *, count);
+    bool *changed = NEW(bool, count);
+    ThreadIds stale = {0};
+    for (ThreadId id = 0; id < count; id++)
+        fibers[id] = &pass->result->threads[id].fibers;
+    fibers_adopt(pass->trace, fibers, changed);
+    for (ThreadId id = 0; id < count; id++)
+        if (changed[id])
+            ARRAY_PUSH(&stale, id);
+    const bool ok = !stale.count || read_threads(pass, &stale, true, error);
+    ARRAY_FREE(&stale);
+    free((void *)fibers);
+    free(changed);
     return ok;
 }
 
@@ -317,7 +339,8 @@ bool code_pass_run(const Trace *trace, Programs *programs, const char *cache_fol
         ARRAY_PUSH(&pass.homed[home_of(&trace->threads.at[id])], id);
     task_begin(task, "Opening the cache", files, false);
     task_for_each(task, cache_folder ? files : 0, load_file, &pass);
-    const bool ok = task_check(task, error) && read_until_current(&pass, error);
+    const bool ok =
+        task_check(task, error) && read_until_current(&pass, error) && read_with_adoptions(&pass, error);
     if (pass.cache_error.failed)
         result->cache_failure = memory_format("%s", pass.cache_error.error.message);
 

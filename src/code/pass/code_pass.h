@@ -3,7 +3,7 @@
  * Each chunk of each thread is scanned on its own, in parallel, and its moves are then recorded in the
  * thread's order. The result is cached with the thread's first file, and holds while the files, modules.log
  * and the binaries that it used are the same. If the trace contradicts a binary, the threads that used it are
- * read again without. */
+ * read again without. So are those that take over stacks from others: see fibers.h. */
 #pragma once
 
 #include "code/pass/thread_code.h"

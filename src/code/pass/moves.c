@@ -27,7 +27,7 @@ void scanner_free(Scanner *scanner) {
 }
 
 static const CodeSpan *span_of(Scanner *scanner, uint64_t address) {
-    CodeSpan *span = &scanner->remembered[(address >> 4 ^ address >> 16) % SPANS_REMEMBERED];
+    CodeSpan *span = &scanner->remembered[(address ^ address >> 12) % SPANS_REMEMBERED];
     if (address - span->start >= span->size)
         *span = program_span(scanner->program, address, scanner->preferred);
     return span;
@@ -50,9 +50,17 @@ static void note_move(Scanner *scanner, uint64_t position, uint64_t target) {
     const bool stays =
         kind < MOVE_CALL && scanner->span.size && span.function && span.function == scanner->span.function;
     if (!stays)
-        ARRAY_PUSH(&scanner->moves,
-                   (Move){position, scanner->next_pc, has_slots(scanner) ? scanner->access : 0, target,
-                          span.function, span.module, span.primitive, (uint8_t)kind});
+        ARRAY_PUSH(&scanner->moves, (Move){position,
+                                           scanner->next_pc,
+                                           has_slots(scanner) ? scanner->access : 0,
+                                           target,
+                                           {span.function},
+                                           span.module,
+                                           span.primitive,
+                                           (uint8_t)kind});
+    if (span.inlined != (stays ? scanner->span.inlined : NULL))
+        ARRAY_PUSH(&scanner->moves, (Move){position, .target = target, .inlined = span.inlined, span.module,
+                                           .kind = MOVE_INLINED});
     scanner->span = span;
     scanner->pending = MOVE_FALL;
 }
@@ -156,7 +164,9 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
     if (record_is_instruction(record)) {
         take_unusual_instruction(scanner, place, record, position);
         scanner->pending = MOVE_OF_TYPE[record->type];
-        catch_up(scanner, record, scanner->pending ? 0 : scanner->access);
+        if (scanner->pending == MOVE_INDIRECT_JUMP && scanner->span.primitive == PRIMITIVE_SWITCH)
+            scanner->pending = MOVE_SWITCH;
+        catch_up(scanner, record, scanner->pending && scanner->pending != MOVE_SWITCH ? 0 : scanner->access);
     } else if (record->type == RECORD_STORE) {
         take_rewrite(scanner, place, record, position);
     } else if (record->type == RECORD_MARKER) {

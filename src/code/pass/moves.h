@@ -1,9 +1,10 @@
 /* The first half of the code pass: boils records down to the few that move the stack. stacker.h is the
  * second.
  *
- * Most instructions stay within the function of the one before, which takes one comparison to tell. The rest,
- * and those after a call or a return, become notes. A scan keeps nothing from earlier chunks, so the chunks
- * of one thread are scanned in parallel. It also holds each new encoding against the binaries. */
+ * Most instructions stay within the function, inlined or not, of the one before, which takes one comparison
+ * to tell. The rest, and those after a call or a return, become notes. A scan keeps nothing from earlier
+ * chunks, so the chunks of one thread are scanned in parallel. It also holds each new encoding against the
+ * binaries. */
 #pragma once
 
 #include "code/names/program.h"
@@ -15,9 +16,11 @@ typedef enum {
     MOVE_INDIRECT_JUMP,
     MOVE_CALL,
     MOVE_RETURN,
+    MOVE_SWITCH,    /* a jump to another stack, whose return address was loaded from near `slot` */
     MOVE_INTERRUPT, /* a signal handler or kernel code starts */
     MOVE_RESUME,    /* and ends */
     MOVE_BREAK,     /* instructions were left out here, so the stack is unknown */
+    MOVE_INLINED,   /* to another scope of the function. It also follows any other move that leads into one */
     MOVE_ATOMIC,    /* no move: the instruction before `position` read and wrote `slot` in one step */
 } MoveKind;
 
@@ -26,7 +29,10 @@ typedef struct {
     uint64_t from;     /* the address after the instruction that moved */
     uint64_t slot;     /* where a call or return keeps the return address; 0 if the trace does not say */
     uint64_t target;   /* 0 if the scan ended before it came */
-    uint64_t function; /* these three as in the target's CodeSpan */
+    union {            /* these as in the target's CodeSpan */
+        uint64_t function;
+        const SourceScope *inlined;
+    };
     ModuleId module;
     uint8_t primitive;
     uint8_t kind; /* MoveKind */

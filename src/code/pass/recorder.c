@@ -50,10 +50,17 @@ void recorder_restart(Recorder *recorder, uint64_t position) {
 
 /* Sites */
 
+static bool runs_own_code(const ThreadCode *code, const Frame *frame) {
+    NodeId node = frame->leaf;
+    while (node != frame->node && !code->functions.at[code->nodes.at[node].function].is_own)
+        node = code->nodes.at[node].parent;
+    return code->functions.at[code->nodes.at[node].function].is_own;
+}
+
 static uint64_t own_return_address(const Recorder *recorder) {
     const Stack *stack = &recorder->stacker.stack;
     for (size_t i = stack->frames.count; i-- > 1;)
-        if (recorder->code->functions.at[stack->frames.at[i - 1].function].is_own)
+        if (runs_own_code(recorder->code, &stack->frames.at[i - 1]))
             return stack->frames.at[i].return_address;
     return 0;
 }
@@ -137,11 +144,13 @@ void recorder_take(Recorder *recorder, const Move *moves, size_t count) {
         note_sites(recorder, move->position);
         blocks_run(&recorder->builder, stacker_node(stacker), move->position);
         stacker_move(stacker, move);
+        if (move->kind == MOVE_INLINED)
+            continue;
         close_operations(recorder, move->position, false);
         if (!stacker->called)
             continue;
         blocks_call(&recorder->builder, stacker_node(stacker));
-        if (stacker->primitive && !current_call(recorder))
+        if (stacker->primitive && stacker->primitive < PRIMITIVE_PARK && !current_call(recorder))
             open_operation(recorder, (Operation){move->position, .primitive = stacker->primitive});
     }
 }
@@ -157,7 +166,8 @@ void recorder_finish(Recorder *recorder) {
     ARRAY_EACH (place, &code->functions) {
         if (place->module == NO_MODULE || (*map_at(&listed, place->module))++)
             continue;
-        const Binary *binary = program_module(recorder->stacker.program, (ModuleId)place->module).binary;
+        const Binary *binary =
+            program_module(recorder->stacker.framer.program, (ModuleId)place->module).binary;
         ARRAY_PUSH(&code->modules, (ModuleUse){place->module, binary ? binary_fingerprint(binary) : 0});
     }
     map_free(&listed);

@@ -145,13 +145,14 @@ static void keep_stints(void *context, const Replayed *batch) {
         if (kept->count && ARRAY_LAST(kept)->to == stint->from && ARRAY_LAST(kept)->node == stint->node &&
             !stint->called)
             ARRAY_LAST(kept)->to = stint->to;
-        else if (stint->from < stint->to)
+        else if (stint->from < stint->to || stint->called)
             ARRAY_PUSH(kept, *stint);
     }
 }
 
 static int by_start(const void *left, const void *right) {
-    return COMPARE(((const Stint *)left)->from, ((const Stint *)right)->from);
+    const Stint *a = left, *b = right;
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
 }
 
 Detail *detail_new(const Code *code, const InstrRange *ranges, size_t count, Task *task, Error *error) {

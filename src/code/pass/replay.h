@@ -3,8 +3,8 @@
 
 #include "code/code.h"
 
-/* Consecutive instructions with one stack. It may have none, if a signal comes just as its function is
- * called. */
+/* Consecutive instructions with one stack. It may have none, if its function starts with inlined code or is
+ * interrupted at once. */
 typedef struct {
     uint64_t from, to;
     NodeId node; /* of the whole tree */

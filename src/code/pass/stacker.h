@@ -9,7 +9,7 @@
  * first. */
 #pragma once
 
-#include "code/pass/thread_code.h"
+#include "code/pass/frames.h"
 
 typedef struct {
     StackFacts facts;
@@ -17,10 +17,11 @@ typedef struct {
 } Stack;
 
 typedef struct {
-    Program *program;
-    ThreadCode *code; /* whose functions and nodes it adds to */
-    size_t most_nodes;
-    Map function_ids, children;
+    Framer framer;
+    const Fibers *known; /* for the stacks to adopt */
+    Fibers *noted;       /* gets the spells; or NULL */
+    Map link_places;
+    uint64_t position; /* of the move at hand */
 
     Stack stack;
     ARRAY(Stack) kept; /* the latest last */
@@ -29,7 +30,7 @@ typedef struct {
     uint8_t primitive; /* of the function that it called */
 } Stacker;
 
-/* `code` is empty. */
+/* `code` is empty, but for its fibers if it has stacks to adopt. */
 Stacker stacker_new(Program *program, const Thread *thread, ThreadCode *code);
 /* Goes on from a restart of `known`. `scratch` is empty, and gets the tree as it was there. */
 Stacker stacker_restored(Program *program, const Thread *thread, const ThreadCode *known,
@@ -43,7 +44,5 @@ void stacker_save(const Stacker *stacker, uint64_t position);
 void stacker_move(Stacker *stacker, const Move *given);
 
 static inline NodeId stacker_node(const Stacker *stacker) {
-    return stacker->stack.frames.count ? ARRAY_LAST(&stacker->stack.frames)->node : ROOT_NODE;
+    return stacker->stack.frames.count ? ARRAY_LAST(&stacker->stack.frames)->leaf : ROOT_NODE;
 }
-
-enum { MOST_DEPTH = 512 }; /* of a node; deeper frames take turns in its last place */

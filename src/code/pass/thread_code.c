@@ -5,7 +5,8 @@
 /* clang-format off */
 #define EACH_ARRAY(X)                                                                           \
     X(functions) X(nodes) X(bottoms) X(blocks) X(level_ends) X(entries) X(restarts)             \
-    X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules) X(contradicted)
+    X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules) X(contradicted)           \
+    X(fibers.spells) X(fibers.left) X(fibers.adoptions) X(fibers.adopted)
 /* clang-format on */
 
 void thread_code_transfer(Transfer *transfer, ThreadCode *code) {
@@ -73,6 +74,7 @@ static bool is_sound_restart(const ThreadCode *code, const Restart *restart) {
             sound =
                 frame < code->saved_frames.count &&
                 code->saved_frames.at[frame].function < restart->functions &&
+                code->saved_frames.at[frame].leaf < restart->nodes &&
                 MAX(code->saved_frames.at[frame].node, code->saved_frames.at[frame].parent) < restart->nodes;
     }
     return sound;
@@ -80,7 +82,7 @@ static bool is_sound_restart(const ThreadCode *code, const Restart *restart) {
 
 bool thread_code_is_sound(const ThreadCode *code, const Thread *thread, size_t module_count) {
     bool sound = is_tree(code) && has_sound_blocks(code, thread_instrs(thread)) &&
-                 code->sites.count == thread->history.events.count;
+                 code->sites.count == thread->history.events.count && fibers_are_sound(&code->fibers);
     ARRAY_EACH (place, &code->functions)
         sound &= place->module < module_count || place->module == NO_MODULE;
     ARRAY_EACH (use, &code->modules)

@@ -5,21 +5,24 @@
  * estimated, or replayed from the last restart before them, which has the stacks as they were there. */
 #pragma once
 
+#include "code/pass/fibers.h"
 #include "code/pass/moves.h"
 #include "code/profile/tree.h"
 #include "trace/index/transfer.h"
 
 typedef enum {
-    ORIGIN_BINARY, /* a binary gives its bounds */
-    ORIGIN_CALLED, /* the trace calls this address */
-    ORIGIN_INSIDE, /* the trace was first seen here, somewhere within it */
+    ORIGIN_BINARY,  /* a binary gives its bounds */
+    ORIGIN_CALLED,  /* the trace calls this address */
+    ORIGIN_INSIDE,  /* the trace was first seen here, somewhere within it */
+    ORIGIN_INLINED, /* it was inlined at this address, among others */
 } Origin;
 
 typedef struct {
     uint64_t address;
+    uint64_t key;    /* if it is inlined, its SourceFunction's */
     uint32_t module; /* ModuleId */
     uint16_t origin; /* Origin */
-    uint16_t is_own; /* 0 or 1: not in a system library */
+    uint16_t is_own; /* 0 or 1: no library's */
 } CodePlace;
 
 typedef struct {
@@ -27,14 +30,17 @@ typedef struct {
     NodeId node, parent;
     FunctionId function;
     uint32_t depth;
+    NodeId leaf; /* `node`, or below it that of the inlined function that it has come to */
+    uint32_t unused;
 } Frame;
 
 /* All about a stack but its frames. */
 typedef struct {
-    uint64_t highest_slot; /* 0 until one is seen */
-    uint32_t id, resumes;  /* the id of the stack that it interrupted, or 0 */
-    uint32_t may_reveal;   /* how many more callers may turn up below it */
-    uint32_t frame_count;  /* when saved */
+    uint64_t highest_slot;     /* 0 until one is seen */
+    uint32_t id, resumes;      /* the id of the stack that it interrupted, or 0 */
+    uint32_t may_reveal;       /* how many more callers may turn up below it */
+    uint32_t frame_count;      /* when saved */
+    uint32_t spell, inherited; /* its place among the spells, plus 1; the frames that are from before that */
 } StackFacts;
 
 /* What a stacker remembers, beside its stacks and its tree. */
@@ -42,7 +48,11 @@ typedef struct {
     Move deferred;      /* a move whose target is still to come; MOVE_FALL if there is none */
     uint64_t called_at; /* the position of the latest move, if that was a call */
     uint32_t deferred_stack, next_stack_id;
-    uint64_t may_have_switched; /* 0 or 1: an indirect jump has come since the last call */
+    /* Each is 0 or 1. */
+    uint16_t may_have_switched; /* an indirect jump has come since the last call */
+    uint8_t ignores_slots;      /* Go moves its stacks */
+    uint8_t has_resumed;        /* the latest move ended a handler */
+    uint32_t next_adoption;
 } StackerState;
 
 typedef struct {
@@ -109,6 +119,7 @@ typedef struct {
     ARRAY(Frame) saved_frames;
     ARRAY(EventSite) sites; /* by event */
     ARRAY(Operation) operations;
+    Fibers fibers;
     ARRAY(ModuleUse) modules;
     ARRAY(uint64_t) contradicted; /* fingerprints of binaries that are not this process's */
     ARRAY(Block)

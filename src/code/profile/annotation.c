@@ -1,5 +1,6 @@
 #include "code/profile/annotation.h"
 
+#include "base/checksum.h"
 #include "code/names/namer.h"
 
 #include <stdlib.h>
@@ -7,27 +8,50 @@
 typedef struct {
     const Code *code;
     Annotation *annotation;
-    uint64_t *starts; /* by thread: where the function lies in its process */
-    Map places;       /* by distance from there: index + 1 */
+    Map places, same_places; /* by address in a process, and by place in a module: index + 1 */
 } Counter;
 
-static void count_instruction(Counter *counter, const PassPlace *place, const Record *record) {
+static SourceLine line_in_function(const Function *function, const LoadedModule *module, uint64_t address) {
+    if (!module->binary)
+        return (SourceLine){0};
+    DebugInfo *info = binary_debug_info(module->binary);
+    const SourceScope *scope = debug_scope_at(info, address - module->bias).scope, *callee = NULL;
+    for (; scope && scope->caller && (!function->source || scope->function->key != function->source->key);
+         scope = scope->caller)
+        callee = scope;
+    return callee ? callee->call : debug_line_at(info, address - module->bias);
+}
+
+static uint64_t place_of_instruction(Counter *counter, const PassPlace *place, const Record *record,
+                                     uint64_t address) {
+    const Code *code = counter->code;
     Annotation *annotation = counter->annotation;
-    const ThreadId thread = place->range->thread;
-    const uint64_t address = instruction_address(place->thread->architecture, record_value(record));
-    uint64_t *known = map_at(&counter->places, address - counter->starts[thread]);
+    Program *program = program_of(code->programs, place->range->thread);
+    const ModuleId id = program_span(program, address, NO_MODULE).module;
+    const LoadedModule module = id == NO_MODULE ? (LoadedModule){.name = ""} : program_module(program, id);
+    uint64_t *known =
+        map_at(&counter->same_places, checksum_hash_text(0, module.name) + address - module.base);
     if (!*known) {
-        Namer *namer = namer_new(counter->code->trace, counter->code->programs, thread);
+        Namer *namer = namer_new(code->trace, code->programs, place->range->thread);
         const InstructionWords words =
             namer_word(namer, record_value(record), encodings_find(place->encodings, record_value(record)));
-        ARRAY_PUSH(&annotation->instructions, (AnnotatedInstruction){address - counter->starts[thread], 0,
-                                                                     memory_format("%s", words.function),
-                                                                     memory_format("%s", words.source),
-                                                                     memory_format("%s", words.disassembly)});
+        ARRAY_PUSH(&annotation->instructions,
+                   (AnnotatedInstruction){
+                       address, 0, memory_format("%s", words.function), memory_format("%s", words.source),
+                       memory_format("%s", words.disassembly),
+                       line_in_function(&code->functions.at[annotation->function], &module, address)});
         namer_free(namer);
         *known = annotation->instructions.count;
     }
-    annotation->instructions.at[*known - 1].count++;
+    return *known;
+}
+
+static void count_instruction(Counter *counter, const PassPlace *place, const Record *record) {
+    const uint64_t address = instruction_address(place->thread->architecture, record_value(record));
+    uint64_t *known = map_at(&counter->places, data_key(place->thread, address));
+    if (!*known)
+        *known = place_of_instruction(counter, place, record, address);
+    counter->annotation->instructions.at[*known - 1].count++;
 }
 
 static void count_batch(void *context, const Replayed *batch) {
@@ -40,19 +64,10 @@ static void count_batch(void *context, const Replayed *batch) {
         while (stint < end && stint->to <= position)
             stint++;
         if (stint < end && stint->from <= position &&
-            counter->code->nodes.at[stint->node].function == counter->annotation->function)
+            node_lies_in(counter->code, stint->node, counter->annotation->function))
             count_instruction(counter, batch->place, record);
         position++;
     }
-}
-
-/* 0 if the thread never runs it. */
-static uint64_t start_in_thread(const Code *code, ThreadId thread, FunctionId function) {
-    const ThreadCode *own = code_of_thread(code, thread);
-    for (NodeId node = 1; node < own->nodes.count; node++)
-        if (code->nodes.at[code->threads[thread].nodes[node]].function == function)
-            return own->functions.at[own->nodes.at[node].function].address;
-    return 0;
 }
 
 static int by_address(const void *left, const void *right) {
@@ -65,27 +80,23 @@ Annotation *annotation_new(const Code *code, FunctionId function, const InstrRan
     if (!trace_has_records(code->trace, error))
         return NULL;
     Annotation *annotation = NEW(Annotation, 1);
-    Counter counter = {code, annotation, NEW(uint64_t, code->trace->threads.count)};
+    Counter counter = {code, annotation};
     InstrRanges wanted = {0};
     annotation->function = function;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         for (InstrRange rest = ranges[i], block; next_block_with(code, rest, function, false, 1, &block);
-             rest.from = block.to) {
+             rest.from = block.to)
             ARRAY_PUSH(&wanted, block);
-            if (!counter.starts[block.thread])
-                counter.starts[block.thread] = start_in_thread(code, block.thread, function);
-        }
-    }
     const bool ok = code_replay(code, wanted.at, wanted.count, count_batch, &counter, task, error);
     ARRAY_EACH (instruction, &annotation->instructions) {
-        instruction->address += counter.starts[wanted.at[0].thread];
+
         annotation->total += instruction->count;
         annotation->most = MAX(annotation->most, instruction->count);
     }
     ARRAY_SORT(&annotation->instructions, by_address);
     ARRAY_FREE(&wanted);
     map_free(&counter.places);
-    free(counter.starts);
+    map_free(&counter.same_places);
     if (ok)
         return annotation;
     annotation_free(annotation);

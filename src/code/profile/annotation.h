@@ -1,4 +1,4 @@
-/* One function's instructions, each with how often it ran. */
+/* One function's instructions, with those inlined into it, each with how often it ran. */
 #pragma once
 
 #include "code/profile/profile.h"
@@ -7,6 +7,7 @@ typedef struct {
     uint64_t address; /* in the first process that ran it */
     uint64_t count;
     char *place, *source, *disassembly; /* as in InstructionWords */
+    SourceLine line;                    /* in the function itself */
 } AnnotatedInstruction;
 
 typedef struct {

@@ -92,7 +92,7 @@ static void add_range(Profile *profile, InstrRange range, InstrRanges *ragged) {
         add_ragged_end(profile, &finest.at[end], range, ragged);
 }
 
-static Cost *cost_of(FunctionCosts *costs, Map *places, FunctionId function) {
+Cost *function_cost(FunctionCosts *costs, Map *places, FunctionId function) {
     uint64_t *place = map_at(places, function);
     if (!*place) {
         ARRAY_PUSH(costs, (FunctionCost){function});
@@ -105,7 +105,7 @@ static int by_id(const void *left, const void *right) {
     return COMPARE(*(const NodeId *)left, *(const NodeId *)right);
 }
 
-static int by_total(const void *left, const void *right) {
+int function_costs_by_total(const void *left, const void *right) {
     const FunctionCost *a = left, *b = right;
     return a->cost.total != b->cost.total ? COMPARE(b->cost.total, a->cost.total)
                                           : COMPARE(a->function, b->function);
@@ -113,7 +113,8 @@ static int by_total(const void *left, const void *right) {
 
 static int by_self(const void *left, const void *right) {
     const FunctionCost *a = left, *b = right;
-    return a->cost.self != b->cost.self ? COMPARE(b->cost.self, a->cost.self) : by_total(left, right);
+    return a->cost.self != b->cost.self ? COMPARE(b->cost.self, a->cost.self)
+                                        : function_costs_by_total(left, right);
 }
 
 /* Most of the tree is sooner listed by a sweep than by sorting. */
@@ -136,7 +137,7 @@ static Profile *profile_finish(Profile *profile) {
     for (size_t i = profile->nodes.count; i-- > 0;) {
         const NodeId node = profile->nodes.at[i];
         const Cost own = profile->by_node[node];
-        Cost *cost = cost_of(&profile->functions, &places, code->nodes.at[node].function);
+        Cost *cost = function_cost(&profile->functions, &places, code->nodes.at[node].function);
         *cost = (Cost){cost->self + own.self, cost->total + (code->outermost[node] ? own.total : 0),
                        cost->calls + own.calls};
         profile->by_node[code->nodes.at[node].parent].total += own.total;
@@ -197,50 +198,20 @@ Profile *profile_good_enough(const Code *code, const InstrRange *ranges, size_t 
     return profile_exact(code, ranges, count, task, error);
 }
 
-/* Whether the same function calls the same one further out, whose total then holds this node's. */
-static bool repeats_outer_call(const Code *code, NodeId node) {
-    const Node *nodes = code->nodes.at;
-    for (NodeId outer = nodes[node].parent; !code->outermost[node] && outer != ROOT_NODE;
-         outer = nodes[outer].parent)
-        if (nodes[outer].function == nodes[node].function &&
-            nodes[nodes[outer].parent].function == nodes[nodes[node].parent].function)
-            return true;
-    return false;
-}
-
-static FunctionCosts neighbours(const Profile *profile, FunctionId function, bool callers) {
-    const Node *nodes = profile->code->nodes.at;
-    FunctionCosts costs = {0};
-    Map places = {0};
-    ARRAY_EACH (node, &profile->nodes) {
-        const FunctionId callee = nodes[*node].function, caller = nodes[nodes[*node].parent].function;
-        if (caller == NO_FUNCTION || (callers ? callee : caller) != function)
-            continue;
-        const Cost own = profile->by_node[*node];
-        Cost *cost = cost_of(&costs, &places, callers ? caller : callee);
-        *cost = (Cost){cost->self + own.self,
-                       cost->total + (repeats_outer_call(profile->code, *node) ? 0 : own.total),
-                       cost->calls + own.calls};
-    }
-    ARRAY_SORT(&costs, by_total);
-    map_free(&places);
-    return costs;
-}
-
-FunctionCosts profile_callers(const Profile *profile, FunctionId function) {
-    return neighbours(profile, function, true);
-}
-
-FunctionCosts profile_callees(const Profile *profile, FunctionId function) {
-    return neighbours(profile, function, false);
+uint64_t profile_total_of(const Profile *profile, FunctionId function) {
+    ARRAY_EACH (row, &profile->functions)
+        if (row->function == function)
+            return row->cost.total;
+    return 0;
 }
 
 static bool block_has(const Code *code, ThreadId thread, const Block *block, FunctionId function,
                       bool calls) {
     const BlockEntry *entries = code_of_thread(code, thread)->entries.at + block->first_entry;
     for (const BlockEntry *entry = entries; entry < entries + block->entry_count; entry++)
-        if ((calls ? entry->calls : entry->instrs) &&
-            code->nodes.at[code->threads[thread].nodes[entry->node]].function == function)
+        if (calls ? entry->calls &&
+                        code->nodes.at[code->threads[thread].nodes[entry->node]].function == function
+                  : entry->instrs && node_lies_in(code, code->threads[thread].nodes[entry->node], function))
             return true;
     return false;
 }

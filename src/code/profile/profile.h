@@ -14,6 +14,10 @@ typedef struct {
 
 typedef ARRAY(FunctionCost) FunctionCosts;
 
+/* Adds the function if it is new. `places` is the list's own. */
+Cost *function_cost(FunctionCosts *costs, Map *places, FunctionId function);
+int function_costs_by_total(const void *left, const void *right);
+
 typedef struct {
     const Code *code;
     Cost *by_node;
@@ -38,11 +42,9 @@ static inline bool profile_is_rough(const Profile *profile) {
 
 void profile_free(Profile *profile);
 
-/* Who calls the function, or whom it calls, with the cost of those calls; the costliest first. */
-FunctionCosts profile_callers(const Profile *profile, FunctionId function);
-FunctionCosts profile_callees(const Profile *profile, FunctionId function);
+uint64_t profile_total_of(const Profile *profile, FunctionId function);
 
-/* The first (1) or last (-1) of the finest blocks in which the function runs or, if `calls`, is called, cut
- * to the range. False if there is none. */
+/* The first (1) or last (-1) of the finest blocks in which the function runs, with what is inlined into it,
+ * or, if `calls`, is called, cut to the range. False if there is none. */
 bool next_block_with(const Code *code, InstrRange within, FunctionId function, bool calls, int direction,
                      InstrRange *found);

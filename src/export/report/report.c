@@ -169,7 +169,7 @@ static bool write_code(const Markup *markup, const Summary *summary) {
 }
 
 static void write_locks(const Markup *markup, const Summary *summary) {
-    Table table = lock_table(summary->causes, summary->timeline, &summary->scope, SITES_LISTED);
+    Table table = lock_table(summary->causes, summary->timeline, &summary->scope, SITES_LISTED, true);
     const bool has_locks = table_count(&table) > 0;
     if (has_locks)
         markup->heading(markup, 2, "Locks");

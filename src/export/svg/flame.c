@@ -14,15 +14,17 @@ static void draw_bar(const Plot *plot, const FlameBar *bar, double top, double c
     const double width = (bar->end - bar->first) * column_pixels;
     const Box box = {plot->left + bar->first * column_pixels, top + bar->level * LEVEL_PIXELS,
                      width - (width > 6 ? 0.5 : 0), LEVEL_PIXELS - 1};
-    char *tooltip =
-        memory_format("%s in %s%s", function->name, function->module, bar->at_rest ? ", off CPU" : "");
+    char *tooltip = memory_format("%s%s in %s%s", function->name, bar->is_inlined ? ", inlined," : "",
+                                  function->module, bar->at_rest ? ", off CPU" : "");
     canvas_box(canvas, box,
                bar->at_rest ? canvas_ink(canvas, INK_BAND) : key_paint(function->rank, false).text, tooltip);
     free(tooltip);
     const Font font = {11, bar->at_rest ? canvas_ink(canvas, INK_SOFT)
                                         : key_label_colour(canvas, function->rank, false)};
+    char *label = memory_format("%s%s", function->label, bar->is_inlined ? " " INLINED_MARK : "");
     if (width >= LEAST_LABEL_PIXELS)
-        canvas_text_within(canvas, box.x + 3, box.y + box.height / 2, font, function->name, width - 6);
+        canvas_text_within(canvas, box.x + 3, box.y + box.height / 2, font, label, width - 6);
+    free(label);
 }
 
 double plot_flame(const Plot *plot, double top) {

@@ -10,7 +10,13 @@
 #include "model/timeline/instr_ranges.h"
 #include "sync/uneven.h"
 
-enum { LEAST_PERCENT = 4, LEAST_GAIN_PERCENT = 2, MOST_LOCKS_TRIED = 3, MOST_STRETCHES_READ = 32 };
+enum {
+    LEAST_PERCENT = 4,
+    LEAST_GAIN_PERCENT = 2,
+    MOST_LOCKS_TRIED = 3,
+    MOST_STRETCHES_READ = 32,
+    WAITING_MATTERS_FROM_PERCENT = 33
+};
 
 typedef struct {
     Bottleneck bottleneck;
@@ -25,11 +31,11 @@ typedef struct {
 } Grouper;
 
 static bool is_worth_naming(const Causes *causes, uint64_t cost) {
-    return cost > 0 && 100 * cost >= LEAST_PERCENT * causes->path->span;
+    return cost > 0 && path_percent(causes, cost) >= LEAST_PERCENT;
 }
 
 static Word share_of_path(const Causes *causes, uint64_t cost) {
-    return format_percent(percent_of((double)cost, (double)causes->path->span));
+    return format_percent(path_percent(causes, cost));
 }
 
 /* Locks */
@@ -38,11 +44,13 @@ static void describe_lock(const Causes *causes, Bottleneck *bottleneck) {
     const Sync *sync = causes->sync;
     char *name = lock_name(sync, bottleneck->lock);
     LockDetail detail = lock_detail(sync, bottleneck->lock, NULL);
-    text_append(&bottleneck->brief, "holding %s", name);
+    text_append(&bottleneck->brief, "holding %s%s", strstr(name, " in ") && !strstr(name, " #") ? "the " : "",
+                name);
     text_append(&bottleneck->text, "%s is held for %s of the critical path", name,
                 share_of_path(causes, bottleneck->cost).text);
-    if (detail.holders.count) {
-        const char *holder = sync->code->functions.at[detail.holders.at[0].function].name;
+    const char *holder =
+        detail.holders.count ? sync->code->functions.at[detail.holders.at[0].function].label : NULL;
+    if (holder && !strstr(name, format_word(" in %s", holder).text)) {
         text_append(&bottleneck->brief, " in %s", holder);
         text_append(&bottleneck->text, ", %sin %s", detail.holders.count > 1 ? "most of all " : "", holder);
     }
@@ -80,6 +88,17 @@ static FunctionId phase_of(const Code *code, InstrRange range) {
 
 static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, InstrRange range,
                         uint64_t cost) {
+    size_t first = 0;
+    const InstrRanges *start_up = grouper->code ? &grouper->code->start_up : &(InstrRanges){0};
+    BISECT(first, i, 0, start_up->count, start_up->at[i].thread < range.thread);
+    for (const InstrRange *part = start_up->at + first;
+         part < start_up->at + start_up->count && part->thread == range.thread; part++) {
+        const uint64_t from = MAX(part->from, range.from), to = MIN(part->to, range.to);
+        cost -= from < to ? MIN(cost, to - from) : 0;
+        range.from = from == range.from && from < to ? to : range.from;
+    }
+    if (!cost || range.from == range.to)
+        return;
     uint64_t *place = map_at(&grouper->places, (uint64_t)kind << 32 | phase_of(grouper->code, range));
     if (!*place) {
         ARRAY_PUSH(&grouper->groups, (Group){{kind, .lock = barrier}});
@@ -134,12 +153,10 @@ static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t 
     if (stretches > 1)
         text_append(text, " (%zu times)", stretches);
     describe_main_function(code, ran, text);
-    text_append(&bottleneck->brief, ran.is_start_up ? "start-up in the loader"
-                                    : is_serial     ? "serial work"
-                                                    : "uneven work");
-    if (!ran.is_start_up && ran.function != NO_FUNCTION)
-        text_append(&bottleneck->brief, " %s%s", preposition_for(&code->functions.at[ran.function]),
-                    code->functions.at[ran.function].name);
+    text_append(&bottleneck->brief, "%s work%s", is_serial ? "serial" : "uneven",
+                ran.function == NO_FUNCTION ? "" : " ");
+    if (ran.function != NO_FUNCTION)
+        name_main_function(code, ran, &bottleneck->brief);
 }
 
 static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *error) {
@@ -158,7 +175,7 @@ static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *e
     if (grouper->code && !profile)
         return false;
     describe_group(grouper->causes, &group->bottleneck, count, one_thread,
-                   profile ? main_function(profile) : (MainFunction){NO_FUNCTION});
+                   profile ? main_function(profile) : NO_MAIN_FUNCTION);
     ARRAY_PUSH(&grouper->causes->bottlenecks, group->bottleneck);
     profile_free(profile);
     return true;
@@ -169,18 +186,51 @@ static int costliest_first(const void *left, const void *right) {
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : longest_first(&a->place, &b->place);
 }
 
+/* Where threads hardly wait for each other, what is left to speed up is the code. */
+static bool add_hottest_code(Causes *causes, Task *task, Error *error) {
+    const Code *code = causes->sync->code;
+    const InstrRanges *path = &causes->path->instrs;
+    uint64_t named = 0;
+    ARRAY_EACH (bottleneck, &causes->bottlenecks)
+        named += bottleneck->cost;
+    if (!code || path_percent(causes, named) >= WAITING_MATTERS_FROM_PERCENT)
+        return true;
+    Profile *profile = profile_good_enough(code, path->at, path->count, task, error);
+    if (!profile)
+        return false;
+    const MainFunction hottest = hottest_function(profile);
+    profile_free(profile);
+    Bottleneck hot = {
+        BOTTLENECK_HOT_CODE,
+        (uint64_t)(hottest.percent / 100 * (double)(causes->path->span - causes->start_up) + 0.5),
+        .lock = NO_LOCK};
+    if (hottest.function == NO_FUNCTION || !is_worth_naming(causes, hot.cost))
+        return true;
+    hot.place = path->at[0];
+    for (size_t i = 0;
+         i < path->count && !next_block_with(code, path->at[i], hottest.function, false, 1, &hot.place);)
+        i++;
+    name_main_function(code, hottest, &hot.brief);
+    text_append(&hot.text, "%s of the critical path, %s instrs, is %s", share_of_path(causes, hot.cost).text,
+                format_compact((double)hot.cost).text, hot.brief.at);
+    ARRAY_PUSH(&causes->bottlenecks, hot);
+    return true;
+}
+
 bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
     Grouper grouper = {causes, causes->sync->code};
     bool ok = true;
     for (size_t i = 0; ok && i < MIN(causes->locks.count, MOST_LOCKS_TRIED); i++)
         ok = !is_worth_naming(causes, causes->locks.at[i].instrs) ||
              try_lock(causes, &causes->locks.at[i], task, error);
-    group_stretches(&grouper);
+    if (causes->sync->trace->threads.count > 1)
+        group_stretches(&grouper);
     ARRAY_EACH (group, &grouper.groups) {
         ok = ok &&
              (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group, task, error));
         ARRAY_FREE(&group->stretches);
     }
+    ok = ok && add_hottest_code(causes, task, error);
     ARRAY_SORT(&causes->bottlenecks, costliest_first);
     ARRAY_FREE(&grouper.groups);
     map_free(&grouper.places);

@@ -21,7 +21,15 @@ static void list_missing(Causes *causes) {
 void causes_complete(Causes *causes) {
     causes->locks = path_locks(causes->path, causes->sync);
     causes->outside_waits_us = path_outside_waits_us(causes->path, causes->sync);
+    for (size_t i = 0; causes->sync->code && i < causes->sync->code->start_up.count; i++)
+        causes->start_up += path_overlap(causes->path, causes->sync->code->start_up.at[i]);
     list_missing(causes);
+}
+
+double path_percent(const Causes *causes, uint64_t instrs) {
+    return MIN(
+        percent_of((double)instrs, (double)(causes->path->span - MIN(causes->start_up, causes->path->span))),
+        100);
 }
 
 Causes *causes_new(const Sync *sync, Task *task, Error *error) {
@@ -29,8 +37,7 @@ Causes *causes_new(const Sync *sync, Task *task, Error *error) {
     *causes = (Causes){sync, path_new(sync, NULL, task, error)};
     if (causes->path)
         causes_complete(causes);
-    if (causes->path &&
-        (sync->no_forecast || sync->trace->threads.count < 2 || find_bottlenecks(causes, task, error)))
+    if (causes->path && (sync->no_forecast || find_bottlenecks(causes, task, error)))
         return causes;
     causes_free(causes);
     return NULL;
@@ -55,15 +62,17 @@ Word speedup_text(double speedup) {
     return format_word("%.*f×", speedup < 2 ? 2 : speedup < 100 ? 1 : 0, speedup);
 }
 
-enum { MOST_NAMED = 2 };
+enum { MOST_NAMED = 2, START_UP_TOLD_FROM_PART = 50 };
 
 static void describe_limits(const Causes *causes, Text *text) {
     const Bottleneck *hot_lock = NULL;
     for (size_t i = 0; i < MIN(causes->bottlenecks.count, MOST_NAMED); i++) {
         const Bottleneck *bottleneck = &causes->bottlenecks.at[i];
-        text_append(text, i ? ", and %s is %s" : " Of that chain, %s is %s",
-                    format_percent(percent_of((double)bottleneck->cost, (double)causes->path->span)).text,
-                    bottleneck->brief.at);
+        text_append(text, "%s %s is %s",
+                    i                                        ? ", and"
+                    : causes->sync->trace->threads.count > 1 ? " Of that chain,"
+                                                             : " Of its work,",
+                    format_percent(path_percent(causes, bottleneck->cost)).text, bottleneck->brief.at);
         hot_lock = !hot_lock && bottleneck->kind == BOTTLENECK_LOCK ? bottleneck : hot_lock;
     }
     text_append(text, causes->bottlenecks.count
@@ -72,6 +81,9 @@ static void describe_limits(const Causes *causes, Text *text) {
     if (hot_lock)
         text_append(text, " Without the lock, the limit would be %s.",
                     speedup_text((double)causes->path->work / (double)hot_lock->span_without).text);
+    if (causes->bottlenecks.count && causes->start_up > causes->path->span / START_UP_TOLD_FROM_PART)
+        text_append(text, " The shares leave out %s instructions of start-up in the loader.",
+                    format_compact((double)causes->start_up).text);
 }
 
 void describe_verdict(const Causes *causes, Text *text) {
@@ -81,6 +93,8 @@ void describe_verdict(const Causes *causes, Text *text) {
                 format_compact((double)path->work).text);
     if (sync->trace->threads.count < 2) {
         text_append(text, ". With one thread, more cores cannot help.");
+        if (causes->bottlenecks.count)
+            describe_limits(causes, text);
     } else if (sync->no_forecast) {
         text_append(text, ". There is no forecast of how they scale: %s.", sync->no_forecast);
     } else {
@@ -98,10 +112,8 @@ void describe_headline(const Causes *causes, Text *text) {
     else
         text_append(text, "More cores give at most %s", speedup_text(path_parallelism(causes->path)).text);
     for (size_t i = 0; i < MIN(causes->bottlenecks.count, MOST_NAMED); i++)
-        text_append(
-            text, i ? ", and %s %s" : ": %s of the critical path is %s",
-            format_percent(percent_of((double)causes->bottlenecks.at[i].cost, (double)causes->path->span))
-                .text,
-            causes->bottlenecks.at[i].brief.at);
+        text_append(text, i ? ", and %s %s" : ": %s of the critical path is %s",
+                    format_percent(path_percent(causes, causes->bottlenecks.at[i].cost)).text,
+                    causes->bottlenecks.at[i].brief.at);
     text_append(text, ".");
 }

@@ -4,7 +4,7 @@
 
 #include "sync/path.h"
 
-typedef enum { BOTTLENECK_LOCK, BOTTLENECK_SERIAL, BOTTLENECK_UNEVEN } BottleneckKind;
+typedef enum { BOTTLENECK_LOCK, BOTTLENECK_SERIAL, BOTTLENECK_UNEVEN, BOTTLENECK_HOT_CODE } BottleneckKind;
 
 typedef struct {
     BottleneckKind kind;
@@ -21,6 +21,7 @@ typedef struct {
     Path *path;
     LocksOnPath locks;
     ARRAY(Bottleneck) bottlenecks; /* the costliest first; none without a forecast */
+    uint64_t start_up;             /* instructions of the path, in the loader */
     uint64_t outside_waits_us;
     Messages missing; /* what the trace does not show, and what the path had to give up */
 } Causes;
@@ -34,6 +35,9 @@ Causes *causes_new(const Sync *sync, Task *task, Error *error);
 /* Adds what follows at once from its path: the locks, the outside waits and what is missing. */
 void causes_complete(Causes *causes);
 void causes_free(Causes *causes);
+
+/* Of the path after start-up. */
+double path_percent(const Causes *causes, uint64_t instrs);
 
 /* Two or three sentences on how the program scales, and what limits it. */
 void describe_verdict(const Causes *causes, Text *text);

@@ -14,11 +14,13 @@ static bool add_speedup(const Code *code, const char *text, Speedups *speedups, 
     FunctionIds functions = code_functions_named(code, name, error);
     bool ok = functions.count > 0;
     ARRAY_EACH (earlier, speedups)
-        ok = ok &&
-             (earlier->function != functions.at[0] || FAIL_USAGE(error, "%s is given two factors", name));
-    ARRAY_EACH (function, &functions)
-        ARRAY_PUSH(speedups, (Speedup){*function, factor});
-    ARRAY_FREE(&functions);
+        ok = ok && (earlier->functions.at[0] != functions.at[0] ||
+                    FAIL_USAGE(error, "%s is given two factors", name));
+    ARRAY_PUSH(speedups,
+               (Speedup){functions,
+                         functions.count == 1 ? memory_format("%s", code->functions.at[*functions.at].label)
+                                              : memory_format("%s", name),
+                         factor});
     free(name);
     return ok;
 }
@@ -39,6 +41,10 @@ static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *chan
     ARRAY_EACH (text, &changes->faster)
         ok = ok && add_speedup(sync->code, *text, &speedups, error);
     ok = ok && (!speedups.count || what_if_faster(what_if, sync, speedups.at, speedups.count, task, error));
+    ARRAY_EACH (speedup, &speedups) {
+        ARRAY_FREE(&speedup->functions);
+        free(speedup->name);
+    }
     ARRAY_FREE(&speedups);
     return ok;
 }

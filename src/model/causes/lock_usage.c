@@ -7,14 +7,22 @@
 
 typedef void UseSink(void *context, ThreadId thread, const Use *use);
 
-static void each_use(const Sync *sync, const InstrRanges *ranges, UseSink *sink, void *context) {
+static LockId counted_as(const Sync *sync, LockId lock, bool together) {
+    return together ? sync->locks.at[lock].family : lock;
+}
+
+static void each_use(const Sync *sync, const InstrRanges *ranges, bool together, UseSink *sink,
+                     void *context) {
     for (size_t i = 0; i < (ranges ? ranges->count : sync->trace->threads.count); i++) {
         const InstrRange range = ranges ? ranges->at[i] : (InstrRange){(ThreadId)i, 0, UINT64_MAX};
         const ThreadSync *own = &sync->threads[range.thread];
         size_t next;
         BISECT(next, tried, 0, own->uses.count, own->uses.at[tried].asked < range.from);
-        for (; next < own->uses.count && own->uses.at[next].asked < range.to; next++)
-            sink(context, range.thread, &own->uses.at[next]);
+        for (; next < own->uses.count && own->uses.at[next].asked < range.to; next++) {
+            Use use = own->uses.at[next];
+            use.lock = counted_as(sync, use.lock, together);
+            sink(context, range.thread, &use);
+        }
     }
 }
 
@@ -72,13 +80,14 @@ static int compare_usages(const void *left, const void *right) {
     return COMPARE(a->lock, b->lock);
 }
 
-LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope) {
+LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope, bool together) {
     const size_t count = causes->sync->locks.count;
     Counter counter = {timeline->schedule, NEW(LockUsage, count), NEW(ThreadId, count)};
     InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
-    each_use(causes->sync, &ranges, count_use, &counter);
+    each_use(causes->sync, &ranges, together, count_use, &counter);
     ARRAY_EACH (lock, &causes->locks)
-        counter.by_lock[lock->lock].path_instrs = causes->sync->no_forecast ? 0 : lock->instrs;
+        counter.by_lock[counted_as(causes->sync, lock->lock, together)].path_instrs +=
+            causes->sync->no_forecast ? 0 : lock->instrs;
 
     LockUsages usages = {0};
     for (LockId id = 0; id < count; id++) {
@@ -175,9 +184,10 @@ static int heaviest_first(const void *left, const void *right) {
                                       : COMPARE(a->line.line, b->line.line);
 }
 
-static LockDetail *find_details(const Sync *sync, LockId only, size_t count, const InstrRanges *ranges) {
+static LockDetail *find_details(const Sync *sync, LockId only, size_t count, const InstrRanges *ranges,
+                                bool together) {
     Detailer detailer = {sync, only, NEW(LockDetail, count), NEW(uint64_t, count)};
-    each_use(sync, ranges, detail_use, &detailer);
+    each_use(sync, ranges, together, detail_use, &detailer);
     for (size_t i = 0; i < count; i++) {
         ARRAY_SORT(&detailer.details[i].holders, heaviest_first);
         ARRAY_SORT(&detailer.details[i].waiters, heaviest_first);
@@ -188,12 +198,12 @@ static LockDetail *find_details(const Sync *sync, LockId only, size_t count, con
     return detailer.details;
 }
 
-LockDetail *lock_details(const Sync *sync, const InstrRanges *ranges) {
-    return find_details(sync, NO_LOCK, sync->locks.count, ranges);
+LockDetail *lock_details(const Sync *sync, const InstrRanges *ranges, bool together) {
+    return find_details(sync, NO_LOCK, sync->locks.count, ranges, together);
 }
 
 LockDetail lock_detail(const Sync *sync, LockId lock, const InstrRanges *ranges) {
-    LockDetail *found = find_details(sync, lock, 1, ranges), detail = *found;
+    LockDetail *found = find_details(sync, lock, 1, ranges, false), detail = *found;
     free(found);
     return detail;
 }
@@ -209,11 +219,11 @@ void describe_sites(const Code *code, const LockSites *sites, size_t most, Text 
         sum += site->weight;
     for (size_t i = 0; i < MIN(sites->count, most); i++) {
         const LockSite *site = &sites->at[i];
-        text_append(text, "%s%s", i ? ", " : "", code->functions.at[site->function].name);
+        text_append(text, "%s%s", i ? ", " : "", code->functions.at[site->function].label);
         if (site->line.file)
             text_append(text, " at %s:%d", path_name(site->line.file), site->line.line);
         if (site->caller != NO_FUNCTION)
-            text_append(text, " ← %s", code->functions.at[site->caller].name);
+            text_append(text, " ← %s", code->functions.at[site->caller].label);
         if (sites->count > 1)
             text_append(text, " %s", format_percent(percent_of((double)site->weight, (double)sum)).text);
     }

@@ -15,8 +15,8 @@ typedef struct {
 typedef ARRAY(LockUsage) LockUsages;
 
 /* Those that are asked for within the scope: by their share of the path, then by blocked time, waits,
- * acquisitions and instructions held. */
-LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope);
+ * acquisitions and instructions held. If `together`, a family counts as its first lock. */
+LockUsages lock_usages(const Causes *causes, const Timeline *timeline, const Scope *scope, bool together);
 
 /* A function of the program's own that uses a lock. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 /* As recorded. `ranges` are by thread and position, or NULL for all. */
 LockDetail lock_detail(const Sync *sync, LockId lock, const InstrRanges *ranges);
 /* The same for every lock, by LockId. */
-LockDetail *lock_details(const Sync *sync, const InstrRanges *ranges);
+LockDetail *lock_details(const Sync *sync, const InstrRanges *ranges, bool together);
 void lock_detail_free(LockDetail *detail);
 /* Appends "update_index 98%, flush 2%", with source lines where they are known. */
 void describe_sites(const Code *code, const LockSites *sites, size_t most, Text *text);

@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/checksum.h"
+#include "binary/names.h"
 #include "code/names/roles.h"
 #include "code/profile/profile.h"
-#include "model/causes/lock_usage.h"
+
 #include "sched/spec.h"
 
 static uint64_t name_key(const char *name) {
@@ -19,10 +20,12 @@ static uint64_t name_key(const char *name) {
 /* A role without a name is an address, which a rebuild moves. */
 static uint64_t role_key(const Sync *sync, ThreadId id, bool by_name) {
     const FunctionId role = by_name ? sync->code->threads[id].role : NO_FUNCTION;
-    return name_key(role != NO_FUNCTION && sync->code->functions.at[role].has_name
-                        ? thread_role(sync->code, id)
-                        : "") +
-           sync->trace->threads.at[id].workload;
+    char *name = short_name(role != NO_FUNCTION && sync->code->functions.at[role].has_name
+                                ? sync->code->functions.at[role].name
+                                : "");
+    const uint64_t key = name_key(name) + sync->trace->threads.at[id].workload;
+    free(name);
+    return key;
 }
 
 /* By when each was asked for, since the new threads may get going in any order. */
@@ -83,6 +86,7 @@ static Change *change_at(ChangeList *changes, Map *places, const char *name, con
     uint64_t *place = map_at(places, name_key(name));
     if (!*place) {
         ARRAY_PUSH(changes, (Change){memory_format("%s", name), detail});
+        ARRAY_LAST(changes)->label = ARRAY_LAST(changes)->name;
         *place = changes->count;
     }
     return &changes->at[*place - 1];
@@ -99,6 +103,7 @@ static void add_functions(Difference *difference, int side, Map *places) {
         const Function *function = &code->functions.at[row->function];
         nameless_instrs += function->has_name ? 0 : row->cost.self;
         Change *change = change_at(&difference->functions, places, function->name, function->module);
+        change->label = function->label;
         change->instrs[side] += row->cost.self;
         change->counts[side] += row->cost.calls;
     }
@@ -113,27 +118,25 @@ static void add_functions(Difference *difference, int side, Map *places) {
     ARRAY_FREE(&all);
 }
 
-/* An address differs from run to run, so a lock without a symbol goes by the function that uses it most. */
-static char *lasting_name(const Sync *sync, LockId id, const LockDetail *detail) {
+/* An address differs from run to run, so locks without a symbol go by their family. */
+static char *lasting_name(const Sync *sync, LockId id) {
     const Lock *lock = &sync->locks.at[id];
-    const LockSites *sites = detail->holders.count ? &detail->holders : &detail->waiters;
     char *name = code_data_name(sync->code, lock->user, lock->address);
-    return name ? name
-                : memory_format("a %s %s%s", lock_kind_name(lock->kind),
-                                sites->count ? "in " : "without a name",
-                                sites->count ? sync->code->functions.at[sites->at[0].function].name : "");
+    name = name ? name : lock_family_name(sync, id);
+    if (!text_starts_with(name, "0x"))
+        return name;
+    free(name);
+    return memory_format("%s without a name", lock_kind_name(lock->kind));
 }
 
 static void add_locks(Difference *difference, int side, Map *places) {
     const Sync *sync = difference->sides[side]->sync;
-    LockDetail *details = lock_details(sync, NULL);
     size_t *rows = NEW(size_t, sync->locks.count);
     for (LockId id = 0; id < sync->locks.count; id++) {
-        char *name = lasting_name(sync, id, &details[id]);
+        char *name = lasting_name(sync, id);
         const Change *change =
             change_at(&difference->locks, places, name, lock_kind_name(sync->locks.at[id].kind));
         rows[id] = (size_t)(change - difference->locks.at);
-        lock_detail_free(&details[id]);
         free(name);
     }
     for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
@@ -143,7 +146,6 @@ static void add_locks(Difference *difference, int side, Map *places) {
         }
     }
     free(rows);
-    free(details);
 }
 
 static uint64_t distance(const uint64_t *pair) {

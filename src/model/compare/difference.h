@@ -12,6 +12,7 @@ typedef struct {
     const char *detail;     /* a function's module, or a lock's kind */
     uint64_t instrs[SIDES]; /* its own, or those run while holding it */
     uint64_t counts[SIDES]; /* calls, or acquisitions */
+    const char *label;      /* for people */
 } Change;
 typedef ARRAY(Change) ChangeList;
 

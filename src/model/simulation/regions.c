@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "code/profile/main_function.h"
 #include "model/simulation/branches.h"
 #include "model/simulation/clusters.h"
 #include "model/timeline/instr_ranges.h"
@@ -80,7 +81,7 @@ static bool fill_region(void *context, const Interval *interval) {
     instr_ranges_sort(&region->ranges);
     Profile *profile =
         regions->code ? profile_estimate(regions->code, region->ranges.at, region->ranges.count) : NULL;
-    region->function = profile && profile->functions.count ? profile->functions.at[0].function : NO_FUNCTION;
+    region->function = profile ? hottest_function(profile).function : NO_FUNCTION;
     profile_free(profile);
     return true;
 }

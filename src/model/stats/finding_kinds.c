@@ -74,6 +74,17 @@ static void describe_stall(const FindingContext *context, Text *text) {
     text_append(text, " stalls %s on cpu%u", context->size.text, cpu_of(context));
 }
 
+/* The loader's stalls are the tracer's own start. */
+static bool is_off_path(const Finding *finding, const Causes *causes) {
+    const InstrRange next = {finding->thread, finding->slice->first_instr, finding->slice->first_instr + 1};
+    const Code *code = causes->sync->code;
+    for (size_t i = 0; code && i < code->start_up.count; i++)
+        if (code->start_up.at[i].thread == next.thread &&
+            next.from - code->start_up.at[i].from < code->start_up.at[i].to - code->start_up.at[i].from)
+            return true;
+    return !path_overlap(causes->path, next);
+}
+
 static void describe_migrator(const FindingContext *context, Text *text) {
     text_append(text, " has %s", format_plural((uint64_t)context->finding->size, "migration").text);
 }
@@ -106,7 +117,7 @@ static void describe_region(const FindingContext *context, Text *text) {
                 format_compact((double)context->finding->size).text,
                 format_percent(100 * region->weight).text);
     if (context->code && region->function != NO_FUNCTION)
-        text_append(text, ", mostly %s", context->code->functions.at[region->function].name);
+        text_append(text, ", mostly %s", context->code->functions.at[region->function].label);
 }
 
 /* Some thread is nearly always blocked for long, so a block counts for little. */
@@ -114,13 +125,15 @@ const FindingType FINDING_KINDS[FINDING_KIND_COUNT] = {
     [FINDING_SERIAL] = {"Serial phase", 8, describe_serial, lacks_forecast, .is_stretch = true},
     [FINDING_HOT_LOCK] = {"Hot lock", .on_threads = true, .marks_lock = true, .hint = "9 lists the locks"},
     [FINDING_UNEVEN] = {"Uneven work", .on_threads = true},
+    [FINDING_HOT_CODE] = {"Hottest code", .on_code = true, .hint = "L gives the source"},
     [FINDING_ORDER] = {"Out of order", 0, describe_order, .hint = "v steps through them"},
     [FINDING_IDLE_GAP] = {"Idle gap", 2, describe_idle_gap},
     [FINDING_STARVED] = {"Idle while waiting", 0.5, describe_starved},
     [FINDING_BLOCK] = {"Long block", 0.25, describe_block, block_is_a_cause, .on_threads = true,
                        .is_wait = true, .hint = "W finds the waker"},
-    [FINDING_QUEUE_WAIT] = {"Long queue wait", 0.5, describe_queue_wait, .on_threads = true, .is_wait = true},
-    [FINDING_STALL] = {"Long stall", 0.25, describe_stall},
+    [FINDING_QUEUE_WAIT] = {"Long queue wait", 0.5, describe_queue_wait, .is_minor = is_off_path,
+                            .on_threads = true, .is_wait = true},
+    [FINDING_STALL] = {"Long stall", 0.25, describe_stall, .is_minor = is_off_path},
     [FINDING_MIGRATOR] = {"Migrates most", 0.05, describe_migrator, .least_size = 3, .follows = true},
     [FINDING_LAST_THREAD] = {"Finishes last", 1, describe_last_thread, last_is_a_cause, .on_threads = true},
     [FINDING_REGION] = {"To simulate", 0, describe_region},

@@ -77,7 +77,10 @@ static Finding finding_of(const Bottleneck *bottleneck, const Schedule *schedule
     const InstrRange place = bottleneck->place;
     const Spot first = spot_of_position(schedule, place.thread, place.from),
                last = spot_of_position(schedule, place.thread, place.to - 1);
-    Finding finding = {bottleneck->kind == BOTTLENECK_SERIAL ? FINDING_SERIAL : FINDING_UNEVEN,
+    static const FindingKind KINDS[] = {[BOTTLENECK_SERIAL] = FINDING_SERIAL,
+                                        [BOTTLENECK_UNEVEN] = FINDING_UNEVEN,
+                                        [BOTTLENECK_HOT_CODE] = FINDING_HOT_CODE};
+    Finding finding = {KINDS[bottleneck->kind],
                        {first.time, last.time + 1},
                        (Time)bottleneck->cost,
                        place.thread,
@@ -105,17 +108,21 @@ void findings_explain(Findings *findings, const Timeline *timeline, const Scope 
         findings->at[findings->count++] = (Finding){
             FINDING_ORDER, {effect.time, effect.time + 1}, (Time)violations->count, NO_THREAD, effect.slice};
     }
-    for (const Finding *other = others.at;
-         other < others.at + others.count && findings->count < COUNT_OF(findings->at); other++)
-        if (!FINDING_KINDS[other->kind].is_a_cause ||
-            FINDING_KINDS[other->kind].is_a_cause(other, timeline, causes))
-            findings->at[findings->count++] = *other;
+    for (size_t i = 0; i < 2 * others.count && findings->count < COUNT_OF(findings->at); i++) {
+        Finding other = others.at[i % others.count];
+        const FindingType *type = &FINDING_KINDS[other.kind];
+        other.is_minor = type->is_minor && !causes->sync->no_forecast && type->is_minor(&other, causes);
+        if (other.is_minor == (i >= others.count) &&
+            (!type->is_a_cause || type->is_a_cause(&other, timeline, causes)))
+            findings->at[findings->count++] = other;
+    }
 }
 
 void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions) {
     enum { OTHERS_BEFORE = 3 };
     size_t place = 0;
-    while (place < findings->count && (place < OTHERS_BEFORE || findings->at[place].bottleneck))
+    while (place < findings->count && !findings->at[place].is_minor &&
+           (place < OTHERS_BEFORE || findings->at[place].bottleneck))
         place++;
     bool listed[MOST_REGIONS] = {0};
     for (size_t nth = 0; nth < (regions ? MIN(regions->regions.count, FINDINGS_PER_KIND) : 1);

@@ -11,6 +11,7 @@ typedef enum {
     FINDING_SERIAL,
     FINDING_HOT_LOCK,
     FINDING_UNEVEN,
+    FINDING_HOT_CODE,
     FINDING_ORDER, /* links that the schedule runs backwards */
     FINDING_IDLE_GAP,
     FINDING_STARVED, /* cores idle while threads wait elsewhere */
@@ -32,6 +33,7 @@ typedef struct {
     MainFunction ran;             /* once the findings are named */
     const Bottleneck *bottleneck; /* if it is one */
     const Region *region;         /* the same; `size` is then that of the intervals */
+    bool is_minor;                /* it costs the critical path nothing */
 } Finding;
 
 /* What a finding is told with. `code` may be NULL. */
@@ -50,11 +52,14 @@ typedef struct {
     void (*describe)(const FindingContext *context, Text *text);
     /* Whether it stays once the causes are known. NULL if it always does. */
     bool (*is_a_cause)(const Finding *finding, const Timeline *timeline, const Causes *causes);
+    /* Whether it goes below the fold. NULL if it never does. */
+    bool (*is_minor)(const Finding *finding, const Causes *causes);
     Time least_size;
     bool is_stretch; /* what one thread ran for a time: it has a profile, and stalls within it do not count */
 
     /* Where the viewer takes the user. */
     bool on_threads;  /* to the Threads view, which shows what a thread did not do */
+    bool on_code;     /* to the Code view */
     bool is_wait;     /* to the middle of it, and not to a slice */
     bool follows;     /* the thread, dimming the rest */
     bool marks_lock;  /* of its bottleneck */
@@ -64,6 +69,8 @@ typedef struct {
 extern const FindingType FINDING_KINDS[FINDING_KIND_COUNT];
 
 enum { FINDINGS_PER_KIND = 3 };
+
+#define MINOR_FINDINGS "These cost the critical path nothing"
 
 /* The largest of each kind, largest first. Empty when zeroed. */
 typedef struct {
@@ -86,7 +93,7 @@ typedef struct {
 Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, const Scope *scope);
 
 /* Puts the bottlenecks of the critical path first, and drops what is no cause: joins, idle helpers, sleeps.
- */
+ * Minor findings come last. */
 void findings_explain(Findings *findings, const Timeline *timeline, const Scope *scope, const Causes *causes,
                       const Violations *violations);
 /* Adds the regions of most weight after the best of the others; or with NULL, how to find them. */

@@ -7,8 +7,9 @@
 
 static const TableColumn LOCKS[] = {
     {"address", NULL, COLUMN_ADDRESS, MEMBER(LockRow, lock.address), "Of its word"},
-    {"name", "lock", COLUMN_TEXT, MEMBER(LockRow, name), "Its symbol, or else its address", .width = 20,
-     .tone = TONE_STRONG, .stretches = true},
+    {"name", "lock", COLUMN_TEXT, MEMBER(LockRow, name),
+     "Its symbol, or else [where it is taken](causes.md#locks)", .width = 20, .tone = TONE_STRONG,
+     .stretches = true},
     {"kind", "kind", COLUMN_TEXT, MEMBER(LockRow, kind), "One of the [kinds](causes.md#locks)", .width = 9,
      .tone = TONE_SOFT},
     {NULL, "of path", COLUMN_SHARE, MEMBER(LockRow, path_percent)},
@@ -30,6 +31,8 @@ static const TableColumn LOCKS[] = {
     {"holders", "held in", COLUMN_TEXT, MEMBER(LockRow, holders), "The functions that hold it most",
      .place = 5, .tone = TONE_SOFT, .optional = true},
     {"wait_sites", NULL, COLUMN_TEXT, MEMBER(LockRow, wait_sites), "Where threads wait for it most"},
+    {"count", "locks", COLUMN_COUNT, MEMBER(LockRow, count),
+     "The locks in the row: 1, unless `--together` is given", .place = 4, .tone = TONE_SOFT},
 };
 const TableSchema LOCK_TABLE = SCHEMA(
     LockRow, LOCKS, "locks", "A row for each lock, by its share of the critical path; `locks` in JSON.");
@@ -40,30 +43,38 @@ static const char *sites_text(Table *table, const Code *code, const LockSites *s
     return table_keep_text(table, &text);
 }
 
-Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *scope, size_t most_sites) {
+Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *scope, size_t most_sites,
+                 bool together) {
     const Sync *sync = causes->sync;
     Table table = table_new(&LOCK_TABLE, timeline->schedule->clock);
-    LockUsages usages = lock_usages(causes, timeline, scope);
+    LockUsages usages = lock_usages(causes, timeline, scope, together);
+    uint32_t largest = 1;
     InstrRanges ranges = scope_all_instr_ranges(timeline, scope);
-    LockDetail *details = lock_details(sync, &ranges);
+    LockDetail *details = lock_details(sync, &ranges, together);
     ARRAY_EACH (usage, &usages) {
         const Lock *lock = &sync->locks.at[usage->lock];
+        const uint32_t count = together ? lock->family_size : 1;
+        largest = MAX(largest, count);
         const double on_path = (double)usage->path_instrs;
-        table_add(&table,
-                  &(LockRow){
-                      .usage = *usage,
-                      .lock = *lock,
-                      .name = table_keep(&table, lock_name(sync, usage->lock)),
-                      .kind = lock_kind_name(lock->kind),
-                      .holders = sites_text(&table, sync->code, &details[usage->lock].holders, most_sites),
-                      .wait_sites = sites_text(&table, sync->code, &details[usage->lock].waiters, most_sites),
-                      .path_instrs = sync->no_forecast ? NAN : on_path,
-                      .path_percent = on_path > 0 ? percent_of(on_path, (double)causes->path->span) : NAN,
-                      .pid = sync->trace->threads.at[lock->user].history.facts.pid,
-                  });
+        table_add(
+            &table,
+            &(LockRow){
+                .usage = *usage,
+                .lock = *lock,
+                .name = table_keep(&table, (count > 1 ? lock_family_name : lock_name)(sync, usage->lock)),
+                .count = count,
+                .kind = lock_kind_name(lock->kind),
+                .holders = sites_text(&table, sync->code, &details[usage->lock].holders, most_sites),
+                .wait_sites = sites_text(&table, sync->code, &details[usage->lock].waiters, most_sites),
+                .path_instrs = sync->no_forecast ? NAN : on_path,
+                .path_percent = on_path > 0 ? path_percent(causes, usage->path_instrs) : NAN,
+                .pid = sync->trace->threads.at[lock->user].history.facts.pid,
+            });
         lock_detail_free(&details[usage->lock]);
     }
     table.sorted = "of path";
+    if (largest == 1)
+        table_hide(&table, "count");
     free(details);
     ARRAY_FREE(&ranges);
     ARRAY_FREE(&usages);
@@ -105,8 +116,8 @@ typedef struct {
 } PathLockRow;
 
 static const TableColumn PATH_LOCKS[] = {
-    {"name", "lock", COLUMN_TEXT, MEMBER(PathLockRow, name), "Its symbol, or else its address",
-     .tone = TONE_STRONG, .stretches = true},
+    {"name", "lock", COLUMN_TEXT, MEMBER(PathLockRow, name),
+     "Its symbol, or else [where it is taken](causes.md#locks)", .tone = TONE_STRONG, .stretches = true},
     {"kind", "kind", COLUMN_TEXT, MEMBER(PathLockRow, kind), "One of the [kinds](causes.md#locks)",
      .tone = TONE_SOFT},
     {"instructions", "held on the path", COLUMN_BRIEF, MEMBER(PathLockRow, lock.instrs),

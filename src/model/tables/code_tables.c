@@ -1,6 +1,7 @@
 /* The tables of functions and of one function's instructions. */
 #include "model/tables/tables.h"
 
+#include "base/files.h"
 #include "code/names/roles.h"
 
 typedef struct {
@@ -9,6 +10,8 @@ typedef struct {
     Word tid;
     Cost cost;
     double self_percent, total_percent;
+    const char *file, *mark;
+    bool is_inlined;
 } FunctionRow;
 
 static const TableColumn FUNCTIONS[] = {
@@ -26,6 +29,10 @@ static const TableColumn FUNCTIONS[] = {
     {"calls", "calls", COLUMN_BRIEF, MEMBER(FunctionRow, cost.calls), "Times that it was called", .width = 6,
      .estimable = true},
     {"role", NULL, COLUMN_TEXT, MEMBER(FunctionRow, role), "The thread's, with `--per-thread`"},
+    {"file", NULL, COLUMN_TEXT, MEMBER(FunctionRow, file), "The name of its source file, if that is known"},
+    {"inlined", NULL, COLUMN_FLAG, MEMBER(FunctionRow, is_inlined),
+     "It ran inlined somewhere, which `calls` does not count"},
+    {NULL, "", COLUMN_TEXT, MEMBER(FunctionRow, mark), .tone = TONE_SOFT},
 };
 const TableSchema FUNCTION_TABLE =
     SCHEMA(FunctionRow, FUNCTIONS, "functions",
@@ -36,6 +43,7 @@ static const TableColumn PATH_FUNCTIONS[] = {
     {"module", NULL, COLUMN_TEXT, MEMBER(FunctionRow, module), "The file that it is in"},
     {"self", NULL, COLUMN_BRIEF, MEMBER(FunctionRow, cost.self), "Its own instructions on the path"},
     {"total", NULL, COLUMN_BRIEF, MEMBER(FunctionRow, cost.total), "With all that it calls"},
+    {"inlined", NULL, COLUMN_FLAG, MEMBER(FunctionRow, is_inlined), "It ran inlined somewhere"},
 };
 const TableSchema PATH_FUNCTION_TABLE =
     SCHEMA(FunctionRow, PATH_FUNCTIONS, "path: functions", "A row for each function on the path.");
@@ -50,7 +58,9 @@ void add_function_rows(Table *table, const Profile *profile, ThreadId thread, si
         table_add(table, &(FunctionRow){function, function->module,
                                         thread == NO_THREAD ? "" : thread_role(code, thread), tid, cost,
                                         percent_of((double)cost.self, (double)profile->instrs),
-                                        percent_of((double)cost.total, (double)profile->instrs)});
+                                        percent_of((double)cost.total, (double)profile->instrs),
+                                        function->declared.file ? path_name(function->declared.file) : "",
+                                        function->is_inlined ? INLINED_MARK : "", function->is_inlined});
     }
 }
 
@@ -72,3 +82,13 @@ static const TableColumn INSTRUCTIONS[] = {
 };
 const TableSchema INSTRUCTION_TABLE = SCHEMA(AnnotatedInstruction, INSTRUCTIONS, "functions --list",
                                              "A row for each instruction that ran; `instructions` in JSON.");
+
+static const TableColumn SOURCE_LINES[] = {
+    {"file", NULL, COLUMN_TEXT, MEMBER(SourceRow, file), "As it was compiled"},
+    {"line", NULL, COLUMN_ID, MEMBER(SourceRow, number), "Its number"},
+    {"instructions", NULL, COLUMN_COUNT, MEMBER(SourceRow, instrs),
+     "That it ran, with what is inlined there"},
+    {"text", NULL, COLUMN_TEXT, MEMBER(SourceRow, text), "The line itself"},
+};
+const TableSchema SOURCE_TABLE =
+    SCHEMA(SourceRow, SOURCE_LINES, "functions --source", "A row for each line; `lines` in JSON.");

@@ -185,8 +185,10 @@ typedef struct {
 } ChangeRow;
 
 static const TableColumn FUNCTION_CHANGES[] = {
-    {"function", "function, by its own instructions", COLUMN_TEXT, MEMBER(ChangeRow, change.name), "Its name",
-     .place = 1, .tone = TONE_STRONG, .stretches = true},
+    {"function", NULL, COLUMN_TEXT, MEMBER(ChangeRow, change.name),
+     "Its name. Its pieces and inlined copies count with it"},
+    {NULL, "function, by its own instructions", COLUMN_TEXT, MEMBER(ChangeRow, change.label), .place = 1,
+     .tone = TONE_STRONG, .stretches = true},
     {"module", NULL, COLUMN_TEXT, MEMBER(ChangeRow, change.detail), "The file that it is in"},
     {"a", "A", COLUMN_BRIEF, MEMBER(ChangeRow, change.instrs[BEFORE]),
      "Its own instructions in the first trace", .width = 7},

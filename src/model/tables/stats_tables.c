@@ -191,6 +191,7 @@ Table migration_table(const Summary *summary) {
 typedef struct {
     const char *title, *text;
     Range time;
+    bool is_minor;
     ThreadIdentity thread;
 } FindingRow;
 
@@ -200,6 +201,7 @@ static const TableColumn FINDINGS[] = {
     {"end", NULL, COLUMN_TIME, MEMBER(FindingRow, time.end), "Of that stretch"},
     {"thread", NULL, COLUMN_GROUP, MEMBER(FindingRow, thread), "That it is about, if one", &IDENTITY_TABLE},
     {"text", "what", COLUMN_TEXT, MEMBER(FindingRow, text), "In words"},
+    {"minor", NULL, COLUMN_BOOLEAN, MEMBER(FindingRow, is_minor), "It costs the critical path nothing"},
     {NULL, "when", COLUMN_RANGE, MEMBER(FindingRow, time)},
 };
 const TableSchema FINDING_TABLE =
@@ -213,7 +215,7 @@ Table finding_table(const Summary *summary, const Findings *findings) {
         finding_describe(finding, summary->timeline, summary->code, &text);
         table_add(&table,
                   &(FindingRow){FINDING_KINDS[finding->kind].title, table_keep_text(&table, &text),
-                                finding->time,
+                                finding->time, finding->is_minor,
                                 finding->thread == NO_THREAD
                                     ? (ThreadIdentity){0}
                                     : thread_identity(&schedule->trace->threads.at[finding->thread])});

@@ -195,6 +195,8 @@ Word number_text(const TableColumn *column, double number, Clock clock, bool est
 const char *cell_text(const Table *table, const TableColumn *column, const void *row, Word *room) {
     if (column->type == COLUMN_LABEL)
         return ((const Label *)cell_member(column, row))->word.text;
+    if (column->type == COLUMN_FUNCTION)
+        return ((const Function *)cell_pointer(column, row))->label;
     if (column->type == COLUMN_RANGE)
         return word_value(range_text(clock_of(table, row), *(const Range *)cell_member(column, row)), room)
             .text;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "code/names/namer.h"
-#include "code/profile/annotation.h"
+#include "code/profile/source.h"
 #include "model/causes/forecast.h"
 #include "model/causes/lock_usage.h"
 #include "model/compare/difference.h"
@@ -57,7 +57,7 @@ Table finding_table(const Summary *summary, const Findings *findings);
 
 /* code_tables.c */
 
-extern const TableSchema FUNCTION_TABLE, PATH_FUNCTION_TABLE, INSTRUCTION_TABLE;
+extern const TableSchema FUNCTION_TABLE, PATH_FUNCTION_TABLE, INSTRUCTION_TABLE, SOURCE_TABLE;
 
 /* Adds at most `most` of the profile's functions from `first` on, to a table of either schema. `thread` may
  * be NO_THREAD, for all. */
@@ -74,10 +74,12 @@ typedef struct {
     const char *name, *kind, *holders, *wait_sites;
     double path_instrs, path_percent;
     uint64_t pid;
+    uint32_t count;
 } LockRow;
 
 /* Each lists at most `most_sites` holders and as many waiters. */
-Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *scope, size_t most_sites);
+Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *scope, size_t most_sites,
+                 bool together);
 Table segment_table(const Forecast *forecast);
 Table path_lock_table(const Forecast *forecast);
 

@@ -31,57 +31,6 @@ NodeId stack_at_rest(const Code *code, const Detail *detail, ThreadId thread, ui
                     : ROOT_NODE;
 }
 
-/* The main function */
-
-static uint64_t total_of(const Profile *profile, FunctionId function) {
-    ARRAY_EACH (row, &profile->functions)
-        if (row->function == function)
-            return row->cost.total;
-    return 0;
-}
-
-static bool is_a_role(const Code *code, FunctionId function) {
-    for (ThreadId id = 0; id < code->trace->threads.count; id++)
-        if (code->threads[id].role == function)
-            return true;
-    return false;
-}
-
-MainFunction main_function(const Profile *profile) {
-    enum { NEARLY_ALL_PERCENT = 90, MUCH_PERCENT = 40 };
-    const Code *code = profile->code;
-    Map instrs = {0};
-    ARRAY_EACH (node, &profile->nodes)
-        *map_at(&instrs, *node) = profile->by_node[*node].self;
-    const NodeId heaviest = heaviest_stack(code->nodes.at, &instrs);
-    /* The innermost with nearly all, unless that is only the thread's own function: then one with much. */
-    MainFunction found = {NO_FUNCTION};
-    for (NodeId node = heaviest; node != ROOT_NODE; node = code->nodes.at[node].parent) {
-        const FunctionId function = code->nodes.at[node].function;
-        const double percent = percent_of((double)total_of(profile, function), (double)profile->instrs);
-        const bool is_role = is_a_role(code, function);
-        if (found.function == NO_FUNCTION ? percent >= MUCH_PERCENT
-                                          : percent >= NEARLY_ALL_PERCENT && !is_role)
-            found = (MainFunction){function, percent};
-        if (is_role || (found.percent >= NEARLY_ALL_PERCENT && code->functions.at[function].is_own))
-            break;
-    }
-    found.is_rough = profile_is_rough(profile);
-    found.is_start_up =
-        heaviest != ROOT_NODE && node_function(code, node_at_depth(code, heaviest, 1))->in_loader;
-    map_free(&instrs);
-    return found;
-}
-
-void describe_main_function(const Code *code, MainFunction found, Text *text) {
-    if (found.is_start_up)
-        text_append(text, ", start-up in the loader");
-    else if (found.function != NO_FUNCTION)
-        text_append(text, ", %s%s %s%s", found.is_rough ? "an estimated " : "",
-                    format_percent(found.percent).text, preposition_for(&code->functions.at[found.function]),
-                    code->functions.at[found.function].name);
-}
-
 /* The next call */
 
 typedef struct {
@@ -101,10 +50,19 @@ static int compare_calls(CallSpot a, CallSpot b) {
                                                         : COMPARE(a.position, b.position);
 }
 
+/* An inlined function has no calls, so it counts wherever the code comes into it. */
+static bool begins_call(const CallSearch *search, const Replayed *batch, const Stint *stint) {
+    const Code *code = search->code;
+    if (!code->functions.at[search->function].is_inlined)
+        return stint->called && code->nodes.at[stint->node].function == search->function;
+    return node_lies_in(code, stint->node, search->function) &&
+           (stint == batch->stints || !node_lies_in(code, stint[-1].node, search->function));
+}
+
 static void offer_calls(void *context, const Replayed *batch) {
     CallSearch *search = context;
     for (const Stint *stint = batch->stints; stint < batch->stints + batch->stint_count; stint++) {
-        if (!stint->called || search->code->nodes.at[stint->node].function != search->function)
+        if (!begins_call(search, batch, stint))
             continue;
         const CallSpot call = {spot_of_position(search->schedule, batch->place->range->thread, stint->from),
                                stint->from};
@@ -116,7 +74,8 @@ static void offer_calls(void *context, const Replayed *batch) {
 
 /* How soon, in the direction of the search, the thread could make the call. Sets the block to look in. */
 static Time soonest_call(const CallSearch *search, InstrRange rest, InstrRange *block) {
-    if (!next_block_with(search->code, rest, search->function, true, search->direction, block))
+    if (!next_block_with(search->code, rest, search->function,
+                         !search->code->functions.at[search->function].is_inlined, search->direction, block))
         return NEVER;
     return search->direction * spot_of_position(search->schedule, rest.thread,
                                                 search->direction > 0 ? block->from : block->to - 1)
@@ -178,9 +137,11 @@ static void change_stack(Slicer *slicer, ThreadId thread, Time time, NodeId node
             common = code->nodes.at[common].parent;
         }
     }
-    for (uint32_t depth = code->depths.at[common] + 1U; depth <= code->depths.at[node]; depth++)
-        ARRAY_PUSH(&slicer->slices->edges,
-                   (FunctionEdge){time, code->nodes.at[node_at_depth(code, node, depth)].function, thread});
+    for (uint32_t depth = code->depths.at[common] + 1U; depth <= code->depths.at[node]; depth++) {
+        const NodeId frame = node_at_depth(code, node, depth);
+        ARRAY_PUSH(&slicer->slices->edges, (FunctionEdge){time, code->nodes.at[frame].function, thread,
+                                                          node_is_inlined(code, frame)});
+    }
     slicer->open = node;
 }
 

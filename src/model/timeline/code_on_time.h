@@ -1,7 +1,7 @@
 /* The code of a trace, placed on a schedule's time. Positions are the link between the two. */
 #pragma once
 
-#include "code/profile/profile.h"
+#include "code/profile/main_function.h"
 #include "model/timeline/search.h"
 
 /* Exact. NULL on failure. */
@@ -22,18 +22,6 @@ InstrRange thread_instrs_during(const Schedule *schedule, ThreadId thread, Range
 NodeId stack_at_rest(const Code *code, const Detail *detail, ThreadId thread, uint64_t position,
                      bool *estimated);
 
-/* What a stretch of one thread is mostly about. */
-typedef struct {
-    FunctionId function; /* the innermost with most of it, callees included; or NO_FUNCTION */
-    double percent;
-    bool is_start_up; /* it is the loader's work before the program's */
-    bool is_rough;    /* much of its profile was estimated */
-} MainFunction;
-
-MainFunction main_function(const Profile *profile);
-/* Appends ", 94% in merge_sort" or ", start-up in the loader", if there is such a thing to say. */
-void describe_main_function(const Code *code, MainFunction found, Text *text);
-
 typedef struct {
     Spot spot;
     uint64_t position; /* before the call's first instruction */
@@ -49,6 +37,7 @@ typedef struct {
     Time time;
     FunctionId function; /* that begins; NO_FUNCTION ends the innermost */
     ThreadId thread;
+    bool is_inlined;
 } FunctionEdge;
 
 typedef struct {

@@ -145,8 +145,8 @@ static RawProcess *process_in(RawProcesses *processes, const char *folder) {
         RawProcess *process = NEW(RawProcess, 1);
         *process = (RawProcess){processes, memory_format("%s", folder)};
         read_log(process);
-        ARRAY_PUSH(&processes->processes,
-                   process); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it holds pointers */
+        ARRAY_PUSH(&processes->processes, process);
         *place = processes->processes.count;
     }
     return processes->processes.at[*place - 1];
@@ -253,8 +253,8 @@ static const Candidate *candidate_at(RawProcesses *processes, const char *path) 
     if (!*place) {
         Candidate *candidate = NEW(Candidate, 1);
         *candidate = (Candidate){memory_format("%s", path), code_image_open(path, &(Error){0})};
-        ARRAY_PUSH(&processes->candidates,
-                   candidate); /* NOLINT(bugprone-sizeof-expression): it holds pointers */
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it holds pointers */
+        ARRAY_PUSH(&processes->candidates, candidate);
         *place = processes->candidates.count;
     }
     return processes->candidates.at[*place - 1];

@@ -9,7 +9,7 @@
 typedef struct RawStream RawStream;
 
 /* Anything but STREAM_OK sets `error` and leaves `*stream` NULL. */
-StreamStatus raw_stream_open(const char *path, RawSource source, RawStream **stream, StreamFacts *facts,
+StreamStatus raw_stream_open(const char *path, RawSource source, RawStream **opened, StreamFacts *facts,
                              Error *error);
 void raw_stream_free(RawStream *stream);
 void raw_stream_seek(RawStream *stream, size_t chunk);

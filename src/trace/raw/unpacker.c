@@ -145,7 +145,8 @@ StreamStatus unpacker_next(Unpacker *unpacker, uint8_t *piece, size_t *bytes, Er
                                                       : unpacker->container == CONTAINER_LZ4    ? next_lz4
                                                       : unpacker->container == CONTAINER_SNAPPY ? next_snappy
                                                                                                 : next_plain;
-    Bytes out = {piece, unpacker_most_piece_bytes(unpacker)};
+    Bytes out = {.left = unpacker_most_piece_bytes(unpacker)};
+    out.at = piece;
     StreamStatus status = STREAM_OK;
     while (status == STREAM_OK && out.left >= (unpacker->within_block ? 1 : unpacker->most_block_bytes))
         status = next(unpacker, &out);

@@ -11,7 +11,7 @@ enum { WINDOW_BYTES = 64 << 10 };
 typedef struct Unpacker Unpacker;
 
 /* Anything but STREAM_OK sets `error` and leaves `*unpacker` NULL. */
-StreamStatus unpacker_open(const char *path, Unpacker **unpacker, Error *error);
+StreamStatus unpacker_open(const char *path, Unpacker **opened, Error *error);
 void unpacker_free(Unpacker *unpacker);
 Container unpacker_container(const Unpacker *unpacker);
 size_t unpacker_most_piece_bytes(const Unpacker *unpacker);

@@ -1,7 +1,9 @@
 #include "ui/jobs/analyses.h"
 
 #include "store/analyses.h"
+#include "ui/keys/navigation.h"
 #include "ui/keys/search.h"
+#include "ui/views/views.h"
 
 typedef struct {
     Opened opened; /* a copy */
@@ -13,6 +15,27 @@ static bool analyse(void *payload, Task *task, Error *error) {
     AnalysisJob *job = payload;
     job->result = analysis_result(&job->opened, job->id, task, error);
     return job->result != NULL;
+}
+
+/* Unless the user has begun to look around. */
+static void open_after_start_up(App *app) {
+    enum { FROM_PART = 5 };
+    Display *display = app_display(app);
+    const Schedule *schedule = display_schedule(display);
+    const InstrRanges *start_up = &app->opened->code->start_up;
+    if (app->has_had_input || !viewport_is_whole(&display->viewport) || app->view->shows_pair ||
+        !start_up->count)
+        return;
+    const Spot first = spot_of_position(schedule, start_up->at->thread, start_up->at->to);
+    const Slice *earliest =
+        schedule->threads[start_up->at->thread].count ? schedule->threads[start_up->at->thread].at[0] : NULL;
+    if (!first.slice || first.time < schedule->length / FROM_PART || earliest->time.start > 0 ||
+        scope_use(display->timeline, &(Scope){{0, first.time}}).sums.instrs > 2 * start_up->at->to)
+        return;
+    viewport_show(&display->viewport, (Range){first.time, schedule->length});
+    cursor_to_activity(display);
+    app_tell(app, "The loader's start-up, %s, is out of view; 0 shows all",
+             clock_duration(schedule->clock, first.time).text);
 }
 
 /* One leads to the next, so that each result is on the screen as soon as it is there. */
@@ -29,8 +52,10 @@ static void finish_analysing(App *app, void *payload, const Error *error) {
     app->opened->results[job->id] = job->result;
     app->page_view = NULL;
     const bool is_last = causes_need(app) != NULL;
-    if (job->id == ANALYSIS_CODE)
+    if (job->id == ANALYSIS_CODE) {
+        open_after_start_up(app);
         search_resume(app);
+    }
     if (is_last && then) {
         app->awaiting = NULL;
         then(app);

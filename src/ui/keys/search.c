@@ -154,7 +154,7 @@ static bool seek_call(void *payload, Task *task, Error *error) {
 
 static void finish_seeking_call(App *app, void *payload, const Error *error) {
     const CallSeeking *seeking = payload;
-    const char *name = seeking->code->functions.at[seeking->function].name;
+    const char *name = seeking->code->functions.at[seeking->function].label;
     if (error) {
         app_report(app, error);
     } else if (!seeking->found.spot.slice) {

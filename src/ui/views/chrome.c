@@ -14,18 +14,20 @@ enum {
     QUIET_NS = 300000000
 };
 
-typedef enum { TABS_ROOMY, TABS_TIGHT, TABS_KEYS_ONLY } TabStyle;
+typedef enum { TABS_ROOMY, TABS_FEWER, TABS_TIGHT, TABS_KEYS_ONLY } TabStyle;
 
 static Word tab_text(const App *app, const View *view, TabStyle style) {
-    if (!view->has_tab)
+    const bool is_left_out =
+        view->is_minor_tab && view != app->view && (style == TABS_FEWER || style == TABS_TIGHT);
+    if (!view->has_tab || is_left_out)
         return (Word){""};
-    if (style == TABS_ROOMY || view == app->view)
+    if (style <= TABS_FEWER || view == app->view)
         return format_word(" %s %s ", view->key, view->name);
-    return format_word(" %s%s", view->key, style == TABS_TIGHT ? view->name : "");
+    return style == TABS_TIGHT ? format_word(" %s %s", view->key, view->name) : format_word(" %s", view->key);
 }
 
 static int tabs_width(const App *app, TabStyle style) {
-    int width = style != TABS_ROOMY;
+    int width = style > TABS_FEWER;
     for (size_t i = 0; i < VIEW_COUNT; i++)
         width += (int)strlen(tab_text(app, VIEWS[i], style).text);
     return width;

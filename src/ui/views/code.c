@@ -1,6 +1,7 @@
 /* The Code view: one thread's flame chart under the lanes, and the profile of what is visible. */
 #include "ui/views/views.h"
 
+#include "code/profile/calls.h"
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/instr_ranges.h"
 #include "ui/jobs/analyses.h"
@@ -56,7 +57,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
     const int order = question->order == BY_TOTAL ? COMPARE(b->cost.total, a->cost.total)
                       : question->order == BY_CALLS
                           ? COMPARE(b->cost.calls, a->cost.calls)
-                          : strcmp(functions[a->function].name, functions[b->function].name);
+                          : strcmp(functions[a->function].label, functions[b->function].label);
     return order ? order : COMPARE(a->function, b->function);
 }
 
@@ -102,8 +103,8 @@ static const Profile *current_profile(App *app, const Question *question) {
 static void paint_neighbours(Pen pen, const Profile *profile, const char *label, FunctionCosts costs) {
     pen_print(&pen, ROLE_SOFT, "%-11s", label);
     ARRAY_EACH (cost, &costs) {
-        pen_print(&pen, ROLE_TEXT, "%s", profile->code->functions.at[cost->function].name);
-        pen_print(&pen, ROLE_SOFT, " %s ×%s   ",
+        pen_print(&pen, ROLE_TEXT, "%s", profile->code->functions.at[cost->function].label);
+        pen_print(&pen, ROLE_SOFT, cost->cost.calls ? " %s ×%s   " : " %s   ",
                   format_percent(percent_of((double)cost->cost.total, (double)profile->instrs)).text,
                   format_compact((double)cost->cost.calls).text);
     }
@@ -127,9 +128,9 @@ static void paint_profile(App *app, const Profile *profile, Area area) {
         return;
     state->selected = profile->functions.at[selected].function;
     paint_neighbours(pen_at(&app->grid, 1, y + 1), profile, "called by",
-                     profile_callers(profile, state->selected));
+                     profile_callers(profile, &(FunctionIds){&state->selected, 1}));
     paint_neighbours(pen_at(&app->grid, 1, y + 2), profile, "calls",
-                     profile_callees(profile, state->selected));
+                     profile_callees(profile, &(FunctionIds){&state->selected, 1}));
 }
 
 bool code_shows_difference(const App *app) {
@@ -228,9 +229,17 @@ static void toggle_difference(App *app) {
         app_tell(app, "There is a difference only between two traces; open the second with --against");
 }
 
-static void list_function(App *app) {
+static void open_selected(App *app, const View *view) {
     if (app->opened->code && state_of(app)->selected != NO_FUNCTION)
-        listing_open(app, state_of(app)->selected, profiled_thread(app));
+        function_view_open(app, view, state_of(app)->selected, profiled_thread(app));
+}
+
+static void list_function(App *app) {
+    open_selected(app, &LISTING_VIEW);
+}
+
+static void show_calls(App *app) {
+    open_selected(app, &CALLS_VIEW);
 }
 
 static bool act(App *app, ActionId action) {
@@ -247,10 +256,12 @@ static bool act(App *app, ActionId action) {
     return true;
 }
 
-static const ViewKey KEYS[] = {{"t", "Next thread's stacks", "thread", next_thread},
+static const ViewKey KEYS[] = {{"L", "Source or assembly", "source", list_function},
+                               {"I", "Whole name, callers, callees", "callers", show_calls},
+                               {"t", "Next thread's stacks", "thread", next_thread},
                                {"T", "Previous thread's stacks", NULL, previous_thread},
                                {"A", "Profile all threads or one", "all or one", toggle_threads},
-                               {"L", "List the instructions", "list", list_function},
+
                                {"X", "The difference, or one trace", NULL, toggle_difference},
                                {0}};
 

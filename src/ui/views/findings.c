@@ -51,12 +51,20 @@ static void paint(App *app, Area area) {
     pen_print(&pen, ROLE_SOFT, "%s%s", text.at, findings->count ? "" : ": nothing stands out");
 
     const Area list = {area.x, area.y + 1, area.width, area.height - 4};
-    const int first = list_first_row(app, (int)findings->count, list);
-    for (int row = first; row < MIN((int)findings->count, first + list.height); row++) {
+    const bool has_fold = findings->count && findings->at[findings->count - 1].is_minor;
+    const int first =
+        list_first_row(app, (int)findings->count, (Area){list.x, list.y, list.width, list.height - has_fold});
+    for (int row = first; row < MIN((int)findings->count, first + list.height - has_fold); row++) {
         const Finding *finding = &findings->at[row];
         pen = (Pen){&app->grid, 1, list.y + row - first, area.width - 1};
-        pen_print(&pen, row == view_slot(app, &FINDINGS_VIEW)->selected ? ROLE_SELECTED : ROLE_STRONG, "%-*s",
-                  TITLE_COLUMNS - 1, FINDING_KINDS[finding->kind].title);
+        if (finding->is_minor && (row == first || !finding[-1].is_minor))
+            pen_print(&pen, ROLE_FAINT, "── " MINOR_FINDINGS " ──");
+        pen = (Pen){&app->grid, 1, pen.y + finding->is_minor, area.width - 1};
+        pen_print(&pen,
+                  row == view_slot(app, &FINDINGS_VIEW)->selected ? ROLE_SELECTED
+                  : finding->is_minor                             ? ROLE_SOFT
+                                                                  : ROLE_STRONG,
+                  "%-*s", TITLE_COLUMNS - 1, FINDING_KINDS[finding->kind].title);
         pen.x++;
         if (area.width >= PLACE_FROM_COLUMNS)
             paint_place(&pen, finding, summary->scope.range);
@@ -65,7 +73,7 @@ static void paint(App *app, Area area) {
         const Word when =
             format_word("  %s ", range_text(summary->timeline->schedule->clock, finding->time).text);
         pen.end -= text_columns(when.text);
-        pen_print(&pen, ROLE_TEXT, "%s", text.at);
+        pen_print(&pen, finding->is_minor ? ROLE_SOFT : ROLE_TEXT, "%s", text.at);
         pen = pen_at(&app->grid, pen.end, pen.y);
         pen_print(&pen, ROLE_SOFT, "%s", when.text);
     }
@@ -89,9 +97,9 @@ static void go_to_finding(App *app, const Finding *finding) {
     char *lock = type->marks_lock ? lock_name(app->opened->causes->sync, finding->bottleneck->lock) : NULL;
     app->lit = name_of(lock ? lock : "");
     free(lock);
-    app_show(app, type->on_threads ? &THREADS_VIEW : &LANES_VIEW);
+    app_show(app, type->on_code ? &CODE_VIEW : type->on_threads ? &THREADS_VIEW : &LANES_VIEW);
     app->marking = false;
-    display->selection = app->listed_selection = about_slice ? (Range){0} : finding->time;
+    display->selection = app->listed_selection = about_slice || type->on_code ? (Range){0} : finding->time;
     display->followed = type->follows ? finding->thread : NO_THREAD;
     const InstrRange hold = type->marks_lock ? finding->bottleneck->place : (InstrRange){0};
     const Spot holding =

@@ -67,10 +67,8 @@ void forecast_set_changes(App *app, const Changes *changes) {
         add_change(app, *speedup, false);
 }
 
-void forecast_ask_about_lock(App *app, LockId lock) {
-    char *name = lock_name(app->opened->causes->sync, lock);
+void forecast_ask_about_lock(App *app, const char *name) {
     add_change(app, name, true);
-    free(name);
     app_show(app, &FORECAST_VIEW);
 }
 
@@ -79,7 +77,7 @@ static bool answer_factor(App *app, const char *answer, Error *error) {
     if (!parse_number(answer, &factor) || factor < 1e-3 || factor > 1e9)
         return FAIL_USAGE(error, "'%s' is not a factor", answer);
     char *change =
-        memory_format("%s:%s", app->opened->code->functions.at[state_of(app)->asked_about].name, answer);
+        memory_format("%s:%s", app->opened->code->functions.at[state_of(app)->asked_about].label, answer);
     add_change(app, change, false);
     free(change);
     app_show(app, &FORECAST_VIEW);
@@ -90,7 +88,7 @@ void forecast_ask_about_function(App *app, FunctionId function) {
     state_of(app)->asked_about = function;
     prompt_open(&app->prompt, answer_factor,
                 format_word("What if %.30s were faster by a factor of",
-                            app->opened->code->functions.at[function].name)
+                            app->opened->code->functions.at[function].label)
                     .text,
                 "2", "");
 }

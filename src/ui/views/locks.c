@@ -12,9 +12,9 @@
 enum { DETAIL_LINES = 2 };
 
 typedef struct {
-    size_t order;    /* which of the columns with figures it is sorted by, counted round and round */
-    LockId selected; /* in the last frame; or NO_LOCK */
-    Name name;       /* of that */
+    size_t order; /* which of the columns with figures it is sorted by, counted round and round */
+    bool apart;   /* the locks of a family */
+    Name name;    /* of the row that was selected in the last frame; or empty */
 } LocksState;
 
 static LocksState *state_of(const App *app) {
@@ -25,11 +25,13 @@ typedef struct {
     const Causes *causes;
     Scope scope;
     size_t order;
+    bool apart;
 } Question;
 
 static bool answers(const void *key, const void *wanted) {
     const Question *had = key, *asked = wanted;
-    return range_equal(had->scope.range, asked->scope.range) && had->order == asked->order;
+    return range_equal(had->scope.range, asked->scope.range) && had->order == asked->order &&
+           had->apart == asked->apart;
 }
 
 static void *count(const Timeline *timeline, const void *key, Task *task, Error *error) {
@@ -37,7 +39,7 @@ static void *count(const Timeline *timeline, const void *key, Task *task, Error 
     const Question *question = key;
     task_begin(task, "Counting locks", 0, false);
     Table *table = NEW(Table, 1);
-    *table = lock_table(question->causes, timeline, &question->scope, LOCK_SITES_SHOWN);
+    *table = lock_table(question->causes, timeline, &question->scope, LOCK_SITES_SHOWN, !question->apart);
     table_hide(table, "holders");
     table_sort(table, question->order);
     return table;
@@ -59,7 +61,7 @@ static void paint_locks(App *app, const Table *table, Area area) {
     Page page = page_new(app->grid.theme, area.width);
     if (count) {
         const LockRow *row = table_row(table, (size_t)selected);
-        state->selected = row->usage.lock;
+        state->name = name_of(row->name);
         report_lock_sites(&page, row);
     } else {
         page_paragraph(&page, ROLE_SOFT,
@@ -79,14 +81,11 @@ static void paint(App *app, Area area) {
     const Table *table =
         causes_require(app, rest)
             ? memo_get(app, &USAGES, display->timeline,
-                       &(Question){app->opened->causes, display_scope(display), state->order})
+                       &(Question){app->opened->causes, display_scope(display), state->order, state->apart})
             : NULL;
-    state->selected = NO_LOCK;
+    state->name = name_of("");
     if (table && rest.height > DETAIL_LINES + 2)
         paint_locks(app, table, rest);
-    char *name = state->selected == NO_LOCK ? NULL : lock_name(app->opened->causes->sync, state->selected);
-    state->name = name_of(name ? name : "");
-    free(name);
 
     links_light(app, display, &state->name);
     app->charts[0] = paint_lanes_above(app, area);
@@ -103,7 +102,7 @@ static bool act(App *app, ActionId action) {
     } else if (action != ACTION_OPEN && action != ACTION_WHAT_IF) {
         return act_by_selecting(app, action);
     } else if (*state->name.text && action == ACTION_WHAT_IF) {
-        forecast_ask_about_lock(app, state->selected);
+        forecast_ask_about_lock(app, state->name.text);
     } else if (*state->name.text) {
         app->lit = state->name;
         app_show(app, &THREADS_VIEW);
@@ -111,6 +110,15 @@ static bool act(App *app, ActionId action) {
     }
     return true;
 }
+
+static void toggle_families(App *app) {
+    state_of(app)->apart = !state_of(app)->apart;
+    view_slot(app, &LOCKS_VIEW)->selected = 0;
+    app_tell(app, "The locks of one array or function are shown %s",
+             state_of(app)->apart ? "apart" : "together");
+}
+
+static const ViewKey KEYS[] = {{"A", "Like locks apart or together", "apart", toggle_families}, {0}};
 
 static const Hint HINTS[] = {{ACTION_UP, ACTION_DOWN, "choose"},
                              HINT(ACTION_OPEN, "mark"),
@@ -126,6 +134,7 @@ const View LOCKS_VIEW = {"Locks",
                          paint,
                          act,
                          HINTS,
+                         KEYS,
                          .state_bytes = sizeof(LocksState),
                          .has_tab = true,
                          .has_chart = true,

@@ -123,6 +123,7 @@ const View TRACE_VIEW = {"Trace",
                          act_by_scrolling,
                          READING_HINTS,
                          .has_tab = true,
+                         .is_minor_tab = true,
                          .picture = PICTURE_TRACE};
 const View HELP_VIEW = {"Help",           "?",           "This help",           paint_help,
                         act_by_scrolling, READING_HINTS, .exports_screen = true};

@@ -35,6 +35,7 @@ struct View {
     void (*release)(void *state); /* what the state owns; may be NULL */
 
     bool has_tab;        /* otherwise it opens over another view, which Esc returns to */
+    bool is_minor_tab;   /* it is left out where room is short */
     bool has_chart;      /* the mouse and the cursor keys work on time */
     bool is_picture;     /* a chart that lists lead back to */
     bool exports_screen; /* it has no picture of its own, so its cells are exported as they are */
@@ -48,8 +49,8 @@ struct View {
 };
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
-    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW, LOCKS_VIEW,
-    FORECAST_VIEW, NOTES_VIEW;
+    TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW, CALLS_VIEW,
+    LOCKS_VIEW, FORECAST_VIEW, NOTES_VIEW;
 extern const View *const VIEWS[];
 extern const size_t VIEW_COUNT;
 
@@ -105,8 +106,16 @@ bool act_by_selecting(App *app, ActionId action);
 /* records.c: reads the records at the cursor, and then shows them. */
 void records_open(App *app);
 
-/* listing.c: shows a function's instructions with their counts, in one thread or with NO_THREAD in all. */
-void listing_open(App *app, FunctionId function, ThreadId thread);
+/* listing.c and calls.c: each shows one function, in one thread or with NO_THREAD in all. */
+typedef struct {
+    const Code *code;
+    FunctionId function;
+    ThreadId thread;
+    Scope scope;
+} FunctionQuestion;
+
+void function_view_open(App *app, const View *view, FunctionId function, ThreadId thread);
+bool function_questions_equal(const void *had, const void *asked);
 
 /* intervals.c: what the view lists. */
 IntervalRequest intervals_shown(App *app);
@@ -115,5 +124,5 @@ bool code_shows_difference(const App *app);
 /* forecast.c: the changes that the view asks about. Those that it gives hold until it is next told any. */
 void forecast_set_changes(App *app, const Changes *changes);
 Changes forecast_changes(const App *app);
-void forecast_ask_about_lock(App *app, LockId lock);
+void forecast_ask_about_lock(App *app, const char *name);
 void forecast_ask_about_function(App *app, FunctionId function);

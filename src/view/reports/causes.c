@@ -67,8 +67,9 @@ void report_lock_sites(Page *page, const LockRow *row) {
     }
 }
 
-void report_locks(Page *page, const Causes *causes, const Timeline *timeline, const Scope *scope) {
-    Table table = lock_table(causes, timeline, scope, LOCK_SITES_SHOWN);
+void report_locks(Page *page, const Causes *causes, const Timeline *timeline, const Scope *scope,
+                  bool together) {
+    Table table = lock_table(causes, timeline, scope, LOCK_SITES_SHOWN, together);
     const size_t count = table_count(&table);
     page_heading(page, "Locks", count ? "held is in instructions" : "none is used here");
     if (count)

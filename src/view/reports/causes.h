@@ -15,7 +15,8 @@ void report_forecast(Page *page, const Forecast *forecast);
 enum { LOCK_SITES_SHOWN = 4 };
 void report_lock_sites(Page *page, const LockRow *row);
 /* The first thirty, with the code of the first few. */
-void report_locks(Page *page, const Causes *causes, const Timeline *timeline, const Scope *scope);
+void report_locks(Page *page, const Causes *causes, const Timeline *timeline, const Scope *scope,
+                  bool together);
 
 /* sweep.c */
 #define SWEEP_NOTE                                                                                           \

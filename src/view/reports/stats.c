@@ -89,8 +89,12 @@ void report_findings(Page *page, const Summary *summary) {
     report_verdict(page, summary->causes);
 
     page_heading(page, "Findings", about.at);
-    for (size_t i = 0; i < summary->findings.count; i++)
-        report_finding(page_line(page), &summary->findings.at[i], summary);
+    for (const Finding *finding = summary->findings.at;
+         finding < summary->findings.at + summary->findings.count; finding++) {
+        if (finding->is_minor && (finding == summary->findings.at || !finding[-1].is_minor))
+            page_heading(page, MINOR_FINDINGS, "");
+        report_finding(page_line(page), finding, summary);
+    }
     ARRAY_FREE(&about);
 }
 

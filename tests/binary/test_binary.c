@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "binary/binary.h"
 #include "binary/decoder.h"
+#include "binary/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,7 @@ static void assert_has_names_and_lines(Binary *binary) {
     assert_non_null(merge);
     assert_ptr_equal(symbols_at(binary_functions(binary), merge->end - 1), merge);
     assert_non_null(named(binary_data(binary), "index_lock"));
-    assert_string_equal(path_name(binary_line(binary, merge->start).file), "indexer.c");
+    assert_string_equal(path_name(debug_line_at(binary_debug_info(binary), merge->start).file), "indexer.c");
     binary_free(binary);
 }
 
@@ -46,6 +47,72 @@ static void names_come_from_the_binary_or_its_debug_file(void **state) {
         "id=$(readelf -n whole | sed -n 's/.*Build ID: //p' | sed 's|..|&/|') && mkdir -p .build-id/${id%/*} && "
         "objcopy --only-keep-debug whole .build-id/$id.debug && objcopy --strip-all whole a",
         &error));
+}
+
+static void debug_information_may_be_packed_or_in_debuginfods_cache(void **state) {
+    (void)state;
+    Error error;
+    assert_has_names_and_lines(made_by("objcopy --compress-debug-sections=zstd whole a", &error));
+    setenv("DEBUGINFOD_CACHE_PATH", scratch_folder(), true);
+    assert_has_names_and_lines(made_by(
+        "home=$DEBUGINFOD_CACHE_PATH/$(readelf -n whole | sed -n 's/.*Build ID: //p') && mkdir $home && "
+        "objcopy --only-keep-debug whole $home/debuginfo && objcopy --strip-all whole a",
+        &error));
+    unsetenv("DEBUGINFOD_CACHE_PATH");
+    Binary *mini = made_by("objcopy --only-keep-debug whole mini && objcopy --strip-debug mini && xz mini && "
+                           "objcopy --strip-all --add-section .gnu_debugdata=mini.xz whole a",
+                           &error);
+    assert_non_null(named(binary_functions(mini), "merge"));
+    binary_free(mini);
+}
+
+static void only_the_unit_of_an_address_is_read(void **state) {
+    (void)state;
+    Binary *binary = made_by(
+        "echo 'static int one(volatile int *a) { return *a * 3; }\nint two(int *a) { return one(a); }' >two.c && "
+        "echo 'int main(void) { return 0; }' >main.c && cc -O2 -g -o a two.c main.c",
+        &(Error){0});
+    const SourceScope *scope =
+        debug_scope_at(binary_debug_info(binary), named(binary_functions(binary), "two")->start).scope;
+    assert_string_equal(scope->function->name, "one");
+    assert_string_equal(scope->caller->function->name, "two");
+    assert_int_equal(scope->call.line, 2);
+    assert_int_equal(debug_info_use(binary_debug_info(binary)).units_read, 1);
+    assert_true(debug_info_use(binary_debug_info(binary)).units >= 2);
+    binary_free(binary);
+}
+
+static void a_static_programs_stubs_have_their_names(void **state) {
+    (void)state;
+    Binary *binary =
+        made_by("echo 'int main(void) { return 0; }' >main.c && cc -static -o a main.c", &(Error){0});
+    assert_non_null(named(binary_functions(binary), "strlen@plt"));
+    assert_non_null(named(binary_functions(binary), "strcmp@plt"));
+    assert_non_null(named(binary_functions(binary), "memcpy@plt"));
+    binary_free(binary);
+}
+
+static void short_names_keep_what_a_reader_needs(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"std::vector<int, std::allocator<int> >::push_back", "std::vector::push_back"},
+        {"(anonymous namespace)::f(int) const", "f"},
+        {"main(int, char**)::{lambda(int)#2}::operator()", "main::lambda"},
+        {"main::$_0::operator()", "main::lambda"},
+        {"std::operator==<char>", "std::operator=="},
+        {"std::operator<< <std::char_traits<char> >", "std::operator<<"},
+        {"Ptr<T>::operator->", "Ptr::operator->"},
+        {"operator new(unsigned long)", "operator new"},
+        {"It<int> std::find<It<int> >(It<int>, int)", "std::find"},
+        {"name[abi:cxx11]", "name"},
+        {"<alloc::vec::Vec<T> as core::ops::drop::Drop>::drop", "alloc::vec::Vec::drop"},
+        {"app::main::{{closure}}::{{closure}}", "app::main::closure"},
+        {"main.(*Store).Admit", "main.(*Store).Admit"}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char *brief = short_name(CASES[i][0]);
+        assert_string_equal(brief, CASES[i][1]);
+        free(brief);
+    }
 }
 
 static void a_stripped_function_keeps_its_bounds(void **state) {
@@ -128,6 +195,10 @@ static void instructions_are_worded_and_atomic_ones_known(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_come_from_the_binary_or_its_debug_file),
+        cmocka_unit_test(debug_information_may_be_packed_or_in_debuginfods_cache),
+        cmocka_unit_test(only_the_unit_of_an_address_is_read),
+        cmocka_unit_test(a_static_programs_stubs_have_their_names),
+        cmocka_unit_test(short_names_keep_what_a_reader_needs),
         cmocka_unit_test(a_stripped_function_keeps_its_bounds),
         cmocka_unit_test(stubs_are_named_and_cold_parts_join_their_function),
         cmocka_unit_test(a_damaged_binary_is_refused_with_the_cause),
