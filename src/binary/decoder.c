@@ -9,29 +9,44 @@ static bool is_x86(Architecture architecture) {
     return architecture == ARCH_X86 || architecture == ARCH_X86_64;
 }
 
-/* A lock prefix, or an exchange, which locks by itself. */
-static bool is_atomic_x86(const Encoding *encoding) {
-    static const uint8_t PREFIXES[] = {0x66, 0x67, 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0xf2, 0xf3};
-    enum { LOCK = 0xf0, REX = 0x40, EXCHANGE = 0x86 };
-    for (const uint8_t *byte = encoding->bytes; byte < encoding->bytes + encoding->size; byte++)
-        if ((*byte & 0xf0) != REX && !memchr(PREFIXES, *byte, sizeof PREFIXES))
-            return *byte == LOCK || (*byte & ~1) == EXCHANGE;
-    return false;
+/* An exchange locks by itself, and others by a prefix. */
+static Concurrency concurrency_x86(const Encoding *encoding) {
+    static const uint8_t PREFIXES[] = {0x66, 0x67, 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0xf2, 0xf3, 0xf0};
+    enum { LOCK = 0xf0, REX = 0x40, EXCHANGE = 0x86, ESCAPE = 0x0f, EXCHANGE_AND_ADD = 0xc0 };
+    const uint8_t *opcode = encoding->bytes, *end = opcode + encoding->size;
+    if (encoding->size == 2 && opcode[0] == 0xf3 && opcode[1] == 0x90)
+        return CONCURRENCY_PAUSE;
+    bool is_locked = false;
+    for (; opcode < end && ((*opcode & 0xf0) == REX || memchr(PREFIXES, *opcode, sizeof PREFIXES)); opcode++)
+        is_locked |= *opcode == LOCK;
+    if (opcode + 1 >= end || (!is_locked && (*opcode & ~1) != EXCHANGE))
+        return CONCURRENCY_NONE;
+    if (*opcode == ESCAPE)
+        return (opcode[1] & ~1) == EXCHANGE_AND_ADD ? CONCURRENCY_FETCH : CONCURRENCY_SWAP;
+    if ((*opcode & ~1) == EXCHANGE)
+        return opcode[1] >> 6 == 3 ? CONCURRENCY_NONE : CONCURRENCY_SWAP;
+    return CONCURRENCY_UPDATE;
 }
 
-bool is_atomic(Architecture architecture, const Encoding *encoding) {
+static Concurrency concurrency_aarch64(uint32_t word) {
+    const bool is_exclusive_or_compare =
+        (word & 0x3f000000) == 0x08000000 && (word & 0x00a00000) != 0x00800000;
+    if (word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf) /* yield, wfe, isb */
+        return CONCURRENCY_PAUSE;
+    if ((word & 0x3f200c00) == 0x38200000)
+        return word & 0x8000 ? CONCURRENCY_SWAP : CONCURRENCY_FETCH;
+    return is_exclusive_or_compare ? CONCURRENCY_SWAP : CONCURRENCY_NONE;
+}
+
+Concurrency concurrency_of(Architecture architecture, const Encoding *encoding) {
     uint32_t word;
     memcpy(&word, encoding->bytes, sizeof word);
-    if (architecture == ARCH_AARCH64) {
-        const bool is_exclusive_or_compare =
-            (word & 0x3f000000) == 0x08000000 && (word & 0x00a00000) != 0x00800000;
-        const bool is_arithmetic_or_swap = (word & 0x3f200c00) == 0x38200000;
-        return is_exclusive_or_compare || is_arithmetic_or_swap;
-    }
-    if (architecture == ARCH_ARM) { /* strex, in A32 and in Thumb */
-        return (word & 0x0f900ff0) == 0x01800f90 || (word & 0xfff0) == 0xe840;
-    }
-    return is_atomic_x86(encoding);
+    if (architecture == ARCH_AARCH64)
+        return concurrency_aarch64(word);
+    if (architecture == ARCH_ARM) /* strex, in A32 and in Thumb */
+        return (word & 0x0f900ff0) == 0x01800f90 || (word & 0xfff0) == 0xe840 ? CONCURRENCY_SWAP
+                                                                              : CONCURRENCY_NONE;
+    return concurrency_x86(encoding);
 }
 
 struct Disassembler {

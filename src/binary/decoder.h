@@ -5,8 +5,19 @@
 #include "binary/architecture.h"
 #include "binary/registers.h"
 
-/* Whether it reads and writes memory in one step that no other core can come between. */
-bool is_atomic(Architecture architecture, const Encoding *encoding);
+/* What an instruction has to do with other threads. An atomic one reads and writes memory in a step that no
+ * other core can come between. */
+typedef enum {
+    CONCURRENCY_NONE,
+    CONCURRENCY_PAUSE, /* it only lets time pass */
+    CONCURRENCY_SWAP, /* atomic: it puts a value in, perhaps only in place of a given one, and learns what was
+                         there */
+    CONCURRENCY_FETCH,  /* atomic arithmetic that learns what was there */
+    CONCURRENCY_UPDATE, /* other atomic arithmetic */
+} Concurrency;
+
+/* The first eight bytes are enough. */
+Concurrency concurrency_of(Architecture architecture, const Encoding *encoding);
 
 typedef struct Disassembler Disassembler;
 

@@ -7,12 +7,13 @@
 /* Each name has a space on either side. */
 static const char *const NAMES[PRIMITIVE_COUNT] = {
     [PRIMITIVE_LOCK] =
-        " pthread_mutex_lock pthread_spin_lock mtx_lock omp_set_lock GOMP_critical_start GOMP_critical_name_start GOMP_atomic_start ",
+        " pthread_mutex_lock pthread_spin_lock mtx_lock GOMP_critical_start GOMP_critical_name_start GOMP_atomic_start ",
     [PRIMITIVE_TRY_LOCK] =
         " pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_trylock mtx_trylock mtx_timedlock omp_test_lock ",
     [PRIMITIVE_UNLOCK] =
-        " pthread_mutex_unlock mtx_unlock omp_unset_lock GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end ",
-    [PRIMITIVE_SPIN_UNLOCK] = " pthread_spin_unlock ",
+        " pthread_mutex_unlock mtx_unlock GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end ",
+    [PRIMITIVE_QUEUE_LOCK] = " omp_set_lock kmpc_critical kmpc_critical_with_hint ",
+    [PRIMITIVE_PLAIN_UNLOCK] = " pthread_spin_unlock omp_unset_lock kmpc_end_critical ",
     [PRIMITIVE_READ_LOCK] = " pthread_rwlock_rdlock ",
     [PRIMITIVE_TRY_READ_LOCK] =
         " pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock ",
@@ -33,7 +34,7 @@ static const char *const NAMES[PRIMITIVE_COUNT] = {
 
 Primitive primitive_named(const char *symbol) {
     const size_t length = strlen(symbol);
-    const bool plausible = length > 3 && strchr("pmoGcstrgj", *symbol);
+    const bool plausible = length > 3 && strchr("pmoGcstrgjk", *symbol);
     for (Primitive primitive = PRIMITIVE_LOCK; plausible && primitive < PRIMITIVE_COUNT; primitive++)
         for (const char *at = NAMES[primitive]; (at = strstr(at + 1, symbol));)
             if (at[-1] == ' ' && at[length] == ' ')

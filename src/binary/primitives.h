@@ -6,7 +6,8 @@ typedef enum {
     PRIMITIVE_LOCK,
     PRIMITIVE_TRY_LOCK, /* or one with a timeout: it may fail */
     PRIMITIVE_UNLOCK,
-    PRIMITIVE_SPIN_UNLOCK, /* a plain store, so it does not show which lock */
+    PRIMITIVE_QUEUE_LOCK,   /* it may go on waiting after its last atomic access */
+    PRIMITIVE_PLAIN_UNLOCK, /* it may be a plain store, and then does not show which lock */
     PRIMITIVE_READ_LOCK,
     PRIMITIVE_TRY_READ_LOCK,
     PRIMITIVE_WRITE_LOCK,

@@ -99,7 +99,11 @@ static bool add_program(Messages *command, const char *name, Error *error) {
 
 bool tracer_command(const RecordRequest *request, const char *drrun, const char *folder, Messages *command,
                     Error *error) {
-    const char *const start[] = {drrun, "-t", "drmemtrace", "-offline", "-outdir", folder};
+    /* The descriptors of read, write, readv, writev, sendto, recvfrom, sendmsg and recvmsg tell channels
+     * apart. */
+    static const char CALLS[] = "0|1&1|1&19|1&20|1&44|1&45|1&46|1&47|1";
+    const char *const start[] = {drrun,     "-t",   "drmemtrace",      "-offline",
+                                 "-outdir", folder, "-record_syscall", CALLS};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         add(command, start[i]);
     add_count(command, "-trace_after_instrs", request->skipped_instrs);

@@ -1,4 +1,4 @@
-/* The causal schedule: a playout of the program's own order, as lanes. sync/playout.h has the rules. */
+/* The causal schedule: a playout of the program's own order, as lanes. sync/play/playout.h has the rules. */
 #include "sched/causal.h"
 #include "sched/builder.h"
 #include "sched/placing.h"
@@ -32,8 +32,10 @@ static bool check_slice_limit(const Laying *laying, Error *error) {
 
 static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
     enum { SLICES_PER_CHECK = 1 << 20 };
-    static const SliceEnd REASONS[] = {
-        [LEFT_BLOCKED] = END_BLOCKED, [LEFT_PREEMPTED] = END_QUANTUM, [LEFT_ENDED] = END_EXIT};
+    static const SliceEnd REASONS[] = {[LEFT_BLOCKED] = END_BLOCKED,
+                                       [LEFT_PREEMPTED] = END_QUANTUM,
+                                       [LEFT_ENDED] = END_EXIT,
+                                       [LEFT_SPIN_OUT] = END_CONTINUES};
     Laying *laying = context;
     Schedule *schedule = laying->schedule;
     const uint64_t instrs = turn->end - turn->start;
@@ -44,7 +46,15 @@ static bool add_slice(void *context, const CoreTurn *turn, Error *error) {
     return schedule->slice_count % SLICES_PER_CHECK || check_slice_limit(laying, error);
 }
 
-static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
+static void warn(Schedule *schedule, const Sync *sync, const Playout *playout, uint64_t dealt_length) {
+    enum { DIFFERS_FROM_PART = 50 };
+    const uint64_t difference = MAX(dealt_length, playout->length) - MIN(dealt_length, playout->length);
+    if (dealt_length && difference > playout->length / DIFFERS_FROM_PART)
+        schedule_warn(
+            schedule,
+            "%s keeps each job of a pool on the thread that took it, and lasts %s ticks; the forecast deals the jobs afresh, and gives %s",
+            schedule->name, format_compact((double)playout->length).text,
+            format_compact((double)dealt_length).text);
     if (sync->no_forecast)
         schedule_warn(schedule, "%s is no forecast: %s", schedule->name, sync->no_forecast);
     if (playout->ordered_locks)
@@ -57,21 +67,23 @@ static void warn(Schedule *schedule, const Sync *sync, const Playout *playout) {
     schedule->dropped_links = playout->dropped_gates;
 }
 
-static bool play(const ScheduleSpec *spec, const WhatIf *what_if, const Observer *observer, Playout *playout,
-                 Task *task, Error *error) {
+static bool play(const ScheduleSpec *spec, const WhatIf *what_if, bool keeps_doubts, const Observer *observer,
+                 Playout *playout, Task *task, Error *error) {
     PlayRules rules =
         rules_for((uint32_t)spec->knobs.value[KNOB_CORES].count, knobs_quantum(&spec->knobs), what_if);
+    rules.deals_jobs = !observer->turn;
+    rules.keeps_doubts = keeps_doubts;
     const bool ok = placement_of(spec->sync->trace, spec, &rules.placement, error) &&
                     play_out(spec->sync, &rules, observer, playout, task, error);
     placement_free(&rules.placement);
     return ok;
 }
 
-bool causal_playout(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, Playout *playout, Task *task,
-                    Error *error) {
+bool causal_playout(const Sync *sync, const Knobs *knobs, const WhatIf *what_if, bool keeps_doubts,
+                    Playout *playout, Task *task, Error *error) {
     *playout = (Playout){0};
-    return play(&(ScheduleSpec){.knobs = *knobs, .sync = sync}, what_if, &(Observer){0}, playout, task,
-                error);
+    return play(&(ScheduleSpec){.knobs = *knobs, .sync = sync}, what_if, keeps_doubts, &(Observer){0},
+                playout, task, error);
 }
 
 /* About half of all gates can end a slice. Room that is never written costs no memory. */
@@ -90,14 +102,15 @@ static Schedule *build(const Trace *trace, const ScheduleSpec *spec, Task *task,
 
     Schedule *schedule = schedule_new(trace, spec, cores);
     reserve_slices(schedule, spec->sync);
-    Playout playout;
+    Playout playout, dealt = {0};
     task_begin(task, "Scheduling", 0, false);
-    if (!play(spec, NULL, &(Observer){&(Laying){schedule, spec->sync}, forget_slices, add_slice}, &playout,
-              task, error)) {
+    if (!play(spec, NULL, false, &(Observer){&(Laying){schedule, spec->sync}, forget_slices, add_slice},
+              &playout, task, error) ||
+        (spec->sync->pools.count && !play(spec, NULL, false, &(Observer){0}, &dealt, task, error))) {
         schedule_free(schedule);
         return NULL;
     }
-    warn(schedule, spec->sync, &playout);
+    warn(schedule, spec->sync, &playout, dealt.length);
     return schedule_finish(schedule, task, error);
 }
 

@@ -53,11 +53,11 @@ const Analysis ANALYSES[ANALYSIS_COUNT] = {
     [ANALYSIS_CODE] = {"CODE", "functions and stacks", "Following calls", .version = 2, .layout = 2,
                        .obstacle = why_no_code, run_code, release_code, code_caveats, fingerprint_code,
                        write_code, read_code, .bundled = true},
-    [ANALYSIS_SYNC] = {"SYNC", "links and locks", "Finding who waits for whom", .version = 2, .layout = 1,
+    [ANALYSIS_SYNC] = {"SYNC", "links and locks", "Finding who waits for whom", .version = 2, .layout = 2,
                        BIT(ANALYSIS_CODE), .run = run_sync, release_sync, sync_caveats, .write = write_sync,
                        read_sync, .cached = true, .bundled = true},
     [ANALYSIS_CAUSES] = {"PATH", "critical path and bottlenecks", "Finding the critical path", .version = 2,
-                         .layout = 1, BIT(ANALYSIS_SYNC), .run = run_causes, release_causes, causes_caveats,
+                         .layout = 2, BIT(ANALYSIS_SYNC), .run = run_causes, release_causes, causes_caveats,
                          .write = write_causes, read_causes, .cached = true},
 };
 

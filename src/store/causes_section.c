@@ -18,7 +18,15 @@ static void wire_segment(Wire *wire, const Sync *sync, PathSegment *segment) {
 
 static void wire_path(Wire *wire, const Sync *sync, Path *path) {
     WIRE(wire, path->work, UINT64_MAX);
+    WIRE(wire, path->spinning, path->work);
     WIRE(wire, path->span, UINT64_MAX);
+    WIRE(wire, path->span_at_most, UINT64_MAX);
+    WIRE_LIST(wire, &path->doubts);
+    ARRAY_EACH (doubt, &path->doubts) {
+        WIRE(wire, doubt->doubt, MOST_DOUBTS);
+        WIRE(wire, doubt->cost, UINT64_MAX);
+        wire_require(wire, doubt->doubt < sync->doubts.count);
+    }
     WIRE(wire, path->playout.length, UINT64_MAX);
     WIRE_ID_OR_NONE(wire, path->playout.last_thread, sync->trace->threads.count);
     WIRE(wire, path->playout.dropped_gates, UINT64_MAX);
@@ -49,11 +57,11 @@ static void wire_causes(Wire *wire, Causes *causes) {
     wire_path(wire, causes->sync, causes->path);
     WIRE_LIST(wire, &causes->bottlenecks);
     ARRAY_EACH (bottleneck, &causes->bottlenecks) {
-        WIRE(wire, bottleneck->kind, BOTTLENECK_HOT_CODE);
+        WIRE(wire, bottleneck->kind, BOTTLENECK_KIND_COUNT - 1);
         WIRE(wire, bottleneck->cost, UINT64_MAX);
         wire_range(wire, causes->sync->trace, &bottleneck->place);
         WIRE_ID_OR_NONE(wire, bottleneck->lock, causes->sync->locks.count);
-        wire_require(wire, bottleneck->kind != BOTTLENECK_LOCK || bottleneck->lock != NO_LOCK);
+        wire_require(wire, !bottleneck_is_lock(bottleneck) || bottleneck->lock != NO_LOCK);
         WIRE(wire, bottleneck->span_without, UINT64_MAX);
         wire_words(wire, &bottleneck->brief);
         wire_words(wire, &bottleneck->text);

@@ -210,6 +210,10 @@ static void write_data_names(Wire *wire, const Sync *sync, bool anonymous) {
     Map seen = {0};
     ARRAY_EACH (lock, &sync->locks)
         write_data_name(wire, sync->code, lock->user, lock->address, &seen, anonymous);
+    ARRAY_EACH (doubt, &sync->doubts)
+        write_data_name(wire, sync->code, doubt->user, doubt->address, &seen, anonymous);
+    ARRAY_EACH (pool, &sync->pools)
+        write_data_name(wire, sync->code, pool->user, pool->address, &seen, anonymous);
     for (ThreadId id = 0; id < sync->trace->threads.count; id++)
         ARRAY_EACH (event, &sync->trace->threads.at[id].history.events)
             if (event_is_futex(event))

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/sort.h"
-#include "sync/finder.h"
+#include "sync/find/finder.h"
 
 #include <stdlib.h>
 
@@ -13,8 +13,9 @@ enum { LONE_LEAST_PART = 20000, INTERRUPTION_PART = 10, ARRIVES_WITHIN_INSTRS = 
 
 typedef struct {
     const Gate *gate;
-    uint64_t by_position;
-    ThreadId by;
+    Point by;
+    uint64_t waited;
+    ThreadId thread;    /* whose gate it is */
     uint32_t by_latest; /* as in `latest`, at that time */
 } Resumption;
 
@@ -50,20 +51,20 @@ static void drop_dead_ends(Tracer *tracer) {
     free(places);
 }
 
-static void note_resumption(void *context, ThreadId thread, const Gate *gate, ThreadId by,
-                            uint64_t by_position) {
+static void note_resumption(void *context, const Resumed *resumed) {
     Tracer *tracer = context;
     if (tracer->resumptions.count == tracer->resumptions.capacity)
         drop_dead_ends(tracer);
-    ARRAY_PUSH(&tracer->resumptions, (Resumption){gate, by_position, by, tracer->latest[by]});
-    tracer->latest[thread] = (uint32_t)tracer->resumptions.count;
+    ARRAY_PUSH(&tracer->resumptions, (Resumption){resumed->gate, resumed->by_point, resumed->waited,
+                                                  resumed->at.thread, tracer->latest[resumed->by]});
+    tracer->latest[resumed->thread] = (uint32_t)tracer->resumptions.count;
 }
 
 /* The position of the thread's last wait for other threads, at or before a position; not counting locks. */
 static uint64_t last_awaiting(const ThreadSync *own, uint64_t position, uint64_t not_before) {
     for (size_t i = first_gate_from(own, position + 1);
          i-- > 0 && gate_position(&own->gates.at[i]) >= not_before;)
-        if (gate_kind(&own->gates.at[i]) == GATE_AWAIT)
+        if (gate_kind(&own->gates.at[i]) == GATE_AWAIT && gate_blocks(&own->gates.at[i]))
             return gate_position(&own->gates.at[i]);
     return 0;
 }
@@ -71,7 +72,8 @@ static uint64_t last_awaiting(const ThreadSync *own, uint64_t position, uint64_t
 static bool ends_at_meeting(const ThreadSync *own, uint64_t position) {
     for (size_t i = first_gate_from(own, position - MIN(position, ARRIVES_WITHIN_INSTRS));
          i < own->gates.count && gate_position(&own->gates.at[i]) <= position + ARRIVES_WITHIN_INSTRS; i++)
-        if (gate_kind(&own->gates.at[i]) == GATE_SIGNAL && own->gates.at[i].cause != CAUSE_LINK)
+        if (gate_kind(&own->gates.at[i]) == GATE_SIGNAL && own->gates.at[i].cause != CAUSE_LINK &&
+            own->gates.at[i].cause != CAUSE_DOUBT)
             return true;
     return false;
 }
@@ -89,7 +91,8 @@ static void close_lone(Tracer *tracer) {
 
 static void extend_lone(Tracer *tracer, ThreadId thread, uint64_t from, uint64_t to) {
     InstrRange *lone = &tracer->lone;
-    if (lone->thread != thread || from - lone->to > (lone->to - lone->from) / INTERRUPTION_PART ||
+    if (lone->thread != thread || from < lone->to ||
+        from - lone->to > (lone->to - lone->from) / INTERRUPTION_PART ||
         last_awaiting(&tracer->sync->threads[thread], from, lone->to) > lone->from) {
         close_lone(tracer);
         lone->thread = thread;
@@ -119,56 +122,113 @@ static void forget(void *context) {
     tracer->lone = (InstrRange){0};
 }
 
+/* The last piece first. Its spins are no part of the path. */
+static void add_segments(const Tracer *tracer, InstrRange range, const Gate *after) {
+    const ThreadSync *own = &tracer->sync->threads[range.thread];
+    for (size_t spin = first_spin_from(own, range.to) + 1; range.from < range.to; spin--) {
+        const Spin *next = spin - 1 < own->spins.count && own->spins.at[spin - 1].from < range.to
+                               ? &own->spins.at[spin - 1]
+                               : NULL;
+        range.to = next ? MAX(next->from, range.from) : range.to;
+        const uint64_t from = spin > 1 ? MAX(own->spins.at[spin - 2].to, range.from) : range.from;
+        if (from < range.to)
+            ARRAY_PUSH(&tracer->path->segments,
+                       (PathSegment){{range.thread, from, range.to}, from == range.from ? after : NULL});
+        range.to = MIN(range.to, from);
+    }
+}
+
 /* From the end, each stretch goes back to where its thread last waited, and the path on to who let it
  * through. */
 static void trace_back(const Tracer *tracer) {
     Path *path = tracer->path;
-    ThreadId id = path->playout.last_thread;
-    if (id == NO_THREAD)
+    if (path->playout.last_thread == NO_THREAD)
         return;
-    uint64_t to = thread_instrs(&tracer->sync->trace->threads.at[id]);
-    for (uint32_t latest = tracer->latest[id];;) {
+    Point end = {path->playout.last_ran,
+                 thread_instrs(&tracer->sync->trace->threads.at[path->playout.last_ran])};
+    for (uint32_t latest = tracer->latest[path->playout.last_thread];;) {
         const Resumption *last = latest ? &tracer->resumptions.at[latest - 1] : NULL;
-        const uint64_t from = last ? gate_position(last->gate) : 0;
-        if (from < to)
-            ARRAY_PUSH(&path->segments, (PathSegment){{id, from, to}, last ? last->gate : NULL});
+        assert(!last || last->thread == end.thread);
+        add_segments(tracer, (InstrRange){end.thread, last ? gate_position(last->gate) : 0, end.position},
+                     last ? last->gate : NULL);
         if (!last)
             break;
-        id = last->by;
-        to = last->by_position;
+        end = last->by;
         latest = last->by_latest;
     }
-    KeyedList by_thread = {0};
+    ARRAY(struct {
+        uint64_t key;
+        InstrRange instrs;
+    }) by_place = {0};
     for (size_t i = 0; i < path->segments.count; i++) {
         PathSegment *early = &path->segments.at[i], *late = ARRAY_LAST(&path->segments) - i;
         const PathSegment first = early < late ? *late : *early;
         *late = early < late ? *early : *late;
         *early = first;
-        ARRAY_PUSH(&by_thread, (Keyed){first.instrs.thread, i});
+        ARRAY_PUSH(&by_place, (__typeof__(*by_place.at)){first.instrs.from, first.instrs});
     }
-    ARRAY_SORT_BY_KEY(&by_thread);
-    ARRAY_EACH (place, &by_thread)
-        ARRAY_PUSH(&path->instrs, path->segments.at[place->value].instrs);
-    ARRAY_FREE(&by_thread);
+    if (tracer->sync->pools.count) /* or else each thread's are in order already */
+        ARRAY_SORT_BY_KEY(&by_place);
+    ARRAY_EACH (place, &by_place)
+        place->key = place->instrs.thread;
+    ARRAY_SORT_BY_KEY(&by_place);
+    ARRAY_EACH (place, &by_place)
+        ARRAY_PUSH(&path->instrs, place->instrs);
+    ARRAY_FREE(&by_place);
+}
+
+static int costliest_first(const void *left, const void *right) {
+    const DoubtOnPath *a = left, *b = right;
+    return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->doubt, b->doubt);
+}
+
+/* Plays again with every doubt kept, and charges each what that path waits at it. Waits can overlap, so the
+ * charges are scaled to the difference that they make together. */
+static bool find_upper_end(const Sync *sync, PlayRules rules, Path *path, Task *task, Error *error) {
+    Tracer tracer = {sync, &(Path){0}, NEW(uint32_t, sync->trace->threads.count)};
+    uint64_t *costs = NEW(uint64_t, sync->doubts.count), sum = 0;
+    Playout playout;
+    rules.keeps_doubts = true;
+    const bool ok =
+        play_out(sync, &rules, &(Observer){&tracer, forget, NULL, note_resumption}, &playout, task, error);
+    path->span_at_most = MAX(path->span, playout.length);
+    for (uint32_t at = ok && playout.last_thread != NO_THREAD ? tracer.latest[playout.last_thread] : 0; at;
+         at = tracer.resumptions.at[at - 1].by_latest) {
+        const Resumption *one = &tracer.resumptions.at[at - 1];
+        if (one->gate->cause == CAUSE_DOUBT) {
+            costs[one->gate->doubt] += one->waited + 1;
+            sum += one->waited + 1;
+        }
+    }
+    for (uint32_t doubt = 0; doubt < sync->doubts.count; doubt++)
+        if (costs[doubt] && scale_by(path->span_at_most - path->span, costs[doubt], sum))
+            ARRAY_PUSH(&path->doubts,
+                       (DoubtOnPath){doubt, scale_by(path->span_at_most - path->span, costs[doubt], sum)});
+    ARRAY_SORT(&path->doubts, costliest_first);
+    ARRAY_FREE(&tracer.resumptions);
+    free(tracer.latest);
+    free(costs);
+    return ok;
 }
 
 Path *path_new(const Sync *sync, const WhatIf *what_if, Task *task, Error *error) {
     const size_t threads = sync->trace->threads.count;
     Path *path = NEW(Path, 1);
     path->work = sync->trace->total.instrs - (what_if ? what_if->saved : 0);
+    path->spinning = sync->spinning_instrs - (what_if ? what_if->saved_spinning : 0);
     Tracer tracer = {sync, path, NEW(uint32_t, threads)};
     const PlayRules rules = rules_for((uint32_t)threads, LIMIT_EXACT_NUMBER, what_if);
     task_begin(task, "Finding the critical path", 0, false);
     const bool ok = play_out(
         sync, &rules, &(Observer){&tracer, forget, NULL, note_resumption, rules.paces ? NULL : note_alone},
         &path->playout, task, error);
-    path->span = path->playout.length;
+    path->span = path->span_at_most = path->playout.length;
     close_lone(&tracer);
     if (ok)
         trace_back(&tracer);
     ARRAY_FREE(&tracer.resumptions);
     free(tracer.latest);
-    if (ok)
+    if (ok && (!sync->doubts.count || find_upper_end(sync, rules, path, task, error)))
         return path;
     path_free(path);
     return NULL;
@@ -180,6 +240,7 @@ void path_free(Path *path) {
     ARRAY_FREE(&path->segments);
     ARRAY_FREE(&path->instrs);
     ARRAY_FREE(&path->lone);
+    ARRAY_FREE(&path->doubts);
     free(path);
 }
 
@@ -233,9 +294,9 @@ LocksOnPath path_locks(const Path *path, const Sync *sync) {
     return locks;
 }
 
-uint64_t path_outside_waits_us(const Path *path, const Sync *sync) {
+OutsideWaits path_outside_waits(const Path *path, const Sync *sync) {
     enum { BLOCKS_FROM_US = 600 };
-    uint64_t waited_us = 0;
+    OutsideWaits waits = {0};
     ARRAY_EACH (range, &path->instrs) {
         const Thread *thread = &sync->trace->threads.at[range->thread];
         const ThreadSync *own = &sync->threads[range->thread];
@@ -247,10 +308,19 @@ uint64_t path_outside_waits_us(const Path *path, const Sync *sync) {
                 (event->flags & CALL_TIMED_OUT || (!event_is_futex(event) && event->flags & CALL_MAY_BLOCK) ||
                  call_is(thread, event, UNMARKED_WAITS));
             const int64_t latency_us = sleeps ? call_latency_us(thread, event) : 0;
-            if (latency_us >= BLOCKS_FROM_US &&
-                first_link_from(own, event->instrs) == first_link_from(own, event->instrs + 1))
-                waited_us += (uint64_t)latency_us;
+            const size_t gate = first_gate_from(own, event->instrs);
+            const bool is_gated = gate < own->gates.count &&
+                                  own->gates.at[gate].order == gate_order(event->instrs, GATE_AWAIT) &&
+                                  gate_blocks(&own->gates.at[gate]);
+            if (latency_us < BLOCKS_FROM_US || is_gated ||
+                first_link_from(own, event->instrs) != first_link_from(own, event->instrs + 1))
+                continue;
+            waits.all_us += (uint64_t)latency_us;
+            waits.sleeps_us +=
+                event->flags & CALL_TIMED_OUT || call_is(thread, event, " nanosleep clock_nanosleep ")
+                    ? (uint64_t)latency_us
+                    : 0;
         }
     }
-    return waited_us;
+    return waits;
 }

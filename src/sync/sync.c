@@ -1,6 +1,6 @@
 #include "sync/sync.h"
 
-#include "sync/finder.h"
+#include "sync/find/finder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,10 +33,9 @@ static bool runs_goroutines(const Code *code) {
 static void note_missing(const Finder *finder) {
     Sync *sync = finder->sync;
     const Trace *trace = sync->trace;
-    bool has_futex_arguments = false, has_bare_futexes = false, has_breaks = false, dropped = false;
+    bool has_futex_arguments = false, has_bare_futexes = false, has_breaks = false;
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         const Thread *thread = &trace->threads.at[id];
-        dropped |= thread_code_of(finder, id)->facts.operations_dropped;
         has_futex_arguments |= finder->events[id].not_futex.count < thread->history.events.count;
         ARRAY_EACH (other, &finder->events[id].not_futex) {
             has_bare_futexes |= other->event->kind == EVENT_CALL && !other->event->value &&
@@ -66,14 +65,18 @@ static void note_missing(const Finder *finder) {
     add_missing(
         sync, sync->code && (trace->type_bits & (FILE_TYPE_NO_DATA | FILE_TYPE_FILTERED)),
         "the trace lacks loads and stores, so only waits that blocked are known, in their recorded order");
-    add_missing(sync, sync->code && lacks_library_names(sync->code),
-                "some code has no symbols, so its locks are known only where a thread blocked on them");
+    add_missing(sync, finder->lacks_library_names,
+                "some code has no symbols, so its locks and waits are known only by what they do to memory");
     add_missing(
         sync, sync->code && runs_goroutines(sync->code),
-        "goroutines wait on channels and mutexes without the kernel, so only the waits of Go's own threads are known");
+        "goroutines are not dealt to threads afresh, and what they pass through channels counts only toward the upper end of the range");
     add_missing(sync, has_breaks, "what threads did between the traced stretches is unknown");
-    add_missing(sync, dropped,
-                "there were too many atomic instructions to keep, so some hand-made locks are incomplete");
+    if (finder->traffic->busy_words.count)
+        ARRAY_PUSH(
+            &sync->missing,
+            memory_format(
+                "%s had too many accesses to follow them all, so waits and jobs that go by such a word may be missed",
+                format_plural(finder->traffic->busy_words.count, "shared word").text));
     if (finder->unlinked_waits)
         ARRAY_PUSH(&sync->missing,
                    memory_format("no traced thread ended %s of %s", format_count(finder->unlinked_waits).text,
@@ -90,18 +93,30 @@ static void sift_events(void *context, size_t item, uint32_t worker) {
             ARRAY_PUSH(&finder->events[item].not_futex, (EventRef){event});
 }
 
-static Finder finder_new(Sync *sync, Task *task) {
-    const Trace *trace = sync->trace;
-    Finder finder = {sync, trace, NEW(uint32_t, trace->threads.count),
-                     NEW(ThreadEvents, trace->threads.count)};
+/* Those that are not listed in full are left out. */
+static void index_words(Finder *finder) {
     Map numbers = {0};
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const Thread *thread = &trace->threads.at[id];
-        uint64_t *number = map_at(&numbers, word_key(thread->workload, thread->history.facts.pid));
-        *number = *number ? *number : numbers.count;
-        finder.processes[id] = (uint32_t)(*number - 1);
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
+        const WordAccesses *accesses = &finder->traffic->threads[id].accesses;
+        ARRAY_EACH (access, accesses) {
+            if (map_get(&finder->traffic->busy_words, key_in(finder, id, access->address)))
+                continue;
+            uint64_t *number = map_at(&numbers, key_in(finder, id, access->address));
+            *number = *number ? *number : numbers.count;
+            postings_add(&finder->words, (uint32_t)(*number - 1), id, (uint32_t)(access - accesses->at));
+        }
     }
     map_free(&numbers);
+}
+
+static Finder finder_new(Sync *sync, const Traffic *traffic, Task *task) {
+    const Trace *trace = sync->trace;
+    Finder finder = {sync,
+                     trace,
+                     traffic,
+                     number_processes(trace),
+                     NEW(ThreadEvents, trace->threads.count),
+                     .lacks_library_names = sync->code && lacks_library_names(sync->code)};
     task_for_each(task, trace->threads.count, sift_events, &finder);
     return finder;
 }
@@ -110,6 +125,8 @@ static void finder_free(Finder *finder) {
     for (ThreadEvents *own = finder->events; own < finder->events + finder->trace->threads.count; own++) {
         ARRAY_FREE(&own->not_futex);
         ARRAY_FREE(&own->unexplained);
+        ARRAY_FREE(&own->holds);
+        ARRAY_FREE(&own->gates);
         free(own->locks);
     }
     ARRAY_EACH (ops, &finder->ops)
@@ -118,6 +135,10 @@ static void finder_free(Finder *finder) {
     free(finder->events);
     free(finder->processes);
     map_free(&finder->lock_ids);
+    postings_free(&finder->words);
+    map_free(&finder->lock_words);
+    map_free(&finder->wait_sites);
+    map_free(&finder->doubt_ids);
 }
 
 static void sort_links_out(void *context, size_t item, uint32_t worker) {
@@ -148,8 +169,33 @@ void index_links(Sync *sync, Task *task) {
     task_for_each(task, count, sort_links_out, sync);
 }
 
+bool index_gates(Sync *sync) {
+    bool sound = true;
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
+        ARRAY_EACH (spin, &sync->threads[id].spins)
+            sync->spinning_instrs += spin->to - spin->from;
+    for (ThreadId id = 0; sync->pools.count && id < sync->trace->threads.count; id++)
+        ARRAY_EACH (gate, &sync->threads[id].gates)
+            if (gate_kind(gate) == GATE_JOB)
+                ARRAY_PUSH(&sync->pools.at[gate->object].order, (Job){NO_THREAD});
+    for (ThreadId id = 0; sync->pools.count && id < sync->trace->threads.count; id++) {
+        const Gates *gates = &sync->threads[id].gates;
+        ARRAY_EACH (gate, gates) {
+            if (gate_kind(gate) != GATE_JOB)
+                continue;
+            const Pool *pool = &sync->pools.at[gate->object];
+            sound =
+                sound && gate->count < pool->order.count && pool->order.at[gate->count].thread == NO_THREAD;
+            if (sound)
+                pool->order.at[gate->count] = (Job){id, (uint32_t)(gate - gates->at)};
+        }
+    }
+    return sound;
+}
+
 typedef struct {
     Finder *finder;
+    Traffic unexplained;
     Matcher *matcher;
 } Search;
 
@@ -158,18 +204,22 @@ static void search(void *context, size_t item, uint32_t worker) {
     Search *both = context;
     if (item == 0) {
         find_library_locks(both->finder);
+        index_words(both->finder);
         find_hand_made_locks(both->finder);
+        index_holds(both->finder);
+        find_waits(both->finder, both->unexplained.threads);
+        find_futex_words(both->finder);
     } else {
         both->matcher = match_wakes(both->finder);
     }
 }
 
-Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
+Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traffic, Task *task,
+                      Error *error) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, code, NEW(ThreadSync, trace->threads.count)};
-
-    Finder finder = finder_new(sync, task);
-    Search both = {&finder};
+    Finder finder = finder_new(sync, traffic, task);
+    Search both = {&finder, {NEW(ThreadTraffic, trace->threads.count), trace->threads.count}};
     task_for_each(task, 2, search, &both);
     if (both.matcher)
         link_wakes(both.matcher, task);
@@ -177,11 +227,20 @@ Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
         find_hand_offs(&finder);
         find_spawns(&finder);
         find_exits(&finder);
+        find_doubts(&finder, both.unexplained.threads);
+        find_channels(&finder);
+        gate_sync_ops(&finder);
+        find_pools(&finder);
         index_links(sync, task);
         make_gates(&finder, task);
+    }
+    if (!task_cancelled(task)) {
+        settle_gates(&finder);
+        index_gates(sync);
         name_locks(sync);
         note_missing(&finder);
     }
+    traffic_free(&both.unexplained);
     finder_free(&finder);
     if (task_check(task, error))
         return sync;
@@ -189,10 +248,21 @@ Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
     return NULL;
 }
 
+Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
+    Traffic traffic;
+    Sync *sync = NULL;
+    if (traffic_read(&traffic, trace, code, task, error)) {
+        task_begin(task, "Finding who waits for whom", 0, false);
+        sync = sync_of_traffic(trace, code, &traffic, task, error);
+    }
+    traffic_free(&traffic);
+    return sync;
+}
+
 Sync *sync_of_spawns(const Trace *trace, Task *task) {
     Sync *sync = NEW(Sync, 1);
     *sync = (Sync){trace, NULL, NEW(ThreadSync, trace->threads.count)};
-    Finder finder = finder_new(sync, task);
+    Finder finder = finder_new(sync, NULL, task);
     if (!task_cancelled(task))
         find_spawns(&finder);
     finder_free(&finder);
@@ -205,8 +275,13 @@ void sync_free(Sync *sync) {
     for (ThreadSync *own = sync->threads; own < sync->threads + sync->trace->threads.count; own++) {
         ARRAY_FREE(&own->links);
         ARRAY_FREE(&own->uses);
+        ARRAY_FREE(&own->spins);
         ARRAY_FREE(&own->gates);
     }
+    ARRAY_EACH (pool, &sync->pools)
+        ARRAY_FREE(&pool->order);
+    ARRAY_FREE(&sync->pools);
+    ARRAY_FREE(&sync->doubts);
     ARRAY_FREE(&sync->locks);
     messages_free(&sync->missing);
     free(sync->no_forecast);
@@ -223,9 +298,13 @@ const char *link_kind_name(LinkKind kind) {
 }
 
 const char *lock_kind_name(LockKind kind) {
-    static const char *const NAMES[] = {
-        [LOCK_MUTEX] = "mutex",         [LOCK_READ_WRITE] = "rwlock", [LOCK_CONDITION] = "condition",
-        [LOCK_SEMAPHORE] = "semaphore", [LOCK_BARRIER] = "barrier",   [LOCK_FUTEX] = "futex"};
+    static const char *const NAMES[] = {[LOCK_MUTEX] = "mutex",
+                                        [LOCK_READ_WRITE] = "rwlock",
+                                        [LOCK_CONDITION] = "condition",
+                                        [LOCK_SEMAPHORE] = "semaphore",
+                                        [LOCK_BARRIER] = "barrier",
+                                        [LOCK_FUTEX] = "futex",
+                                        [LOCK_FLAG] = "flag"};
     return NAMES[kind];
 }
 
@@ -238,5 +317,11 @@ size_t first_link_from(const ThreadSync *thread, uint64_t position) {
 size_t first_gate_from(const ThreadSync *thread, uint64_t position) {
     size_t place;
     BISECT(place, i, 0, thread->gates.count, gate_position(&thread->gates.at[i]) < position);
+    return place;
+}
+
+size_t first_spin_from(const ThreadSync *thread, uint64_t position) {
+    size_t place;
+    BISECT(place, i, 0, thread->spins.count, thread->spins.at[i].to <= position);
     return place;
 }

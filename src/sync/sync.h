@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/sort.h"
-#include "code/code.h"
+#include "sync/traffic/traffic.h"
 
 typedef uint32_t LockId;
 #define NO_LOCK UINT32_MAX
@@ -18,7 +18,8 @@ typedef struct {
     LockId lock;     /* that the wait was on, or NO_LOCK */
     uint8_t kind;    /* LinkKind */
     bool certain;    /* no other pairing fits */
-    bool hands_over; /* a held lock or a library's inner one, which another run could take in another order */
+    bool hands_over; /* a held lock, a library's inner one or a pool's job, which another run could take in
+                        another order */
 } Link;
 
 typedef enum {
@@ -27,10 +28,12 @@ typedef enum {
     LOCK_CONDITION,
     LOCK_SEMAPHORE,
     LOCK_BARRIER,
-    LOCK_FUTEX
+    LOCK_FUTEX,
+    LOCK_FLAG
 } LockKind;
 
-/* Anything that threads wait on. LOCK_FUTEX is a word whose use fits none of the others. */
+/* Anything that threads wait on. A word whose use fits no other kind is a futex if threads blocked on it, and
+ * a flag if they only spun. */
 typedef struct {
     uint64_t address;
     ThreadId user; /* some thread of its process */
@@ -50,34 +53,104 @@ static inline bool lock_is_held(LockKind kind) {
 /* One acquisition of a lock, or one wait on any other kind. */
 typedef struct {
     uint64_t asked, taken, released; /* positions; the last two are equal unless the lock is held */
-    uint64_t waited_us;              /* in futex waits, as recorded */
+    uint64_t waited_us;              /* in futex waits or spinning, as recorded */
     LockId lock;
     NodeId node; /* the stack that asked */
     uint32_t waits;
     bool shared; /* as a reader */
+    bool is_try; /* it would have gone on without the lock */
 } Use;
 
-typedef enum { GATE_RELEASE, GATE_SIGNAL, GATE_AWAIT, GATE_ACQUIRE } GateKind;
-typedef enum { CAUSE_LINK, CAUSE_LOCK, CAUSE_COUNT, CAUSE_BARRIER, CAUSE_END } GateCause;
-
-/* What a thread has to do when it comes to a position: add 1 to a counter, wait for one to reach `count`, or
- * take or release a lock. */
+/* Instructions that only wait for another thread. */
 typedef struct {
-    uint64_t order;  /* four times the position, plus the GateKind */
-    uint32_t object; /* the counter, or for a lock the place of the use among the thread's */
-    uint32_t count;
-    LockId lock; /* that it is there for, or NO_LOCK */
-    GateCause cause;
+    uint64_t from, to;
+    LockId lock; /* or NO_LOCK */
+    NodeId node;
+} Spin;
+
+typedef enum {
+    DOUBT_LOAD, /* of what another thread stored, under no common lock */
+    DOUBT_WAIT, /* that does not show how much it needed */
+    DOUBT_CALL, /* a read or poll that ended after another thread's write */
+} DoubtKind;
+
+/* Exchanges between two places in the code, which may or may not have to keep their recorded order. */
+typedef struct {
+    uint64_t address; /* of one of them; 0 for a call */
+    uint64_t count;
+    ThreadId user;          /* of that one */
+    NodeId node, from_node; /* the stacks of the later and the earlier */
+    DoubtKind kind;
+} Doubt;
+
+typedef struct {
+    ThreadId thread;
+    uint32_t gate; /* the GATE_JOB that it starts at */
+} Job;
+
+/* Threads that take jobs from one place, so that any of them could have run any job. */
+typedef struct {
+    uint64_t address;
+    LockId lock; /* or NO_LOCK, for a counter */
+    ThreadId user;
+    NodeId node; /* that takes them */
+    uint32_t threads;
+    uint64_t jobs, instrs, taking_instrs; /* the last are among the second */
+    ARRAY(Job) order; /* as they are dealt, with what each thread does after its last job */
+} Pool;
+
+/* At one position, they come in this order. */
+typedef enum {
+    GATE_RELEASE, /* a lock */
+    GATE_SIGNAL,  /* add 1 to a counter */
+    GATE_RESUME,  /* nothing: a spin ends */
+    GATE_JOB,     /* one job of a pool ends, and another starts */
+    GATE_AWAIT,   /* a counter's reaching `count` */
+    GATE_ACQUIRE, /* a lock */
+    GATE_SPIN,    /* the instructions up to the next gate take no time */
+} GateKind;
+
+/* A lock's gates exclude. The others order, and a doubt's only for the longest that the path may be. */
+typedef enum {
+    CAUSE_LINK,
+    CAUSE_LOCK,
+    CAUSE_COUNT,
+    CAUSE_BARRIER,
+    CAUSE_END,
+    CAUSE_DOUBT,
+    CAUSE_NONE
+} GateCause;
+
+enum { GATE_KIND_BITS = 3, MOST_DOUBTS = UINT16_MAX };
+
+/* What a thread has to do when it comes to a position. */
+typedef struct {
+    uint64_t order;  /* the position, and below it the GateKind */
+    uint32_t object; /* the counter or the pool; for a lock the place of the use among the thread's */
+    uint32_t count;  /* for a job its place in the pool's order; for an arrival at a barrier, its round; for a
+                        lock, 1 if it is only tried */
+    LockId lock;     /* that it is there for, or NO_LOCK */
+    uint16_t cause;  /* GateCause */
+    uint16_t doubt;  /* if that is its cause */
 } Gate;
 
 typedef ARRAY(Gate) Gates;
 
+static inline uint64_t gate_order(uint64_t position, GateKind kind) {
+    return position << GATE_KIND_BITS | kind;
+}
+
 static inline uint64_t gate_position(const Gate *gate) {
-    return gate->order / 4;
+    return gate->order >> GATE_KIND_BITS;
 }
 
 static inline GateKind gate_kind(const Gate *gate) {
-    return (GateKind)(gate->order % 4);
+    return (GateKind)(gate->order % BIT(GATE_KIND_BITS));
+}
+
+/* Whether a thread may have to wait there, as far as is known. */
+static inline bool gate_blocks(const Gate *gate) {
+    return gate_kind(gate) == GATE_ACQUIRE || (gate_kind(gate) == GATE_AWAIT && gate->cause != CAUSE_DOUBT);
 }
 
 /* Each list is in order of position. */
@@ -85,6 +158,7 @@ typedef struct {
     ARRAY(Link) links;   /* into the thread */
     KeyedList links_out; /* by `from_position`; see link_out() */
     ARRAY(Use) uses;     /* by `asked` */
+    ARRAY(Spin) spins;   /* apart */
     Gates gates;
 } ThreadSync;
 
@@ -95,7 +169,9 @@ typedef struct {
     Gate *all_gates; /* what the threads' lists borrow, unless they have their own */
     Keyed *all_links_out;
     ARRAY(Lock) locks;
-    uint64_t link_count;
+    ARRAY(Doubt) doubts;
+    ARRAY(Pool) pools;
+    uint64_t link_count, spinning_instrs;
     uint32_t counter_count;
     Messages missing;  /* what the trace does not show */
     char *no_forecast; /* why that is too much to forecast from; or NULL */
@@ -103,6 +179,8 @@ typedef struct {
 
 /* Borrows the trace and the code, which may be NULL. NULL if cancelled. */
 Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error);
+/* The same, where the traffic is known. */
+Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traffic, Task *task, Error *error);
 /* One with only the links from each thread's creator, which takes no time to speak of. */
 Sync *sync_of_spawns(const Trace *trace, Task *task);
 void sync_free(Sync *sync);
@@ -121,6 +199,8 @@ bool *locks_named(const Sync *sync, const char *name, Error *error);
 /* The place of the thread's first link, or gate, at or after the position. */
 size_t first_link_from(const ThreadSync *thread, uint64_t position);
 size_t first_gate_from(const ThreadSync *thread, uint64_t position);
+/* The place of its first spin that ends after the position. */
+size_t first_spin_from(const ThreadSync *thread, uint64_t position);
 
 static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
     return &sync->threads[entry->value >> 32].links.at[(uint32_t)entry->value];
@@ -128,3 +208,6 @@ static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
 
 /* Fills in `link_count` and each thread's `links_out`, once all links are there. */
 void index_links(Sync *sync, Task *task);
+/* Fills in `spinning_instrs` and each pool's order, once all gates are there. False if the jobs are
+ * misnumbered. */
+bool index_gates(Sync *sync);

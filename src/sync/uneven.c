@@ -34,15 +34,19 @@ static void add_share(Rounds *rounds, uint64_t key, LockId barrier, InstrRange s
 
 static void add_thread(Rounds *rounds, const Sync *sync, ThreadId id) {
     InstrRange share = {id};
+    bool is_pooled = false;
     ARRAY_EACH (gate, &sync->threads[id].gates) {
         share.to = gate_position(gate);
+        is_pooled |= gate_kind(gate) == GATE_JOB;
+        share.from = gate_kind(gate) == GATE_JOB || gate_kind(gate) == GATE_RESUME ? share.to : share.from;
         if (gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL)
-            add_share(rounds, gate->object, gate->lock, share);
-        if (gate->cause == CAUSE_BARRIER)
+            add_share(rounds, (uint64_t)gate->count << 33 | gate->object, gate->lock, share);
+        if (gate->cause == CAUSE_BARRIER ||
+            (gate_blocks(gate) && gate->lock != NO_LOCK && sync->locks.at[gate->lock].kind == LOCK_BARRIER))
             share.from = share.to;
     }
     share.to = thread_instrs(&sync->trace->threads.at[id]);
-    if (sync->code && sync->code->threads[id].role_size > 1)
+    if (sync->code && sync->code->threads[id].role_size > 1 && !is_pooled)
         add_share(rounds, BIT(32) | sync->code->threads[id].role, NO_LOCK, share);
 }
 

@@ -113,6 +113,11 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
         what_if->paces[id] = pace_of(&saver, id);
         what_if->saved +=
             thread_instrs(&sync->trace->threads.at[id]) - what_if->paces[id][sync->threads[id].gates.count];
+        const Gates *gates = &sync->threads[id].gates;
+        for (size_t i = 0; i + 1 < gates->count; i++)
+            if (gate_kind(&gates->at[i]) == GATE_SPIN)
+                what_if->saved_spinning += gate_position(&gates->at[i + 1]) - gate_position(&gates->at[i]) -
+                                           (what_if->paces[id][i + 1] - what_if->paces[id][i]);
         free(saver.saved[id]);
     }
     for (const Speedup *speedup = speedups; speedup < speedups + count; speedup++) {
@@ -135,5 +140,6 @@ void what_if_free(WhatIf *what_if) {
 }
 
 PlayRules rules_for(uint32_t cores, uint64_t quantum, const WhatIf *what_if) {
-    return (PlayRules){cores, quantum, what_if ? what_if->ignored : NULL, what_if ? what_if->paces : NULL};
+    return (PlayRules){cores, quantum, what_if ? what_if->ignored : NULL, what_if ? what_if->paces : NULL,
+                       .deals_jobs = true};
 }

@@ -1,14 +1,14 @@
 /* "What would I gain?": changes to a program that a playout can try before anyone makes them. */
 #pragma once
 
-#include "sync/playout.h"
+#include "sync/play/playout.h"
 
 /* No change when zeroed. */
 typedef struct {
-    bool *ignored;    /* by lock; or NULL */
-    uint64_t **paces; /* as in PlayRules; or NULL */
-    uint64_t saved;   /* ticks, by faster functions */
-    Text description; /* "without index_lock, merge 2× as fast" */
+    bool *ignored;                  /* by lock; or NULL */
+    uint64_t **paces;               /* as in PlayRules; or NULL */
+    uint64_t saved, saved_spinning; /* ticks, by faster functions; the second are among the first */
+    Text description;               /* "without index_lock, merge 2× as fast" */
     size_t thread_count;
 } WhatIf;
 
@@ -28,5 +28,5 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
 
 void what_if_free(WhatIf *what_if);
 
-/* `what_if` may be NULL. */
+/* Those of a forecast, which deals jobs. `what_if` may be NULL. */
 PlayRules rules_for(uint32_t cores, uint64_t quantum, const WhatIf *what_if);

@@ -80,6 +80,16 @@ int64_t call_latency_us(const Thread *thread, const Event *call) {
     return MAX(latency_us, 0);
 }
 
+bool call_is(const Thread *thread, const Event *event, const char *names) {
+    if (event->kind != EVENT_CALL || event_is_futex(event) || event->number == NO_NUMBER)
+        return false;
+    const char *name = syscall_known_name(thread->architecture, event->number),
+               *found = name ? strstr(names, name) : NULL;
+    while (found && (found[-1] != ' ' || found[strlen(name)] != ' '))
+        found = strstr(found + 1, name);
+    return found != NULL;
+}
+
 Word call_name(const Thread *thread, const Event *call) {
     /* A futex is known by its arguments even where the architecture, and so the names, are not. */
     return thread->architecture == ARCH_UNKNOWN && call->value

@@ -137,6 +137,8 @@ uint64_t position_time_ns(const Thread *thread, uint64_t position, size_t *span)
 /* -1 if the trace does not have the timestamps around the call. */
 int64_t call_latency_us(const Thread *thread, const Event *call);
 
+/* Whether it is a system call, and no futex, whose name is among some, each with a space on either side. */
+bool call_is(const Thread *thread, const Event *event, const char *names);
 /* "futex", by the thread's own architecture. */
 Word call_name(const Thread *thread, const Event *call);
 /* "145", or "W1.T145" in a further workload. */

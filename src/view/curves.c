@@ -26,6 +26,7 @@ static Curves speedups(const Sweep *sweep) {
         CurveWeight weight;
         bool applies;
     } series[] = {{sweep->what_if ? "after the change" : "forecast", CURVE_MAIN, forecasts},
+                  {"if doubts keep their order", CURVE_MAIN, sweep_is_in_doubt(sweep)},
                   {"as it is", CURVE_MAIN, forecasts && sweep->what_if},
                   {"DynamoRIO's schedule", CURVE_SECOND, !first->knobs.value[KNOB_CAUSAL].flag},
                   {"ideal", CURVE_GUIDE, true}};
@@ -35,10 +36,11 @@ static Curves speedups(const Sweep *sweep) {
                            ? add_curve(&curves, format_word("%s", series[i].name), series[i].weight)
                            : NULL;
         for (const SweepPoint *point = first; curve && point < first + sweep->points.count; point++) {
-            const double work = (double)sweep->trace->total.instrs,
-                         ends[] = {point->causal_end, point->unchanged_end, point->total.length,
-                                   work / point_cores(point)};
-            ARRAY_PUSH(&curve->values, ends[i] > 0 ? work / ends[i] : NAN);
+            const double values[] = {
+                sweep_speedup(sweep, point->causal_end), sweep_speedup(sweep, point->causal_end_at_most),
+                sweep_speedup(sweep, point->unchanged_end),
+                (double)sweep->trace->total.instrs / point->total.length, point_cores(point)};
+            ARRAY_PUSH(&curve->values, isfinite(values[i]) ? values[i] : NAN);
         }
     }
     return curves;

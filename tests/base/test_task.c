@@ -10,10 +10,10 @@ typedef struct {
     uint32_t visits[ITEMS];
     size_t by_worker[WORKERS]; /* unguarded, as no two calls share a worker */
     FirstError failure;
-} Job;
+} Work;
 
 static void visit(void *context, size_t item, uint32_t worker) {
-    Job *job = context;
+    Work *job = context;
     job->visits[item]++;
     job->by_worker[worker]++;
     task_advance(&job->task, 1);
@@ -23,7 +23,7 @@ static void visit(void *context, size_t item, uint32_t worker) {
 
 static void every_item_is_done_once(void **state) {
     (void)state;
-    Job job = {.task.workers = WORKERS, .cancel_at = ITEMS};
+    Work job = {.task.workers = WORKERS, .cancel_at = ITEMS};
     task_begin(&job.task, "Visiting", ITEMS, false);
     task_for_each(&job.task, ITEMS, visit, &job);
     for (size_t i = 0; i < ITEMS; i++)
@@ -34,7 +34,7 @@ static void every_item_is_done_once(void **state) {
 
 static void cancelling_stops_the_handing_out(void **state) {
     (void)state;
-    Job job = {.task.workers = 1, .cancel_at = 9};
+    Work job = {.task.workers = 1, .cancel_at = 9};
     task_for_each(&job.task, ITEMS, visit, &job);
     assert_int_equal(job.task.done, 10);
     Error error;
@@ -47,12 +47,12 @@ static void fail_item(void *context, size_t item, uint32_t worker) {
     Error error;
     error_set(&error, ERROR_FAILED, "item %zu", item);
     error_prefix(&error, "job");
-    first_error_offer(&((Job *)context)->failure, &error);
+    first_error_offer(&((Work *)context)->failure, &error);
 }
 
 static void the_first_failure_is_kept(void **state) {
     (void)state;
-    Job job = {.task.workers = 1};
+    Work job = {.task.workers = 1};
     Error error;
     assert_true(first_error_check(&job.failure, &job.task, &error));
     task_for_each(&job.task, ITEMS, fail_item, &job);

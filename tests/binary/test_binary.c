@@ -186,7 +186,8 @@ static void instructions_are_worded_and_atomic_ones_known(void **state) {
         Text text = {0};
         disassemble(disassembler, &CASES[i].encoding, 0x1000, &text);
         assert_string_equal(text.at, CASES[i].words);
-        assert_int_equal(is_atomic(CASES[i].architecture, &CASES[i].encoding), CASES[i].atomic);
+        assert_int_equal(concurrency_of(CASES[i].architecture, &CASES[i].encoding) >= CONCURRENCY_SWAP,
+                         CASES[i].atomic);
         ARRAY_FREE(&text);
         disassembler_free(disassembler);
     }

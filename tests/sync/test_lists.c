@@ -2,8 +2,8 @@
 #include "support/check.h"
 
 #include "support/random.h"
-#include "sync/lines.h"
-#include "sync/postings.h"
+#include "sync/find/postings.h"
+#include "sync/play/lines.h"
 
 enum { THREADS = 40, LINES = 2, SUBJECTS = 7, STEPS = 2000 };
 

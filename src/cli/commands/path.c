@@ -10,19 +10,25 @@ static json_t *json_head(const Forecast *forecast) {
     const Path *path = forecast->path;
     json_t *head = json_object();
     json_put_number(head, "work", (double)path->work);
+    json_put_number(head, "spinning", (double)path->spinning);
     json_put_number(head, "span", (double)path->span);
+    json_put_number(head, "span_at_most", (double)path->span_at_most);
     json_put_number(head, "parallelism", path_parallelism(path));
+    json_put_number(head, "parallelism_at_least", path_parallelism_at_least(path));
     json_put(head, "what_if",
              forecast->changed ? json_printable(forecast->what_if.description.at) : json_null());
     json_put_number(head, "unchanged_span", (double)causes->path->span);
     json_put_verdict(head, causes);
     json_put_number(head, "dropped_links", (double)path->playout.dropped_gates);
-    json_put_number(head, "outside_waits_us", (double)causes->outside_waits_us);
+    json_put_number(head, "outside_waits_us", (double)causes->outside_waits.all_us);
+    json_put_number(head, "sleeps_us", (double)causes->outside_waits.sleeps_us);
     Table functions = table_new(&PATH_FUNCTION_TABLE, (Clock){0});
     if (forecast->profile)
         add_function_rows(&functions, forecast->profile, NO_THREAD, 0, SIZE_MAX);
     json_put(head, "functions", json_rows(functions));
     json_put(head, "locks", json_rows(path_lock_table(forecast)));
+    json_put(head, "doubts", json_rows(doubt_table(forecast)));
+    json_put(head, "pools", json_rows(pool_table(causes->sync)));
     return head;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 2};
+static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 3};
 
 enum {
     MOVES_PER_BATCH = 1 << 12, /* few enough to stay in the cache between the scan and the recorder */

@@ -102,7 +102,8 @@ static void take_unusual_instruction(Scanner *scanner, const PassPlace *place, c
 static void take_rewrite(Scanner *scanner, const PassPlace *place, const Record *store, uint64_t position) {
     const Encoding *encoding =
         has_machine_code(scanner->type_bits) ? encodings_find(place->encodings, scanner->pc) : NULL;
-    if (encoding ? is_atomic(scanner->thread->architecture, encoding) : store->size == sizeof(uint32_t))
+    if (encoding ? concurrency_of(scanner->thread->architecture, encoding) >= CONCURRENCY_SWAP
+                 : store->size == sizeof(uint32_t))
         ARRAY_PUSH(&scanner->moves,
                    (Move){position, scanner->pc,
                           address_untagged(scanner->thread->architecture, record_value(store)),

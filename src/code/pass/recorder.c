@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { LEAST_LONE_ATOMICS = 1 << 15, INSTRS_PER_LONE_ATOMIC = 256 };
-
 /* An operation whose function has not returned. */
 typedef struct {
     size_t operation, frames;
@@ -19,18 +17,13 @@ struct Recorder {
     Stacker stacker;
     BlockBuilder builder;
     ARRAY(OpenOperation) open;
-    uint64_t spare_atomics; /* once these are used up, only those on the thread's own futex words are kept */
-    Map futex_words;
+    uint64_t lone_atomics;
 };
 
 Recorder *recorder_new(Program *program, const Thread *thread, ThreadCode *code) {
     Recorder *recorder = NEW(Recorder, 1);
     *recorder =
-        (Recorder){thread, code, stacker_new(program, thread, code), blocks_new(code, thread_instrs(thread)),
-                   .spare_atomics = LEAST_LONE_ATOMICS + thread_instrs(thread) / INSTRS_PER_LONE_ATOMIC};
-    ARRAY_EACH (event, &thread->history.events)
-        if (event_is_futex(event))
-            *map_at(&recorder->futex_words, event->value) = 1;
+        (Recorder){thread, code, stacker_new(program, thread, code), blocks_new(code, thread_instrs(thread))};
     return recorder;
 }
 
@@ -40,7 +33,6 @@ void recorder_free(Recorder *recorder) {
     stacker_free(&recorder->stacker);
     blocks_free(&recorder->builder);
     ARRAY_FREE(&recorder->open);
-    map_free(&recorder->futex_words);
     free(recorder);
 }
 
@@ -84,9 +76,9 @@ static uint32_t distance(const Operation *operation, uint64_t position) {
 /* The call of a synchronising function that the current stack is in, or NULL. */
 static Operation *current_call(const Recorder *recorder) {
     const OpenOperation *open = recorder->open.count ? ARRAY_LAST(&recorder->open) : NULL;
-    Operation *operation = open ? &recorder->code->operations.at[open->operation] : NULL;
-    return operation && operation->primitive && open->stack == recorder->stacker.stack.facts.id ? operation
-                                                                                                : NULL;
+    return open && open->stack == recorder->stacker.stack.facts.id
+               ? &recorder->code->operations.at[open->operation]
+               : NULL;
 }
 
 static void open_operation(Recorder *recorder, Operation operation) {
@@ -107,7 +99,7 @@ static void close_operations(Recorder *recorder, uint64_t position, bool all) {
             return;
         Operation *operation = &recorder->code->operations.at[open->operation];
         operation->to_return = distance(operation, position);
-        const bool tells_something = operation->address || operation->primitive == PRIMITIVE_SPIN_UNLOCK ||
+        const bool tells_something = operation->address || operation->primitive == PRIMITIVE_PLAIN_UNLOCK ||
                                      operation->primitive == PRIMITIVE_CONDITION_SIGNAL;
         recorder->code->operations.count -=
             !tells_something && operation == ARRAY_LAST(&recorder->code->operations);
@@ -115,18 +107,21 @@ static void close_operations(Recorder *recorder, uint64_t position, bool all) {
     }
 }
 
+static uint32_t module_of(const ThreadCode *code, NodeId node) {
+    return node == ROOT_NODE ? NO_MODULE : code->functions.at[code->nodes.at[node].function].module;
+}
+
+/* Those of another module, such as the loader, are not on the call's own object. */
 static void take_atomic(Recorder *recorder, const Move *move) {
     Operation *call = current_call(recorder);
-    if (call) {
+    if (call && module_of(recorder->code, call->node) ==
+                    module_of(recorder->code, stacker_node(&recorder->stacker))) {
         call->to_first = call->address ? call->to_first : distance(call, move->position);
         call->address = call->address ? call->address : move->slot;
         call->to_last = distance(call, move->position);
         call->last_address = move->slot;
-    } else if (move->position && (recorder->spare_atomics || map_get(&recorder->futex_words, move->slot))) {
-        recorder->spare_atomics -= recorder->spare_atomics > 0;
-        open_operation(recorder, (Operation){move->position - 1, move->slot, move->from, 1, 1});
     } else {
-        recorder->code->facts.operations_dropped = true;
+        recorder->code->facts.last_atomics[recorder->lone_atomics++ % LAST_ATOMICS] = move->slot;
     }
 }
 

@@ -8,14 +8,14 @@
 typedef struct {
     const Code *code;
     ReplaySink *sink;
-    void *context;
-    pthread_mutex_t lock;
+    pthread_mutex_t *lock; /* or NULL */
 } Replay;
 
 /* The wanted ranges between one restart and the next. */
 typedef struct {
     Replay *replay;
     const Restart *restart;
+    void *context;
     InstrRanges wanted, parts;
     size_t next_wanted;
     ThreadCode scratch;
@@ -86,17 +86,19 @@ static bool replay_records(void *context, const PassPlace *place, const Record *
         leg->called = leg->stacker.called;
     }
     run_until(leg, end);
-    if (leg->stints.count) {
-        pthread_mutex_lock(&leg->replay->lock);
-        leg->replay->sink(leg->replay->context,
+    pthread_mutex_t *lock = leg->stints.count ? leg->replay->lock : NULL;
+    if (lock)
+        pthread_mutex_lock(lock);
+    if (leg->stints.count)
+        leg->replay->sink(leg->context,
                           &(Replayed){place, records, count, leg->stints.at, leg->stints.count});
-        pthread_mutex_unlock(&leg->replay->lock);
-    }
+    if (lock)
+        pthread_mutex_unlock(lock);
     leg->scanner.moves.count = leg->stints.count = 0;
     return true;
 }
 
-static void plan_legs(Replay *replay, InstrRange range, Legs *legs) {
+static void plan_legs(Replay *replay, InstrRange range, void *context, Legs *legs) {
     const ThreadCode *own = code_of_thread(replay->code, range.thread);
     const Restart *restarts = own->restarts.at;
     while (range.from < range.to) {
@@ -104,22 +106,16 @@ static void plan_legs(Replay *replay, InstrRange range, Legs *legs) {
         BISECT(next, i, 1, own->restarts.count, restarts[i].position <= range.from);
         const uint64_t to = next < own->restarts.count ? MIN(range.to, restarts[next].position) : range.to;
         if (legs->count == 0 || ARRAY_LAST(legs)->restart != &restarts[next - 1])
-            ARRAY_PUSH(legs, (Leg){replay, &restarts[next - 1]});
+            ARRAY_PUSH(legs, (Leg){replay, &restarts[next - 1], context});
         ARRAY_PUSH(&ARRAY_LAST(legs)->wanted, (InstrRange){range.thread, range.from, to});
         range.from = to;
     }
 }
 
-bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
-                 Task *task, Error *error) {
+/* Frees the legs. */
+static bool replay_legs(const Code *code, Legs legs, Task *task, Error *error) {
     static const Visitor REPLAY = {begin_leg, enter_part, replay_records, end_leg, .wants_encodings = true};
-    if (count && !trace_has_records(code->trace, error))
-        return false;
-    Replay replay = {code, sink, context, PTHREAD_MUTEX_INITIALIZER};
-    Legs legs = {0};
     ARRAY(Route) routes = {0};
-    for (size_t i = 0; i < count; i++)
-        plan_legs(&replay, ranges[i], &legs);
     ARRAY_EACH (leg, &legs) {
         const InstrRange *last = ARRAY_LAST(&leg->wanted);
         split_at_breaks(code->trace, (InstrRange){last->thread, leg->restart->position, last->to},
@@ -135,6 +131,28 @@ bool code_replay(const Code *code, const InstrRange *ranges, size_t count, Repla
     ARRAY_FREE(&legs);
     ARRAY_FREE(&routes);
     return ok;
+}
+
+bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
+                 Task *task, Error *error) {
+    if (count && !trace_has_records(code->trace, error))
+        return false;
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    Replay replay = {code, sink, &lock};
+    Legs legs = {0};
+    for (size_t i = 0; i < count; i++)
+        plan_legs(&replay, ranges[i], context, &legs);
+    return replay_legs(code, legs, task, error);
+}
+
+bool code_replay_apart(const Code *code, const InstrRange *ranges, void *const *contexts, size_t count,
+                       ReplaySink *sink, Task *task, Error *error) {
+    Replay replay = {code, sink};
+    Legs legs = {0};
+    for (size_t i = 0; i < count; i++)
+        plan_legs(&replay, ranges[i], contexts[i], &legs);
+    assert(legs.count == count);
+    return replay_legs(code, legs, task, error);
 }
 
 /* Detail */

@@ -29,6 +29,11 @@ typedef void ReplaySink(void *context, const Replayed *batch);
 bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
                  Task *task, Error *error);
 
+/* The same for ranges that each lie between one restart and the next, with a context for each, so the sink is
+ * called for several at once. */
+bool code_replay_apart(const Code *code, const InstrRange *ranges, void *const *contexts, size_t count,
+                       ReplaySink *sink, Task *task, Error *error);
+
 /* The stints of some ranges, kept for a view that is zoomed in. */
 typedef struct {
     Stints *threads; /* by ThreadId; each in order */

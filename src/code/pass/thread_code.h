@@ -85,11 +85,11 @@ typedef struct {
     uint32_t unused;
 } EventSite;
 
-/* A call of a synchronising function, or an atomic instruction outside any. */
+/* A call of a synchronising function. */
 typedef struct {
     uint64_t position;     /* before its first instruction */
     uint64_t address;      /* of its first atomic access; 0 if it made none */
-    uint64_t last_address; /* of its last; for a lone instruction, where that lies */
+    uint64_t last_address; /* of its last */
     uint32_t to_first, to_last,
         to_return; /* instructions up to and including those, and its function's return */
     uint32_t node : 24;
@@ -100,10 +100,13 @@ typedef struct {
     uint64_t module, fingerprint; /* of its binary; 0 for none */
 } ModuleUse;
 
+enum { LAST_ATOMICS = 6 };
+
 typedef struct {
-    uint64_t inputs;             /* a checksum of the thread's files and modules.log */
-    uint32_t stacks_cut;         /* 0 or 1: some stacks were too deep or too many to keep whole */
-    uint32_t operations_dropped; /* 0 or 1: there were too many atomic instructions to keep all */
+    uint64_t inputs;     /* a checksum of the thread's files and modules.log */
+    uint64_t stacks_cut; /* 0 or 1: some stacks were too deep or too many to keep whole */
+    uint64_t
+        last_atomics[LAST_ATOMICS]; /* what its last ones outside any operation touched, in no order; or 0 */
 } ThreadCodeFacts;
 
 typedef struct {

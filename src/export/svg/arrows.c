@@ -8,14 +8,14 @@ enum { CELL_PIXELS = 12, MOST_ARROWS = 60, ALL_ARROWS_PIXELS = 4000 };
 
 typedef struct {
     double x, y;
-} Point;
+} Pixel;
 
-static uint64_t cell_along(Point from, Point to, double share) {
+static uint64_t cell_along(Pixel from, Pixel to, double share) {
     const double x = from.x + share * (to.x - from.x), y = from.y + share * (to.y - from.y);
     return (uint64_t)(x / CELL_PIXELS) << 32 | (uint64_t)(y / CELL_PIXELS);
 }
 
-static bool take_cells(Map *taken, Point from, Point to) {
+static bool take_cells(Map *taken, Pixel from, Pixel to) {
     const int steps = (int)hypot(to.x - from.x, to.y - from.y) / 2 + 1;
     for (int step = 0; step <= steps; step++)
         if (map_get(taken, cell_along(from, to, (double)step / steps)))
@@ -42,8 +42,8 @@ void plot_arrows(const Plot *plot, const Marks *marks) {
             continue;
         /* From the side of one band that faces the other, clear of the labels. */
         const double inset = (source->y < mark->band->y ? 0.3 : -0.3) * plot->band_height;
-        const Point from = {plot_x(plot, previous->time.end), source->y + plot->band_height / 2 + inset};
-        const Point to = {plot_x(plot, mark->slice->time.start),
+        const Pixel from = {plot_x(plot, previous->time.end), source->y + plot->band_height / 2 + inset};
+        const Pixel to = {plot_x(plot, mark->slice->time.start),
                           mark->band->y + plot->band_height / 2 - inset};
         const double length = hypot(to.x - from.x, to.y - from.y);
         if (length <= ink_pixels / 8 && take_cells(&taken, from, to)) {

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "model/causes/lock_usage.h"
+#include "model/causes/overheads.h"
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/instr_ranges.h"
 #include "sync/uneven.h"
@@ -13,7 +14,6 @@
 enum {
     LEAST_PERCENT = 4,
     LEAST_GAIN_PERCENT = 2,
-    MOST_LOCKS_TRIED = 3,
     MOST_STRETCHES_READ = 32,
     WAITING_MATTERS_FROM_PERCENT = 33
 };
@@ -40,13 +40,46 @@ static Word share_of_path(const Causes *causes, uint64_t cost) {
 
 /* Locks */
 
-static void describe_lock(const Causes *causes, Bottleneck *bottleneck) {
+/* The path's instructions under the chosen locks. */
+static InstrRanges holds_on_path(const Causes *causes, const bool *chosen) {
+    InstrRanges holds = {0};
+    for (ThreadId id = 0; id < causes->sync->trace->threads.count; id++) {
+        uint64_t done = 0;
+        ARRAY_EACH (use, &causes->sync->threads[id].uses) {
+            const InstrRange hold = {id, MAX(use->taken, done), use->released};
+            if (chosen[use->lock] && hold.from < hold.to && path_overlap(causes->path, hold)) {
+                ARRAY_PUSH(&holds, hold);
+                done = hold.to;
+            }
+        }
+    }
+    return holds;
+}
+
+/* What runs under them, by holds from all over the path. */
+static bool find_held_code(const Causes *causes, const bool *chosen, MainFunction *ran, Task *task,
+                           Error *error) {
+    InstrRanges holds = holds_on_path(causes, chosen);
+    const size_t count = MIN(holds.count, MOST_STRETCHES_READ);
+    for (size_t i = 0; i < count; i++)
+        holds.at[i] = holds.at[i * holds.count / count];
+    Profile *profile = profile_good_enough(causes->sync->code, holds.at, count, task, error);
+    *ran = profile ? main_function(profile) : NO_MAIN_FUNCTION;
+    profile_free(profile);
+    ARRAY_FREE(&holds);
+    return profile != NULL;
+}
+
+static void describe_lock(const Causes *causes, Bottleneck *bottleneck, bool is_family, MainFunction ran) {
     const Sync *sync = causes->sync;
-    char *name = lock_name(sync, bottleneck->lock);
+    char *name = (is_family ? lock_family_name : lock_name)(sync, bottleneck->lock);
     LockDetail detail = lock_detail(sync, bottleneck->lock, NULL);
-    text_append(&bottleneck->brief, "holding %s%s", strstr(name, " in ") && !strstr(name, " #") ? "the " : "",
+    text_append(&bottleneck->brief, "holding %s%s",
+                is_family                                     ? "a "
+                : strstr(name, " in ") && !strstr(name, " #") ? "the "
+                                                              : "",
                 name);
-    text_append(&bottleneck->text, "%s is held for %s of the critical path", name,
+    text_append(&bottleneck->text, "%s%s is held for %s of the critical path", is_family ? "a " : "", name,
                 share_of_path(causes, bottleneck->cost).text);
     const char *holder =
         detail.holders.count ? sync->code->functions.at[detail.holders.at[0].function].label : NULL;
@@ -54,26 +87,57 @@ static void describe_lock(const Causes *causes, Bottleneck *bottleneck) {
         text_append(&bottleneck->brief, " in %s", holder);
         text_append(&bottleneck->text, ", %sin %s", detail.holders.count > 1 ? "most of all " : "", holder);
     }
-    text_append(&bottleneck->text, "; without it the path is %s shorter",
+    if (holder && ran.function != NO_FUNCTION &&
+        (ran.function != detail.holders.at[0].function || ran.library != NO_FUNCTION)) {
+        text_append(&bottleneck->text, ", with %s of that ", format_percent(ran.percent).text);
+        name_main_function(sync->code, ran, &bottleneck->text);
+    }
+    text_append(&bottleneck->text, "; without %s the path is %s shorter", is_family ? "those" : "it",
                 share_of_path(causes, causes->path->span - bottleneck->span_without).text);
     bottleneck->place = detail.middle_use;
     lock_detail_free(&detail);
     free(name);
 }
 
-static bool try_lock(Causes *causes, const LockOnPath *lock, Task *task, Error *error) {
-    WhatIf what_if = {.ignored = NEW(bool, causes->sync->locks.count)};
+/* With a family, all its locks. */
+static bool try_lock(Causes *causes, LockOnPath lock, bool is_family, Task *task, Error *error) {
+    const Sync *sync = causes->sync;
+    WhatIf what_if = {.ignored = NEW(bool, sync->locks.count)};
+    for (LockId id = 0; id < sync->locks.count; id++)
+        what_if.ignored[id] =
+            is_family ? sync->locks.at[id].family == sync->locks.at[lock.lock].family : id == lock.lock;
+    const PlayRules rules = rules_for((uint32_t)sync->trace->threads.count, LIMIT_EXACT_NUMBER, &what_if);
     Playout playout;
-    what_if.ignored[lock->lock] = true;
-    const PlayRules rules =
-        rules_for((uint32_t)causes->sync->trace->threads.count, LIMIT_EXACT_NUMBER, &what_if);
-    const bool ok = play_out(causes->sync, &rules, &(Observer){0}, &playout, task, error);
-    what_if_free(&what_if);
+    MainFunction ran = NO_MAIN_FUNCTION;
+    bool ok = play_out(sync, &rules, &(Observer){0}, &playout, task, error);
     if (ok && 100 * playout.length <= (100 - LEAST_GAIN_PERCENT) * causes->path->span) {
+        ok = !sync->code || find_held_code(causes, what_if.ignored, &ran, task, error);
         ARRAY_PUSH(&causes->bottlenecks,
-                   (Bottleneck){BOTTLENECK_LOCK, lock->instrs, .lock = lock->lock, playout.length});
-        describe_lock(causes, ARRAY_LAST(&causes->bottlenecks));
+                   (Bottleneck){BOTTLENECK_LOCK, lock.instrs, .lock = lock.lock, playout.length});
+        describe_lock(causes, ARRAY_LAST(&causes->bottlenecks), is_family, ran);
     }
+    what_if_free(&what_if);
+    return ok;
+}
+
+/* Each that is held for enough of the path, and each family whose other locks are. */
+static bool try_locks(Causes *causes, Task *task, Error *error) {
+    Map families = {0}; /* by family: a place among the others, plus 1 */
+    LocksOnPath others = {0};
+    bool ok = true;
+    ARRAY_EACH (lock, &causes->locks) {
+        uint64_t *place = map_at(&families, causes->sync->locks.at[lock->lock].family);
+        if (is_worth_naming(causes, lock->instrs))
+            ok = ok && try_lock(causes, *lock, false, task, error);
+        else if (*place)
+            others.at[*place - 1].instrs += lock->instrs;
+        else
+            ARRAY_PUSH(&others, *lock), *place = others.count;
+    }
+    ARRAY_EACH (family, &others)
+        ok = ok && (!is_worth_naming(causes, family->instrs) || try_lock(causes, *family, true, task, error));
+    map_free(&families);
+    ARRAY_FREE(&others);
     return ok;
 }
 
@@ -219,10 +283,7 @@ static bool add_hottest_code(Causes *causes, Task *task, Error *error) {
 
 bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
     Grouper grouper = {causes, causes->sync->code};
-    bool ok = true;
-    for (size_t i = 0; ok && i < MIN(causes->locks.count, MOST_LOCKS_TRIED); i++)
-        ok = !is_worth_naming(causes, causes->locks.at[i].instrs) ||
-             try_lock(causes, &causes->locks.at[i], task, error);
+    bool ok = try_locks(causes, task, error);
     if (causes->sync->trace->threads.count > 1)
         group_stretches(&grouper);
     ARRAY_EACH (group, &grouper.groups) {
@@ -231,6 +292,7 @@ bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
         ARRAY_FREE(&group->stretches);
     }
     ok = ok && add_hottest_code(causes, task, error);
+    find_overheads(causes);
     ARRAY_SORT(&causes->bottlenecks, costliest_first);
     ARRAY_FREE(&grouper.groups);
     map_free(&grouper.places);

@@ -4,11 +4,21 @@
 
 #include "sync/path.h"
 
-typedef enum { BOTTLENECK_LOCK, BOTTLENECK_SERIAL, BOTTLENECK_UNEVEN, BOTTLENECK_HOT_CODE } BottleneckKind;
+typedef enum {
+    BOTTLENECK_LOCK,
+    BOTTLENECK_SERIAL,
+    BOTTLENECK_UNEVEN,
+    BOTTLENECK_HOT_CODE,
+    BOTTLENECK_SMALL_JOBS,
+    /* From here on, the cost is not part of the path. */
+    BOTTLENECK_CALL_UNDER_LOCK,
+    BOTTLENECK_SPINNING,
+    BOTTLENECK_KIND_COUNT
+} BottleneckKind;
 
 typedef struct {
     BottleneckKind kind;
-    uint64_t cost;         /* instructions of the path */
+    uint64_t cost;         /* instructions of the path, or as many as it is worth */
     InstrRange place;      /* the largest of its stretches; for a lock, one hold of it */
     LockId lock;           /* or NO_LOCK */
     uint64_t span_without; /* that lock */
@@ -16,19 +26,22 @@ typedef struct {
     Text text;             /* with its code and its cost */
 } Bottleneck;
 
+static inline bool bottleneck_is_lock(const Bottleneck *bottleneck) {
+    return bottleneck->kind == BOTTLENECK_LOCK || bottleneck->kind == BOTTLENECK_CALL_UNDER_LOCK;
+}
+
 typedef struct {
     const Sync *sync;
     Path *path;
     LocksOnPath locks;
     ARRAY(Bottleneck) bottlenecks; /* the costliest first; none without a forecast */
     uint64_t start_up;             /* instructions of the path, in the loader */
-    uint64_t outside_waits_us;
+    OutsideWaits outside_waits;
     Messages missing; /* what the trace does not show, and what the path had to give up */
 } Causes;
 
-#define FORECAST_LEAVES_OUT                                                                                     \
-    "The forecast counts a tick for each instruction, and keeps work on the thread that did it. It leaves out " \
-    "caches, memory bandwidth, spinning, sleeps, input and output, and order that the trace does not show."
+#define FORECAST_LEAVES_OUT                                                                                  \
+    "The forecast counts a tick for each instruction that is not spinning. It leaves out caches, memory bandwidth, sleeps, input and output."
 
 /* Borrows the sync. */
 Causes *causes_new(const Sync *sync, Task *task, Error *error);
@@ -38,10 +51,3 @@ void causes_free(Causes *causes);
 
 /* Of the path after start-up. */
 double path_percent(const Causes *causes, uint64_t instrs);
-
-/* Two or three sentences on how the program scales, and what limits it. */
-void describe_verdict(const Causes *causes, Text *text);
-/* The gist of that, in a line or two. */
-void describe_headline(const Causes *causes, Text *text);
-/* "2.4×", with the digits that matter. */
-Word speedup_text(double speedup);

@@ -97,13 +97,15 @@ void forecast_free(Forecast *forecast) {
 
 void describe_gain(const Forecast *forecast, Text *text) {
     const Path *before = forecast->causes->path, *after = forecast->path;
-    const double gain = (double)before->span / (double)MAX(after->span, 1);
+    const double useful = path_useful(before), shortest = (double)MAX(after->span, 1),
+                 longest = (double)MAX(after->span_at_most, 1);
+    const double gains[] = {(double)before->span / shortest, (double)before->span_at_most / longest};
     text_append(
         text,
         "W%s, the critical path goes from %s to %s instructions: with enough cores, %s as fast as now, and %s as fast as on one core.",
-        text_string(&forecast->what_if.description) + 1, format_compact((double)before->span).text,
-        format_compact((double)after->span).text, speedup_text(gain).text,
-        speedup_text((double)before->work / (double)MAX(after->span, 1)).text);
+        text_string(&forecast->what_if.description) + 1, span_text(before).text, span_text(after).text,
+        speedup_range_text(MIN(gains[0], gains[1]), MAX(gains[0], gains[1]), gains[0]).text,
+        speedup_range_text(useful / longest, useful / shortest, useful / shortest).text);
     if (playout_deadlocked(&after->playout) && !playout_deadlocked(&before->playout))
         text_append(text, " It had to get round a deadlock, so it is less sure.");
 }

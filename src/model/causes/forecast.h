@@ -2,7 +2,7 @@
 #pragma once
 
 #include "code/profile/profile.h"
-#include "model/causes/causes.h"
+#include "model/causes/verdict.h"
 #include "model/compare/sweep.h"
 #include "sync/what_if.h"
 

@@ -128,9 +128,11 @@ const Gate *slice_gate(const Schedule *schedule, const Slice *slice) {
         return NULL;
     const ThreadSync *own = &schedule->sync->threads[slice->thread];
     const Gate *found = NULL;
+    const Slice *next = slice_neighbour(schedule, slice, 1);
+    const uint64_t until = next ? next->first_instr : slice_end_instr(slice); /* later, if it spun */
     for (size_t i = first_gate_from(own, slice_end_instr(slice));
-         i < own->gates.count && gate_position(&own->gates.at[i]) == slice_end_instr(slice); i++)
-        found = gate_kind(&own->gates.at[i]) >= GATE_AWAIT ? &own->gates.at[i] : found;
+         i < own->gates.count && gate_position(&own->gates.at[i]) <= until; i++)
+        found = gate_blocks(&own->gates.at[i]) ? &own->gates.at[i] : found;
     return found;
 }
 
@@ -170,10 +172,8 @@ static bool find_opener(const Timeline *timeline, const Slice *slice, const Gate
 bool link_after_slice(const Timeline *timeline, const Sync *sync, const Slice *slice, Link *link) {
     const ThreadSync *own = &sync->threads[slice->thread];
     const Gate *gate = slice_gate(timeline->schedule, slice);
-    for (; gate && gate >= own->gates.at && gate_position(gate) == slice_end_instr(slice) &&
-           gate_kind(gate) >= GATE_AWAIT;
-         gate--)
-        if (gate->cause != CAUSE_LINK && find_opener(timeline, slice, gate, link))
+    for (; gate && gate >= own->gates.at && gate_position(gate) >= slice_end_instr(slice); gate--)
+        if (gate_blocks(gate) && gate->cause != CAUSE_LINK && find_opener(timeline, slice, gate, link))
             return true;
     const Event *call = timeline->schedule->sync ? NULL : slice_call(timeline->schedule, slice);
     const uint64_t position = call && slice->reason != END_CONTINUES ? call->instrs : slice_end_instr(slice);

@@ -239,6 +239,15 @@ double difference_measure(const Difference *difference, Measure measure, int sid
     return is_unknown ? NAN : values[measure];
 }
 
+MeasureRange difference_range(const Difference *difference, Measure measure, int side) {
+    const Path *path = difference->sides[side]->path;
+    const double best = difference_measure(difference, measure, side);
+    if (isnan(best))
+        return (MeasureRange){best, best};
+    return (MeasureRange){measure == MEASURE_PARALLELISM ? path_parallelism_at_least(path) : best,
+                          measure == MEASURE_SPAN ? (double)path->span_at_most : best};
+}
+
 bool threshold_parse(const char *text, Threshold *threshold, Error *error) {
     const size_t length = strcspn(text, "<>");
     Word name = format_word("%.*s", (int)length, text),
@@ -261,8 +270,9 @@ bool threshold_parse(const char *text, Threshold *threshold, Error *error) {
 
 bool threshold_crossed(const Difference *difference, const Threshold *threshold, bool *crossed,
                        Error *error) {
-    const double before = difference_measure(difference, threshold->measure, BEFORE),
-                 after = difference_measure(difference, threshold->measure, AFTER);
+    const MeasureRange was = difference_range(difference, threshold->measure, BEFORE),
+                       is = difference_range(difference, threshold->measure, AFTER);
+    const double before = threshold->above ? was.high : was.low, after = threshold->above ? is.low : is.high;
     const double bound = !threshold->is_change
                              ? threshold->amount
                              : before + threshold->amount * (threshold->in_percent ? before / 100 : 1);

@@ -39,6 +39,13 @@ extern const char *const MEASURE_WORDS[MEASURE_COUNT + 1];
 /* NAN where the trace cannot tell. */
 double difference_measure(const Difference *difference, Measure measure, int side);
 
+/* The ends of its range. */
+typedef struct {
+    double low, high;
+} MeasureRange;
+
+MeasureRange difference_range(const Difference *difference, Measure measure, int side);
+
 /* "span>+5%": a measure, > or <, and a change in percent or as a count; or with no sign and no %, a value. */
 typedef struct {
     Measure measure;
@@ -47,5 +54,5 @@ typedef struct {
 } Threshold;
 
 bool threshold_parse(const char *text, Threshold *threshold, Error *error);
-/* False, with the cause, if it cannot be told. */
+/* It is crossed only if that is so across both ranges. False, with the cause, if it cannot be told. */
 bool threshold_crossed(const Difference *difference, const Threshold *threshold, bool *crossed, Error *error);

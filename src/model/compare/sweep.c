@@ -89,6 +89,7 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
                               percent_of(blocked, stats->total.length),
                               NAN,
                               NAN,
+                              NAN,
                               schedule_is_partial(timeline->schedule),
                               timeline->schedule->order >= ORDER_IN_DOUBT && !timeline->schedule->sync};
     }
@@ -100,11 +101,15 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
 static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
     if (!sweep->causes || sweep->skips_forecast || sweep->causes->sync->no_forecast)
         return true;
-    Playout unchanged, changed;
-    bool ok = causal_playout(sweep->causes->sync, &point->knobs, NULL, &unchanged, task, error);
+    const Sync *sync = sweep->causes->sync;
+    Playout unchanged, changed, longest = {0};
+    bool ok = causal_playout(sync, &point->knobs, NULL, false, &unchanged, task, error);
     changed = unchanged;
     ok = ok && (!sweep->what_if ||
-                causal_playout(sweep->causes->sync, &point->knobs, sweep->what_if, &changed, task, error));
+                causal_playout(sync, &point->knobs, sweep->what_if, false, &changed, task, error));
+    ok = ok && (!sync->doubts.count ||
+                causal_playout(sync, &point->knobs, sweep->what_if, true, &longest, task, error));
+    point->causal_end_at_most = (double)MAX(changed.length, longest.length);
     point->unchanged_end = (double)unchanged.length;
     point->causal_end = (double)changed.length;
     point->deadlocked = playout_deadlocked(&unchanged) || playout_deadlocked(&changed);
@@ -187,6 +192,13 @@ bool sweep_run(Sweep *sweep, Task *task, Error *error) {
     task_for_each(task, sweep->points.count, measure_point, &runner);
     add_warnings(sweep);
     return first_error_check(&runner.failure, task, error);
+}
+
+bool sweep_is_in_doubt(const Sweep *sweep) {
+    ARRAY_EACH (point, &sweep->points)
+        if (range_is_wide(point->causal_end, point->causal_end_at_most))
+            return true;
+    return false;
 }
 
 void sweep_free(Sweep *sweep) {

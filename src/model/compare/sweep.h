@@ -18,6 +18,7 @@ typedef struct {
     double last_thread_blocked_percent; /* of the schedule's length */
     double unchanged_end;               /* the same as the next, without the what-if */
     double causal_end;                  /* the length of the causal schedule; NAN without a forecast */
+    double causal_end_at_most;          /* with every doubt in its recorded order */
     bool is_partial;                    /* it stops before every thread has ended */
     bool runs_backwards;                /* some links */
     bool deadlocked;                    /* its causal schedule, at first */
@@ -50,6 +51,10 @@ static inline uint32_t point_cores(const SweepPoint *point) {
 }
 
 /* Against the program as it is, on one core. */
-static inline double causal_speedup(const Sweep *sweep, const SweepPoint *point) {
-    return (double)sweep->trace->total.instrs / point->causal_end;
+static inline double sweep_speedup(const Sweep *sweep, double length) {
+    return (double)(sweep->trace->total.instrs - (sweep->causes ? sweep->causes->sync->spinning_instrs : 0)) /
+           length;
 }
+
+/* Whether the forecast's range is wide at any point. */
+bool sweep_is_in_doubt(const Sweep *sweep);

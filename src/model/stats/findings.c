@@ -79,7 +79,10 @@ static Finding finding_of(const Bottleneck *bottleneck, const Schedule *schedule
                last = spot_of_position(schedule, place.thread, place.to - 1);
     static const FindingKind KINDS[] = {[BOTTLENECK_SERIAL] = FINDING_SERIAL,
                                         [BOTTLENECK_UNEVEN] = FINDING_UNEVEN,
-                                        [BOTTLENECK_HOT_CODE] = FINDING_HOT_CODE};
+                                        [BOTTLENECK_HOT_CODE] = FINDING_HOT_CODE,
+                                        [BOTTLENECK_SMALL_JOBS] = FINDING_SMALL_JOBS,
+                                        [BOTTLENECK_CALL_UNDER_LOCK] = FINDING_CALL_UNDER_LOCK,
+                                        [BOTTLENECK_SPINNING] = FINDING_SPINNING};
     Finding finding = {KINDS[bottleneck->kind],
                        {first.time, last.time + 1},
                        (Time)bottleneck->cost,

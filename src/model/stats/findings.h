@@ -12,6 +12,9 @@ typedef enum {
     FINDING_HOT_LOCK,
     FINDING_UNEVEN,
     FINDING_HOT_CODE,
+    FINDING_SMALL_JOBS,
+    FINDING_CALL_UNDER_LOCK,
+    FINDING_SPINNING,
     FINDING_ORDER, /* links that the schedule runs backwards */
     FINDING_IDLE_GAP,
     FINDING_STARVED, /* cores idle while threads wait elsewhere */

@@ -136,3 +136,72 @@ Table path_lock_table(const Forecast *forecast) {
                                          lock_kind_name(sync->locks.at[lock->lock].kind), *lock});
     return table;
 }
+
+typedef struct {
+    const char *kind, *text, *variable, *function, *from_function;
+    uint64_t cost, count;
+} DoubtRow;
+
+static const TableColumn DOUBTS[] = {
+    {"cost", "adds", COLUMN_BRIEF, MEMBER(DoubtRow, cost),
+     "Its share of what `span_at_most` has over `span`"},
+    {"count", "times", COLUMN_BRIEF, MEMBER(DoubtRow, count), "Such exchanges in the whole trace"},
+    {"kind", NULL, COLUMN_TEXT, MEMBER(DoubtRow, kind),
+     "`load`, `wait` or `call`: one of the [kinds](causes.md#the-range)"},
+    {"function", NULL, COLUMN_TEXT, MEMBER(DoubtRow, function),
+     "The program's own function that reads or waits"},
+    {"from_function", NULL, COLUMN_TEXT, MEMBER(DoubtRow, from_function), "The one that wrote"},
+    {"variable", NULL, COLUMN_TEXT, MEMBER(DoubtRow, variable),
+     "What one of them went through, if that has a symbol"},
+    {"text", "exchange", COLUMN_TEXT, MEMBER(DoubtRow, text), "All that in words", .stretches = true},
+};
+const TableSchema DOUBT_TABLE =
+    SCHEMA(DoubtRow, DOUBTS, "path: doubts",
+           "A row for each kind of exchange that widens the range, the costliest first.");
+
+Table doubt_table(const Forecast *forecast) {
+    static const char *const KINDS[] = {[DOUBT_LOAD] = "load", [DOUBT_WAIT] = "wait", [DOUBT_CALL] = "call"};
+    const Sync *sync = forecast->causes->sync;
+    Table table = table_new(&DOUBT_TABLE, (Clock){0});
+    ARRAY_EACH (one, &forecast->path->doubts) {
+        const Doubt *doubt = &sync->doubts.at[one->doubt];
+        Text text = {0};
+        describe_doubt(sync, doubt, &text);
+        table_add(&table,
+                  &(DoubtRow){KINDS[doubt->kind], table_keep_text(&table, &text),
+                              table_keep(&table, doubt->address
+                                                     ? code_data_name(sync->code, doubt->user, doubt->address)
+                                                     : NULL),
+                              own_label(sync->code, doubt->node), own_label(sync->code, doubt->from_node),
+                              one->cost, doubt->count});
+    }
+    return table;
+}
+
+typedef struct {
+    const char *name, *function;
+    Pool pool;
+    double mean_instrs;
+} PoolRow;
+
+static const TableColumn POOLS[] = {
+    {"name", "taken from", COLUMN_TEXT, MEMBER(PoolRow, name), "The lock or counter that jobs are taken from",
+     .tone = TONE_STRONG, .stretches = true},
+    {"threads", "threads", COLUMN_COUNT, MEMBER(PoolRow, pool.threads), "Threads that take them"},
+    {"jobs", "jobs", COLUMN_COUNT, MEMBER(PoolRow, pool.jobs), "Jobs that they took"},
+    {"instructions", NULL, COLUMN_BRIEF, MEMBER(PoolRow, pool.instrs), "Of all those"},
+    {NULL, "instrs each", COLUMN_BRIEF, MEMBER(PoolRow, mean_instrs)},
+    {"function", "by", COLUMN_TEXT, MEMBER(PoolRow, function), "The program's own function that takes them",
+     .tone = TONE_SOFT, .optional = true},
+};
+const TableSchema POOL_TABLE =
+    SCHEMA(PoolRow, POOLS, "path: pools", "A row for each [pool](causes.md#pools).");
+
+Table pool_table(const Sync *sync) {
+    Table table = table_new(&POOL_TABLE, (Clock){0});
+    ARRAY_EACH (pool, &sync->pools)
+        table_add(&table,
+                  &(PoolRow){table_keep(&table, pool_name(sync, pool)), own_label(sync->code, pool->node),
+                             *pool, (double)pool->instrs / (double)pool->jobs});
+    return table;
+}

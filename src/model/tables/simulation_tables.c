@@ -7,7 +7,8 @@ typedef struct {
     Clock clock;
     uint32_t cores;
     const Thread *last_thread;
-    double last_thread_blocked_percent, causal_end, causal_speedup;
+    double last_thread_blocked_percent, causal_end, causal_speedup, causal_end_at_most,
+        causal_speedup_at_least;
     Figures figures;
     double numbers[KNOB_COUNT]; /* of the knobs that are varied */
     const char *texts[KNOB_COUNT];
@@ -28,6 +29,10 @@ static const TableColumn SWEEP[] = {
      .place = PLACE_OF_FORECAST, .tone = TONE_ACCENT},
     {"causal_speedup", "speed-up", COLUMN_SPEEDUP, MEMBER(SweepRow, causal_speedup),
      "That against the unchanged program on one core", .place = PLACE_OF_FORECAST, .tone = TONE_ACCENT},
+    {"causal_end_at_most", NULL, COLUMN_TIME, MEMBER(SweepRow, causal_end_at_most),
+     "The upper end of the forecast's [range](causes.md#the-range)"},
+    {"causal_speedup_at_least", "at least", COLUMN_SPEEDUP, MEMBER(SweepRow, causal_speedup_at_least),
+     "The speed-up at that end", .place = PLACE_OF_FORECAST, .tone = TONE_ACCENT},
 };
 const TableSchema SWEEP_TABLE =
     SCHEMA(SweepRow, SWEEP, "sweep",
@@ -62,6 +67,8 @@ Table sweep_table(const Sweep *sweep) {
     ARRAY_EACH (axis, &sweep->axes)
         add_knob_columns(&table, axis->knob);
 
+    if (!sweep_is_in_doubt(sweep))
+        table_hide(&table, "causal_speedup_at_least");
     ARRAY_EACH (point, &sweep->points) {
         SweepRow row = {point->clock,
                         point_cores(point),
@@ -69,7 +76,9 @@ Table sweep_table(const Sweep *sweep) {
                                                         : &sweep->trace->threads.at[point->last_thread],
                         point->last_thread_blocked_percent,
                         point->causal_end,
-                        point->causal_end > 0 ? causal_speedup(sweep, point) : NAN,
+                        point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end) : NAN,
+                        point->causal_end_at_most,
+                        point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end_at_most) : NAN,
                         figures_of(&point->total)};
         ARRAY_EACH (axis, &sweep->axes) {
             const KnobType *type = KNOBS[axis->knob].type;

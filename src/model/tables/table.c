@@ -1,6 +1,6 @@
 #include "model/tables/table.h"
 
-#include "model/causes/causes.h"
+#include "model/causes/verdict.h"
 #include "model/timeline/explain.h"
 
 #include <inttypes.h>

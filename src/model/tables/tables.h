@@ -66,7 +66,7 @@ Table function_table(const Profile *profile, size_t first, size_t most);
 
 /* cause_tables.c */
 
-extern const TableSchema LOCK_TABLE, SEGMENT_TABLE, PATH_LOCK_TABLE;
+extern const TableSchema LOCK_TABLE, SEGMENT_TABLE, PATH_LOCK_TABLE, DOUBT_TABLE, POOL_TABLE;
 
 typedef struct {
     LockUsage usage;
@@ -82,6 +82,8 @@ Table lock_table(const Causes *causes, const Timeline *timeline, const Scope *sc
                  bool together);
 Table segment_table(const Forecast *forecast);
 Table path_lock_table(const Forecast *forecast);
+Table doubt_table(const Forecast *forecast);
+Table pool_table(const Sync *sync);
 
 /* simulation_tables.c */
 

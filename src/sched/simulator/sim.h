@@ -10,7 +10,7 @@
 
 #include "base/tournament.h"
 #include "sched/builder.h"
-#include "sync/placement.h"
+#include "sync/play/placement.h"
 
 typedef int64_t Tick;
 

@@ -19,7 +19,7 @@
 #define ENTRY_ENDING ".index"
 #define ENTRY_MAGIC "corelane"
 
-enum { ENTRY_VERSION = 3, DRAFT_ABANDONED_AFTER_S = 3600 };
+enum { ENTRY_VERSION = 4, DRAFT_ABANDONED_AFTER_S = 3600 };
 
 static const SectionKind INDEX_SECTION = {{'I', 'N', 'D', 'X'}, 3};
 

@@ -17,7 +17,7 @@ enum {
 };
 
 /* What the next function marker of a system call holds. */
-typedef enum { NEXT_NOTHING, NEXT_FUTEX_ARGUMENT, NEXT_RESULT } CallProgress;
+typedef enum { NEXT_NOTHING, NEXT_FUTEX_ARGUMENT, NEXT_DESCRIPTOR, NEXT_RESULT } CallProgress;
 
 enum { FUTEX_WORD, FUTEX_OPERATION, FUTEX_MOST_WOKEN, FUTEX_SECOND_WORD = 4, FUTEX_ARGUMENTS_READ };
 
@@ -279,7 +279,8 @@ static void read_function(Digest *digest, uint64_t id) {
     else if (call->value == 0 && syscall_is_futex(architecture_of(facts->type_bits), id - base))
         digest->next = NEXT_FUTEX_ARGUMENT;
     else
-        digest->next = NEXT_RESULT;
+        digest->next = call->value == 0 && architecture_of(facts->type_bits) != ARCH_UNKNOWN ? NEXT_DESCRIPTOR
+                                                                                             : NEXT_RESULT;
     if (digest->next == NEXT_FUTEX_ARGUMENT)
         digest->argument_count = 0;
 }
@@ -289,6 +290,10 @@ static void read_argument(Digest *digest, uint64_t value) {
                                     [FUTEX_WAKES] = CALL_FUTEX_WAKE,
                                     [FUTEX_HANDS_OVER] = CALL_FUTEX_WAKE};
     Event *call = digest->next == NEXT_NOTHING ? NULL : returning_call(digest);
+    if (call && digest->next == NEXT_DESCRIPTOR) {
+        call->value = value < UINT16_MAX ? value + 1 : UINT16_MAX;
+        digest->next = NEXT_RESULT;
+    }
     if (!call || digest->next != NEXT_FUTEX_ARGUMENT)
         return;
     if (digest->argument_count == FUTEX_WORD)

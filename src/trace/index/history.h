@@ -12,7 +12,8 @@ typedef enum {
 } PlaceBit;
 
 typedef enum {
-    EVENT_CALL,     /* `number`, `flags`; for a futex, `value` is its address */
+    EVENT_CALL,     /* `number`, `flags`; for a futex, `value` is its address, and otherwise any recorded
+                       descriptor plus 1 */
     EVENT_HAND_OFF, /* to tid `value` */
     EVENT_PARK,
     EVENT_UNPARK,       /* tid `value` */

@@ -5,7 +5,7 @@
 #include "view/reports/profile.h"
 #include "view/table.h"
 
-enum { PATH_FUNCTIONS = 10, PATH_LOCKS = 5, LOCKS_LISTED = 30, LOCKS_DETAILED = 5 };
+enum { PATH_FUNCTIONS = 10, PATH_LOCKS = 5, PATH_DOUBTS = 5, LOCKS_LISTED = 30, LOCKS_DETAILED = 5 };
 
 void report_verdict(Page *page, const Causes *causes) {
     Text text = {0};
@@ -19,9 +19,14 @@ void report_forecast_limits(Page *page, const Causes *causes) {
         return;
     Text text = {0};
     text_append(&text, "%s", FORECAST_LEAVES_OUT);
-    if (causes->outside_waits_us)
-        text_append(&text, " As recorded, the path also waits %s in sleeps, input and output.",
-                    format_duration((double)causes->outside_waits_us * NS_PER_US).text);
+    const OutsideWaits waits = causes->outside_waits;
+    const Word sleeps = format_duration((double)waits.sleeps_us * NS_PER_US),
+               others = format_duration((double)(waits.all_us - waits.sleeps_us) * NS_PER_US);
+    if (waits.all_us > waits.sleeps_us)
+        text_append(&text, " As recorded, the path also waits %s for input or output%s%s.", others.text,
+                    waits.sleeps_us ? ", and sleeps " : "", waits.sleeps_us ? sleeps.text : "");
+    else if (waits.sleeps_us)
+        text_append(&text, " As recorded, the path also sleeps %s.", sleeps.text);
     page_line(page);
     page_paragraph(page, ROLE_SOFT, text.at);
     ARRAY_FREE(&text);
@@ -49,6 +54,18 @@ void report_forecast(Page *page, const Forecast *forecast) {
         if (forecast->locks.count) {
             page_line(page);
             report_first_rows(page, path_lock_table(forecast), PATH_LOCKS, forecast->locks.count);
+        }
+        if (path_is_in_doubt(path) && path->doubts.count) {
+            page_heading(page, "Doubts",
+                         format_word("if they keep their order, the path has %s",
+                                     format_count(path->span_at_most).text)
+                             .text);
+            report_first_rows(page, doubt_table(forecast), PATH_DOUBTS, path->doubts.count);
+        }
+        if (forecast->causes->sync->pools.count) {
+            page_heading(page, "Pools", "their jobs are dealt afresh");
+            report_first_rows(page, pool_table(forecast->causes->sync), PATH_LOCKS,
+                              forecast->causes->sync->pools.count);
         }
     }
     report_forecast_limits(page, forecast->causes);

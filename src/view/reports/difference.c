@@ -27,13 +27,18 @@ void describe_difference(const Difference *difference, Text *text) {
         text_append(text, ". There is no forecast for %s: %s.", unknown->trace->name, unknown->no_forecast);
         return;
     }
-    text_append(text,
-                ", span %s → %s (%s), speed-up at most %s → %s. With enough cores, B is %s as fast as A.",
-                format_compact(span[BEFORE]).text, format_compact(span[AFTER]).text,
-                change_in_percent(span[BEFORE], span[AFTER]).text,
-                speedup_text(values[MEASURE_PARALLELISM][BEFORE]).text,
-                speedup_text(values[MEASURE_PARALLELISM][AFTER]).text,
-                speedup_text(MAX(span[BEFORE], 1) / MAX(span[AFTER], 1)).text);
+    const Path *before = difference->sides[BEFORE]->path, *after = difference->sides[AFTER]->path;
+    const bool in_doubt = path_is_in_doubt(before) || path_is_in_doubt(after);
+    const double gain = MAX(span[BEFORE], 1) / MAX(span[AFTER], 1);
+    text_append(text, ", span %s → %s", span_text(before).text, span_text(after).text);
+    if (!in_doubt)
+        text_append(text, " (%s)", change_in_percent(span[BEFORE], span[AFTER]).text);
+    text_append(text, ", speed-up at most %s → %s. With enough cores, B is %s as fast as A.",
+                parallelism_text(before).text, parallelism_text(after).text,
+                (in_doubt ? speedup_range_text(span[BEFORE] / (double)MAX(after->span_at_most, 1),
+                                               (double)before->span_at_most / MAX(span[AFTER], 1), gain)
+                          : speedup_text(gain))
+                    .text);
 }
 
 size_t count_changed(const ChangeList *changes) {

@@ -1,5 +1,5 @@
 /* Hand-offs name their target, and end its first parking that is not over yet. */
-#include "sync/finder.h"
+#include "sync/find/finder.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "sync/tickets.h"
+#include "sync/play/tickets.h"
 
-#include "sync/finder.h"
+#include "sync/find/finder.h"
 
 #include <stdlib.h>
 

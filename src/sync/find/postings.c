@@ -1,4 +1,4 @@
-#include "sync/postings.h"
+#include "sync/find/postings.h"
 
 void postings_add(Postings *postings, uint32_t subject, ThreadId thread, uint32_t item) {
     while (postings->thread_starts.count <= thread)

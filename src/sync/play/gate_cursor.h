@@ -16,6 +16,7 @@ typedef struct {
     const uint64_t *pace;       /* for that gate, or NULL */
     uint64_t stop, total;       /* the thread's own ticks to that gate, and to its end */
     uint32_t copy;
+    ThreadId thread;
 } GateCursor;
 
 /* NULL after the last. It holds until the next step. */
@@ -31,14 +32,16 @@ static inline void cursor_arrive(GateCursor *cursor) {
     cursor->stop = !gate ? cursor->total : cursor->pace ? *cursor->pace : gate_position(gate);
 }
 
-/* `pace` is the ticks to each gate and then to the end, or NULL for a tick per instruction. */
-static inline void cursor_start(GateCursor *cursor, const Sync *sync, ThreadId id, const uint64_t *pace) {
-    const ThreadSync *own = &sync->threads[id];
-    *cursor =
-        (GateCursor){.original = own->gates.at,
-                     own->gates.count ? own->gates.at + own->gates.count : own->gates.at,
-                     pace,
-                     .total = pace ? pace[own->gates.count] : thread_instrs(&sync->trace->threads.at[id])};
+/* At the thread's gate with that place. `pace` is the ticks to each gate and then to the end, or NULL for a
+ * tick per instruction. */
+static inline void cursor_start(GateCursor *cursor, const Sync *sync, ThreadId id, size_t gate,
+                                const uint64_t *pace) {
+    const Gates *gates = &sync->threads[id].gates;
+    *cursor = (GateCursor){.original = gates->count ? gates->at + gate : gates->at,
+                           gates->count ? gates->at + gates->count : gates->at,
+                           pace ? pace + gate : NULL,
+                           .total = pace ? pace[gates->count] : thread_instrs(&sync->trace->threads.at[id]),
+                           .thread = id};
     cursor_arrive(cursor);
 }
 

@@ -1,4 +1,4 @@
-#include "sync/lines.h"
+#include "sync/play/lines.h"
 
 Lines lines_new(size_t threads) {
     return (Lines){NEW(Standing, threads + 1)};

@@ -3,8 +3,8 @@
  * Wakes are taken in order of their starts. Each takes that many of the successful waits on its word that
  * overlap it in time, the longest waiting first, as the kernel's queue would have it. A link is certain if
  * its wait overlaps no other wake that woke anybody. */
-#include "sync/finder.h"
-#include "sync/postings.h"
+#include "sync/find/finder.h"
+#include "sync/find/postings.h"
 
 #include <stdlib.h>
 

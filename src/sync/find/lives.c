@@ -1,6 +1,6 @@
 /* Who started each thread, and who waited for its end. The trace says neither: clone does not give the
  * child's id, and it is the kernel that wakes a joiner. */
-#include "sync/finder.h"
+#include "sync/find/finder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -194,13 +194,7 @@ void find_spawns(Finder *finder) {
  * A thread's last atomic instructions touch its own descriptor, where a joiner's word lies too. Without that
  * evidence, a wait goes with the thread of its process that ended last before it did. */
 
-enum {
-    DESCRIPTOR_BYTES = 2304,
-    CELL_BITS = 11,
-    LAST_TOUCHES = 6,
-    EXIT_TAKES_US = 2000,
-    LEAST_MAPPED_ADDRESS = 1 << 30
-};
+enum { DESCRIPTOR_BYTES = 2304, CELL_BITS = 11, EXIT_TAKES_US = 2000, LEAST_MAPPED_ADDRESS = 1 << 30 };
 
 typedef struct {
     uint64_t group; /* a process, or a cell of one's memory */
@@ -216,8 +210,9 @@ typedef struct {
     Endings of_children,
         of_processes; /* by the process that started them, and those for which that is not certain */
 
-    bool *joined;        /* by thread */
-    size_t sorted_links; /* of the thread at hand */
+    bool *joined;          /* by thread */
+    size_t *next_children; /* by process: all of its children before this place are joined */
+    size_t sorted_links;   /* of the thread at hand */
 } Joiner;
 
 static int by_group_then_time(const void *left, const void *right) {
@@ -272,13 +267,10 @@ static void gather_endings(Joiner *joiner) {
         uint64_t *last = map_at(&last_of_process, finder->processes[id]);
         *last = *last && last_seen_us(thread_at(finder, (ThreadId)(*last - 1))) >= time_us ? *last : id + 1;
         ARRAY_PUSH(&joiner->by_process, (Ending){finder->processes[id], time_us, 0, id});
-        const ThreadCode *own = thread_code_of(finder, id);
-        for (size_t i = own->operations.count - MIN(own->operations.count, LAST_TOUCHES);
-             i < own->operations.count; i++)
-            if (!own->operations.at[i].primitive)
-                ARRAY_PUSH(&joiner->by_memory, (Ending){word_key(finder->processes[id],
-                                                                 own->operations.at[i].address >> CELL_BITS),
-                                                        time_us, own->operations.at[i].address, id});
+        const uint64_t *touched = thread_code_of(finder, id)->facts.last_atomics;
+        for (size_t i = 0; i < LAST_ATOMICS && touched[i]; i++)
+            ARRAY_PUSH(&joiner->by_memory, (Ending){word_key(finder->processes[id], touched[i] >> CELL_BITS),
+                                                    time_us, touched[i], id});
     }
     MAP_EACH (last, &last_of_process) {
         const Thread *thread = thread_at(finder, (ThreadId)(last->value - 1));
@@ -315,6 +307,19 @@ static bool join_by_time(Joiner *joiner, const Endings *endings, uint64_t group,
     join(joiner, ending, (Point){wait.thread, wait.event->instrs},
          !other || other->time_us + EXIT_TAKES_US < (int64_t)wait.start_us);
     return true;
+}
+
+/* A parent that polls, or is busy, finds a child that ended some time ago. */
+static void join_earliest(Joiner *joiner, uint64_t process, Call wait) {
+    const Endings *children = &joiner->of_children;
+    size_t *next = &joiner->next_children[process];
+    GALLOP(*next, i, *next, children->count, children->at[i].group < process);
+    while (*next < children->count && children->at[*next].group == process &&
+           joiner->joined[children->at[*next].thread])
+        ++*next;
+    if (*next < children->count && children->at[*next].group == process &&
+        children->at[*next].time_us <= wait.end_us)
+        join(joiner, &children->at[*next], (Point){wait.thread, wait.event->instrs}, false);
 }
 
 static bool join_waiter(Joiner *joiner, Call wait) {
@@ -357,8 +362,9 @@ static void join_without_futex(Joiner *joiner, ThreadId id) {
         if (!waits && !is_lost_exec(thread, other->event))
             continue;
         const Call call = call_of(joiner->finder->trace, id, other->event);
-        if (waits && !join_by_time(joiner, &joiner->of_children, process, call))
-            join_by_time(joiner, &joiner->of_processes, thread->workload, call);
+        if (waits && !join_by_time(joiner, &joiner->of_children, process, call) &&
+            !join_by_time(joiner, &joiner->of_processes, thread->workload, call))
+            join_earliest(joiner, process, call);
         /* Its waits were lost too, so the children that ended meanwhile were probably waited for. */
         for (const Ending *child;
              !waits && (child = latest_ending(joiner, &joiner->of_children, process, call.end_us, 0)) &&
@@ -380,7 +386,8 @@ static void join_unexplained(Joiner *joiner) {
 }
 
 void find_exits(Finder *finder) {
-    Joiner joiner = {finder, .joined = NEW(bool, finder->trace->threads.count)};
+    Joiner joiner = {finder, .joined = NEW(bool, finder->trace->threads.count),
+                     NEW(size_t, finder->trace->threads.count)};
     gather_endings(&joiner);
     join_unexplained(&joiner);
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
@@ -390,6 +397,7 @@ void find_exits(Finder *finder) {
         ARRAY_SORT_BY_KEY(&finder->sync->threads[id].links);
     }
     free(joiner.joined);
+    free(joiner.next_children);
     ARRAY_FREE(&joiner.by_process);
     ARRAY_FREE(&joiner.by_memory);
     ARRAY_FREE(&joiner.of_children);

@@ -1,11 +1,11 @@
-#include "sync/playout.h"
+#include "sync/play/playout.h"
 
 #include "base/agenda.h"
 #include "base/limits.h"
-#include "sync/finder.h"
-#include "sync/gate_cursor.h"
-#include "sync/lines.h"
-#include "sync/tickets.h"
+#include "sync/find/finder.h"
+#include "sync/play/gate_cursor.h"
+#include "sync/play/lines.h"
+#include "sync/play/tickets.h"
 
 #include <stdlib.h>
 
@@ -27,13 +27,12 @@ typedef struct {
 /* A lock is granted by ticket: in order of asking, or in the recorded order. */
 typedef struct {
     Line line;
-    uint32_t tickets, granted, readers;
-    bool written;
+    uint32_t tickets, granted, readers, writers;
 } LockState;
 
 typedef struct {
     GateCursor gates;
-    uint64_t done, ready; /* ticks of its own, and since when it has wanted a core */
+    uint64_t done, ready; /* ticks of its own, and since when it has waited or wanted a core */
     uint32_t place, next_in_queue, last_core, workload;
     bool waiting, shares; /* the second: as a reader, if it waits for a lock */
 } Runner;
@@ -63,6 +62,7 @@ typedef struct {
     uint64_t *free_cores; /* a bit each */
     Agenda stops;         /* by core; its clock is the playout's */
     Queue queue;
+    uint32_t *dealt;   /* by pool: its jobs so far */
     uint32_t *holders; /* by workload: the cores that it holds */
     ARRAY(ThreadId) let_through;
     Turns turns; /* that the observer has not heard of */
@@ -75,17 +75,19 @@ typedef struct {
 /* Gates */
 
 /* Of a thread that is at a gate, or has ended. */
-static uint64_t position_of(const Player *player, ThreadId id) {
-    const Runner *runner = &player->runners[id];
-    const Gate *gate = cursor_gate(&runner->gates);
-    return gate ? gate_position(gate) : thread_instrs(&player->sync->trace->threads.at[id]);
+static Point point_of(const Player *player, ThreadId id) {
+    const GateCursor *gates = &player->runners[id].gates;
+    const Gate *gate = cursor_gate(gates);
+    return (Point){gates->thread, gate ? gate_position(gate)
+                                       : thread_instrs(&player->sync->trace->threads.at[gates->thread])};
 }
 
 static void let_through(Player *player, ThreadId id, ThreadId by) {
     Runner *runner = &player->runners[id];
     if (player->observer->resumed && by != NO_THREAD)
-        player->observer->resumed(player->observer->context, id, runner->gates.original, by,
-                                  position_of(player, by));
+        player->observer->resumed(player->observer->context,
+                                  &(Resumed){id, by, point_of(player, id), point_of(player, by),
+                                             runner->gates.original, player->stops.now - runner->ready});
     runner->waiting = false;
     cursor_step(&runner->gates);
     ARRAY_PUSH(&player->let_through, id);
@@ -94,15 +96,18 @@ static void let_through(Player *player, ThreadId id, ThreadId by) {
 static bool is_shared(const Player *player, ThreadId id, const Gate *gate) {
     const Sync *sync = player->sync;
     return sync->locks.at[gate->lock].kind == LOCK_READ_WRITE &&
-           sync->threads[id].uses.at[gate->object].shared;
+           sync->threads[player->runners[id].gates.thread].uses.at[gate->object].shared;
+}
+
+static void grant(LockState *lock, bool shared) {
+    lock->granted++;
+    ++*(shared ? &lock->readers : &lock->writers);
 }
 
 static bool try_grant(LockState *lock, uint32_t ticket, bool shared) {
-    if (ticket > lock->granted || lock->written || (lock->readers && !shared))
+    if (ticket > lock->granted || lock->writers || (lock->readers && !shared))
         return false;
-    lock->granted++;
-    lock->readers += shared;
-    lock->written = !shared;
+    grant(lock, shared);
     return true;
 }
 
@@ -116,16 +121,21 @@ static void grant_waiters(Player *player, LockState *lock, ThreadId by) {
     }
 }
 
+/* A thread that only tries a lock would not have waited. It goes in beside any holder, and keeps out those
+ * who come later. */
 static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
     LockState *lock = &player->locks[gate->lock];
+    const bool shares = player->runners[id].shares = is_shared(player, id, gate);
     if (gate_kind(gate) == GATE_RELEASE) {
-        lock->readers -= !lock->written;
-        lock->written = false;
+        uint32_t *holders = shares ? &lock->readers : &lock->writers;
+        *holders -= *holders > 0;
     } else {
-        const uint32_t ticket =
-            player->ordered[gate->lock] ? player->recorded_tickets[id][gate->object] : lock->tickets++;
-        player->runners[id].shares = is_shared(player, id, gate);
-        if (!try_grant(lock, ticket, player->runners[id].shares)) {
+        const uint32_t ticket = player->ordered[gate->lock]
+                                    ? player->recorded_tickets[player->runners[id].gates.thread][gate->object]
+                                    : lock->tickets++;
+        if (gate->count) {
+            grant(lock, shares);
+        } else if (!try_grant(lock, ticket, shares)) {
             line_join(&player->lines, &lock->line, id, ticket);
             player->lock_waiters++;
             return false;
@@ -135,9 +145,35 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
     return true;
 }
 
+static bool is_left_out(const Player *player, const Gate *gate) {
+    const PlayRules *rules = player->rules;
+    if (gate->cause == CAUSE_NONE)
+        return gate_kind(gate) == GATE_RESUME || (gate_kind(gate) == GATE_JOB && !rules->deals_jobs);
+    return (gate->cause == CAUSE_DOUBT && !rules->keeps_doubts) ||
+           (rules->ignored && gate->lock != NO_LOCK && rules->ignored[gate->lock] &&
+            (gate->cause == CAUSE_LOCK || !lock_is_held(player->sync->locks.at[gate->lock].kind)));
+}
+
 /* Counters only rise, so a thread need not stop at such a gate when it comes to it. */
 static bool is_open(const Player *player, const Gate *gate) {
-    return gate_kind(gate) == GATE_AWAIT && player->counters[gate->object].count >= gate->count;
+    return is_left_out(player, gate) ||
+           (gate_kind(gate) == GATE_AWAIT && player->counters[gate->object].count >= gate->count);
+}
+
+static void start_at(const Player *player, Runner *runner, Job job) {
+    cursor_start(&runner->gates, player->sync, job.thread, job.gate,
+                 player->rules->paces ? player->rules->paces[job.thread] : NULL);
+}
+
+static void deal_job(const Player *player, ThreadId id, uint32_t pool) {
+    Runner *runner = &player->runners[id];
+    const Point left = point_of(player, id);
+    const Gate *ended = runner->gates.original;
+    start_at(player, runner, player->sync->pools.at[pool].order.at[player->dealt[pool]++]);
+    runner->done = runner->gates.stop;
+    if (player->observer->resumed && runner->gates.original != ended)
+        player->observer->resumed(player->observer->context,
+                                  &(Resumed){id, id, point_of(player, id), left, runner->gates.original});
 }
 
 static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
@@ -155,22 +191,29 @@ static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
 /* False if the thread has to wait at one, or has ended. */
 static bool pass_gates(Player *player, ThreadId id) {
     Runner *runner = &player->runners[id];
-    const bool *ignored = player->rules->ignored;
-    for (const Gate *gate; runner->gates.stop <= runner->done && (gate = cursor_gate(&runner->gates));
-         cursor_step(&runner->gates)) {
-        if (ignored && gate->lock != NO_LOCK && ignored[gate->lock])
-            continue;
-        runner->waiting = gate->cause == CAUSE_LOCK ? !pass_lock_gate(player, id, gate)
-                                                    : !pass_counter_gate(player, id, gate);
-        if (runner->waiting)
+    for (const Gate *gate; runner->gates.stop <= runner->done && (gate = cursor_gate(&runner->gates));) {
+        const GateKind kind = gate_kind(gate);
+        const bool acts = kind != GATE_SPIN && !is_left_out(player, gate);
+        if (acts && kind == GATE_JOB)
+            deal_job(player, id, gate->object);
+        else if (acts)
+            runner->waiting = gate->cause == CAUSE_LOCK ? !pass_lock_gate(player, id, gate)
+                                                        : !pass_counter_gate(player, id, gate);
+        if (runner->waiting) {
+            runner->ready = player->stops.now;
             return false;
+        }
+        cursor_step(&runner->gates);
+        runner->done = kind == GATE_SPIN ? runner->gates.stop : runner->done;
     }
     if (runner->done < runner->gates.total)
         return true;
     player->live--;
     if (runner->done &&
-        (player->result->last_thread == NO_THREAD || player->stops.now > player->result->length))
+        (player->result->last_thread == NO_THREAD || player->stops.now > player->result->length)) {
         player->result->last_thread = id;
+        player->result->last_ran = runner->gates.thread;
+    }
     player->result->length = player->stops.now;
     return false;
 }
@@ -242,7 +285,7 @@ __attribute__((always_inline)) static inline void prefetch_stop(const Player *pl
                                                                 const GateCursor *gates) {
     cursor_prefetch(gates);
     for (uint32_t i = gates->copy; i < MIN(gates->copy + 2, CURSOR_GATES); i++)
-        if (gates->copies[i].cause != CAUSE_LOCK)
+        if (gates->copies[i].cause != CAUSE_LOCK && gates->copies[i].cause != CAUSE_NONE)
             __builtin_prefetch(&player->counters[gates->copies[i].object]);
 }
 
@@ -305,6 +348,7 @@ static void stop_core(Player *player, uint32_t core) {
     Runner *runner = &player->runners[id];
     player->latest = id;
     runner->done += player->stops.now - player->cores[core].since;
+    const uint64_t done = runner->done;
     const bool goes_on = pass_gates(player, id);
     if (!goes_on)
         vacate(player, core, runner->waiting ? LEFT_BLOCKED : LEFT_ENDED);
@@ -316,6 +360,12 @@ static void stop_core(Player *player, uint32_t core) {
         enqueue(player, id);
         fill_cores(player); /* or other quanta that end at this tick would find nobody waiting */
         return;
+    }
+    if (runner->done != done && player->observer->turn) {
+        CoreTurn *turn = &player->cores[core].turn;
+        ARRAY_PUSH(&player->turns, (CoreTurn){turn->ready, turn->start, player->stops.now, turn->from, id,
+                                              core, LEFT_SPIN_OUT});
+        *turn = (CoreTurn){player->stops.now, player->stops.now, 0, runner->done, id, core};
     }
     player->cores[core].quantum_end +=
         player->stops.now == player->cores[core].quantum_end ? player->rules->quantum : 0;
@@ -352,25 +402,30 @@ static ThreadId choose_to_force(const Player *player) {
         const LockState *lock = gate && gate->cause == CAUSE_LOCK ? &player->locks[gate->lock] : NULL;
         if (!gate || (lock ? lock->line : player->counters[gate->object].line).first != id + 1)
             continue;
-        const Thread *thread = &player->sync->trace->threads.at[id];
+        const Thread *thread = &player->sync->trace->threads.at[runner->gates.thread];
         const uint64_t key =
             position_time_ns(thread, MIN(gate_position(gate) + 1, thread_instrs(thread)), &(size_t){0}) +
-            (lock && (lock->written || lock->readers) ? BIT(62) : 0);
+            (gate->cause == CAUSE_DOUBT ? 0 : BIT(61)) +
+            (lock && (lock->writers || lock->readers) ? BIT(62) : 0);
         chosen = key < earliest ? id : chosen;
         earliest = MIN(earliest, key);
     }
     return chosen;
 }
 
+/* A doubt gives way sooner than the free order of a lock. */
+static bool waits_on_doubt(const Player *player) {
+    return player->rules->keeps_doubts &&
+           cursor_gate(&player->runners[choose_to_force(player)].gates)->cause == CAUSE_DOUBT;
+}
+
 static void force_gate(Player *player) {
     const ThreadId id = choose_to_force(player);
     const Gate *gate = cursor_gate(&player->runners[id].gates);
-    player->result->dropped_gates++;
+    player->result->dropped_gates += gate->cause != CAUSE_DOUBT;
     if (gate->cause == CAUSE_LOCK) {
         LockState *lock = &player->locks[gate->lock];
-        lock->readers += lock->written + 1U; /* each holder's release then takes one off */
-        lock->written = false;
-        lock->granted++;
+        grant(lock, player->runners[id].shares);
         player->lock_waiters--;
         line_leave(&player->lines, &lock->line);
     } else {
@@ -400,7 +455,8 @@ static void set_up(Player *player) {
                        NEW(ThreadId, cores),
                        NEW(uint64_t, cores / 64 + 1),
                        agenda_new(cores),
-                       .holders = NEW(uint32_t, sync->trace->workload_count),
+                       .dealt = NEW(uint32_t, sync->pools.count),
+                       NEW(uint32_t, sync->trace->workload_count),
                        .latest = NO_THREAD};
     *player->result = (Playout){.last_thread = NO_THREAD, .ordered_locks = player->result->ordered_locks};
     for (uint32_t core = 0; core < cores; core++)
@@ -409,8 +465,7 @@ static void set_up(Player *player) {
         player->runners[id] = (Runner){.place = placement_place(&player->rules->placement, id),
                                        .last_core = NO_CORE,
                                        sync->trace->threads.at[id].workload};
-        cursor_start(&player->runners[id].gates, sync, id,
-                     player->rules->paces ? player->rules->paces[id] : NULL);
+        start_at(player, &player->runners[id], (Job){id, 0});
         if (placement_runs(&player->rules->placement, &sync->trace->threads.at[id])) {
             player->live++;
             ARRAY_PUSH(&player->let_through, id);
@@ -426,6 +481,7 @@ static void tear_down(Player *player) {
     free(player->locks);
     free(player->cores);
     free(player->on_core);
+    free(player->dealt);
     free(player->holders);
     free(player->free_cores);
     agenda_free(&player->stops);
@@ -438,7 +494,7 @@ static void play_moment(Player *player) {
     if (player->observer->alone && player->running == 1 && !player->lock_waiters) {
         const Runner *runner = &player->runners[player->running_xor];
         const uint64_t since = player->cores[runner->last_core].since;
-        player->observer->alone(player->observer->context, player->running_xor,
+        player->observer->alone(player->observer->context, runner->gates.thread,
                                 runner->done + player->stops.now - since, runner->done + next - since);
     }
     player->stops.now = next;
@@ -457,7 +513,7 @@ static void play_batch(Player *player, const Task *task) {
         fill_cores(player);
         if (player->running)
             play_moment(player);
-        else if (order_locks(player, ++player->deadlocks > MOST_RESTARTS))
+        else if (!waits_on_doubt(player) && order_locks(player, ++player->deadlocks > MOST_RESTARTS))
             player->must_restart = true;
         else
             force_gate(player);
@@ -501,6 +557,7 @@ bool play_out(const Sync *sync, const PlayRules *rules, const Observer *observer
               Error *error) {
     Player player = {sync, rules, observer, result, .ordered = NEW(bool, sync->locks.count)};
     Relay relay = {&player, observer, task, error};
+    assert(!rules->deals_jobs || !observer->turn);
     *result = (Playout){0};
     set_up(&player);
     while (player.live && !relay.failed && !task_cancelled(task)) {

@@ -1,0 +1,100 @@
+#include "sync/find/arrivals.h"
+
+#include "sync/find/series.h"
+
+/* The nearest atomic update of another word before the access or, failing that, the nearest store under its
+ * lock. */
+static const WordAccess *update_before(const Finder *finder, const WordUse *use) {
+    const WordAccess *first = finder->traffic->threads[use->thread].accesses.at, *store = NULL;
+    const Hold *hold = hold_at(finder, (Point){use->thread, use->at->position}, NULL);
+    for (const WordAccess *access = use->at;
+         access-- > first && access->position + NEAR_INSTRS > access_start(use->at);) {
+        if (access->kind == WORD_LOAD || access->flags & ACCESS_IN_ALLOCATOR ||
+            access->position > access_start(use->at) || access->address == use->at->address ||
+            map_get(&finder->lock_words, key_in(finder, use->thread, access->address)))
+            continue;
+        if (access->kind != WORD_STORE)
+            return access;
+        store = hold && access->position > hold->taken ? access : store;
+    }
+    return store;
+}
+
+static int in_thread_order(const void *left, const void *right) {
+    const Point *a = &((const Giving *)left)->at, *b = &((const Giving *)right)->at;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->position, b->position);
+}
+
+/* They are the updates of the counter, and those of other words by the same code that a wait follows, as in a
+ * tree. Returns whether any arriver waits. */
+static bool gather_arrivals(const Release *release, WordUse counter, Givings *arrivals) {
+    const Finder *finder = release->finder;
+    WordUses uses = {0};
+    Map sites = {0};
+    bool waits = false;
+    gather_word(
+        finder,
+        (uint32_t)map_get(release->word_numbers, key_in(finder, counter.thread, counter.at->address)) - 1,
+        &uses);
+    ARRAY_EACH (use, &uses) {
+        if (counter.at->kind == WORD_STORE ? use->at->site == counter.at->site : use->at->kind >= WORD_SWAP) {
+            givings_add(arrivals, (Point){use->thread, use->at->position});
+            *map_at(&sites, use->at->site) = 1;
+        }
+    }
+    ARRAY_EACH (passing, release->passings) {
+        const WordAccess *update = update_before(finder, passing);
+        const bool arrived = update && map_get(&sites, update->site);
+        waits |= arrived;
+        if (arrived && update->address != counter.at->address && update->kind == WORD_SWAP)
+            givings_add(arrivals, (Point){passing->thread, update->position});
+    }
+    ARRAY_SORT(&arrivals->all, in_thread_order);
+    ARRAY_FREE(&uses);
+    map_free(&sites);
+    return waits;
+}
+
+/* A store, by the word that was updated before it. */
+typedef struct {
+    uint64_t address;
+    const WordUse *store;
+    const WordAccess *update;
+} Decision;
+
+bool find_arrivals(const Release *release, const LockId *lock) {
+    Finder *finder = release->finder;
+    ARRAY(Decision) decisions = {0};
+    ARRAY_EACH (store, release->stores) {
+        const WordAccess *update = update_before(finder, store);
+        if (update)
+            ARRAY_PUSH(&decisions, (Decision){update->address, store, update});
+    }
+    ARRAY_SORT_BY_KEY(&decisions);
+    bool is_barrier = false;
+    for (size_t next = 0; next < decisions.count && 2 * decisions.count >= release->stores->count;) {
+        const Decision *first = &decisions.at[next];
+        Series series = {.cause = CAUSE_BARRIER,
+                         lock ? *lock : NO_LOCK,
+                         {first->address, 0, first->store->thread, first->store->at->node,
+                          first->update->node, DOUBT_WAIT}};
+        for (; next < decisions.count && decisions.at[next].address == first->address; next++) {
+            const Point at = {decisions.at[next].store->thread, decisions.at[next].store->at->position};
+            const Hold *hold = hold_at(finder, at, NULL);
+            ARRAY_PUSH(&series.passings,
+                       (Passing){at, 0, hold ? hold->asked : at.position - 1, series.lock, true});
+        }
+        const bool waits =
+            gather_arrivals(release, (WordUse){first->store->thread, first->update}, &series.givings);
+        const bool decides = 2 * series.givings.all.count >= 3 * series.passings.count &&
+                             series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;
+        is_barrier |= decides && waits;
+        if (decides && lock) {
+            givings_time(&series.givings, finder);
+            gate_series(finder, &series);
+        }
+        series_free(&series);
+    }
+    ARRAY_FREE(&decisions);
+    return is_barrier;
+}

@@ -1,0 +1,237 @@
+/* Threads that run one loop which takes a job from a shared place are interchangeable, and a job is what lies
+ * between two takings.
+ *
+ * Many loops go to a shared place in each turn without that: to add to a sum, or to read a setting. But there
+ * a thread goes as often as it works, and in a pool once more, since the place says when to stop. So in a
+ * pool the first visit is not come to from a job, and the last does not lead into one. The instructions next
+ * to each visit show that, unless the jobs are no longer than those. */
+#include "sync/find/finder.h"
+
+/* One or more holds, with waits on a condition between them. */
+typedef struct {
+    uint64_t group; /* a hash of the place and the code */
+    uint64_t from, to;
+    const Hold *first;
+    ThreadId thread;
+    Way way;
+    bool writes;
+    bool starts_job;
+} Visit;
+
+typedef ARRAY(Visit) Visits;
+
+typedef struct {
+    Visit *at; /* thread by thread, each in order */
+    size_t count;
+    uint32_t threads;
+    uint64_t jobs, instrs, instrs_outside; /* the last leaves out the visits */
+} Group;
+
+static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
+    Map latest = {0}; /* by lock: its visit, plus 1 */
+    ARRAY_EACH (hold, &finder->events[id].holds) {
+        uint64_t *place = map_at(&latest, hold->lock);
+        if (!hold->resumes || !*place) {
+            const uint64_t code = (uint64_t)(hold->lock == NO_LOCK ? 0 : hold->node) << 32 | hold->site;
+            ARRAY_PUSH(visits,
+                       (Visit){key_in(finder, id, hold->address) ^ code * UINT64_C(0x9e3779b97f4a7c15),
+                               hold->asked,
+                               .first = hold,
+                               id,
+                               {hold->way.in ? hold->way.in ^ hold->node << 1 : 0}});
+            *place = visits->count;
+        }
+        Visit *visit = &visits->at[*place - 1];
+        visit->to = hold->released;
+        visit->way.out = hold->way.out;
+        visit->writes |= hold->writes;
+    }
+    map_free(&latest);
+}
+
+static bool is_last(const Group *group, const Visit *visit) {
+    return visit + 1 == group->at + group->count || visit[1].thread != visit->thread;
+}
+
+/* Whether the trace has the thread's start, or its own end. */
+static bool starts_in_trace(const Finder *finder, ThreadId id) {
+    return finder->sync->threads[id].links.count && finder->sync->threads[id].links.at->kind == LINK_SPAWN;
+}
+
+static bool ends_in_trace(const Finder *finder, ThreadId id) {
+    const Thread *thread = &finder->trace->threads.at[id];
+    return thread->history.events.count &&
+           call_is(thread, ARRAY_LAST(&thread->history.events), " exit exit_group ");
+}
+
+/* The ways that threads first come to the place and last leave it. False unless they have them in common. */
+static bool find_ends(const Finder *finder, Group *group, Map *entries, Map *exits) {
+    bool any_starts = false, entry_is_common = false, any_writes = false;
+    for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
+        any_writes |= visit->writes;
+        if (visit == group->at || is_last(group, visit - 1)) {
+            group->threads++;
+            any_starts |= starts_in_trace(finder, visit->thread);
+            entry_is_common |= (*map_at(entries, visit->way.in))++ > 0;
+        }
+        if (is_last(group, visit) && visit->way.out && ends_in_trace(finder, visit->thread))
+            *map_at(exits, visit->way.out) = 1;
+    }
+    return any_starts && any_writes && group->threads > 1 && (entry_is_common || group->threads == 2);
+}
+
+/* A loop that is entered again, in a later phase, may be left or entered another way. Then each thread does
+ * that alike. */
+static bool is_pool(const Finder *finder, Group *group) {
+    Map entries = {0}, exits = {0};
+    bool fits = find_ends(finder, group, &entries, &exits);
+    uint64_t odd = 0, odd_each = UINT64_MAX;
+    for (Visit *visit = group->at; fits && visit < group->at + group->count; visit++) {
+        if (is_last(group, visit)) {
+            fits = odd_each == UINT64_MAX || odd == odd_each;
+            odd_each = odd;
+            odd = 0;
+            continue;
+        }
+        const bool leaves = map_get(&exits, visit->way.out), enters = map_get(&entries, visit[1].way.in);
+        odd += leaves != enters && visit->way.out && visit[1].way.in;
+        visit->starts_job = !leaves && !enters;
+        group->jobs += visit->starts_job;
+        group->instrs += visit->starts_job ? visit[1].from - visit->from : 0;
+        group->instrs_outside += visit->starts_job ? visit[1].from - MIN(visit->to, visit[1].from) : 0;
+    }
+    map_free(&entries);
+    map_free(&exits);
+    return fits && group->jobs > odd_each * group->threads && group->jobs > 1 &&
+           group->instrs_outside / group->jobs >= 2 * (uint64_t)ADJACENT_INSTRS;
+}
+
+typedef ARRAY(Group) Groups;
+
+static int longest_jobs_first(const void *left, const void *right) {
+    const Group *a = left, *b = right;
+    const uint64_t a_mean = a->instrs / a->jobs, b_mean = b->instrs / b->jobs;
+    return a_mean != b_mean ? COMPARE(b_mean, a_mean) : COMPARE(a->at, b->at);
+}
+
+static Groups find_groups(const Finder *finder, Visits *visits) {
+    Groups groups = {0};
+    ARRAY_SORT_BY_KEY(visits);
+    for (size_t first = 0, end = 0; first < visits->count; first = end) {
+        while (end < visits->count && visits->at[end].group == visits->at[first].group)
+            end++;
+        Group group = {&visits->at[first], end - first};
+        if (is_pool(finder, &group))
+            ARRAY_PUSH(&groups, group);
+    }
+    ARRAY_SORT(&groups, longest_jobs_first);
+    return groups;
+}
+
+/* Pools */
+
+typedef struct {
+    Finder *finder;
+    KeyedList *jobs;   /* by thread: from and to, of those that are accepted, in order */
+    uint32_t *leaders; /* by thread: another that shares a pool with it, plus 1; its own for the first */
+} Pooler;
+
+static ThreadId leader_of(const Pooler *pooler, ThreadId id) {
+    while (pooler->leaders[id] != id + 1)
+        id = (pooler->leaders[id] = pooler->leaders[pooler->leaders[id] - 1]) - 1;
+    return id;
+}
+
+/* Takings within another's jobs belong to those jobs. Groups that share a thread are the phases of one pool.
+ */
+static bool accept(const Pooler *pooler, const Group *group) {
+    for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
+        const KeyedList *jobs = &pooler->jobs[visit->thread];
+        size_t next;
+        BISECT(next, i, 0, jobs->count, jobs->at[i].value <= visit->from);
+        if (next < jobs->count && jobs->at[next].key < (visit->starts_job ? visit[1].from : visit->from))
+            return false;
+    }
+    for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
+        if (visit->starts_job)
+            ARRAY_PUSH(&pooler->jobs[visit->thread], (Keyed){visit->from, visit[1].from});
+        if (!is_last(group, visit))
+            continue;
+        ARRAY_SORT_BY_KEY(&pooler->jobs[visit->thread]);
+        pooler->leaders[visit->thread] =
+            pooler->leaders[visit->thread] ? pooler->leaders[visit->thread] : visit->thread + 1;
+        pooler->leaders[leader_of(pooler, visit->thread)] = leader_of(pooler, group->at->thread) + 1;
+    }
+    return true;
+}
+
+/* Which thread a wake went to is chance, where a gate says what the job needs. */
+static void free_wakes(const Finder *finder, const Visit *visit) {
+    ThreadSync *own = &finder->sync->threads[visit->thread];
+    const Gates *gates = &finder->events[visit->thread].gates;
+    size_t gate;
+    BISECT(gate, i, 0, gates->count, gate_position(&gates->at[i]) < visit->from);
+    while (gate < gates->count && gate_position(&gates->at[gate]) <= visit->to &&
+           !(gate_blocks(&gates->at[gate]) && gates->at[gate].cause == CAUSE_COUNT))
+        gate++;
+    const bool is_gated = gate < gates->count && gate_position(&gates->at[gate]) <= visit->to;
+    for (size_t i = first_link_from(own, visit->from);
+         is_gated && i < own->links.count && own->links.at[i].to_position <= visit->to; i++)
+        own->links.at[i].hands_over |= own->links.at[i].kind == LINK_WAKE;
+}
+
+static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gates *cuts) {
+    Sync *sync = pooler->finder->sync;
+    uint64_t *number = map_at(pools, leader_of(pooler, group->at->thread));
+    if (!*number) {
+        ARRAY_PUSH(&sync->pools, (Pool){0});
+        *number = sync->pools.count;
+    }
+    Pool *pool = &sync->pools.at[*number - 1];
+    if (group->jobs > pool->jobs) {
+        const Hold *hold = group->at->first;
+        *pool = (Pool){hold->address, hold->lock, group->at->thread, hold->node,
+                       pool->threads, pool->jobs, pool->instrs,      pool->taking_instrs};
+    }
+    pool->jobs += group->jobs;
+    pool->instrs += group->instrs;
+    for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
+        pool->threads += !cuts[visit->thread].count;
+        pool->taking_instrs += visit->starts_job ? visit->first->released - visit->first->taken : 0;
+        free_wakes(pooler->finder, visit);
+        const uint32_t to_taking =
+            visit->starts_job ? (uint32_t)MIN(visit->to - visit->from, UINT32_MAX - 1) : UINT32_MAX;
+        ARRAY_PUSH(&cuts[visit->thread], (Gate){gate_order(visit->from, GATE_JOB), (uint32_t)(*number - 1),
+                                                to_taking, NO_LOCK, CAUSE_NONE});
+    }
+}
+
+void find_pools(Finder *finder) {
+    const size_t threads = finder->trace->threads.count;
+    Visits visits = {0};
+    for (ThreadId id = 0; id < threads; id++)
+        gather_visits(finder, id, &visits);
+    Groups groups = find_groups(finder, &visits);
+    const Pooler pooler = {finder, NEW(KeyedList, threads), NEW(uint32_t, threads)};
+    Gates *cuts = NEW(Gates, threads);
+    Map pools = {0};
+    ARRAY_EACH (group, &groups)
+        group->count = accept(&pooler, group) ? group->count : 0;
+    for (ThreadId id = 0; groups.count && id < threads; id++)
+        ARRAY_SORT_BY_KEY(&finder->events[id].gates);
+    ARRAY_EACH (group, &groups)
+        if (group->count)
+            add_group(&pooler, group, &pools, cuts);
+    for (ThreadId id = 0; id < threads; id++) {
+        ARRAY_EACH (cut, &cuts[id])
+            ARRAY_PUSH(&finder->events[id].gates, *cut);
+        ARRAY_FREE(&cuts[id]);
+        ARRAY_FREE(&pooler.jobs[id]);
+    }
+    free(cuts);
+    free(pooler.jobs);
+    free(pooler.leaders);
+    map_free(&pools);
+    ARRAY_FREE(&groups);
+    ARRAY_FREE(&visits);
+}

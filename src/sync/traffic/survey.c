@@ -1,0 +1,258 @@
+#include "sync/traffic/survey.h"
+
+#include "binary/decoder.h"
+#include "sync/traffic/landmarks.h"
+
+#include <pthread.h>
+
+enum {
+    RECENT = 128,       /* accesses that are remembered */
+    BEFORE_CALL = 24,   /* of those, how many may be words: before a pause, or a call of a known function */
+    BEFORE_KERNEL = 96, /* and before a system call, which has the library's own accesses in between */
+    AFTER_FETCH = 4,    /* its own two, and those of a ticket that is compared with what is being served */
+    LONGEST_CYCLE = 4,  /* of the accesses of a spin with no pause */
+    NOTED = 256,
+    INSTRS_PER_REGION = 1 << 12,
+};
+
+typedef struct {
+    Survey *survey;
+    const Code *code;
+    const uint32_t *processes;
+    pthread_mutex_t lock;
+} Surveying;
+
+/* What a leg needs while it is read. */
+typedef struct {
+    Landmarks marks;
+    const Landmark *next_mark;
+    Map words, sites;
+    uint64_t recent[RECENT], noted[NOTED]; /* the second by low bits: the latest that went into `words` */
+    uint64_t accesses, gathered;           /* so far, and up to which they were taken for words */
+    uint64_t atomic_from, atomic_until;    /* the accesses to take once they have come */
+    WordEvidence atomic_evidence;
+    Concurrency next_instr; /* as its encoding says */
+    bool shares;
+    uint8_t may_be_site[SITE_FILTER_SIZE];
+} Notes;
+
+typedef struct {
+    Surveying *all;
+    InstrRange range;
+    Notes *notes;
+} Leg;
+
+static void note_word(const Leg *leg, uint64_t address, WordEvidence evidence) {
+    uint64_t *noted = &leg->notes->noted[address / 4 % NOTED];
+    if (*noted != (address << 2 | evidence))
+        *map_at(&leg->notes->words, word_key(leg->all->processes[leg->range.thread], address)) |= evidence;
+    *noted = address << 2 | evidence;
+}
+
+static void note_recent(const Leg *leg, uint64_t count) {
+    Notes *notes = leg->notes;
+    for (uint64_t i = MAX(notes->gathered, notes->accesses - MIN(notes->accesses, count));
+         i < notes->accesses; i++)
+        note_word(leg, notes->recent[i % RECENT], WORD_NEARBY);
+    notes->gathered = notes->accesses;
+}
+
+static void pass_landmark(const Leg *leg, const Landmark *mark) {
+    const Operation *operations = code_of_thread(leg->all->code, leg->range.thread)->operations.at;
+    const Primitive primitive =
+        mark->kind == LANDMARK_CALL ? operations[mark->operation].primitive : PRIMITIVE_NONE;
+    if (primitive == PRIMITIVE_CONDITION_WAIT)
+        note_recent(leg, BEFORE_CALL);
+    else if (primitive == PRIMITIVE_CONDITION_SIGNAL) /* often after an unlock */
+        note_recent(leg, 2 * (uint64_t)BEFORE_CALL);
+    else if (mark->kind != LANDMARK_CALL && mark->kind != LANDMARK_RETURN)
+        note_recent(leg, BEFORE_KERNEL);
+}
+
+static void end_atomic(const Leg *leg) {
+    Notes *notes = leg->notes;
+    for (uint64_t i = notes->atomic_from; notes->atomic_until && i < notes->accesses; i++)
+        note_word(leg, notes->recent[i % RECENT],
+                  i == notes->atomic_from ? notes->atomic_evidence : WORD_NEARBY);
+    notes->atomic_until = 0;
+}
+
+static void take_site(const Leg *leg, uint64_t address) {
+    Notes *notes = leg->notes;
+    const uint64_t key = word_key(leg->all->processes[leg->range.thread], address);
+    if (notes->next_instr) {
+        *map_at(&notes->sites, key) = notes->next_instr;
+        notes->may_be_site[address % SITE_FILTER_SIZE] = true;
+        notes->next_instr = CONCURRENCY_NONE;
+    }
+    const uint64_t what = map_get(&notes->sites, key);
+    if (what == CONCURRENCY_PAUSE) {
+        note_recent(leg, BEFORE_CALL);
+    } else if (what) {
+        end_atomic(leg);
+        notes->atomic_from = notes->accesses;
+        notes->atomic_until = notes->accesses + (what == CONCURRENCY_FETCH ? AFTER_FETCH : 1);
+        notes->atomic_evidence = what == CONCURRENCY_SWAP ? WORD_SURE : WORD_NEARBY;
+    }
+}
+
+static void touch_line(const Leg *leg, const Record *record) {
+    _Atomic uint32_t *cell =
+        line_cell(leg->all->survey->lines, leg->all->processes[leg->range.thread], record_value(record));
+    uint32_t before = atomic_load_explicit(cell, memory_order_relaxed), after;
+    do {
+        const uint32_t user = before & LINE_MANY, self = leg->range.thread + 1;
+        after = before | (user == 0 || user == self ? self : LINE_MANY) |
+                (record->type == RECORD_STORE ? LINE_WRITTEN : 0);
+    } while (!atomic_compare_exchange_weak_explicit(cell, &before, after, memory_order_relaxed,
+                                                    memory_order_relaxed));
+    leg->notes->shares |= after == LINE_SHARED;
+}
+
+static void take_encoding(const Leg *leg, const PassPlace *place, const Record *record) {
+    Encoding encoding = {0};
+    encoding_extend(&encoding, record);
+    leg->notes->next_instr = concurrency_of(place->thread->architecture, &encoding);
+}
+
+/* A spin with no pause that is worth knowing of is going on at the end of some batch. */
+static void look_for_cycle(const Leg *leg) {
+    const Notes *notes = leg->notes;
+    for (uint64_t cycle = 1; cycle <= LONGEST_CYCLE && notes->accesses >= RECENT; cycle++) {
+        uint64_t back = 1;
+        while (back <= BEFORE_CALL && notes->recent[(notes->accesses - back) % RECENT] ==
+                                          notes->recent[(notes->accesses - back - cycle) % RECENT])
+            back++;
+        if (back > BEFORE_CALL)
+            note_recent(leg, cycle);
+    }
+}
+
+/* Goes on while nothing is to be done. It has no branch on a record's type, which cannot be predicted. */
+static const Record *skim(const Leg *leg, const Record *record, const Record *end, uint64_t *at) {
+    Notes *notes = leg->notes;
+    const LineTable lines = leg->all->survey->lines;
+    const uint32_t process = leg->all->processes[leg->range.thread], self = leg->range.thread + 1;
+    const uint64_t mark = notes->next_mark->position,
+                   until = notes->atomic_until ? notes->atomic_until : UINT64_MAX;
+    uint64_t position = *at, accesses = notes->accesses;
+    for (; record < end; record++) {
+        const uint64_t value = record_value(record), is_access = record->type <= RECORD_STORE;
+        const uint64_t is_instr = INSTRUCTION_TYPES >> (record->type & 63) & (record->size != 0);
+        const uint32_t state = line_state(lines, process, value), user = state & LINE_MANY;
+        const uint64_t is_news = ((user != self) & (user != LINE_MANY)) |
+                                 ((record->type == RECORD_STORE) & !(state & LINE_WRITTEN));
+        if ((is_access & is_news) |
+            (is_instr & (notes->may_be_site[value % SITE_FILTER_SIZE] | (position >= mark))) |
+            (record->type == RECORD_ENCODING) | (accesses >= until))
+            break;
+        notes->recent[accesses % RECENT] = value;
+        accesses += is_access;
+        position += is_instr;
+    }
+    *at = position;
+    notes->accesses = accesses;
+    return record;
+}
+
+static bool take_records(void *context, const PassPlace *place, const Record *records, size_t count) {
+    const Leg *leg = context;
+    Notes *notes = leg->notes;
+    const bool has_code = has_machine_code(thread_type_bits(leg->all->code->trace, place->thread));
+    uint64_t position = place->before.instrs;
+    for (const Record *record = records, *end = records + count; record < end; record++) {
+        if (!notes->next_instr && (record = skim(leg, record, end, &position)) == end)
+            break;
+        if (notes->atomic_until && notes->accesses >= notes->atomic_until)
+            end_atomic(leg);
+        if (record->type <= RECORD_STORE) {
+            touch_line(leg, record);
+            notes->recent[notes->accesses++ % RECENT] = record_value(record);
+        } else if (record_is_instruction(record)) {
+            for (; notes->next_mark->position <= position; notes->next_mark++)
+                pass_landmark(leg, notes->next_mark);
+            take_site(leg, record_value(record));
+            position++;
+        } else if (record->type == RECORD_ENCODING && has_code &&
+                   (record == records || record[-1].type != RECORD_ENCODING)) {
+            take_encoding(leg, place, record);
+        }
+    }
+    look_for_cycle(leg);
+    return true;
+}
+
+static bool begin_leg(void *context, Error *error) {
+    (void)error;
+    Leg *leg = context;
+    leg->notes = NEW(Notes, 1);
+    leg->notes->marks = landmarks_of(leg->all->code, leg->range);
+    leg->notes->next_mark = leg->notes->marks.at;
+    return true;
+}
+
+static bool end_leg(void *context, Error *error) {
+    (void)error;
+    const Leg *leg = context;
+    Survey *survey = leg->all->survey;
+    end_atomic(leg);
+    pthread_mutex_lock(&leg->all->lock);
+    survey->has_sharing |= leg->notes->shares;
+    MAP_EACH (word, &leg->notes->words)
+        *map_at(&survey->words, word->key) |= word->value;
+    MAP_EACH (site, &leg->notes->sites) {
+        uint64_t *known = map_at(&survey->sites, site->key);
+        *known = MAX(*known, site->value);
+        survey->may_pause[site->key % SITE_FILTER_SIZE] |= site->value == CONCURRENCY_PAUSE;
+    }
+    pthread_mutex_unlock(&leg->all->lock);
+    map_free(&leg->notes->words);
+    map_free(&leg->notes->sites);
+    ARRAY_FREE(&leg->notes->marks);
+    free(leg->notes);
+    return true;
+}
+
+static void keep_shared_words(Survey *survey, const Trace *trace, const uint32_t *processes) {
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        ARRAY_EACH (event, &trace->threads.at[id].history.events)
+            if (event_is_futex(event))
+                *map_at(&survey->words, word_key(processes[id], event->value)) |= WORD_SURE;
+    Map all = survey->words;
+    survey->words = (Map){0};
+    MAP_EACH (word, &all) {
+        _Atomic uint32_t *cell = line_cell(survey->lines, 0, word->key);
+        if ((*cell & LINE_SHARED) == LINE_SHARED) {
+            *cell |= LINE_HAS_WORD;
+            *map_at(&survey->words, word->key) = word->value;
+        }
+    }
+    map_free(&all);
+}
+
+bool survey_run(Survey *survey, const Code *code, const uint32_t *processes, const InstrRanges *legs,
+                Task *task, Error *error) {
+    static const Visitor SURVEY = {begin_leg, NULL, take_records, end_leg};
+    uint32_t bits = 10;
+    while (bits < 16 && BIT(bits) < code->trace->total.instrs / INSTRS_PER_REGION)
+        bits++;
+    survey->lines = (LineTable){NEW(_Atomic uint32_t, BIT(bits + REGION_BITS - LINE_BITS)), 64 - bits};
+    Surveying all = {survey, code, processes, PTHREAD_MUTEX_INITIALIZER};
+    Leg *each = NEW(Leg, legs->count);
+    Route *routes = NEW(Route, legs->count);
+    for (size_t i = 0; i < legs->count; i++) {
+        each[i] = (Leg){&all, legs->at[i]};
+        routes[i] = (Route){&legs->at[i], 1, &each[i]};
+    }
+    const bool ok = pass_run(code->trace, routes, legs->count, &SURVEY, "Finding shared memory", task, error);
+    keep_shared_words(survey, code->trace, processes);
+    free(each);
+    free(routes);
+    return ok;
+}
+
+void survey_free(Survey *survey) {
+    free((void *)survey->lines.cells);
+    map_free(&survey->words);
+    map_free(&survey->sites);
+}

@@ -1,0 +1,46 @@
+/* The first pass for traffic.h: which lines are shared, and which words and instructions may synchronise. */
+#pragma once
+
+#include "sync/traffic/traffic.h"
+
+/* A cell says who touched a line: one thread plus 1, or LINE_MANY. Lines may fall on one cell, and a private
+ * one then only seems to be shared, which costs time and changes no answer. */
+#define LINE_MANY UINT32_C(0x3fffffff)
+#define LINE_WRITTEN UINT32_C(0x40000000)
+#define LINE_HAS_WORD UINT32_C(0x80000000)
+#define LINE_SHARED (LINE_MANY | LINE_WRITTEN)
+
+enum { LINE_BITS = 6, REGION_BITS = 16, SITE_FILTER_SIZE = 1 << 14 };
+
+typedef struct {
+    _Atomic uint32_t *cells;
+    uint32_t shift; /* of a region's hash */
+} LineTable;
+
+static inline _Atomic uint32_t *line_cell(LineTable table, uint32_t process, uint64_t address) {
+    const uint64_t region =
+        (word_key(process, address) >> REGION_BITS) * UINT64_C(0x9e3779b97f4a7c15) >> table.shift;
+    return &table.cells[(region << REGION_BITS | (address & (BIT(REGION_BITS) - 1))) >> LINE_BITS];
+}
+
+static inline uint32_t line_state(LineTable table, uint32_t process, uint64_t address) {
+    return atomic_load_explicit(line_cell(table, process, address), memory_order_relaxed);
+}
+
+typedef enum {
+    WORD_NEARBY = 1, /* it may be there for anything */
+    WORD_SURE = 2,   /* it is swapped atomically, or is a futex */
+} WordEvidence;
+
+typedef struct {
+    LineTable lines;
+    Map words;                           /* by word_key(): WordEvidence; only those on shared lines */
+    Map sites;                           /* by word_key() of an instruction: its Concurrency */
+    uint8_t may_pause[SITE_FILTER_SIZE]; /* by an instruction's low bits */
+    bool has_sharing;
+} Survey;
+
+/* `legs` are the parts of the threads to read. Free it either way. */
+bool survey_run(Survey *survey, const Code *code, const uint32_t *processes, const InstrRanges *legs,
+                Task *task, Error *error);
+void survey_free(Survey *survey);
