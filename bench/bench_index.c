@@ -120,7 +120,7 @@ static CauseTimes time_causes(Pattern pattern, uint64_t events) {
         !spec_parse("cores=64,causal=1", &spec, &error))
         stop(&error);
     const int64_t start_ns = monotonic_ns();
-    Sync *sync = sync_new(made.trace, made.code, &(Task){0}, &error);
+    Sync *sync = sync_of_traffic(made.trace, made.code, &made.traffic, &(Task){0}, &error);
     const int64_t linked_ns = monotonic_ns();
     Path *path = path_new(sync, NULL, &(Task){0}, &error);
     const int64_t found_ns = monotonic_ns();
@@ -133,6 +133,7 @@ static CauseTimes time_causes(Pattern pattern, uint64_t events) {
     timeline_free(timeline);
     path_free(path);
     sync_free(sync);
+    traffic_free(&made.traffic);
     code_free(made.code);
     trace_free(made.trace);
     return times;

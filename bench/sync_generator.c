@@ -21,6 +21,7 @@ typedef enum { SITE_TAKE = 0x401000, SITE_RETRY = 0x401010, SITE_RELEASE = 0x401
 typedef struct {
     Author author;
     ThreadCode code;
+    ThreadTraffic traffic;
     ThreadId id;
     uint32_t threads;
 } Actor;
@@ -49,11 +50,15 @@ static void call_futex(Actor *actor, CallFlag what, uint32_t word, uint64_t retu
     author_sight(&actor->author);
 }
 
-/* Its one atomic access comes first, unless end_call() moves the last. */
+/* An atomic instruction, or a call whose one atomic access comes first unless end_call() moves the last. */
 static void operate(Actor *actor, Primitive primitive, uint32_t word, Site site) {
-    ARRAY_PUSH(&actor->code.operations,
-               (Operation){position_of(actor), word_address(word), primitive ? word_address(word) : site, 1,
-                           1, CALL_INSTRS, CALLEE_NODE, primitive});
+    if (primitive)
+        ARRAY_PUSH(&actor->code.operations,
+                   (Operation){position_of(actor), word_address(word), word_address(word), 1, 1, CALL_INSTRS,
+                               CALLEE_NODE, primitive});
+    else
+        ARRAY_PUSH(&actor->traffic.accesses, (WordAccess){position_of(actor) + 1, word_address(word), site,
+                                                          .node = CALLEE_NODE, .kind = WORD_SWAP});
     author_work(&actor->author, CALL_INSTRS);
 }
 
@@ -164,7 +169,7 @@ bool generate_synchronising(Pattern pattern, uint32_t threads, uint64_t events, 
     const uint64_t rounds = (uint64_t)ceil((double)events / threads / EVENTS_PER_ROUND[pattern]);
     Actor *actors = NEW(Actor, threads);
     Discovery found = {0};
-    *made = (Synchronising){0};
+    *made = (Synchronising){.traffic = {NEW(ThreadTraffic, threads), threads}};
     for (ThreadId id = 0; id < threads; id++) {
         Actor *actor = &actors[id];
         *actor = (Actor){{.random = {id}, .cpu = (uint16_t)(id % CPUS)}, .id = id, .threads = threads};
@@ -172,7 +177,9 @@ bool generate_synchronising(Pattern pattern, uint32_t threads, uint64_t events, 
             play_round(actor, pattern, round);
         work_until(actor, actor->author.time_us + 1, MOST_WORK_INSTRS);
         authored_add(&found, author_finish(&actor->author, id, CPUS));
-        made->events += actor->code.operations.count + actor->author.history.facts.syscalls;
+        made->traffic.threads[id] = actor->traffic;
+        made->events += actor->code.operations.count + actor->traffic.accesses.count +
+                        actor->author.history.facts.syscalls;
     }
     made->trace = trace_from_files(&found, error);
     made->code = made->trace ? code_of_actors(made->trace, actors) : NULL;

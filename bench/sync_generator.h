@@ -1,7 +1,7 @@
 /* Makes the index and the code of a program whose threads do little but synchronise. */
 #pragma once
 
-#include "code/code.h"
+#include "sync/traffic/traffic.h"
 
 typedef enum {
     PATTERN_RING,      /* each thread wakes the next and waits for the one before, by bare futex calls */
@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     Trace *trace;
     Code *code;
+    Traffic traffic;
     uint64_t events; /* futex calls, calls of a library's locks, and atomic instructions */
 } Synchronising;
 

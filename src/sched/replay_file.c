@@ -254,8 +254,8 @@ Replay replay_of(const Schedule *schedule) {
     for (const Lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
         ARRAY_EACH (slice, &lane->slices) {
             const Slice *previous =
-                schedule_is_partial(schedule) ? slice_neighbour(schedule, slice, -1) : NULL;
-            const bool skips = schedule_is_partial(schedule) &&
+                schedule_skips_instrs(schedule) ? slice_neighbour(schedule, slice, -1) : NULL;
+            const bool skips = schedule_skips_instrs(schedule) &&
                                slice->first_instr > (previous ? slice_end_instr(previous) : 0);
             replay_add(&replay, schedule->trace,
                        (Segment){{slice->thread, slice->first_instr, slice_end_instr(slice)},
@@ -264,7 +264,7 @@ Replay replay_of(const Schedule *schedule) {
                        skips);
         }
     }
-    if (schedule_is_partial(schedule))
+    if (schedule_skips_instrs(schedule))
         replay_fill_empty_cores(&replay);
     return replay;
 }

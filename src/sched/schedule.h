@@ -122,9 +122,14 @@ struct Schedule {
 
 void schedule_free(Schedule *schedule);
 
+/* A causal schedule skips those that spin. */
+static inline bool schedule_skips_instrs(const Schedule *schedule) {
+    return schedule->instrs < schedule->trace->total.instrs;
+}
+
 /* Whether a replay file left instructions out. */
 static inline bool schedule_is_partial(const Schedule *schedule) {
-    return schedule->instrs < schedule->trace->total.instrs;
+    return schedule_skips_instrs(schedule) && !schedule->sync;
 }
 
 static inline const Thread *slice_thread(const Schedule *schedule, const Slice *slice) {

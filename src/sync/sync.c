@@ -171,9 +171,14 @@ void index_links(Sync *sync, Task *task) {
 
 bool index_gates(Sync *sync) {
     bool sound = true;
-    for (ThreadId id = 0; id < sync->trace->threads.count; id++)
-        ARRAY_EACH (spin, &sync->threads[id].spins)
-            sync->spinning_instrs += spin->to - spin->from;
+    for (ThreadId id = 0; id < sync->trace->threads.count; id++) {
+        uint64_t instrs = 0;
+        ARRAY_EACH (spin, &sync->threads[id].spins) {
+            spin->earlier_instrs = instrs;
+            instrs += spin->to - spin->from;
+        }
+        sync->spinning_instrs += instrs;
+    }
     for (ThreadId id = 0; sync->pools.count && id < sync->trace->threads.count; id++)
         ARRAY_EACH (gate, &sync->threads[id].gates)
             if (gate_kind(gate) == GATE_JOB)
@@ -324,4 +329,16 @@ size_t first_spin_from(const ThreadSync *thread, uint64_t position) {
     size_t place;
     BISECT(place, i, 0, thread->spins.count, thread->spins.at[i].to <= position);
     return place;
+}
+
+static uint64_t spinning_before(const ThreadSync *thread, uint64_t position) {
+    if (!thread->spins.count)
+        return 0;
+    const Spin *spin = &thread->spins.at[MIN(first_spin_from(thread, position), thread->spins.count - 1)];
+    return spin->earlier_instrs + CLAMP(position, spin->from, spin->to) - spin->from;
+}
+
+uint64_t instrs_spinning(const Sync *sync, InstrRange range) {
+    return spinning_before(&sync->threads[range.thread], range.to) -
+           spinning_before(&sync->threads[range.thread], range.from);
 }

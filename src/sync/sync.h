@@ -66,6 +66,7 @@ typedef struct {
     uint64_t from, to;
     LockId lock; /* or NO_LOCK */
     NodeId node;
+    uint64_t earlier_instrs; /* of the thread's spins before it */
 } Spin;
 
 typedef enum {
@@ -202,12 +203,15 @@ size_t first_gate_from(const ThreadSync *thread, uint64_t position);
 /* The place of its first spin that ends after the position. */
 size_t first_spin_from(const ThreadSync *thread, uint64_t position);
 
+/* How many of the range's instructions spin. */
+uint64_t instrs_spinning(const Sync *sync, InstrRange range);
+
 static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
     return &sync->threads[entry->value >> 32].links.at[(uint32_t)entry->value];
 }
 
 /* Fills in `link_count` and each thread's `links_out`, once all links are there. */
 void index_links(Sync *sync, Task *task);
-/* Fills in `spinning_instrs` and each pool's order, once all gates are there. False if the jobs are
+/* Fills in the sums of spins and each pool's order, once all gates are there. False if the jobs are
  * misnumbered. */
 bool index_gates(Sync *sync);

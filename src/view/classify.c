@@ -87,6 +87,18 @@ void classify_by_lighting(const Display *display, const SliceList *list, uint32_
     }
 }
 
+void classify_spinning(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                       size_t count) {
+    for (ColumnLook *column = columns; display_has_spins(display) && column < columns + count; column++) {
+        if (column->look < LOOK_CALL)
+            continue;
+        const InstrRange ran = thread_instrs_during(
+            list->schedule, list->thread_slices ? id : column->summary.main, column->time, true);
+        if (2 * instrs_spinning(display->sync, ran) > ran.to - ran.from)
+            column->look = LOOK_SPIN;
+    }
+}
+
 const char *code_subject_name(const Display *display, FunctionId subject) {
     const Function *function = &display->code->functions.at[subject];
     return display->colouring == COLOUR_BY_MODULE ? function->module : function->label;

@@ -5,7 +5,16 @@
 #include "view/display.h"
 
 /* From LOOK_STALL on, a column holds slices. */
-typedef enum { LOOK_NOTHING, LOOK_IDLE, LOOK_WAIT, LOOK_UNTRACED, LOOK_STALL, LOOK_CALL, LOOK_RUN } Look;
+typedef enum {
+    LOOK_NOTHING,
+    LOOK_IDLE,
+    LOOK_WAIT,
+    LOOK_UNTRACED,
+    LOOK_STALL,
+    LOOK_CALL,
+    LOOK_SPIN,
+    LOOK_RUN
+} Look;
 
 typedef struct {
     Range time; /* never empty */
@@ -30,6 +39,9 @@ void classify_column(const SliceList *list, uint32_t id, ColumnLook *column);
  * `*estimated` if some are too narrow to tell. */
 void classify_by_code(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
                       size_t count, bool *estimated);
+/* Marks the columns whose main thread mostly spins, once the display knows where threads do. */
+void classify_spinning(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
+                       size_t count);
 /* With a lighting: a column with anything lit shows only that, and a gap shows a wait that is marked. */
 void classify_by_lighting(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
                           size_t count);

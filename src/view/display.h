@@ -59,6 +59,11 @@ static inline Colouring display_colouring(const Display *display) {
     return display->code ? display->colouring : COLOUR_BY_THREAD;
 }
 
+/* A schedule that keeps the program's order leaves them out. */
+static inline bool display_has_spins(const Display *display) {
+    return display->sync && display->sync->spinning_instrs && !display_schedule(display)->sync;
+}
+
 /* The selection if there is one, else the visible range. */
 Scope display_scope(const Display *display);
 /* The cursor's place in the list; 0 if its row is not shown. */

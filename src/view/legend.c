@@ -67,6 +67,7 @@ void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
     } entries[] = {
         {"running", GLYPH_RUN, true},
         {"stalled", GLYPH_STALL, timeline->has_stalls},
+        {"spinning", GLYPH_SPIN, display_has_spins(display)},
         {lanes ? "idle" : "blocked", GLYPH_IDLE, true},
         {lanes ? "waiting" : "runnable", GLYPH_WAIT, !lanes || timeline->has_waits},
         {"in a call", GLYPH_CALL,

@@ -73,6 +73,7 @@ static void summarise(const Strip *strip) {
         strip->written[x] = false;
         strip->columns[x].crowded &= !any_favoured;
     }
+    classify_spinning(strip->display, list_of(strip), strip->id, strip->columns, (size_t)strip->area.width);
     classify_by_code(strip->display, list_of(strip), strip->id, strip->columns, (size_t)strip->area.width,
                      &(bool){false});
 }
@@ -116,6 +117,8 @@ static Cell cell_at(const Strip *strip, int x, int level) {
     const bool tinted = ink.background != COLOUR_DEFAULT;
     if (look == LOOK_CALL && level == 0)
         return (Cell){theme_glyph(theme, GLYPH_CALL), ink};
+    if (look == LOOK_SPIN)
+        return (Cell){level == 0 ? theme_glyph(theme, GLYPH_SPIN) : ' ', ink_of(strip, column)};
     if (shaded && eighths == 0) {
         /* On a tint the glyph is not seen, but it is there for whoever copies the screen as text. */
         if (tinted)
@@ -134,7 +137,7 @@ typedef enum { GROUND_NONE, GROUND_SHADED, GROUND_SOLID } Ground;
 
 static Ground ground_at(const Strip *strip, int x) {
     if (strip->written[x] || strip->columns[x].look < LOOK_STALL || strip->columns[x].look == LOOK_CALL ||
-        strip->columns[x].crowded)
+        strip->columns[x].look == LOOK_SPIN || strip->columns[x].crowded)
         return GROUND_NONE;
     return run_eighths(strip, x, 0) >= 5 ? GROUND_SOLID
            : is_shaded(strip, x, 0)      ? GROUND_SHADED
@@ -274,7 +277,7 @@ static Style half_cell_ink(const Strip *strip, int x) {
     if (column->crowded)
         return theme_crowd(theme, run);
     Style ink = theme_ink(theme, column->colour);
-    if (run < 0.25)
+    if (run < 0.25 || column->look == LOOK_SPIN)
         ink.foreground = theme_on_tint(theme, column->colour).background;
     return ink;
 }

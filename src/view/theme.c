@@ -46,9 +46,9 @@ wchar_t theme_glyph(const Theme *theme, Glyph glyph) {
     static const wchar_t GLYPHS[GLYPH_COUNT][2] = {
         [GLYPH_RUN] = {L'█', '#'},           [GLYPH_MIXED] = {L'▚', '%'},   [GLYPH_STALL] = {L'░', '-'},
         [GLYPH_STALL_AND_RUN] = {L'▒', '+'}, [GLYPH_OTHER] = {L'─', ','},   [GLYPH_CALL] = {L'◆', '$'},
-        [GLYPH_IDLE] = {L'·', '.'},          [GLYPH_WAIT] = {'~', '~'},     [GLYPH_UNTRACED] = {L'╱', '/'},
-        [GLYPH_ARRIVES] = {L'◂', '<'},       [GLYPH_DEPARTS] = {L'▸', '>'}, [GLYPH_CAUSE] = {L'●', '*'},
-        [GLYPH_EFFECT] = {L'○', 'o'},        [GLYPH_CURSOR] = {L'│', '|'}};
+        [GLYPH_SPIN] = {L'◌', '@'},          [GLYPH_IDLE] = {L'·', '.'},    [GLYPH_WAIT] = {'~', '~'},
+        [GLYPH_UNTRACED] = {L'╱', '/'},      [GLYPH_ARRIVES] = {L'◂', '<'}, [GLYPH_DEPARTS] = {L'▸', '>'},
+        [GLYPH_CAUSE] = {L'●', '*'},         [GLYPH_EFFECT] = {L'○', 'o'},  [GLYPH_CURSOR] = {L'│', '|'}};
     return GLYPHS[glyph][theme->ascii];
 }
 

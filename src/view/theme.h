@@ -53,6 +53,7 @@ typedef enum {
     GLYPH_STALL_AND_RUN,
     GLYPH_OTHER, /* a dimmed thread, without colours */
     GLYPH_CALL,
+    GLYPH_SPIN,
     GLYPH_IDLE, /* also a blocked thread */
     GLYPH_WAIT, /* also a runnable thread */
     GLYPH_UNTRACED,

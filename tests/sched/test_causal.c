@@ -18,7 +18,7 @@ typedef struct {
 /* Each gate has a position of its own. */
 static uint64_t add_gate(Script *script, ThreadId id, uint64_t work, GateKind kind, Gate gate) {
     script->lengths[id] += 1 + work;
-    gate.order = 4 * script->lengths[id] + kind;
+    gate.order = gate_order(script->lengths[id], kind);
     ARRAY_PUSH(&script->threads[id].gates, gate);
     return script->lengths[id];
 }

@@ -130,7 +130,8 @@ static void check_library_wait(Primitive primitive, const char *function, bool g
     ARRAY_PUSH(&code->functions, (Function){memory_format("%s", function), .module = "program"});
     ARRAY_PUSH(&code->pass.threads[0].operations, (Operation){5, WORD, WORD, 1, 8, 9, 1, primitive});
     code_finish_kept(code);
-    Sync *sync = sync_new(trace, code, &(Task){0}, &(Error){0});
+    Sync *sync = sync_of_traffic(trace, code, &(Traffic){(ThreadTraffic[2]){{.calls = NULL}}, 2}, &(Task){0},
+                                 &(Error){0});
     assert_int_equal(sync->link_count, 1);
     assert_int_equal(sync->threads[0].links.at[0].hands_over, !gives_order);
     assert_int_equal(sync->threads[0].gates.count, gives_order);

@@ -55,13 +55,17 @@ static void enter_part(void *context, const PassPlace *place) {
     scanner_enter(&((Leg *)context)->scanner, place);
 }
 
-/* The stack stays as it is up to `position`. Adds the parts of that which are wanted. */
-static void run_until(Leg *leg, uint64_t position) {
+static NodeId current_node(const Leg *leg) {
     const ThreadId id = leg->wanted.at[0].thread;
     const NodeId own = stacker_node(&leg->stacker);
-    const NodeId node = own < code_of_thread(leg->replay->code, id)->nodes.count
-                            ? leg->replay->code->threads[id].nodes[own]
-                            : ROOT_NODE;
+    return own < code_of_thread(leg->replay->code, id)->nodes.count
+               ? leg->replay->code->threads[id].nodes[own]
+               : ROOT_NODE;
+}
+
+/* The stack stays as it is up to `position`. Adds the parts of that which are wanted. */
+static void run_until(Leg *leg, uint64_t position) {
+    const NodeId node = current_node(leg);
     for (; leg->next_wanted < leg->wanted.count; leg->next_wanted++) {
         const InstrRange *wanted = &leg->wanted.at[leg->next_wanted];
         const Stint stint = {MAX(leg->position, wanted->from), MIN(position, wanted->to), node,
@@ -86,6 +90,8 @@ static bool replay_records(void *context, const PassPlace *place, const Record *
         leg->called = leg->stacker.called;
     }
     run_until(leg, end);
+    if (!leg->stints.count && !leg->replay->lock && end > leg->wanted.at[0].from) /* accesses came alone */
+        ARRAY_PUSH(&leg->stints, (Stint){end, end, current_node(leg)});
     pthread_mutex_t *lock = leg->stints.count ? leg->replay->lock : NULL;
     if (lock)
         pthread_mutex_lock(lock);

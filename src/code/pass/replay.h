@@ -30,7 +30,7 @@ bool code_replay(const Code *code, const InstrRange *ranges, size_t count, Repla
                  Task *task, Error *error);
 
 /* The same for ranges that each lie between one restart and the next, with a context for each, so the sink is
- * called for several at once. */
+ * called for several at once. It gets every access of the ranges. */
 bool code_replay_apart(const Code *code, const InstrRange *ranges, void *const *contexts, size_t count,
                        ReplaySink *sink, Task *task, Error *error);
 

@@ -96,6 +96,7 @@ static void add_states(Flow *flow, const Plot *plot) {
     add_swatch(flow, !plot->by_thread, "idle", canvas_ink(canvas, INK_BAND), full);
     add_swatch(flow, shown->stalls, "stalled", key_paint(0, true).text, full);
     add_swatch(flow, shown->calls, "in a system call", canvas_ink(canvas, INK_TEXT), CALL_BAR_SHARE * full);
+    add_swatch(flow, shown->spins, "spinning", canvas_ink(canvas, INK_OTHERS), SPIN_BAR_SHARE * full);
     add_swatch(flow, shown->lock_waits, "waiting for the lock", canvas_ink(canvas, INK_CHART),
                WAITING_BAR_SHARE * full);
     add_swatch(flow, shown->unlit, "the rest", canvas_ink(canvas, INK_OTHERS), full);

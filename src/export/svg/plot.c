@@ -206,9 +206,13 @@ static void draw_backdrop(const Plot *plot, const Band *band, Columns *columns) 
         draw_lit(plot, band, columns, (Bar){0.5, 1, INK_OTHERS});
 }
 
-/* Underlines the slices of a thread where it is in the kernel. */
-static void draw_calls(const Plot *plot, const Band *band, Columns *columns) {
+/* Hollows slices out where they spin, and underlines those of a thread where it is in the kernel. */
+static void draw_overlays(const Plot *plot, const Band *band, Columns *columns) {
     classify_columns(band->list, band->id, columns->edges, columns->count, columns->looks);
+    classify_spinning(plot->display, band->list, band->id, columns->looks, columns->count);
+    for (size_t i = 0; i < columns->count; i++)
+        columns->lit[i] = columns->looks[i].look == LOOK_SPIN;
+    plot->shown->spins |= draw_lit(plot, band, columns, (Bar){0.5, SPIN_BAR_SHARE, INK_OTHERS});
     for (size_t i = 0; i < columns->count; i++) {
         const ColumnLook *column = &columns->looks[i];
         columns->lit[i] = column->look == LOOK_CALL && column_share(column, column->summary.sums.run) >= 0.5;
@@ -319,8 +323,10 @@ void plot_slices(const Plot *plot, size_t budget, Task *task) {
         draw_mark(plot, mark, &tooltip);
 
     fputs("<g pointer-events=\"none\">\n", plot->canvas->out);
-    for (size_t i = 0; plot->by_thread && i < plot->bands.count && !task_cancelled(task); i++)
-        draw_calls(plot, &plot->bands.at[i], &columns);
+    for (size_t i = 0; (plot->by_thread || display_has_spins(plot->display)) && i < plot->bands.count &&
+                       !task_cancelled(task);
+         i++)
+        draw_overlays(plot, &plot->bands.at[i], &columns);
     label_marks(plot, &marks);
     if (!plot->by_thread) {
         ARRAY_SORT(&marks, widest_first);

@@ -15,8 +15,8 @@ typedef struct {
     double *key_pixels; /* by the subject of a column: how much of each is drawn */
     size_t key_count;
     uint64_t migrations, arrows;
-    bool stalls, waits, runnable, untraced, others, crowds, columns, calls, breaks, some_threads, unlit,
-        lock_waits;
+    bool stalls, waits, runnable, untraced, others, crowds, columns, calls, spins, breaks, some_threads,
+        unlit, lock_waits;
 } Shown;
 
 typedef struct {
@@ -64,6 +64,7 @@ void plot_arrows(const Plot *plot, const Marks *marks);
 /* The thin bars, as shares of a band's height, which the legend repeats. */
 #define WAITING_BAR_SHARE 0.36
 #define CALL_BAR_SHARE 0.2
+#define SPIN_BAR_SHARE 0.7
 
 static inline Box box_thinned(Box box, double height) {
     return (Box){box.x, box.y + (box.height - height) / 2, box.width, height};

@@ -5,7 +5,7 @@
 void scope_instr_ranges(const Timeline *timeline, const Scope *scope, ThreadId thread, InstrRanges *ranges) {
     const Schedule *schedule = timeline->schedule;
     const SliceList *list = &timeline->threads[thread];
-    const bool unbroken = !scope->cpus && !schedule_is_partial(schedule) && !slices_overlap(list);
+    const bool unbroken = !scope->cpus && !schedule_skips_instrs(schedule) && !slices_overlap(list);
     const size_t first = ranges->count;
     if (!scope_has_thread(scope, thread))
         return;

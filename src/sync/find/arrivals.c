@@ -55,6 +55,21 @@ static bool gather_arrivals(const Release *release, WordUse counter, Givings *ar
     return waits;
 }
 
+/* How many arrivals the store's instruction follows, on any word. In a queue that is all of them. */
+static size_t count_deciders(const Finder *finder, const Givings *arrivals, uint64_t site) {
+    size_t count = 0;
+    ARRAY_EACH (arrival, &arrivals->all) {
+        const WordAccesses *own = &finder->traffic->threads[arrival->at.thread].accesses;
+        size_t next;
+        BISECT(next, i, 0, own->count, own->at[i].position <= arrival->at.position);
+        while (next < own->count && own->at[next].site != site &&
+               own->at[next].position < arrival->at.position + NEAR_INSTRS)
+            next++;
+        count += next < own->count && own->at[next].position < arrival->at.position + NEAR_INSTRS;
+    }
+    return count;
+}
+
 /* A store, by the word that was updated before it. */
 typedef struct {
     uint64_t address;
@@ -86,7 +101,8 @@ bool find_arrivals(const Release *release, const LockId *lock) {
         }
         const bool waits =
             gather_arrivals(release, (WordUse){first->store->thread, first->update}, &series.givings);
-        const bool decides = 2 * series.givings.all.count >= 3 * series.passings.count &&
+        const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
+        const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
                              series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;
         is_barrier |= decides && waits;
         if (decides && lock) {

@@ -30,6 +30,7 @@ typedef struct {
     WordUses uses;
     ARRAY(Attempt) holds;
     uint64_t out_of_turn;
+    uint64_t tickets; /* the address that they are drawn from, or 0 */
     bool has_just_waited;
     Map site_places; /* plus 1 */
     ARRAY(SiteUse) sites;
@@ -119,8 +120,13 @@ static void follow(Reader *reader, const WordUse *use) {
     const bool is_near = hold && access_start(use->at) <= use[-1].at->position + NEAR_INSTRS;
     const bool has_just_waited = reader->has_just_waited;
     reader->has_just_waited = false;
+    reader->tickets = is_ticket ? use->at[-1].address : reader->tickets;
+    reader->out_of_turn += !is_ticket && follows(reader, use, WORD_FETCH, false) &&
+                           use->at[-1].address == reader->tickets; /* a barrier's last arrival */
     if (is_held && votes <= 0) {
-        reader->out_of_turn += has_just_waited; /* a holder has no reason to wait on its lock */
+        /* A holder has no reason to wait on its lock, and does not release it as it took it. */
+        reader->out_of_turn += has_just_waited || (use->at->site == hold->taken->at->site &&
+                                                   use->at->node == hold->taken->at->node);
         hold->released = use;
     } else if (is_held) {
         reader->out_of_turn += is_ticket;
@@ -265,12 +271,13 @@ static void add_hold(Reader *reader, const Attempt *hold, LockId lock) {
 /* Two loops that compare and swap, one to add and one to take away, alternate as a lock does. But nobody
  * waits. Without a wait it also takes two threads that exclude. */
 static void try_lock(Reader *reader) {
-    reader->holds.count = reader->sites.count = reader->out_of_turn = 0;
+    reader->holds.count = reader->sites.count = reader->out_of_turn = reader->tickets = 0;
     map_free(&reader->site_places);
     ARRAY_EACH (use, &reader->uses)
         follow(reader, use);
     const uint64_t wrong = reader->out_of_turn + count_overlaps(reader);
     uint64_t holds = 0;
+    Map holders = {0};
     ThreadId first = NO_THREAD, last = NO_THREAD; /* to exclude others */
     bool has_readers = false, waited = false, looks_like_one = false;
     ARRAY_EACH (hold, &reader->holds) {
@@ -283,9 +290,14 @@ static void try_lock(Reader *reader) {
         has_readers |= shared;
         waited = waited || has_waited(reader, hold);
         looks_like_one |=
-            hold->released->at->kind != WORD_SWAP || !follows(reader, hold->released, WORD_LOAD, true);
+            hold->taken->at->flags & ACCESS_DECIDES &&
+            (hold->released->at->kind != WORD_SWAP || !follows(reader, hold->released, WORD_LOAD, true));
+        *map_at(&holders, hold->asked->thread) = 1;
     }
-    if (first == NO_THREAD || !(waited || (looks_like_one && first != last)) || wrong * TOLERANCE > holds)
+    const bool has_rivals = holders.count > 1;
+    map_free(&holders);
+    if (first == NO_THREAD || !has_rivals || !(waited || (looks_like_one && first != last)) ||
+        wrong * TOLERANCE > holds)
         return;
     const uint64_t address = reader->uses.at->at->address;
     const LockId lock = lock_at(reader->finder, first, address, has_readers ? LOCK_READ_WRITE : LOCK_MUTEX);

@@ -27,6 +27,10 @@ typedef struct {
     uint64_t jobs, instrs, instrs_outside; /* the last leaves out the visits */
 } Group;
 
+static uint64_t length_of(const Visit *visit) {
+    return visit->first->released - visit->first->taken;
+}
+
 static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
     Map latest = {0}; /* by lock: its visit, plus 1 */
     ARRAY_EACH (hold, &finder->events[id].holds) {
@@ -64,20 +68,36 @@ static bool ends_in_trace(const Finder *finder, ThreadId id) {
            call_is(thread, ARRAY_LAST(&thread->history.events), " exit exit_group ");
 }
 
-/* The ways that threads first come to the place and last leave it. False unless they have them in common. */
+/* The ways that threads first come to the place, with how many do, and those that they last leave it by.
+ * False unless they have the first in common, or if all take one long course, as through a loop that was
+ * unrolled. */
 static bool find_ends(const Finder *finder, Group *group, Map *entries, Map *exits) {
     bool any_starts = false, entry_is_common = false, any_writes = false;
+    Map ways = {0}, courses = {0};
+    uint64_t course = 0;
     for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
         any_writes |= visit->writes;
+        *map_at(&ways, visit->way.in) = 1;
+        course = course * 31 + visit->way.in;
         if (visit == group->at || is_last(group, visit - 1)) {
             group->threads++;
             any_starts |= starts_in_trace(finder, visit->thread);
             entry_is_common |= (*map_at(entries, visit->way.in))++ > 0;
         }
-        if (is_last(group, visit) && visit->way.out && ends_in_trace(finder, visit->thread))
+        if (!is_last(group, visit))
+            continue;
+        *map_at(&courses, course) = 1;
+        course = 0;
+        if (visit->way.out && ends_in_trace(finder, visit->thread))
             *map_at(exits, visit->way.out) = 1;
     }
-    return any_starts && any_writes && group->threads > 1 && (entry_is_common || group->threads == 2);
+    MAP_EACH (entry, entries)
+        entry->value -= entry_is_common;
+    const bool is_fixed = courses.count == 1 && ways.count > 2;
+    map_free(&ways);
+    map_free(&courses);
+    return any_starts && any_writes && !is_fixed && group->threads > 1 &&
+           (entry_is_common || group->threads == 2);
 }
 
 /* A loop that is entered again, in a later phase, may be left or entered another way. Then each thread does
@@ -85,7 +105,7 @@ static bool find_ends(const Finder *finder, Group *group, Map *entries, Map *exi
 static bool is_pool(const Finder *finder, Group *group) {
     Map entries = {0}, exits = {0};
     bool fits = find_ends(finder, group, &entries, &exits);
-    uint64_t odd = 0, odd_each = UINT64_MAX;
+    uint64_t odd = 0, odd_each = UINT64_MAX, unseen_exits = 0;
     for (Visit *visit = group->at; fits && visit < group->at + group->count; visit++) {
         if (is_last(group, visit)) {
             fits = odd_each == UINT64_MAX || odd == odd_each;
@@ -95,6 +115,7 @@ static bool is_pool(const Finder *finder, Group *group) {
         }
         const bool leaves = map_get(&exits, visit->way.out), enters = map_get(&entries, visit[1].way.in);
         odd += leaves != enters && visit->way.out && visit[1].way.in;
+        unseen_exits += enters && !visit->way.out;
         visit->starts_job = !leaves && !enters;
         group->jobs += visit->starts_job;
         group->instrs += visit->starts_job ? visit[1].from - visit->from : 0;
@@ -102,8 +123,42 @@ static bool is_pool(const Finder *finder, Group *group) {
     }
     map_free(&entries);
     map_free(&exits);
-    return fits && group->jobs > odd_each * group->threads && group->jobs > 1 &&
+    return fits && group->jobs > odd_each * group->threads && group->jobs > 1 + 2 * unseen_exits &&
            group->instrs_outside / group->jobs >= 2 * (uint64_t)ADJACENT_INSTRS;
+}
+
+/* A compiler may copy a loop's first taking out of it. The copy is in the same function, is as long or is
+ * left the same way, and always leads to the loop's own. */
+static void join_peeled(Visits *visits) {
+    Map successors = {0}, traits = {0},
+        latest = {0}; /* by group; by that and a length or way; by thread and place */
+    ARRAY_EACH (visit, visits) {
+        uint64_t *place = map_at(&latest, word_key(visit->thread, visit->first->address));
+        const Visit *before = *place ? &visits->at[*place - 1] : NULL;
+        *place = (uint64_t)(visit - visits->at) + 1;
+        *map_at(&traits, visit->group + length_of(visit)) = 1;
+        *map_at(&traits, ~visit->group + visit->way.out) = visit->way.out;
+        if (!before || before->first->node != visit->first->node || before->thread != visit->thread)
+            continue;
+        uint64_t *successor = map_at(&successors, before->group);
+        if (!*successor || before->group == visit->group)
+            *successor = visit->group;
+        else if (*successor != visit->group && *successor != before->group)
+            *successor = UINT64_MAX;
+    }
+    Map joined = {0};
+    ARRAY_EACH (visit, visits) {
+        const uint64_t loop = map_get(&successors, visit->group);
+        if (loop && map_get(&successors, loop) == loop &&
+            (map_get(&traits, loop + length_of(visit)) || map_get(&traits, ~loop + visit->way.out)))
+            *map_at(&joined, visit->group) = loop;
+    }
+    ARRAY_EACH (visit, visits)
+        visit->group = map_get(&joined, visit->group) ? map_get(&joined, visit->group) : visit->group;
+    map_free(&joined);
+    map_free(&successors);
+    map_free(&traits);
+    map_free(&latest);
 }
 
 typedef ARRAY(Group) Groups;
@@ -116,6 +171,7 @@ static int longest_jobs_first(const void *left, const void *right) {
 
 static Groups find_groups(const Finder *finder, Visits *visits) {
     Groups groups = {0};
+    join_peeled(visits);
     ARRAY_SORT_BY_KEY(visits);
     for (size_t first = 0, end = 0; first < visits->count; first = end) {
         while (end < visits->count && visits->at[end].group == visits->at[first].group)
@@ -197,7 +253,7 @@ static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gate
     pool->instrs += group->instrs;
     for (const Visit *visit = group->at; visit < group->at + group->count; visit++) {
         pool->threads += !cuts[visit->thread].count;
-        pool->taking_instrs += visit->starts_job ? visit->first->released - visit->first->taken : 0;
+        pool->taking_instrs += visit->starts_job ? length_of(visit) : 0;
         free_wakes(pooler->finder, visit);
         const uint32_t to_taking =
             visit->starts_job ? (uint32_t)MIN(visit->to - visit->from, UINT32_MAX - 1) : UINT32_MAX;

@@ -368,10 +368,11 @@ static void gate_parties(Waits *waits) {
 
 /* The rest */
 
-/* Each load goes with the store that probably came last before it. One that only starts an atomic update
- * orders nothing. */
+/* Each load goes with the store that probably came last before it, and through an atomic update with those
+ * before that. One that only starts an atomic update orders nothing. */
 static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
     KeyedList stores = {0};
+    Map seen = {0}; /* by thread: how many of them came before its latest load */
     size_t span = 0;
     ARRAY_EACH (store, &waits->stores)
         ARRAY_PUSH(&stores, (Keyed){position_time_ns(&waits->finder->trace->threads.at[store->thread],
@@ -390,17 +391,24 @@ static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
             position_time_ns(&waits->finder->trace->threads.at[use->thread], use->at->position, &span);
         size_t before;
         BISECT(before, i, 0, stores.count, stores.at[i].key <= time_ns);
-        const WordUse *store = before ? &waits->stores.at[stores.at[before - 1].value] : NULL;
-        if (store && store->thread != use->thread && !(store->at->flags & ACCESS_IN_ALLOCATOR))
-            ARRAY_PUSH(&unexplained[use->thread].exchanges, (Exchange){use->at->position,
-                                                                       use->at->address,
-                                                                       use->at->site,
-                                                                       {store->thread, store->at->position},
-                                                                       use->at->node,
-                                                                       store->at->node,
-                                                                       rewrites});
+        for (size_t i = before; i-- > 0 && before - i <= MOST_LOOKED_AT;) {
+            const WordUse *store = &waits->stores.at[stores.at[i].value];
+            if (store->thread != use->thread && !(store->at->flags & ACCESS_IN_ALLOCATOR))
+                ARRAY_PUSH(&unexplained[use->thread].exchanges,
+                           (Exchange){use->at->position,
+                                      use->at->address,
+                                      use->at->site,
+                                      {store->thread, store->at->position},
+                                      use->at->node,
+                                      store->at->node,
+                                      rewrites});
+            if (store->at->kind == WORD_STORE || i <= map_get(&seen, use->thread))
+                break;
+        }
+        *map_at(&seen, use->thread) = before;
     }
     ARRAY_FREE(&stores);
+    map_free(&seen);
 }
 
 static void settle_word(Waits *waits, ThreadTraffic *unexplained) {

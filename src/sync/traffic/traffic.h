@@ -27,6 +27,7 @@ typedef enum {
     ACCESS_GAVE_UP = 16,      /* a wait on a condition follows, and no further try */
     ACCESS_AFTER_STORES = 32, /* to shared memory, since the access before */
     ACCESS_IN_ALLOCATOR = 64,
+    ACCESS_DECIDES = 128, /* it is tested before any other access, so the branch is on its result */
 } WordAccessFlag;
 
 /* Hashes of the instructions just before something and just after it. 0 is unknown. */

@@ -165,12 +165,15 @@ static void expect_way_out(Watcher *watcher, size_t place, bool is_call) {
             (PendingWay){watcher->now.position + ADJACENT_INSTRS, place, is_call};
 }
 
-static bool is_tested(const Record *record, const Record *end) {
-    for (const Record *next = record + 1; next < end && next <= record + TESTED_WITHIN_RECORDS; next++)
+static uint8_t test_flags(const Record *record, const Record *end) {
+    uint8_t flags = ACCESS_TESTED | ACCESS_DECIDES;
+    for (const Record *next = record + 1; next < end && next <= record + TESTED_WITHIN_RECORDS; next++) {
         if (next->type == RECORD_BRANCH || next->type == RECORD_BRANCH_TAKEN ||
             next->type == RECORD_BRANCH_NOT_TAKEN)
-            return true;
-    return end - record <= TESTED_WITHIN_RECORDS;
+            return flags;
+        flags = next->type <= RECORD_STORE ? ACCESS_TESTED : flags;
+    }
+    return end - record <= TESTED_WITHIN_RECORDS ? flags : 0;
 }
 
 static void move_access(WordAccess *access, uint64_t position, bool failed) {
@@ -249,7 +252,7 @@ static bool list_access(Watcher *watcher, const Record *record, const Record *en
                                           .node = watcher->stint->node,
                                           {way_hash(watcher->now.way)},
                                           (uint8_t)kind,
-                                          flags | (is_tested(record, end) ? ACCESS_TESTED : 0)});
+                                          flags | test_flags(record, end)});
         watcher->stores_before_access = watcher->shared_stores + (kind != WORD_LOAD);
     }
     if (!goes_on && kind != WORD_LOAD) {

@@ -65,6 +65,7 @@ static void fill_help(App *app, Page *page) {
         {GLYPH_WAIT,
          "A core waits for a thread that runs elsewhere. In Threads: runnable, but without a core."},
         {GLYPH_CALL, "In Threads: in a system call, on the CPU."},
+        {GLYPH_SPIN, "Spinning: running, but only to wait for another thread."},
         {GLYPH_UNTRACED, "Between tracing windows."},
         {GLYPH_ARRIVES, "A thread arrives from another CPU."},
         {GLYPH_DEPARTS, "A thread leaves for another CPU."},

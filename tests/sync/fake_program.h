@@ -1,0 +1,35 @@
+/* Small threaded programs, and a machine that records them with real encodings and no symbols. */
+#pragma once
+
+#include "support/fake_trace.h"
+
+enum { MOST_PROGRAM_THREADS = 6 };
+
+typedef enum {
+    STEP_WORK,    /* `amount` instructions */
+    STEP_POST,    /* adds 1 to a word, by a plain store */
+    STEP_AWAIT,   /* spins until the word reaches `amount` */
+    STEP_PEEK,    /* the same, but the recording has it there already and shows a single load */
+    STEP_LOCK,    /* a spin lock */
+    STEP_UNLOCK,  /* after a store to what it guards */
+    STEP_COUNT,   /* an atomic increment that orders nothing */
+    STEP_BARRIER, /* of `amount` threads, which spin */
+    STEP_POOL,    /* takes jobs of `amount` instructions from a counter, until there have been `jobs` */
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    uint32_t word;
+    uint64_t amount, jobs;
+} Step;
+
+typedef struct {
+    ARRAY(Step) threads[MOST_PROGRAM_THREADS]; /* a main thread, which is not among them, starts each */
+    uint32_t thread_count;
+} FakeProgram;
+
+/* Threads take turns of random lengths, so the recording is far from any ideal schedule. */
+Trace *record_program(const FakeProgram *program, uint64_t seed);
+/* Its length in instructions of work, with a core for each thread. */
+uint64_t ideal_length(const FakeProgram *program);
+void fake_program_free(FakeProgram *program);
