@@ -44,7 +44,8 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
         if (PICTURES[request->picture].has_figures &&
             !(layout->summaries[i] = summary_new(excerpt->timeline, &excerpt->scope, false, task, error)))
             return false;
-        layout->displays[i].sync = request_side(request, i)->sync;
+        layout->displays[i].sync =
+            request->arrangement.marks_spinning ? request_side(request, i)->sync : NULL;
         layout->displays[i].difference = request->difference;
         layout->displays[i].notes = &request_side(request, i)->notes;
         display_arrange(&layout->displays[i], &request->arrangement,

@@ -34,7 +34,8 @@ bool request_needs_code(const ExportRequest *request) {
 AnalysisSet request_uses(const ExportRequest *request) {
     const AnalysisSet shown =
         shows_picture(request) ? PICTURES[request->picture].uses : request->format->uses;
-    return shown | (request_needs_code(request) ? BIT(ANALYSIS_CODE) : 0) |
+    return shown | (request->arrangement.marks_spinning ? BIT(ANALYSIS_SYNC) : 0) |
+           (request_needs_code(request) ? BIT(ANALYSIS_CODE) : 0) |
            (request->arrangement.lit || request->difference ? BIT(ANALYSIS_CAUSES) : 0);
 }
 
@@ -139,6 +140,7 @@ static void append_arrangement(const ExportRequest *request, Text *command) {
                 arrangement->followed ? arrangement->followed->label : NULL); /* a tid may recur */
     append_flag(command, "--dense", arrangement->dense);
     append_flag(command, "--collapse-gaps", arrangement->collapse_gaps);
+    append_flag(command, "--spinning", request->format && arrangement->marks_spinning);
     append_flag(command, "--shared-axis", arrangement->shared_axis);
     append_text(command, "--pin", request->pins);
     append_text(command, "--mark", arrangement->lit);

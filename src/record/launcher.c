@@ -62,7 +62,7 @@ static void add_count(Messages *command, const char *option, uint64_t count) {
 
 /* drrun starts only ELF files, so this does for a script what the kernel would. It also looks through env,
  * since the tracer cannot say what a program ran before it called exec. */
-static bool add_program(Messages *command, const char *name, Error *error) {
+static bool add_program(Messages *command, const char *name, const char *folder, Error *error) {
     enum { MOST_INTERPRETERS = 4, LINE_BYTES = 256 };
     const size_t first = command->count;
     char wanted[LINE_BYTES] = "";
@@ -78,9 +78,12 @@ static bool add_program(Messages *command, const char *name, Error *error) {
         const char *interpreter = strsep(&rest, " \t"), *argument = rest ? text_trim(rest) : "";
         const bool is_found_by_env = strcmp(path_name(interpreter), "env") == 0 && *argument &&
                                      !strpbrk(argument, " =") && *argument != '-';
-        const char *const words[] = {is_script ? path
-                                     : depth   ? wanted
-                                               : name,
+        /* drrun looks in the current folder before the PATH. */
+        const bool is_hidden =
+            access(depth ? wanted : name, F_OK) == 0 || strcmp(depth ? wanted : name, folder) == 0;
+        const char *const words[] = {is_script || is_hidden ? path
+                                     : depth                ? wanted
+                                                            : name,
                                      is_script && *argument && !is_found_by_env ? argument : NULL};
         for (size_t i = 0; i < COUNT_OF(words) && words[i]; i++) {
             add(command, words[i]);
@@ -114,7 +117,7 @@ bool tracer_command(const RecordRequest *request, const char *drrun, const char 
              at += strcspn(at, " "), at += strspn(at, " "))
             ARRAY_PUSH(command, memory_format("%.*s", (int)strcspn(at, " "), at));
     add(command, "--");
-    if (!add_program(command, request->program.at[0], error))
+    if (!add_program(command, request->program.at[0], folder, error))
         return false;
     for (size_t i = 1; i < request->program.count; i++)
         add(command, request->program.at[i]);

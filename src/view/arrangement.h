@@ -11,7 +11,7 @@ typedef struct {
     const char *lit;                   /* as for lighting_new(); or NULL */
     const bool *pins[ROWS_KIND_COUNT]; /* as in a Display */
     Colouring colouring;
-    bool dense, collapse_gaps;
+    bool dense, collapse_gaps, marks_spinning;
     bool shared_axis; /* when comparing; time is then to scale */
 } Arrangement;
 

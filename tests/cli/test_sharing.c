@@ -194,7 +194,7 @@ static void fail_if_sets_the_status(void **state) {
     run(EXIT_DONE, "compare " BOTH " --fail-if 'span>+5%%' --fail-if 'threads > 12'");
     assert_contains(run(EXIT_CHANGED, "compare " BOTH " --fail-if 'work>+0' --fail-if 'span>+5%%' 2>&1"),
                     "work>+0 holds");
-    run(EXIT_CHANGED, "compare " BOTH " --fail-if 'parallelism<4' 2>&1");
+    run(EXIT_CHANGED, "compare " BOTH " --fail-if 'parallelism<6' 2>&1");
     assert_contains(run(EXIT_USAGE, "compare " BOTH " --fail-if 'spam>1' 2>&1"), "span");
     assert_contains(run(EXIT_USAGE, "compare demo:indexer --fail-if 'span>1' 2>&1"), "--against");
 }

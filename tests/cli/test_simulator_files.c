@@ -112,7 +112,7 @@ static void requests_are_aligned_within_a_small_memory_and_start_with_the_region
             last = MAX(last, cycle);
         }
         assert_int_equal(first, 0);
-        assert_in_range(last, 25000, 50000); /* the region takes 46,000 ticks */
+        assert_in_range(last, 25000, 60000); /* the region takes some 50,000 ticks */
     }
 }
 

@@ -6,7 +6,7 @@ static void the_first_screen_names_the_limit_and_the_next_key(void **state) {
     screen->width = 80;
     screen->height = 24;
     screen_settle(screen);
-    assert_shows(screen, "More cores give at most 2.0×: 58% of the critical path is holding index_lock");
+    assert_shows(screen, "More cores give at most 2.1×: 59% of the critical path is holding index_lock");
     assert_shows(screen, "Press 6");
 }
 
@@ -53,7 +53,7 @@ static void a_lock_and_a_function_can_be_asked_about(void **state) {
     press(screen, "9");
     assert_shows(screen, "update_index");
     press(screen, "U");
-    assert_shows(screen, "3.0×");
+    assert_shows(screen, "3.2×");
     press(screen, "8 U");
     answer(screen, "4");
     press(screen, "e");

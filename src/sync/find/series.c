@@ -146,9 +146,11 @@ static void gate_needs(const Gater *gater, Needs needs) {
     const int64_t offset = MIN(MAX(low, 0), high);
     const bool is_unsure =
         offset < 0 && !gater->has_waited && !gater->series->one_each && gater->series->cause != CAUSE_BARRIER;
+    const double left_over = (double)(needs.givings - base) - slope * (double)needs.count;
     const bool is_irregular =
         !gater->series->one_each &&
-        (!is_whole || low > high + needs.tolerance || (offset < 0 && gater->series->cause == CAUSE_BARRIER));
+        (!is_whole || low > high + needs.tolerance || left_over > MAX(slope, (double)needs.tolerance + 1) ||
+         (offset < 0 && gater->series->cause == CAUSE_BARRIER));
     for (const Need *need = needs.at; need < needs.at + needs.count; need++) {
         const int64_t count =
             MAX(base + (int64_t)ceil(slope * (double)(need - needs.at + 1)) + offset, need->least);

@@ -70,6 +70,8 @@ static void plan_arrangement(const Planner *planner) {
         .dense = request_takes(request) & TAKES_DENSE && display->dense &&
                  (request->excerpt_count == 1 || planner->displays[1]->dense),
         .collapse_gaps = display->viewport.gaps && !shared_axis,
+        .marks_spinning = display_has_spins(display) ||
+                          (request->excerpt_count == 2 && display_has_spins(planner->displays[1])),
         .shared_axis = shared_axis,
     };
     Text pins = {0};
