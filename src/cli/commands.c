@@ -14,6 +14,7 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_LINKS] = {"links", "TRACE...", "Who started, woke and joined whom", run_links, 1},
     [COMMAND_LOCKS] = {"locks", "TRACE...", "Each lock: who holds it, and who waits", run_locks, 1},
     [COMMAND_PATH] = {"path", "TRACE...", "The critical path, and what a change would gain", run_path, 0},
+    [COMMAND_MEMORY] = {"memory", "TRACE...", "Cache misses, and lines that cores fight over", run_memory, 1},
     [COMMAND_REGIONS] = {"regions", "TRACE...", "A few weighted stretches that stand for the run",
                          run_regions, 1},
     [COMMAND_RECORDS] = {"records", "TRACE...", "One thread's instructions, accesses and markers",

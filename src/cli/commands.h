@@ -16,7 +16,7 @@ typedef struct {
 extern const CommandInfo COMMANDS[COMMAND_COUNT];
 
 CommandRun run_browse, run_info, run_stats, run_intervals, run_compare, run_sweep, run_functions, run_links,
-    run_locks, run_path, run_regions, run_records, run_export, run_index, run_record;
+    run_locks, run_path, run_memory, run_regions, run_records, run_export, run_index, run_record;
 
 /* Whether the viewer can be shown. */
 bool has_terminal(void);

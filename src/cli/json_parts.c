@@ -8,6 +8,11 @@ void json_put_number(json_t *object, const char *key, double value) {
     json_put(object, key, json_figure(value));
 }
 
+json_t *json_miss_totals(const Misses *misses) {
+    const MissTotals totals = miss_totals(misses);
+    return json_object_of(&MISS_TOTAL_TABLE, &totals);
+}
+
 json_t *json_excerpt(const Summary *summary) {
     const Schedule *schedule = summary->timeline->schedule;
     json_t *excerpt = json_object();
@@ -18,6 +23,8 @@ json_t *json_excerpt(const Summary *summary) {
     json_put(excerpt, "estimated", json_boolean(summary->stats->estimated));
     const Figures total = figures_of(&summary->stats->total);
     json_put(excerpt, "total", json_object_of(&FIGURE_TABLE, &total));
+    if (summary->misses)
+        json_put(excerpt, "memory", json_miss_totals(summary->misses));
     return excerpt;
 }
 
@@ -29,6 +36,6 @@ json_t *json_put_verdict(json_t *object, const Causes *causes) {
     json_put(object, "no_forecast",
              causes->sync->no_forecast ? json_string(causes->sync->no_forecast) : json_null());
     json_put(object, "missing", json_messages(&causes->missing));
-    json_put(object, "leaves_out", json_string(FORECAST_LEAVES_OUT));
+    json_put(object, "leaves_out", json_string(forecast_leaves_out(causes)));
     return object;
 }

@@ -147,6 +147,11 @@ static bool read_cache(const OptionInfo *option, const char *text, Options *opti
     return cache_shape_parse(text, &options->request.cache, error);
 }
 
+static bool read_machine(const OptionInfo *option, const char *text, Options *options, Error *error) {
+    (void)option;
+    return machine_parse(text, &options->machine, error);
+}
+
 static bool read_view(const OptionInfo *option, const char *text, Options *options, Error *error) {
     (void)option;
     const char *words[PICTURE_COUNT + 1] = {0};
@@ -162,9 +167,11 @@ static bool read_view(const OptionInfo *option, const char *text, Options *optio
 #define PICTURING (BIT(COMMAND_BROWSE) | BIT(COMMAND_EXPORT))
 #define SCOPED                                                                                               \
     (PICTURING | BIT(COMMAND_STATS) | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) |                        \
-     BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS) | BIT(COMMAND_REGIONS))
+     BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS) | BIT(COMMAND_MEMORY) |                \
+     BIT(COMMAND_REGIONS))
 #define DRAWING (BIT(COMMAND_EXPORT) | BIT(COMMAND_SWEEP))
 #define FORECASTING (PICTURING | BIT(COMMAND_SWEEP) | BIT(COMMAND_PATH))
+#define COUNTING_MISSES (DRAWING | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) | BIT(COMMAND_FUNCTIONS))
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
 
 const OptionInfo OPTIONS[OPTION_COUNT] = {
@@ -214,12 +221,24 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_VARY] = {"vary", "KNOB=LIST", "Values to try, such as quantum=100K,1M; repeat it for a grid",
                      BIT(COMMAND_SWEEP), .read = add_text, AT(varied), .repeats = true},
     [OPTION_FIT] = {"fit", NULL, "Find the knobs most like the recorded schedule", BIT(COMMAND_SWEEP)},
+    [OPTION_CHART] = {"chart", "COLUMN", "Chart this column, such as migrations", BIT(COMMAND_SWEEP),
+                      .read = read_text, AT(charted)},
     [OPTION_WITHOUT_LOCK] = {"without-lock", "NAME", "Forecast as if nobody waited for this lock",
                              FORECASTING, .read = add_text, AT(request.changes.without_locks),
                              .repeats = true, .needs = TAKES_WHAT_IF},
     [OPTION_FASTER] = {"faster", "FUNCTION:N", "Forecast as if this function were N times as fast",
                        FORECASTING, .read = add_text, AT(request.changes.faster), .repeats = true,
                        .needs = TAKES_WHAT_IF},
+    [OPTION_PAD] = {"pad", "VARIABLE", "Forecast as if this variable had no false sharing", FORECASTING,
+                    .read = add_text, AT(request.changes.padded), .repeats = true, .needs = TAKES_WHAT_IF},
+    [OPTION_MEMORY] = {"memory", NULL, "Count cache misses too, which reads the trace again", COUNTING_MISSES,
+                       .needs = TAKES_MISSES},
+    [OPTION_MACHINE] = {"machine", "CACHES", "host, or levels such as l1d=32K:8,ll=8M:16",
+                        COUNTING_MISSES | FORECASTING | BIT(COMMAND_STATS) | BIT(COMMAND_MEMORY) |
+                            BIT(COMMAND_REGIONS),
+                        .read = read_machine, .needs = TAKES_MACHINE | TAKES_MISSES},
+    [OPTION_TABLE] = {"table", "NAME", "One part in full: functions, variables, sharing, curve, ...",
+                      BIT(COMMAND_MEMORY), .read = read_word, AT(memory_part), .words = MEMORY_PART_WORDS},
     [OPTION_THREAD] = {"thread", "TID", "The thread to list", BIT(COMMAND_RECORDS), .read = read_text,
                        AT(thread)},
     [OPTION_FROM_INSTR] = {"from-instr", "N", "First instruction listed, counted from 1",
@@ -247,7 +266,7 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
                      .read = read_text, AT(sort), .needs = TAKES_ARRANGEMENT},
     [OPTION_FOLLOW] = {"follow", "TID", "Follow a thread, dimming the rest", PICTURING, .read = read_text,
                        AT(follow), .needs = TAKES_ARRANGEMENT},
-    [OPTION_COLOR_BY] = {"color-by", "NAME", "Colour slices by thread, function or module", PICTURING,
+    [OPTION_COLOR_BY] = {"color-by", "NAME", "Colour slices by thread, function, module or misses", PICTURING,
                          .read = read_word, AT(request.arrangement.colouring), .words = COLOURING_WORDS,
                          .needs = TAKES_ARRANGEMENT},
     [OPTION_MARK] = {"mark", "NAME", "Light the critical 'path' or a lock, dimming the rest", PICTURING,

@@ -216,6 +216,7 @@ void options_free(Options *options) {
     ARRAY_FREE(&options->recording.tracer_options);
     ARRAY_FREE(&options->request.changes.without_locks);
     ARRAY_FREE(&options->request.changes.faster);
+    ARRAY_FREE(&options->request.changes.padded);
     ARRAY_FREE(&options->cores);
     ARRAY_FREE(&options->cpus);
     ARRAY_FREE(&options->threads);

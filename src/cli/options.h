@@ -17,6 +17,7 @@ typedef enum {
     COMMAND_LINKS,
     COMMAND_LOCKS,
     COMMAND_PATH,
+    COMMAND_MEMORY,
     COMMAND_REGIONS,
     COMMAND_RECORDS,
     COMMAND_EXPORT,
@@ -47,8 +48,13 @@ typedef enum {
     OPTION_CORES,
     OPTION_VARY,
     OPTION_FIT,
+    OPTION_CHART,
     OPTION_WITHOUT_LOCK,
     OPTION_FASTER,
+    OPTION_PAD,
+    OPTION_MEMORY,
+    OPTION_MACHINE,
+    OPTION_TABLE,
     OPTION_THREAD,
     OPTION_FROM_INSTR,
     OPTION_HOW_MANY,
@@ -137,7 +143,9 @@ struct Options {
     Words binaries, varied, tests;
     Moment from[2], to[2]; /* for the first and the second schedule */
     Text cpus, threads, pins;
-    const char *thread, *sort, *follow, *listed_function, *cache_folder;
+    const char *thread, *sort, *follow, *listed_function, *cache_folder, *charted;
+    Machine machine;
+    MemoryPart memory_part;
     uint64_t microseconds, instr_count, from_instr, count;
     Numbers cores;
     int jobs;
@@ -149,6 +157,10 @@ struct Options {
 
 static inline bool option_given(const Options *options, OptionId id) {
     return options->given[id] != NULL;
+}
+
+static inline bool options_count_misses(const Options *options) {
+    return option_given(options, OPTION_MEMORY) || option_given(options, OPTION_MACHINE);
 }
 
 /* Sets `*place` to that of the text among the words, which end with NULL. */

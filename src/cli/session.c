@@ -105,10 +105,12 @@ bool session_sources(Session *session, Source sources[SIDES]) {
     const SearchFolders binaries = {options->binaries.at, options->binaries.count};
     sources[BEFORE] = (Source){{session->paths.at, count, session->cache_folder,
                                 .any_runs = COMMANDS[options->command].ignores_times, .binaries = binaries},
-                               options->paths.at};
+                               options->paths.at,
+                               options->machine};
     sources[AFTER] = (Source){
         {session->paths.at + count, options->against.count, session->cache_folder, .binaries = binaries},
-        options->against.at};
+        options->against.at,
+        options->machine};
     return true;
 }
 
@@ -125,10 +127,10 @@ static bool load(Session *session, Opened *opened, const Source *source) {
 }
 
 static bool find_difference(Session *session) {
-    if (!session_need(session, BIT(ANALYSIS_CAUSES)))
+    if (!session_need(session, BIT(ANALYSIS_TIMING)))
         return false;
-    session->difference =
-        difference_new(session->opened.causes, session->against.causes, session->against.trace);
+    session->difference = difference_new(opened_causes(&session->opened), opened_causes(&session->against),
+                                         session->against.trace);
     session->partners = partners_of(session->difference, BEFORE, session->threads);
     session_warn_all(session, &session->difference->caveats);
     return true;
@@ -244,13 +246,30 @@ bool session_schedule(Session *session, size_t count) {
     return set_scopes(session);
 }
 
+Misses *session_misses(Session *session, size_t nth, MissRequest request, const Scope *scope) {
+    if (request.in_full && !why_no_references(session->opened.trace) &&
+        !session_need(session, BIT(ANALYSIS_CODE)))
+        return NULL;
+    request.timeline = session->timelines[nth];
+    request.machine = opened_machine(&session->opened);
+    request.code = request.in_full ? session->opened.code : NULL;
+    request.exact = request.exact ? request.exact : &(InstrRanges){0};
+    Misses *misses = misses_of_scope(&request, scope, &session->task, &session->error);
+    Messages caveats = {0};
+    if (misses)
+        misses_caveats(misses, &caveats);
+    session_warn_all(session, &caveats);
+    messages_free(&caveats);
+    return misses;
+}
+
 bool session_summarise(Session *session, bool in_full) {
-    if (in_full && !session_need(session, BIT(ANALYSIS_CAUSES)))
+    if (in_full && !session_need(session, BIT(ANALYSIS_TIMING)))
         return false;
     for (size_t i = 0; i < session->excerpt_count; i++) {
         const Excerpt *excerpt = &session->excerpts[i];
         session->summaries[i] =
-            in_full ? summary_in_full(excerpt->timeline, &excerpt->scope, session->opened.causes,
+            in_full ? summary_in_full(excerpt->timeline, &excerpt->scope, opened_causes(&session->opened),
                                       &session->task, &session->error)
                     : summary_new(excerpt->timeline, &excerpt->scope, false, &session->task, &session->error);
         if (!session->summaries[i])

@@ -50,6 +50,9 @@ bool session_require_code(Session *session);
  * recorded schedule; with none, the second is the standard synthetic one. With --against, they are one
  * schedule of each trace. */
 bool session_schedule(Session *session, size_t count);
+/* Simulates the nth excerpt's schedule, and warns of the caveats. It fills in the request's timeline, machine
+ * and code. The caller frees the result; NULL on failure. */
+Misses *session_misses(Session *session, size_t nth, MissRequest request, const Scope *scope);
 /* If `in_full`, with the causes. */
 bool session_summarise(Session *session, bool in_full);
 

@@ -111,6 +111,6 @@ const ExportFormat BUNDLE_FORMAT = {"bundle",
                                     .write = write_bundle,
                                     .binary = true,
                                     .takes = TAKES_EXCERPT | TAKES_ANONYMOUS,
-                                    .uses = BIT(ANALYSIS_CAUSES),
+                                    .uses = BIT(ANALYSIS_TIMING),
                                     .keeps_all = true,
                                     .has_notes = true};

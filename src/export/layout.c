@@ -37,6 +37,11 @@ bool layout_set(PictureLayout *layout, const ExportRequest *request, Task *task,
             excerpt->scope = display_scope(&layout->displays[i]);
         if (request_needs_code(request) && !add_code(layout, i, request, task, error))
             return false;
+        if (request->arrangement.colouring == COLOUR_BY_MISSES &&
+            !(layout->displays[i].misses = layout->misses[i] =
+                  misses_of_scope(&(MissRequest){excerpt->timeline, opened_machine(&request->opened)},
+                                  &(Scope){timeline_whole(excerpt->timeline)}, task, error)))
+            return false;
         if (request->arrangement.lit &&
             !(layout->displays[i].lighting = layout->lightings[i] = lighting_new(
                   excerpt->timeline, request_side(request, i)->causes, request->arrangement.lit, error)))
@@ -60,6 +65,7 @@ void layout_free(PictureLayout *layout) {
         summary_free(layout->summaries[i]);
         detail_free(layout->details[i]);
         lighting_free(layout->lightings[i]);
+        misses_free(layout->misses[i]);
     }
     profile_free(layout->profile);
 }

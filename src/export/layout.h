@@ -11,6 +11,7 @@ typedef struct {
     Detail *details[2];    /* these are NULL unless the picture shows code */
     Profile *profile;
     Lighting *lightings[2];
+    Misses *misses[2];
 } PictureLayout;
 
 /* False if cancelled. `layout` is to be freed either way. */

@@ -4,6 +4,7 @@
 #include "model/causes/order.h"
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/explain.h"
+#include "model/timeline/instr_ranges.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,6 +21,7 @@ enum {
 };
 enum { TRACK_UUID = 1, TRACK_THREAD = 4, TRACK_THREAD_PID = 1, TRACK_THREAD_TID = 2 };
 enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, TYPE_BEGIN = 1, TYPE_END = 2, TYPE_INSTANT = 3 };
+enum { TRACK_NAME = 2, TRACK_PARENT = 5, TRACK_COUNTER = 8, EVENT_COUNTER_VALUE = 30, TYPE_COUNTER = 4 };
 enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2 };
 enum { FTRACE_TIMESTAMP = 1, FTRACE_PID = 2, FTRACE_SWITCH = 4, FTRACE_WAKING = 20 };
 enum { SWITCH_PREV = 1, SWITCH_PREV_STATE = 4, SWITCH_NEXT = 5 }; /* each task is comm, pid and prio */
@@ -278,6 +280,65 @@ static void write_track_event(Encoder *encoder, ThreadId thread, int64_t ns, uin
     ARRAY_FREE(&printable);
 }
 
+/* A counter of one of a thread's kinds of miss, per million instructions, in even steps of time. */
+static void write_counter(Encoder *encoder, const Excerpt *excerpt, const Misses *misses, ThreadId thread,
+                          size_t count, const char *name) {
+    enum { STEPS = 500 };
+    const uint64_t track = (count + 1) << 32 | tid_of(encoder, thread);
+    const Range range = excerpt->scope.range;
+    InstrRanges ranges = {0};
+    put_number(&encoder->body, TRACK_UUID, track);
+    put_number(&encoder->body, TRACK_PARENT, tid_of(encoder, thread));
+    put_string(&encoder->body, TRACK_NAME, name);
+    put_string(&encoder->body, TRACK_COUNTER, "");
+    write_packet(encoder, PACKET_TRACK);
+    for (uint64_t step = 0, latest = 0; step <= STEPS; step++) {
+        const Range time = {range.start + (Time)scale_by((uint64_t)range_length(range), step, STEPS),
+                            range.start +
+                                (Time)scale_by((uint64_t)range_length(range), MIN(step + 1, STEPS), STEPS)};
+        MissCounts sum = {{0}};
+        ranges.count = 0;
+        scope_instr_ranges(excerpt->timeline, &(Scope){time, excerpt->scope.cpus}, thread, &ranges);
+        ARRAY_EACH (instrs, &ranges) {
+            const MissCounts counts = misses_between(misses, *instrs);
+            miss_counts_add(&sum, &counts);
+        }
+        const uint64_t value = (uint64_t)round(1000 * per_thousand(sum.at[count], sum.instrs));
+        if (value == latest)
+            continue;
+        put_number(&encoder->body, EVENT_TYPE, TYPE_COUNTER);
+        put_number(&encoder->body, EVENT_TRACK, track);
+        put_number(&encoder->body, EVENT_COUNTER_VALUE, latest = value);
+        put_number(&encoder->packet, PACKET_TIMESTAMP,
+                   (uint64_t)to_ns(excerpt->timeline->schedule->clock, time.start));
+        put_number(&encoder->packet, PACKET_SEQUENCE, 1);
+        write_packet(encoder, PACKET_TRACK_EVENT);
+    }
+    ARRAY_FREE(&ranges);
+}
+
+static bool write_misses(Encoder *encoder, const Excerpt *excerpt) {
+    static const struct {
+        size_t offset;
+        const char *name;
+    } KINDS[] = {{offsetof(MissCounts, l1d), "L1D misses per M instrs"},
+                 {offsetof(MissCounts, ll), "LL misses per M instrs"},
+                 {offsetof(MissCounts, transfers), "transfers per M instrs"}};
+    const ExportJob *job = encoder->job;
+    Misses *misses = misses_of_scope(&(MissRequest){excerpt->timeline, opened_machine(&job->request->opened)},
+                                     &excerpt->scope, job->task, job->error);
+    for (ThreadId thread = 0; misses && thread < misses->trace->threads.count; thread++) {
+        if (!scope_has_thread(&excerpt->scope, thread))
+            continue;
+        write_track(encoder, thread);
+        for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+            write_counter(encoder, excerpt, misses, thread, KINDS[i].offset / sizeof(uint64_t),
+                          KINDS[i].name);
+    }
+    misses_free(misses);
+    return misses != NULL;
+}
+
 static bool write_functions(Encoder *encoder, const Excerpt *excerpt) {
     const ExportJob *job = encoder->job;
     const Code *code = job->request->opened.code;
@@ -362,7 +423,8 @@ static bool write_perfetto(const ExportJob *job) {
         }
         write_notes(&encoder, excerpt);
         write_caveats(&encoder, excerpt);
-        ok = !request->opened.code || write_functions(&encoder, excerpt);
+        ok = (!request->opened.code || write_functions(&encoder, excerpt)) &&
+             (!request->counts_misses || write_misses(&encoder, excerpt));
     }
     Bytes *const messages[] = {&encoder.trace, &encoder.packet, &encoder.body, &encoder.item,
                                &encoder.detail};
@@ -381,7 +443,7 @@ const ExportFormat PERFETTO_FORMAT = {"perfetto",
                                       .other_endings = {".perfetto-trace", ".pb"},
                                       .write = write_perfetto,
                                       .binary = true,
-                                      .takes = TAKES_EXCERPT | TAKES_TWO_SCHEDULES,
+                                      .takes = TAKES_EXCERPT | TAKES_TWO_SCHEDULES | TAKES_MISSES,
                                       .uses = BIT(ANALYSIS_SYNC),
                                       .does_without = true,
                                       .has_notes = true};

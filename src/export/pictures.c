@@ -7,6 +7,7 @@
 #include "view/pictures.h"
 #include "view/reports/causes.h"
 #include "view/reports/difference.h"
+#include "view/reports/memory.h"
 #include "view/reports/profile.h"
 #include "view/reports/reports.h"
 #include "view/table.h"
@@ -94,8 +95,8 @@ static bool fill_code(Page *page, const ExportJob *job) {
 
 static Summary *summary_of(const ExportJob *job) {
     const ExportRequest *request = job->request;
-    return summary_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope, request->opened.causes,
-                           job->task, job->error);
+    return summary_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
+                           opened_causes(&request->opened), job->task, job->error);
 }
 
 static bool fill_stats(Page *page, const ExportJob *job) {
@@ -125,6 +126,20 @@ static bool fill_locks(Page *page, const ExportJob *job) {
     const Excerpt *excerpt = &job->request->excerpts[0];
     report_locks(page, job->request->opened.causes, excerpt->timeline, &excerpt->scope, true);
     return true;
+}
+
+static bool fill_memory(Page *page, const ExportJob *job) {
+    const Opened *opened = &job->request->opened;
+    const Excerpt *excerpt = &job->request->excerpts[0];
+    const Misses *kept = opened->trace->bundle_of ? opened->wide_run->misses : NULL;
+    Misses *own =
+        kept ? NULL
+             : misses_of_scope(&(MissRequest){excerpt->timeline, opened_machine(opened), opened->code, true},
+                               &excerpt->scope, job->task, job->error);
+    if (kept || own)
+        report_memory(page, kept ? kept : own, MEMORY_PART_COUNT);
+    misses_free(own);
+    return kept || own;
 }
 
 static bool fill_notes(Page *page, const ExportJob *job) {
@@ -183,7 +198,7 @@ const Forecast *job_forecast(const ExportJob *job, Forecast **made) {
     const ExportRequest *request = job->request;
     *made = request->forecast
                 ? NULL
-                : forecast_in_full(request->opened.causes, &request->changes, job->task, job->error);
+                : forecast_in_full(opened_causes(&request->opened), &request->changes, job->task, job->error);
     return request->forecast ? request->forecast : *made;
 }
 
@@ -208,13 +223,14 @@ const Picture PICTURES[PICTURE_COUNT] = {
                          fill_compare, draw_lanes_figure, .has_figures = true},
     [PICTURE_CODE] = {"code", AS_LANES | TAKES_TWO_TRACES, BIT(ANALYSIS_CODE), fill_code, draw_lanes_figure,
                       .needs_code = true},
-    [PICTURE_STATS] = {"stats", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_stats, draw_text_figure},
+    [PICTURE_STATS] = {"stats", TAKES_EXCERPT, BIT(ANALYSIS_TIMING), fill_stats, draw_text_figure},
     [PICTURE_INTERVALS] = {"intervals", TAKES_EXCERPT | TAKES_INTERVALS | TAKES_TITLE | TAKES_HEIGHT,
                            BIT(ANALYSIS_CODE), fill_intervals, draw_intervals_figure},
-    [PICTURE_FINDINGS] = {"findings", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_findings, draw_text_figure},
+    [PICTURE_FINDINGS] = {"findings", TAKES_EXCERPT, BIT(ANALYSIS_TIMING), fill_findings, draw_text_figure},
     [PICTURE_TRACE] = {"trace", 0, 0, fill_trace, draw_text_figure},
     [PICTURE_LOCKS] = {"locks", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_locks, draw_text_figure},
-    [PICTURE_FORECAST] = {"forecast", TAKES_WHAT_IF | TAKES_FIGURE_STYLE, BIT(ANALYSIS_CAUSES), fill_forecast,
+    [PICTURE_MEMORY] = {"memory", TAKES_EXCERPT, BIT(ANALYSIS_CODE), fill_memory, draw_text_figure},
+    [PICTURE_FORECAST] = {"forecast", TAKES_WHAT_IF | TAKES_FIGURE_STYLE, BIT(ANALYSIS_TIMING), fill_forecast,
                           draw_forecast_figure},
     [PICTURE_NOTES] = {"notes", TAKES_EXCERPT, 0, fill_notes, draw_text_figure},
 };

@@ -17,17 +17,26 @@ static bool shows_picture(const ExportRequest *request) {
     return !request->format || (request->format->takes & TAKES_VIEW && !request->screen);
 }
 
+bool request_shows_misses(const ExportRequest *request) {
+    return shows_picture(request) &&
+           (request->picture == PICTURE_MEMORY || request->arrangement.colouring == COLOUR_BY_MISSES);
+}
+
 Settings request_takes(const ExportRequest *request) {
     const Settings of_format =
         request->format ? request->format->takes : (TAKES_WHAT_PICTURES_DO & ~TAKES_WIDTH) | TAKES_DENSE;
-    return shows_picture(request)
-               ? of_format & (PICTURES[request->picture].takes | TAKES_VIEW | TAKES_WIDTH | TAKES_TITLE)
-               : of_format;
+    const bool simulates =
+        !request->format || request_uses(request) & BIT(ANALYSIS_TIMING) || request_shows_misses(request);
+    return (simulates ? TAKES_MACHINE : 0) |
+           (request->counts_misses && request->picture == PICTURE_FORECAST ? TAKES_MISSES : 0) |
+           (shows_picture(request)
+                ? of_format & (PICTURES[request->picture].takes | TAKES_VIEW | TAKES_WIDTH | TAKES_TITLE)
+                : of_format);
 }
 
 bool request_needs_code(const ExportRequest *request) {
     return shows_picture(request)
-               ? PICTURES[request->picture].needs_code || request->arrangement.colouring != COLOUR_BY_THREAD
+               ? PICTURES[request->picture].needs_code || colouring_needs_code(request->arrangement.colouring)
                : request->format->needs_code;
 }
 
@@ -36,7 +45,8 @@ AnalysisSet request_uses(const ExportRequest *request) {
         shows_picture(request) ? PICTURES[request->picture].uses : request->format->uses;
     return shown | (request->arrangement.marks_spinning ? BIT(ANALYSIS_SYNC) : 0) |
            (request_needs_code(request) ? BIT(ANALYSIS_CODE) : 0) |
-           (request->arrangement.lit || request->difference ? BIT(ANALYSIS_CAUSES) : 0);
+           (request->arrangement.lit ? BIT(ANALYSIS_CAUSES) : 0) |
+           (request->difference ? BIT(ANALYSIS_TIMING) : 0);
 }
 
 void request_caveats(const ExportRequest *request, Messages *caveats) {
@@ -44,6 +54,10 @@ void request_caveats(const ExportRequest *request, Messages *caveats) {
     const size_t scheduled = request_takes(request) & TAKES_SCHEDULE ? request->excerpt_count : 0;
     for (size_t i = 0; i < scheduled; i++) {
         schedule_caveats(request->excerpts[i].timeline->schedule, caveats);
+        if ((request_shows_misses(request) || request->counts_misses) && !request_trace(request)->bundle_of)
+            misses_caveats(
+                &(Misses){.order_is_estimated = order_is_estimated(request->excerpts[i].timeline->schedule)},
+                caveats);
         used |= request->excerpts[i].timeline->schedule->sync ? BIT(ANALYSIS_SYNC) : 0;
     }
     opened_caveats(&request->opened, used, caveats);
@@ -167,6 +181,12 @@ void request_command(const ExportRequest *request, Text *command) {
         append_text(command, "--without-lock", *name);
     ARRAY_EACH (speedup, &request->changes.faster)
         append_text(command, "--faster", *speedup);
+    ARRAY_EACH (name, &request->changes.padded)
+        append_text(command, "--pad", *name);
+    if (takes & (TAKES_MACHINE | TAKES_MISSES) && request->opened.source.machine.ipc > 0) {
+        text_append(command, " --machine ");
+        machine_describe(&request->opened.source.machine, command);
+    }
     append_count(command, "--instr-count", request->roi.region_instrs);
     append_count(command, "--region", request->roi.region);
     if (!request->format)

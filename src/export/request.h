@@ -22,6 +22,7 @@ typedef enum {
     PICTURE_FINDINGS,
     PICTURE_TRACE,
     PICTURE_LOCKS,
+    PICTURE_MEMORY,
     PICTURE_FORECAST,
     PICTURE_NOTES,
     PICTURE_COUNT
@@ -49,6 +50,8 @@ typedef enum {
     TAKES_CACHE = 1 << 16,
     TAKES_ANONYMOUS = 1 << 17,
     TAKES_INLINED = 1 << 18,
+    TAKES_MACHINE = 1 << 19,
+    TAKES_MISSES = 1 << 20, /* on request, and then a machine too */
 
     TAKES_EXCERPT = TAKES_SCHEDULE | TAKES_SCOPE,
     TAKES_FIGURE_STYLE = TAKES_TITLE | TAKES_HEIGHT | TAKES_LEGEND,
@@ -79,15 +82,6 @@ typedef struct {
 /* When comparing, it is enough that one of the two has some of the chosen CPUs. */
 bool excerpts_have_lanes(const Excerpt *excerpts, size_t count);
 
-/* With lines of 64 bytes. None when zeroed. */
-typedef struct {
-    uint64_t bytes;
-    uint32_t ways;
-} CacheShape;
-
-/* "32K,8". The size counts in 1024s. */
-bool cache_shape_parse(const char *text, CacheShape *shape, Error *error);
-
 typedef struct ExportFormat ExportFormat;
 
 /* It owns nothing. */
@@ -116,7 +110,7 @@ typedef struct {
     FigureStyle style;
     RoiRequest roi;
     CacheShape cache;
-    bool per_core, anonymous, inlined;
+    bool per_core, anonymous, inlined, counts_misses;
 } ExportRequest;
 
 static inline const Trace *request_trace(const ExportRequest *request) {
@@ -132,6 +126,8 @@ static inline const Opened *request_side(const ExportRequest *request, size_t nt
 Settings request_takes(const ExportRequest *request);
 /* The analyses that it shows, where the trace can give them. */
 AnalysisSet request_uses(const ExportRequest *request);
+/* Whether its picture simulates its own schedule's caches. */
+bool request_shows_misses(const ExportRequest *request);
 /* Whether it shows nothing without the code. */
 bool request_needs_code(const ExportRequest *request);
 /* Adds all that a reader of the result has to know. */

@@ -8,38 +8,19 @@
 #include "base/sort.h"
 #include "export/hex.h"
 #include "export/simulator_files.h"
+#include "export/stl_misses.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096, LINE_BYTES = 64, DIRTY = 1, VALID = 2, MOST_WAYS = 1024 };
-
-bool cache_shape_parse(const char *text, CacheShape *shape, Error *error) {
-    static const char UNITS[] = "KMG";
-    char *end = NULL;
-    const double number = strspn(text, "0123456789.") ? strtod(text, &end) : 0;
-    const char *unit = number > 0 && *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
-    const double size = unit ? ldexp(number, 10 * (int)(unit - UNITS + 1)) : number;
-    const uint64_t bytes = size >= 1 && size <= 0x1p32 && size == floor(size) ? (uint64_t)size : 0;
-    const char *comma = bytes ? end + (unit != NULL) + strspn(end + (unit != NULL), "iBb ") : "";
-    uint64_t ways = 0;
-    if (*comma != ',' || !parse_count(comma + 1 + strspn(comma + 1, " "), &ways) || ways < 1 ||
-        ways > MOST_WAYS || bytes % (ways * LINE_BYTES))
-        return FAIL_USAGE(
-            error,
-            "'%s' is not a size and its ways, as in 32K,8; the size is at most 4G, and a multiple of 64 bytes for each way. For the index cache, see --cache-dir",
-            text);
-    *shape = (CacheShape){bytes, (uint32_t)ways};
-    return true;
-}
+enum { PAGE_BYTES = 4096 };
 
 /* What the files of one export share. */
 typedef struct {
     SimulatorFiles files;
     uint32_t *processes; /* by thread */
     Time start;          /* of the region, without its warm-up */
+    MissSpool *spool;    /* with a cache; or NULL */
     bool is_surveying;
     pthread_mutex_t lock;
     uint64_t first_cycle; /* of any request, since `start` */
@@ -49,30 +30,20 @@ typedef struct {
 
 /* One file's. */
 typedef struct {
-    uint64_t
-        *lines; /* set by set, the latest used first: each an address with flags in its low bits. Or NULL */
-    uint64_t sets, ways;
     uint64_t next_cycle;
     uint64_t page, frame; /* of the latest request; the page plus 1 */
-    bool silent;          /* it only warms the cache */
+    bool silent;          /* in the warm-up */
     Map pages;            /* that the survey has seen, with the cycle of its first request */
     uint64_t first_cycle;
 } Requester;
 
 /* Processes share no memory, so from here on an address has its process in the bits that carry nothing. */
 static uint64_t address_of(const Part *part, const PassPlace *place, const Record *record) {
-    const uint64_t process = ((const Export *)part->format)->processes[place->range->thread];
-    return address_untagged(place->thread->architecture, record_value(record)) ^ process << 48;
+    const uint32_t process = ((const Export *)part->format)->processes[place->range->thread];
+    return word_key(process, address_untagged(place->thread->architecture, record_value(record)));
 }
 
 /* Requests */
-
-static void begin(Part *part) {
-    const CacheShape shape = part->job->request->cache;
-    if (shape.bytes)
-        *(Requester *)part->state = (Requester){NEW(uint64_t, shape.bytes / LINE_BYTES),
-                                                shape.bytes / LINE_BYTES / shape.ways, shape.ways};
-}
 
 /* In ticks, a cycle is a tick of the schedule. Recorded time is mostly the tracer's, so there it is an
  * instruction. */
@@ -102,26 +73,25 @@ static void request(Part *part, Requester *requester, bool writes, uint64_t addr
         return;
     char *at = put_decimal(part_make_room(part, part->at), cycle - export->first_cycle);
     at = put_hex(stpcpy(at, writes ? ":\twrite\t0x" : ":\tread\t0x"),
-                 (requester->frame - 1) * PAGE_BYTES + address % PAGE_BYTES / LINE_BYTES * LINE_BYTES);
+                 (requester->frame - 1) * PAGE_BYTES +
+                     address % PAGE_BYTES / CACHE_LINE_BYTES * CACHE_LINE_BYTES);
     *at = '\n';
     part->at = at + 1;
     part->records++;
 }
 
-/* Least recently used, with write-back, and a store fetches its line too. */
-static void touch_line(Part *part, Requester *requester, bool writes, uint64_t line) {
-    uint64_t *set = &requester->lines[line % requester->sets * requester->ways], way = 0;
-    const uint64_t wanted = line * LINE_BYTES | VALID;
-    while (way + 1 < requester->ways && (set[way] & ~(uint64_t)DIRTY) != wanted)
-        way++;
-    const bool hits = (set[way] & ~(uint64_t)DIRTY) == wanted;
-    if (!hits)
-        request(part, requester, false, line * LINE_BYTES);
-    if (!hits && set[way] & DIRTY)
-        request(part, requester, true, set[way] / LINE_BYTES * LINE_BYTES);
-    const uint64_t latest = (hits ? set[way] : wanted) | writes;
-    memmove(set + 1, set, way * sizeof *set);
-    set[0] = latest;
+static void request_miss(void *context, SpooledMiss miss) {
+    Part *part = context;
+    Requester *requester = part->state;
+    requester->next_cycle = miss.cycle + 1;
+    request(part, requester, miss.address % 2, miss.address);
+}
+
+/* With a cache, a part has no records to read, and its requests come from the spool. */
+static void request_misses(Part *part) {
+    const Export *export = (const Export *)part->format;
+    if (export->spool)
+        spool_play(export->spool, (size_t)(part - export->files.parts.at), request_miss, part);
 }
 
 static bool take(void *context, const PassPlace *place, const Record *records, size_t count) {
@@ -129,14 +99,8 @@ static bool take(void *context, const PassPlace *place, const Record *records, s
     Requester *requester = part->state;
     for (const Record *record = records; record < records + count; record++) {
         requester->next_cycle += record_is_instruction(record) && !requester->silent;
-        if (record->type > RECORD_STORE)
-            continue;
-        const uint64_t address = address_of(part, place, record);
-        if (!requester->lines)
-            request(part, requester, record->type == RECORD_STORE, address);
-        for (uint64_t offset = 0; requester->lines && offset < address % LINE_BYTES + MAX(record->size, 1U);
-             offset += LINE_BYTES)
-            touch_line(part, requester, record->type == RECORD_STORE, (address + offset) / LINE_BYTES);
+        if (record->type <= RECORD_STORE)
+            request(part, requester, record->type == RECORD_STORE, address_of(part, place, record));
     }
     return ((const Export *)part->format)->is_surveying || part_goes_on(part);
 }
@@ -145,7 +109,6 @@ static void end(Part *part) {
     Requester *requester = part->state;
     part->is_dropped = part->records == 0;
     ((Export *)part->format)->long_files += requester->next_cycle > UINT32_MAX;
-    free(requester->lines);
 }
 
 /* The survey */
@@ -153,7 +116,7 @@ static void end(Part *part) {
 static bool begin_survey(void *context, Error *error) {
     (void)error;
     ((Part *)context)->state = NEW(Requester, 1);
-    begin(context);
+    request_misses(context);
     return true;
 }
 
@@ -169,23 +132,18 @@ static bool end_survey(void *context, Error *error) {
         export->first_cycle = MIN(export->first_cycle, requester->first_cycle);
     pthread_mutex_unlock(&export->lock);
     map_free(&requester->pages);
-    free(requester->lines);
+
     free(requester);
     return true;
 }
 
 static bool survey(Export *export, const ExportJob *job) {
     const Trace *trace = request_trace(job->request);
-    Map numbers = {0};
-    export->processes = NEW(uint32_t, trace->threads.count);
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        uint64_t *number = map_at(&numbers, data_key(&trace->threads.at[id], 0));
-        *number = *number ? *number : numbers.count;
-        export->processes[id] = (uint32_t)(*number - 1);
-    }
-    map_free(&numbers);
+    export->processes = number_processes(trace);
     ARRAY_EACH (piece, &export->files.roi.pieces)
         export->start = piece->warms ? export->start : MIN(export->start, piece->start);
+    if (job->request->cache.bytes && !(export->spool = spool_misses(&export->files, export->start)))
+        return false;
     export->is_surveying = true;
     if (!parts_survey(job, &export->files.parts, &export->files.format,
                       &(Visitor){begin_survey, enter, take, end_survey}))
@@ -238,17 +196,19 @@ static void tell_of_requests(const ExportJob *job, const Export *export) {
 }
 
 static bool write_stl(const ExportJob *job) {
-    Export export = {{{"Writing requests", sizeof(Requester), begin, enter, take, end}},
+    Export export = {{{"Writing requests", sizeof(Requester), request_misses, enter, take, end}},
                      .start = INT64_MAX,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .first_cycle = UINT64_MAX};
     const bool ok = simulator_files_plan(&export.files, job, false) && survey(&export, job) &&
-                    simulator_files_write(&export.files);
+                    simulator_files_write(&export.files) &&
+                    (!export.spool || spool_is_sound(export.spool, job->error));
     if (ok)
         tell_of_requests(job, &export);
     simulator_files_free(&export.files);
     map_free(&export.frames);
     free(export.processes);
+    spool_free(export.spool);
     return ok;
 }
 

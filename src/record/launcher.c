@@ -105,8 +105,20 @@ bool tracer_command(const RecordRequest *request, const char *drrun, const char 
     /* The descriptors of read, write, readv, writev, sendto, recvfrom, sendmsg and recvmsg tell channels
      * apart. */
     static const char CALLS[] = "0|1&1|1&19|1&20|1&44|1&45|1&46|1&47|1";
-    const char *const start[] = {drrun,     "-t",   "drmemtrace",      "-offline",
-                                 "-outdir", folder, "-record_syscall", CALLS};
+    /* Heap data is named after where it was allocated. */
+    static const char ALLOCATORS[] =
+        "malloc|1&calloc|2&realloc|2&aligned_alloc|2&_Znwm|1&_Znam|1&_ZnwmSt11align_val_t|1&_ZnamSt11align_val_t|1";
+    const char *const start[] = {drrun,
+                                 "-t",
+                                 "drmemtrace",
+                                 "-offline",
+                                 "-outdir",
+                                 folder,
+                                 "-record_syscall",
+                                 CALLS,
+                                 "-record_function",
+                                 ALLOCATORS,
+                                 "-record_dynsym_only"};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         add(command, start[i]);
     add_count(command, "-trace_after_instrs", request->skipped_instrs);

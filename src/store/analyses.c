@@ -49,6 +49,28 @@ static void causes_caveats(const void *causes, Messages *caveats) {
     messages_add_all(caveats, &((const Causes *)causes)->missing);
 }
 
+static void *run_caches(const Opened *opened, Task *task, Error *error) {
+    return wide_run_new(opened->sync, opened_machine(opened), task, error);
+}
+
+static void release_caches(void *run) {
+    wide_run_free(run);
+}
+
+static void caches_caveats(const void *result, Messages *caveats) {
+    const WideRun *run = result;
+    if (run->misses)
+        misses_caveats(run->misses, caveats);
+}
+
+static void *run_timing(const Opened *opened, Task *task, Error *error) {
+    return timing_new(opened->causes, opened->wide_run, task, error);
+}
+
+static void release_timing(void *timing) {
+    timing_free(timing);
+}
+
 const Analysis ANALYSES[ANALYSIS_COUNT] = {
     [ANALYSIS_CODE] = {"CODE", "functions and stacks", "Following calls", .version = 2, .layout = 2,
                        .obstacle = why_no_code, run_code, release_code, code_caveats, fingerprint_code,
@@ -59,6 +81,13 @@ const Analysis ANALYSES[ANALYSIS_COUNT] = {
     [ANALYSIS_CAUSES] = {"PATH", "critical path and bottlenecks", "Finding the critical path", .version = 2,
                          .layout = 2, BIT(ANALYSIS_SYNC), .run = run_causes, release_causes, causes_caveats,
                          .write = write_causes, read_causes, .cached = true},
+    [ANALYSIS_CACHES] = {"MISS", "cache misses", "Simulating caches", .version = 1, .layout = 1,
+                         BIT(ANALYSIS_SYNC), .run = run_caches, release_caches, caches_caveats,
+                         .write = write_caches, read_caches, .uses_machine = true, .cached = true,
+                         .bundled = true},
+    [ANALYSIS_TIMING] = {"TIME", "cycles", "Estimating cycles",
+                         .inputs = BIT(ANALYSIS_CAUSES) | BIT(ANALYSIS_CACHES), .run = run_timing,
+                         release_timing},
 };
 
 AnalysisSet analyses_with_inputs(AnalysisSet set) {
@@ -86,7 +115,11 @@ AnalysisId analysis_next(const Opened *opened, AnalysisSet wanted) {
  * on. */
 
 static uint64_t key_of(const Opened *opened, AnalysisId id) {
-    uint64_t key = 0;
+    Text machine = {0};
+    if (ANALYSES[id].uses_machine)
+        machine_describe(opened_machine(opened), &machine);
+    uint64_t key = checksum_hash_text(0, text_string(&machine));
+    ARRAY_FREE(&machine);
     ARRAY_EACH (file, &opened->trace->files) {
         key = checksum_hash_text(key + file->workload, file->stamp.real_path);
         key = checksum_hash(key + file->index.facts.code_stamp, &file->stamp.state, sizeof file->stamp.state);

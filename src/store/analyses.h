@@ -19,12 +19,13 @@ typedef struct {
     /* It may borrow the trace and its inputs. */
     void *(*run)(const Opened *opened, Task *task, Error *error);
     void (*release)(void *result);
-    void (*caveats)(const void *result, Messages *caveats);
+    void (*caveats)(const void *result, Messages *caveats); /* may be NULL */
     /* Needed if the result also depends on what is neither the trace nor an input. */
     uint64_t (*fingerprint)(const void *result);
 
     SectionWrite *write;
     SectionRead *read;
+    bool uses_machine;
     bool cached;  /* as that section; otherwise it is quick, or has a cache of its own */
     bool bundled; /* otherwise a bundle's reader runs it */
 } Analysis;

@@ -57,7 +57,7 @@ static void wire_causes(Wire *wire, Causes *causes) {
     wire_path(wire, causes->sync, causes->path);
     WIRE_LIST(wire, &causes->bottlenecks);
     ARRAY_EACH (bottleneck, &causes->bottlenecks) {
-        WIRE(wire, bottleneck->kind, BOTTLENECK_KIND_COUNT - 1);
+        WIRE(wire, bottleneck->kind, BOTTLENECK_FALSE_SHARING - 1);
         WIRE(wire, bottleneck->cost, UINT64_MAX);
         wire_range(wire, causes->sync->trace, &bottleneck->place);
         WIRE_ID_OR_NONE(wire, bottleneck->lock, causes->sync->locks.count);

@@ -19,8 +19,11 @@ bool opened_load(Opened *opened, const Source *source, Task *task, Error *error)
             return FAIL_USAGE(
                 error, "%s is a bundle, which is opened on its own; --against compares it with another",
                 each->path);
+        if (source->machine.ipc > 0)
+            return FAIL_USAGE(
+                error, "%s is a bundle, which has no records to simulate another --machine with", each->path);
         return bundle_read(each->path, opened, task, error) &&
-               opened_need(opened, BIT(ANALYSIS_CAUSES), task, error);
+               opened_need(opened, BIT(ANALYSIS_TIMING), task, error);
     }
     opened->trace = trace_load(&source->trace, task, error);
     return opened->trace != NULL;
@@ -104,9 +107,12 @@ void analyses_caveats(const Opened *opened, AnalysisSet used, Messages *caveats)
             messages_add(
                 caveats,
                 memory_format(
-                    "the bundle's %s are from an older analysis, and today's may differ; export it again from %s",
+                    opened->versions[id]
+                        ? "the bundle's %s are from an older analysis, and today's may differ; export it again from %s"
+                        : "the bundle is too old to have %s; export it again from %s",
                     analysis->subject, opened->trace->bundle_of));
-        analysis->caveats(opened->results[id], caveats);
+        if (analysis->caveats)
+            analysis->caveats(opened->results[id], caveats);
     }
 }
 

@@ -3,12 +3,19 @@
  * A result never changes once it is there, so a job may work on a plain copy of the struct. */
 #pragma once
 
-#include "model/causes/causes.h"
+#include "model/caches/timing.h"
 #include "model/timeline/notes.h"
 #include "sched/replay_file.h"
 
 /* Each comes after its inputs. analyses.c has a row for each. */
-typedef enum { ANALYSIS_CODE, ANALYSIS_SYNC, ANALYSIS_CAUSES, ANALYSIS_COUNT } AnalysisId;
+typedef enum {
+    ANALYSIS_CODE,
+    ANALYSIS_SYNC,
+    ANALYSIS_CAUSES,
+    ANALYSIS_CACHES,
+    ANALYSIS_TIMING,
+    ANALYSIS_COUNT
+} AnalysisId;
 /* BIT(AnalysisId) for each. */
 typedef uint64_t AnalysisSet;
 
@@ -17,6 +24,7 @@ typedef struct {
     TraceSource trace;
     const TracePath *named; /* its paths as the user wrote them */
 
+    Machine machine; /* zeroed unless the user names one */
 } Source;
 
 typedef struct {
@@ -41,6 +49,8 @@ typedef struct {
             Code *code;
             Sync *sync;
             Causes *causes;
+            WideRun *wide_run;
+            Timing *timing;
         };
         void *results[ANALYSIS_COUNT];
     };
@@ -52,6 +62,15 @@ typedef struct {
     Notes bundled_notes;
     ARRAY(RawSection) unknown; /* a later release's */
 } Opened;
+
+/* With the bottlenecks of memory, once those are known. NULL before either. */
+static inline const Causes *opened_causes(const Opened *opened) {
+    return opened->timing ? &opened->timing->causes : opened->causes;
+}
+
+static inline const Machine *opened_machine(const Opened *opened) {
+    return machine_or_usual(&opened->source.machine);
+}
 
 /* A bundle has to be the only path, and has its results at once. Free it either way. */
 bool opened_load(Opened *opened, const Source *source, Task *task, Error *error);

@@ -22,8 +22,8 @@ typedef void *SectionRead(Wire *wire, const Opened *opened);
 bool section_bytes(SectionWrite *write, const SectionRequest *request, Text *bytes);
 
 /* Each pair is in a file of its name: trace_section.c and so on. */
-SectionWrite write_trace, write_code, write_sync, write_causes;
-SectionRead read_trace, read_code, read_sync, read_causes;
+SectionWrite write_trace, write_code, write_sync, write_causes, write_caches;
+SectionRead read_trace, read_code, read_sync, read_causes, read_caches;
 
 /* In trace_section.c: what the kernel's log gave the trace. */
 SectionWrite write_kernel_facts;

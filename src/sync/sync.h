@@ -200,6 +200,13 @@ bool *locks_named(const Sync *sync, const char *name, Error *error);
 /* The place of the thread's first link, or gate, at or after the position. */
 size_t first_link_from(const ThreadSync *thread, uint64_t position);
 size_t first_gate_from(const ThreadSync *thread, uint64_t position);
+/* For the place after its last gate, the thread's end. */
+static inline uint64_t position_of_gate(const Sync *sync, ThreadId id, size_t place) {
+    const Gates *gates = &sync->threads[id].gates;
+    return place < gates->count ? gate_position(&gates->at[place])
+                                : thread_instrs(&sync->trace->threads.at[id]);
+}
+
 /* The place of its first spin that ends after the position. */
 size_t first_spin_from(const ThreadSync *thread, uint64_t position);
 

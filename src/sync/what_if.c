@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void describe(WhatIf *what_if, const char *words, const char *name) {
+void what_if_describe(WhatIf *what_if, const char *words, const char *name) {
     text_append(&what_if->description, "%s%s%s", what_if->description.count ? ", " : "", words, name);
 }
 
@@ -14,7 +14,7 @@ void what_if_without(WhatIf *what_if, const Sync *sync, bool *locks, const char 
         locks[i] |= what_if->ignored[i];
     free(what_if->ignored);
     what_if->ignored = locks;
-    describe(what_if, "without ", name);
+    what_if_describe(what_if, "without ", name);
 }
 
 typedef struct {
@@ -77,8 +77,7 @@ static uint64_t *pace_of(const Saver *saver, ThreadId id) {
     uint64_t *pace = NEW(uint64_t, own->gates.count + 1), ticks = 0;
     double saved = 0;
     for (size_t i = 0; i <= own->gates.count; i++) {
-        const uint64_t position = i < own->gates.count ? gate_position(&own->gates.at[i])
-                                                       : thread_instrs(&saver->sync->trace->threads.at[id]);
+        const uint64_t position = position_of_gate(saver->sync, id, i);
         saved += saver->saved[id][i];
         pace[i] = ticks = (uint64_t)MAX(round((double)position - saved), (double)ticks);
     }
@@ -121,7 +120,7 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
         free(saver.saved[id]);
     }
     for (const Speedup *speedup = speedups; speedup < speedups + count; speedup++) {
-        describe(what_if, "with ", speedup->name);
+        what_if_describe(what_if, "with ", speedup->name);
         text_append(&what_if->description, " %g× as fast", speedup->factor);
     }
     ARRAY_FREE(&to_replay);
@@ -135,6 +134,7 @@ void what_if_free(WhatIf *what_if) {
         free(what_if->paces[i]);
     free((void *)what_if->paces);
     free(what_if->ignored);
+    free(what_if->padded_cycles);
     ARRAY_FREE(&what_if->description);
     *what_if = (WhatIf){0};
 }

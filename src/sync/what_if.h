@@ -10,8 +10,11 @@ typedef struct {
     uint64_t saved, saved_spinning; /* ticks, by faster functions; the second are among the first */
     Text description;               /* "without index_lock, merge 2× as fast" */
     size_t thread_count;
+    uint64_t *padded_cycles; /* by thread: stalls that go; or NULL */
 } WhatIf;
 
+/* Adds a change to its description. */
+void what_if_describe(WhatIf *what_if, const char *lead, const char *name);
 /* Takes `locks`, which has a flag for each. */
 void what_if_without(WhatIf *what_if, const Sync *sync, bool *locks, const char *name);
 

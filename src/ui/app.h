@@ -60,7 +60,8 @@ struct App {
 
     Note note;                  /* the one last visited or being written, but for its text */
     Error code_failure;         /* why the analyses will stay unknown */
-    void (*awaiting)(App *app); /* to be done once the causes are found; or NULL */
+    void (*awaiting)(App *app); /* to be done once these are found; or NULL */
+    AnalysisSet awaited;
     bool quitting, has_had_input;
     Error failure; /* why it quit, unless the user did */
     int wake_pipe[2];

@@ -19,7 +19,7 @@ const char *const THREAD_ORDER_WORDS[THREAD_ORDER_COUNT + 1] = {[THREAD_ORDER_PR
                                                                 [THREAD_ORDER_CORES] = "cores",
                                                                 [THREAD_ORDER_WAIT] = "wait"};
 
-const char *const COLOURING_WORDS[COLOURING_COUNT + 1] = {"thread", "function", "module"};
+const char *const COLOURING_WORDS[COLOURING_COUNT + 1] = {"thread", "function", "module", "misses"};
 
 bool choose_pins(const Trace *trace, const char *list, bool *pins[ROWS_KIND_COUNT], Error *error) {
     Text lists[ROWS_KIND_COUNT] = {0};

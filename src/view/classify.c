@@ -99,12 +99,35 @@ void classify_spinning(const Display *display, const SliceList *list, uint32_t i
     }
 }
 
+/* By misses of the first level per thousand instructions. The colours go from blue to red. */
+static const struct {
+    const char *name;
+    double from;
+    uint32_t colour;
+} HEAT[HEAT_LEVELS] = {{"under 1", 0, 0}, {"1 to 5", 1, 2}, {"5 to 25", 5, 5}, {"over 25", 25, 7}};
+
+static void classify_by_misses(const Display *display, const SliceList *list, uint32_t id,
+                               ColumnLook *column) {
+    const InstrRange ran = thread_instrs_during(
+        list->schedule, list->thread_slices ? id : column->summary.main, column->time, true);
+    const MissCounts counts = misses_between(display->misses, ran);
+    column->subject = HEAT_LEVELS - 1;
+    while (per_thousand(counts.l1d + counts.l1i, counts.instrs) < HEAT[column->subject].from)
+        column->subject--;
+    column->colour = HEAT[column->subject].colour;
+    column->crowded = column->mixed = false;
+}
+
 const char *code_subject_name(const Display *display, FunctionId subject) {
+    if (display->colouring == COLOUR_BY_MISSES)
+        return HEAT[subject].name;
     const Function *function = &display->code->functions.at[subject];
     return display->colouring == COLOUR_BY_MODULE ? function->module : function->label;
 }
 
 uint32_t code_subject_colour(const Display *display, FunctionId subject) {
+    if (display->colouring == COLOUR_BY_MISSES)
+        return HEAT[subject].colour;
     const Function *function = &display->code->functions.at[subject];
     return display->colouring == COLOUR_BY_MODULE ? function->module_number : function->rank;
 }
@@ -114,6 +137,11 @@ void classify_by_code(const Display *display, const SliceList *list, uint32_t id
     const Code *code = display->code;
     for (ColumnLook *column = columns;
          display_colouring(display) != COLOUR_BY_THREAD && column < columns + count; column++) {
+        if (display->colouring == COLOUR_BY_MISSES) {
+            if (column->summary.slices)
+                classify_by_misses(display, list, id, column);
+            continue;
+        }
         const ThreadId thread = list->thread_slices ? id : column->summary.main;
         const NodeId node =
             column->summary.slices

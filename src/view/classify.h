@@ -35,7 +35,10 @@ void classify_columns(const SliceList *list, uint32_t id, const Time *edges, siz
 /* Decides again, after the summary has been changed. */
 void classify_column(const SliceList *list, uint32_t id, ColumnLook *column);
 
-/* Colours the columns by their main thread's function or module, if the display asks for that. Sets
+enum { HEAT_LEVELS = 4 };
+
+/* Colours the columns by their main thread's function, module or level of misses, if the display asks for
+ * that. Sets
  * `*estimated` if some are too narrow to tell. */
 void classify_by_code(const Display *display, const SliceList *list, uint32_t id, ColumnLook *columns,
                       size_t count, bool *estimated);

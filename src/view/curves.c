@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include <string.h>
+
+#include "model/tables/tables.h"
 #include "view/chart.h"
 
 enum { MOST_CURVES = 8, PLOT_LINES = 12, SCALE_COLUMNS = 8, MOST_PLOT_COLUMNS = 72 };
@@ -28,6 +31,7 @@ static Curves speedups(const Sweep *sweep) {
     } series[] = {{sweep->what_if ? "after the change" : "forecast", CURVE_MAIN, forecasts},
                   {"if doubts keep their order", CURVE_MAIN, sweep_is_in_doubt(sweep)},
                   {"as it is", CURVE_MAIN, forecasts && sweep->what_if},
+                  {"with caches", CURVE_MAIN, timing_of(sweep->causes)},
                   {"DynamoRIO's schedule", CURVE_SECOND, !first->knobs.value[KNOB_CAUSAL].flag},
                   {"ideal", CURVE_GUIDE, true}};
     Curves curves = chart_over(sweep->axes.at, "Speed-up", "×");
@@ -37,9 +41,12 @@ static Curves speedups(const Sweep *sweep) {
                            : NULL;
         for (const SweepPoint *point = first; curve && point < first + sweep->points.count; point++) {
             const double values[] = {
-                sweep_speedup(sweep, point->causal_end), sweep_speedup(sweep, point->causal_end_at_most),
+                sweep_speedup(sweep, point->causal_end),
+                sweep_speedup(sweep, point->causal_end_at_most),
                 sweep_speedup(sweep, point->unchanged_end),
-                (double)sweep->trace->total.instrs / point->total.length, point_cores(point)};
+                timing_of(sweep->causes) ? (double)sweep->causes->timing->one_core / point->memory_end : NAN,
+                (double)sweep->trace->total.instrs / point->total.length,
+                point_cores(point)};
             ARRAY_PUSH(&curve->values, isfinite(values[i]) ? values[i] : NAN);
         }
     }
@@ -54,50 +61,85 @@ static Word other_settings(const Sweep *sweep, const SweepPoint *point) {
     return name;
 }
 
-static double forecast_ms(const SweepPoint *point) {
-    return clock_ns(point->clock, point->causal_end) / 1e6;
+static bool can_chart(const TableColumn *column) {
+    return column->name && column->type >= COLUMN_COUNT && column->type <= COLUMN_SPEEDUP;
 }
 
-static double length_ms(const SweepPoint *point) {
-    return clock_ns(point->clock, point->total.length) / 1e6;
+bool check_charted(const Sweep *sweep, Error *error) {
+    if (!sweep->charted)
+        return true;
+    Table table =
+        sweep_table(&(Sweep){sweep->trace, sweep->causes, .machine = sweep->machine, .axes = sweep->axes});
+    Spelling spelling = {sweep->charted};
+    ARRAY_EACH (column, &table.columns)
+        if (can_chart(column))
+            spelling_offer(&spelling, column->name);
+    const bool ok = (spelling.nearest && strcmp(spelling.nearest, sweep->charted) == 0) ||
+                    FAIL_USAGE(error, "--chart: '%s' is none of the columns of figures that --csv gives%s",
+                               sweep->charted,
+                               spelling.nearest ? format_word("; did you mean %s?", spelling.nearest).text
+                                                : "; those of misses need --memory");
+    table_free(&table);
+    return ok;
 }
 
-static double switches(const SweepPoint *point) {
-    return (double)point->total.switches;
-}
-
-static Curves figure_over_knob(const Sweep *sweep, const char *title, const char *unit,
-                               double (*value)(const SweepPoint *)) {
-    Curves curves = chart_over(sweep->axes.at, title, unit);
+static Curves column_over_knob(const Sweep *sweep, const char *title, const char *name) {
+    Table table = sweep_table(sweep);
+    const TableColumn *column = table_column(&table, name);
+    Curves curves = chart_over(sweep->axes.at, title,
+                               column->type == COLUMN_TIME      ? " ms"
+                               : column->type == COLUMN_SPEEDUP ? "×"
+                               : column->type == COLUMN_PERCENT ? "%"
+                                                                : "");
     const size_t settings = sweep->points.count / curves.steps.count;
     for (size_t nth = 0; nth < MIN(settings, MOST_CURVES); nth++) {
         Curve *curve = add_curve(&curves, other_settings(sweep, &sweep->points.at[nth]), CURVE_MAIN);
-        for (size_t i = nth; i < sweep->points.count; i += settings)
-            ARRAY_PUSH(&curve->values, value(&sweep->points.at[i]));
+        for (size_t i = nth; i < sweep->points.count; i += settings) {
+            const double value = cell_number(column, table_row(&table, i));
+            ARRAY_PUSH(&curve->values, column->type == COLUMN_TIME
+                                           ? clock_ns(sweep->points.at[i].clock, value) / 1e6
+                                           : value);
+        }
     }
+    table_free(&table);
     if (settings > MOST_CURVES)
         curves.title = format_word("%s (%d of %zu settings)", curves.title.text, MOST_CURVES, settings);
     return curves;
 }
 
 size_t curves_of_sweep(const Sweep *sweep, Curves charts[SWEEP_MOST_CHARTS]) {
-    if (sweep->axes.count == 1 && sweep->axes.at[0].knob == KNOB_CORES) {
-        charts[0] = speedups(sweep);
+    if (sweep->charted || (sweep->axes.count == 1 && sweep->axes.at[0].knob == KNOB_CORES)) {
+        charts[0] =
+            sweep->charted ? column_over_knob(sweep, sweep->charted, sweep->charted) : speedups(sweep);
         return 1;
     }
     const bool varies_kind = sweep_axis(sweep, KNOB_CAUSAL),
                is_plain = !varies_kind && !sweep->points.at->knobs.value[KNOB_CAUSAL].flag;
     size_t count = 0;
     if (!isnan(sweep->points.at->causal_end))
-        charts[count++] =
-            figure_over_knob(sweep, sweep->what_if ? "Forecast length after the change" : "Forecast length",
-                             " ms", forecast_ms);
+        charts[count++] = column_over_knob(
+            sweep, sweep->what_if ? "Forecast length after the change" : "Forecast length", "causal_end");
     if (is_plain || varies_kind || count == 0)
         charts[count++] =
-            figure_over_knob(sweep, is_plain ? "Length of DynamoRIO's schedule" : "Length", " ms", length_ms);
+            column_over_knob(sweep, is_plain ? "Length of DynamoRIO's schedule" : "Length", "length");
     charts[count++] =
-        figure_over_knob(sweep, is_plain ? "Switches in DynamoRIO's schedule" : "Switches", "", switches);
+        column_over_knob(sweep, is_plain ? "Switches in DynamoRIO's schedule" : "Switches", "switches");
     return count;
+}
+
+Curves curve_of_misses(const Misses *misses) {
+    enum { FROM_SIZE = 6, SIZES_PER_UNIT = 10 };
+    Curves curves = {format_word("Data misses per thousand instructions"),
+                     format_word("the size of one fully associative cache"), ""};
+    Curve *curve = add_curve(&curves, (Word){""}, CURVE_MAIN);
+    for (size_t size = misses->curve.count > FROM_SIZE + 1 ? FROM_SIZE : 0; size < misses->curve.count;
+         size++) {
+        const size_t bits = size + CACHE_LINE_BITS;
+        ARRAY_PUSH(&curves.steps,
+                   format_word("%d%.1s", 1 << bits % SIZES_PER_UNIT, &"\0KMGTP"[bits / SIZES_PER_UNIT]));
+        ARRAY_PUSH(&curve->values, per_thousand(misses->curve.at[size], misses->total.instrs));
+    }
+    return curves;
 }
 
 void curves_free(Curves *curves) {

@@ -21,9 +21,14 @@ typedef struct {
 
 enum { SWEEP_MOST_CHARTS = 3 };
 
-/* Over cores alone, the speed-ups. Otherwise the forecast, and the schedule's length and switches, over the
- * first axis, with a curve for each of the first few settings of the others. Returns how many it made. */
+/* The column that the sweep names, over its first axis, with a curve for each of the first few settings of
+ * the others. If it names none: over cores alone the speed-ups, and otherwise the forecast, length and
+ * switches. Returns how many it made. */
 size_t curves_of_sweep(const Sweep *sweep, Curves charts[SWEEP_MOST_CHARTS]);
+/* Whether the sweep names no column, or one of figures that it has. */
+bool check_charted(const Sweep *sweep, Error *error);
+/* Misses by the size of a cache. */
+Curves curve_of_misses(const Misses *misses);
 void curves_free(Curves *curves);
 
 /* The top of the scale, which is a whole number of `*step`s. */

@@ -10,7 +10,17 @@
 
 typedef enum { ROWS_LANES, ROWS_THREADS, ROWS_KIND_COUNT } RowsKind;
 
-typedef enum { COLOUR_BY_THREAD, COLOUR_BY_FUNCTION, COLOUR_BY_MODULE, COLOURING_COUNT } Colouring;
+typedef enum {
+    COLOUR_BY_THREAD,
+    COLOUR_BY_FUNCTION,
+    COLOUR_BY_MODULE,
+    COLOUR_BY_MISSES,
+    COLOURING_COUNT
+} Colouring;
+
+static inline bool colouring_needs_code(Colouring colouring) {
+    return colouring == COLOUR_BY_FUNCTION || colouring == COLOUR_BY_MODULE;
+}
 
 typedef struct {
     ARRAY(uint32_t) ids; /* lanes or ThreadIds, in the order shown */
@@ -35,8 +45,9 @@ typedef struct {
     const Code *code;     /* these are borrowed, and may be NULL */
     const Detail *detail; /* exact stacks of what is visible, or else at the cursor */
     bool detail_is_whole; /* it covers all that is visible */
-    Colouring colouring;  /* counts only with the code */
+    Colouring colouring;  /* counts only with the code, or the misses */
     const Sync *sync;     /* these too are borrowed, and may be NULL */
+    const Misses *misses; /* of the whole schedule */
     const Lighting *lighting;
     const Difference *difference; /* if it is of one of two traces */
     const Notes *notes;
@@ -56,7 +67,9 @@ static inline const SliceList *display_slices(const Display *display, RowsKind k
 }
 
 static inline Colouring display_colouring(const Display *display) {
-    return display->code ? display->colouring : COLOUR_BY_THREAD;
+    return (display->colouring == COLOUR_BY_MISSES ? display->misses != NULL : display->code != NULL)
+               ? display->colouring
+               : COLOUR_BY_THREAD;
 }
 
 /* A schedule that keeps the program's order leaves them out. */

@@ -39,6 +39,14 @@ static void paint_code_keys(Pen *pen, const Display *display) {
     }
 }
 
+static void paint_heat_keys(Pen *pen, const Display *display) {
+    pen_print(pen, ROLE_SOFT, "L1 misses per K instrs:");
+    for (uint32_t level = 0; level < HEAT_LEVELS; level++) {
+        pen_write(pen, theme_ink(&pen->grid->theme, code_subject_colour(display, level)), " █ ");
+        pen_print(pen, ROLE_SOFT, "%s", code_subject_name(display, level));
+    }
+}
+
 void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
     const Timeline *timeline = display->timeline;
     const bool lanes = kind == ROWS_LANES;
@@ -53,7 +61,7 @@ void paint_legend(Pen *pen, const Display *display, RowsKind kind) {
         return;
     }
     if (display_colouring(display) != COLOUR_BY_THREAD) {
-        paint_code_keys(pen, display);
+        (display->colouring == COLOUR_BY_MISSES ? paint_heat_keys : paint_code_keys)(pen, display);
         return;
     }
     if (lanes && display->dense && pen->grid->theme.colours == COLOURS_256) {

@@ -198,7 +198,8 @@ static void label_columns(Strip *strip, int first, int end) {
     const uint32_t key = strip->columns[first].subject;
     const bool by_code = display_colouring(strip->display) != COLOUR_BY_THREAD,
                is_thread = strip->kind == ROWS_LANES;
-    if (by_code && key == NO_FUNCTION)
+    if (by_code && (key == NO_FUNCTION || (strip->display->colouring == COLOUR_BY_MISSES &&
+                                           strip->grid->theme.colours != COLOURS_NONE)))
         return;
     const Word cpu = is_thread || by_code ? (Word){""} : format_word("%u", schedule->lanes[key].cpu);
     const char *brief = by_code     ? code_subject_name(strip->display, key)

@@ -40,7 +40,7 @@ static const int16_t DARK_TINTS[] = {24, 94, 22, 89, 54, 58, 23, 52, 64, 60,  95
                                      23, 88, 24, 58, 89, 29, 60, 94, 24, 100, 53, 59};
 static const int16_t LIGHT_TINTS[] = {153, 223, 157, 218, 183, 229, 159, 217, 193, 189, 187, 225,
                                       158, 216, 195, 230, 224, 194, 147, 222, 117, 229, 182, 152};
-static const int16_t EIGHT_INKS[] = {BLUE, YELLOW, GREEN, MAGENTA, CYAN, RED};
+static const int16_t EIGHT_INKS[] = {BLUE, RED, GREEN, MAGENTA, CYAN, YELLOW};
 
 wchar_t theme_glyph(const Theme *theme, Glyph glyph) {
     static const wchar_t GLYPHS[GLYPH_COUNT][2] = {

@@ -76,6 +76,10 @@ bool run_compare(Session *session) {
                               OPTIONS[id].name);
     if (!session_schedule(session, 2) || !session_summarise(session, false))
         return false;
+    for (size_t i = 0; options_count_misses(&session->options) && i < SIDES; i++)
+        if (!(session->summaries[i]->misses =
+                  session_misses(session, i, (MissRequest){0}, &session->excerpts[i].scope)))
+            return false;
     const Summary *a = session->summaries[0], *b = session->summaries[1];
     if (session->options.output_kind == OUTPUT_CSV)
         session_print_table(session, comparison_table(a, b, session->difference, true), NULL, "figures");

@@ -124,8 +124,10 @@ static void read_notes(Session *session) {
 
 bool run_export(Session *session) {
     ExportRequest *request = &session->options.request;
-    if (!choose_format(session) || !choose_picture(session) || !check_options(session) ||
-        !session_schedule(session, request->excerpt_count) ||
+    if (!choose_format(session) || !choose_picture(session) || !check_options(session))
+        return false;
+    request->counts_misses = options_count_misses(&session->options) && request->format->takes & TAKES_MISSES;
+    if (!session_schedule(session, request->excerpt_count) ||
         !choose_followed(session->opened.trace, session->options.follow, &request->arrangement.followed,
                          &session->error) ||
         !session_need(session, request_uses(request)))

@@ -107,13 +107,24 @@ static bool print_listings(Session *session, const Code *code, const InstrRanges
     Table table = table_new(wants_source ? &SOURCE_TABLE : &INSTRUCTION_TABLE, (Clock){0});
     Page page = session_page(session);
     Listed *all = NEW(Listed, functions->count);
-    bool ok = true;
-    for (Listed *listed = all; listed < all + functions->count; listed++) {
+    const bool counts_misses = options_count_misses(&session->options);
+    Misses *misses = counts_misses ? session_misses(session, 0, (MissRequest){.in_full = true},
+                                                    &session->excerpts[0].scope)
+                                   : NULL;
+    if (counts_misses)
+        ARRAY_PUSH(&table.columns,
+                   (TableColumn){"l1d_misses", NULL, COLUMN_COUNT,
+                                 wants_source ? (Member)MEMBER(SourceRow, misses)
+                                              : (Member)MEMBER(AnnotatedInstruction, misses)});
+    bool ok = misses || !counts_misses;
+    for (Listed *listed = all; ok && listed < all + functions->count; listed++) {
         listed->annotation = annotation_new(code, functions->at[listed - all], ranges->at, ranges->count,
                                             &session->task, &session->error);
         ok = listed->annotation != NULL;
         if (!ok)
             break;
+        if (misses)
+            annotation_add_misses(listed->annotation, &misses->sites);
         if (wants_source)
             listed->source =
                 source_listing_new(code, listed->annotation, session->opened.source.trace.binaries);
@@ -135,6 +146,7 @@ static bool print_listings(Session *session, const Code *code, const InstrRanges
         source_listing_free(&all[i].source);
     }
     free(all);
+    misses_free(misses);
     grid_free(&page);
     table_free(&table);
     return ok;
@@ -163,6 +175,10 @@ bool run_functions(Session *session) {
         return FAIL_USAGE(
             &session->error,
             "choose one of --list, --source, --callers and --per-thread; --threads narrows any");
+    if (options_count_misses(options) && !option_given(options, OPTION_LIST) &&
+        !option_given(options, OPTION_SOURCE))
+        return FAIL_USAGE(&session->error,
+                          "misses go beside --source or --list; corelanes memory has them by function");
     if (!session_schedule(session, 1) || !session_require_code(session))
         return false;
     Code *compiled = options->request.inlined || option_given(options, OPTION_SOURCE)

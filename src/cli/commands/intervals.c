@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "model/tables/tables.h"
+#include "model/timeline/instr_ranges.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -11,7 +12,32 @@ typedef struct {
     Table table;
     Sheet *sheet; /* NULL: lines for people */
     bool has_titles;
+    Misses *misses;     /* or NULL */
+    InstrRanges ranges; /* of all intervals while the misses are still to come, and then of the one at hand */
 } Printer;
+
+static bool add_ranges(void *context, const Interval *interval) {
+    Printer *printer = context;
+    const Timeline *timeline = printer->session->timelines[0];
+    const Scope scope = {interval->time, printer->request->scope.cpus, printer->request->scope.threads};
+    for (size_t i = 0; i < interval->range_count; i++)
+        ARRAY_PUSH(&printer->ranges, interval->ranges[i]);
+    for (ThreadId id = 0;
+         printer->request->kind == INTERVALS_BY_TIME && id < timeline->schedule->trace->threads.count; id++)
+        if (interval->thread == id || interval->thread == NO_THREAD)
+            scope_instr_ranges(timeline, &scope, id, &printer->ranges);
+    return true;
+}
+
+static bool count_misses(Printer *printer) {
+    Session *session = printer->session;
+    const Timeline *timeline = session->timelines[0];
+    table_add_miss_columns(&printer->table, offsetof(IntervalRow, misses));
+    return intervals_stream(timeline, printer->request, add_ranges, printer, &session->task,
+                            &session->error) &&
+           (printer->misses = session_misses(session, 0, (MissRequest){.exact = &printer->ranges},
+                                             &(Scope){timeline_whole(timeline)}));
+}
 
 /* People get the rows a page at a time, under the first page's titles. */
 static void print_rows(Printer *printer) {
@@ -27,8 +53,15 @@ static void print_rows(Printer *printer) {
 static bool print_interval(void *context, const Interval *interval) {
     enum { ROWS_AT_A_TIME = 1000 };
     Printer *printer = context;
-    const IntervalRow row =
+    IntervalRow row =
         interval_row(printer->session->opened.trace, printer->request, printer->table.clock, interval);
+    printer->ranges.count = 0;
+    if (printer->misses)
+        add_ranges(printer, interval);
+    ARRAY_EACH (range, &printer->ranges) {
+        const MissCounts counts = misses_between(printer->misses, *range);
+        miss_counts_add(&row.misses, &counts);
+    }
     if (printer->sheet)
         sheet_add(printer->sheet, &row);
     else
@@ -43,8 +76,9 @@ static bool print_interval(void *context, const Interval *interval) {
 static bool follow_timestamps_alone(Session *session, IntervalRequest *request) {
     const Options *options = &session->options;
     const Trace *trace = session->opened.trace;
-    if (options->cpus.count)
-        return FAIL_USAGE(&session->error, "--cpus needs a --schedule, since %s", why_not_recorded(trace));
+    if (options->cpus.count || options_count_misses(options))
+        return FAIL_USAGE(&session->error, "%s needs a --schedule, since %s",
+                          options->cpus.count ? "--cpus" : "--memory", why_not_recorded(trace));
     const TimeBase base = {trace, {false, NS_PER_US}, trace->duration_us * NS_PER_US};
     if (!choose_range(options->from[0], options->to[0], &base, &request->scope.range, &session->error))
         return false;
@@ -74,13 +108,14 @@ bool run_intervals(Session *session) {
     Printer printer = {
         session, &request,
         interval_table(&request, lanes_unknown ? (Clock){false, NS_PER_US} : timeline->schedule->clock)};
-    if (options->output_kind != OUTPUT_FOR_PEOPLE)
+    bool ok = !options_count_misses(options) || count_misses(&printer);
+    if (ok && options->output_kind != OUTPUT_FOR_PEOPLE)
         printer.sheet = session_sheet(
             session, &printer.table,
             json_pack("{so}", "schedule", lanes_unknown ? json_null() : json_schedule(timeline->schedule)),
             "intervals");
-    const bool ok =
-        intervals_stream(timeline, &request, print_interval, &printer, &session->task, &session->error);
+    ok =
+        ok && intervals_stream(timeline, &request, print_interval, &printer, &session->task, &session->error);
     if (printer.sheet) {
         sheet_close(printer.sheet);
     } else if (ok) {
@@ -89,5 +124,7 @@ bool run_intervals(Session *session) {
         session_print(session, &end);
     }
     table_free(&printer.table);
+    misses_free(printer.misses);
+    ARRAY_FREE(&printer.ranges);
     return ok;
 }

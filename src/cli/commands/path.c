@@ -33,13 +33,17 @@ static json_t *json_head(const Forecast *forecast) {
 }
 
 bool run_path(Session *session) {
-    if (!session_load(session) || !session_need(session, BIT(ANALYSIS_CAUSES)))
+    const bool counts_cycles =
+        option_given(&session->options, OPTION_PAD) || option_given(&session->options, OPTION_MACHINE);
+    if (!session_load(session) ||
+        !session_need(session, BIT(counts_cycles ? ANALYSIS_TIMING : ANALYSIS_CAUSES)))
         return false;
     if (session->opened.causes->sync->no_forecast)
         return FAIL(&session->error, "%s: there is no critical path: %s", session->opened.trace->name,
                     session->opened.causes->sync->no_forecast);
-    Forecast *forecast = forecast_new(session->opened.causes, &session->options.request.changes,
-                                      &session->task, &session->error);
+    Forecast *forecast =
+        forecast_new(counts_cycles ? opened_causes(&session->opened) : session->opened.causes,
+                     &session->options.request.changes, &session->task, &session->error);
     const bool ok = forecast && (session->options.output_kind == OUTPUT_CSV ||
                                  forecast_name(forecast, &session->task, &session->error));
     if (ok && session->options.output_kind == OUTPUT_FOR_PEOPLE) {

@@ -30,10 +30,10 @@ static void tell(void *context, const char *message) {
 
 /* Standard output is the program's. */
 static bool print_verdict(Session *session) {
-    if (!session_load(session) || !session_need(session, BIT(ANALYSIS_CAUSES)))
+    if (!session_load(session) || !session_need(session, BIT(ANALYSIS_TIMING)))
         return false;
     Text verdict = {0};
-    describe_verdict(session->opened.causes, &verdict);
+    describe_verdict(opened_causes(&session->opened), &verdict);
     session_say(session, "%s", text_string(&verdict));
     ARRAY_FREE(&verdict);
     return true;

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/json_parts.h"
 #include "model/stats/figures.h"
+#include "view/curves.h"
 #include "view/reports/causes.h"
 
 static void print_sheet(Session *session, const Sweep *sweep) {
@@ -27,14 +28,16 @@ static bool plan(Session *session, Sweep *sweep, const Knobs *knobs) {
         sweep_add_cores(sweep, options->cores.at, options->cores.count);
     else if (sweep->axes.count == 0)
         sweep_add_cores(sweep, &set_cores, set_cores > 0);
-    return sweep_plan(sweep, knobs, &session->error);
+    sweep->machine = options_count_misses(options) ? opened_machine(&session->opened) : NULL;
+    sweep->charted = options->charted;
+    return check_charted(sweep, &session->error) && sweep_plan(sweep, knobs, &session->error);
 }
 
 static bool run_fit(Session *session, const ScheduleSpec *base) {
     const Options *options = &session->options;
     Fit fit;
     if (options->varied.count || options->cores.count || changes_any(&options->request.changes) ||
-        options->request.format || options->request.path)
+        options->request.format || options->request.path || options->charted || options_count_misses(options))
         return FAIL_USAGE(&session->error,
                           "--fit turns the knobs itself; only --schedule may hold some of them still");
     if (!session_load(session) ||
@@ -73,8 +76,12 @@ bool run_sweep(Session *session) {
     if (!spec.source || !spec.source->from_knobs)
         return FAIL_USAGE(&session->error,
                           "sweep makes synthetic schedules, so --schedule may only set knobs");
+    if (options->charted && options->output_kind != OUTPUT_FOR_PEOPLE)
+        return FAIL_USAGE(&session->error,
+                          "--chart does not apply to --csv or --json, which have every column");
     figure->picture = PICTURE_FORECAST;
-    if (!draws && !options_all_act(options, TAKES_WIDTH | TAKES_WHAT_IF,
+    figure->counts_misses = options_count_misses(options);
+    if (!draws && !options_all_act(options, TAKES_WIDTH | TAKES_WHAT_IF | TAKES_MISSES,
                                    "sweep's table; --output writes its chart", &session->error))
         return false;
     if (option_given(options, OPTION_FIT))
@@ -86,11 +93,11 @@ bool run_sweep(Session *session) {
             &session->error,
             "sweep writes its chart as svg, text or ansi; its rows go to standard output with --csv or --json");
     if ((draws && !check_request_options(session)) || !session_load(session) ||
-        !session_need(session, BIT(ANALYSIS_CAUSES)))
+        !session_need(session, BIT(ANALYSIS_TIMING)))
         return false;
 
-    Forecast *forecast =
-        forecast_new(session->opened.causes, &options->request.changes, &session->task, &session->error);
+    Forecast *forecast = forecast_new(opened_causes(&session->opened), &options->request.changes,
+                                      &session->task, &session->error);
     bool ok = forecast && plan(session, &forecast->sweep, &spec.knobs) &&
               sweep_run(&forecast->sweep, &session->task, &session->error);
     if (ok)

@@ -420,14 +420,22 @@ const Symbol *program_generated_at(const Program *program, uint64_t address) {
     return symbols_at(&program->generated, address);
 }
 
-char *program_data_name(Program *program, uint64_t address) {
+DataSpan program_data_at(Program *program, uint64_t address) {
+    enum { PAGE_BYTES = 4096 };
     const LoadedModule module = only_module_at(program, address);
     const Symbol *symbol =
         module.binary ? symbols_at(binary_data(module.binary), address - module.bias) : NULL;
-    if (!symbol)
+    return symbol          ? (DataSpan){symbol->start + module.bias, symbol->end - symbol->start, symbol}
+           : module.binary ? (DataSpan){address, 1}
+                           : (DataSpan){address - address % PAGE_BYTES, PAGE_BYTES};
+}
+
+char *program_data_name(Program *program, uint64_t address) {
+    const DataSpan span = program_data_at(program, address);
+    if (!span.symbol)
         return NULL;
-    char *name = demangled(symbol->name, false);
-    const uint64_t offset = address - module.bias - symbol->start;
+    char *name = demangled(span.symbol->name, false);
+    const uint64_t offset = address - span.start;
     char *whole = offset ? memory_format("%s+0x%" PRIx64, name, offset) : memory_format("%s", name);
     free(name);
     return whole;

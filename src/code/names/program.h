@@ -72,6 +72,13 @@ SourceLine program_line(Program *program, uint64_t address);
 /* Of generated code, by the process's perf map; or NULL. */
 const Symbol *program_generated_at(const Program *program, uint64_t address);
 
+/* A stretch of addresses, and the static variable that it is. */
+typedef struct {
+    uint64_t start, size;
+    const Symbol *symbol; /* or NULL */
+} DataSpan;
+
+DataSpan program_data_at(Program *program, uint64_t address);
 /* "index_lock" or "table+0x40"; NULL if no static data lies there. The caller frees it. */
 char *program_data_name(Program *program, uint64_t address);
 

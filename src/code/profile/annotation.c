@@ -114,3 +114,9 @@ void annotation_free(Annotation *annotation) {
     ARRAY_FREE(&annotation->instructions);
     free(annotation);
 }
+
+void annotation_add_misses(Annotation *annotation, const Map *misses) {
+    annotation->has_misses = true;
+    ARRAY_EACH (instruction, &annotation->instructions)
+        instruction->misses = map_get(misses, instruction->address);
+}

@@ -8,15 +8,19 @@ typedef struct {
     uint64_t count;
     char *place, *source, *disassembly; /* as in InstructionWords */
     SourceLine line;                    /* in the function itself */
+    uint64_t misses;                    /* of data, in the first level */
 } AnnotatedInstruction;
 
 typedef struct {
     FunctionId function;
     ARRAY(AnnotatedInstruction) instructions; /* those that ran, by address */
     uint64_t total, most;
+    bool has_misses;
 } Annotation;
 
 /* Reads the chunks in which the function runs within the ranges, which are as for code_replay(). */
 Annotation *annotation_new(const Code *code, FunctionId function, const InstrRange *ranges, size_t count,
                            Task *task, Error *error);
+/* `misses` is by an instruction's address. */
+void annotation_add_misses(Annotation *annotation, const Map *misses);
 void annotation_free(Annotation *annotation);

@@ -62,12 +62,13 @@ SourceListing source_listing_new(const Code *code, const Annotation *annotation,
     Text text = {0};
     if (!file || !read_source(code->trace, file, folders, &text, &listing))
         return listing;
-    Map instrs = {0};
+    Map instrs = {0}, misses = {0};
     int first = INT32_MAX, last = 0;
     ARRAY_EACH (instruction, &annotation->instructions) {
         if (!instruction->line.file || strcmp(instruction->line.file, file) != 0)
             continue;
         *map_at(&instrs, (uint64_t)instruction->line.line) += instruction->count;
+        *map_at(&misses, (uint64_t)instruction->line.line) += instruction->misses;
         first = MIN(first, instruction->line.line);
         last = MAX(last, instruction->line.line);
     }
@@ -81,14 +82,15 @@ SourceListing source_listing_new(const Code *code, const Annotation *annotation,
         const uint64_t count = map_get(&instrs, (uint64_t)number);
         if (number >= first) {
             ARRAY_PUSH(&listing.texts, without_tabs(line, length));
-            ARRAY_PUSH(&listing.rows,
-                       (SourceRow){file, (uint32_t)number, count, *ARRAY_LAST(&listing.texts)});
+            ARRAY_PUSH(&listing.rows, (SourceRow){file, (uint32_t)number, count, *ARRAY_LAST(&listing.texts),
+                                                  map_get(&misses, (uint64_t)number)});
             listing.most = MAX(listing.most, count);
             listing.elsewhere -= count;
         }
         line += length + (line[length] != '\0');
     }
     map_free(&instrs);
+    map_free(&misses);
     ARRAY_FREE(&text);
     return listing;
 }

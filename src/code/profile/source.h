@@ -8,6 +8,7 @@ typedef struct {
     uint32_t number;
     uint64_t instrs;  /* with what is inlined there */
     const char *text; /* with tabs made spaces */
+    uint64_t misses;
 } SourceRow;
 
 typedef struct {

@@ -71,4 +71,4 @@ const ExportFormat HTML_FORMAT = {"html",
                                   .for_paper = true,
                                   .has_notes = true,
                                   .takes = TAKES_WHAT_REPORTS_DO,
-                                  .uses = BIT(ANALYSIS_CAUSES)};
+                                  .uses = BIT(ANALYSIS_TIMING)};

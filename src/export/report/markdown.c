@@ -112,4 +112,4 @@ const ExportFormat MARKDOWN_FORMAT = {"markdown",
                                       .for_paper = true,
                                       .has_notes = true,
                                       .takes = TAKES_WHAT_REPORTS_DO,
-                                      .uses = BIT(ANALYSIS_CAUSES)};
+                                      .uses = BIT(ANALYSIS_TIMING)};

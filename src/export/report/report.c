@@ -7,6 +7,7 @@
 #include "model/tables/tables.h"
 #include "model/timeline/explain.h"
 #include "view/reports/difference.h"
+#include "view/reports/memory.h"
 #include "view/reports/reports.h"
 
 enum { FIGURE_PIXELS = 1000, MOST_ROWS = 10, SITES_LISTED = 2 };
@@ -134,7 +135,7 @@ static bool write_lanes(const Markup *markup) {
 }
 
 static bool write_scaling(const Markup *markup) {
-    const Causes *causes = markup->job->request->opened.causes;
+    const Causes *causes = opened_causes(&markup->job->request->opened);
     if (causes->sync->no_forecast || causes->sync->trace->threads.count < 2)
         return true;
     ExportRequest curve = picture_of(markup, PICTURE_FORECAST);
@@ -151,7 +152,7 @@ static bool write_scaling(const Markup *markup) {
         say(markup, &gain, false);
         forecast_free(forecast);
     }
-    markup->paragraph(markup, FORECAST_LEAVES_OUT, true);
+    markup->paragraph(markup, forecast_leaves_out(causes), true);
     if (!write_picture(markup, "scaling", &curve))
         return false;
     markup->heading(markup, 2, "Critical path");
@@ -178,6 +179,18 @@ static void write_locks(const Markup *markup, const Summary *summary) {
         write_reopening(markup, picture_of(markup, PICTURE_LOCKS));
 }
 
+static void write_memory(const Markup *markup, const Misses *misses) {
+    Text text = {0};
+    markup->heading(markup, 2, "Memory");
+    describe_misses(misses, &text);
+    text_append(&text, " That is for the whole run with a core for each thread, on ");
+    machine_describe(&misses->machine, &text);
+    text_append(&text, ".");
+    say(markup, &text, false);
+    write_table(markup, memory_table(misses, (MemoryPart)BY_FUNCTION));
+    write_table(markup, memory_table(misses, PART_SHARING));
+}
+
 /* A stretch with a margin, and a single place with a twentieth of the run. */
 static bool write_note(const Markup *markup, const Notes *notes, size_t nth) {
     ExportRequest picture = picture_of(markup, PICTURE_LANES);
@@ -200,13 +213,15 @@ static bool write_trace(const Markup *markup) {
     const ExportJob *job = markup->job;
     const ExportRequest *request = job->request;
     Summary *summary = summary_in_full(request->excerpts[0].timeline, &request->excerpts[0].scope,
-                                       request->opened.causes, job->task, job->error);
+                                       opened_causes(&request->opened), job->task, job->error);
     if (!summary)
         return false;
     write_findings(markup, summary);
     bool ok =
         (markup->of_later || write_lanes(markup)) && write_scaling(markup) && write_code(markup, summary);
     write_locks(markup, summary);
+    if (timing_of(summary->causes))
+        write_memory(markup, summary->causes->timing->misses);
     if (request->opened.notes.count)
         markup->heading(markup, 2, "Notes");
     for (size_t i = 0; ok && i < request->opened.notes.count; i++)

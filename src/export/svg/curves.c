@@ -124,7 +124,7 @@ static void draw_words(Figure *figure, const Forecast *forecast) {
     figure_paragraph(figure, FIGURE_MARGIN, (Font){12, canvas_ink(&figure->canvas, INK_TEXT)}, text.at);
     if (!forecast->causes->sync->no_forecast)
         figure_paragraph(figure, FIGURE_MARGIN, soft_font(&figure->canvas, 11, ALIGN_START),
-                         FORECAST_LEAVES_OUT);
+                         forecast_leaves_out(forecast->causes));
     ARRAY_FREE(&text);
 }
 

@@ -137,6 +137,8 @@ static void add_remarks(Figure *figure, const Plot *plot, size_t keys) {
     } remarks[] = {
         {lit != NULL, lit},
         {keys > MOST_KEYS, some_keys},
+        {display_colouring(plot->display) == COLOUR_BY_MISSES,
+         "Colours are misses of the first level per thousand instructions."},
         {plot->shown->stalls, "The chart on top counts running CPUs, with stalled ones faintly above them."},
         {plot->shown->some_threads, plot->by_thread
                                         ? "The chart on top and idle time count all threads."

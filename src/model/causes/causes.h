@@ -13,6 +13,10 @@ typedef enum {
     /* From here on, the cost is not part of the path. */
     BOTTLENECK_CALL_UNDER_LOCK,
     BOTTLENECK_SPINNING,
+    /* These come with the timing. */
+    BOTTLENECK_FALSE_SHARING,
+    BOTTLENECK_CONTENTION,
+    BOTTLENECK_WALK,
     BOTTLENECK_KIND_COUNT
 } BottleneckKind;
 
@@ -24,7 +28,12 @@ typedef struct {
     uint64_t span_without; /* that lock */
     Text brief;            /* "holding index_lock" */
     Text text;             /* with its code and its cost */
+    const char *variable;  /* that is shared; or NULL */
 } Bottleneck;
+
+static inline bool bottleneck_is_memory(const Bottleneck *bottleneck) {
+    return bottleneck->kind >= BOTTLENECK_FALSE_SHARING;
+}
 
 static inline bool bottleneck_is_lock(const Bottleneck *bottleneck) {
     return bottleneck->kind == BOTTLENECK_LOCK || bottleneck->kind == BOTTLENECK_CALL_UNDER_LOCK;
@@ -37,11 +46,9 @@ typedef struct {
     ARRAY(Bottleneck) bottlenecks; /* the costliest first; none without a forecast */
     uint64_t start_up;             /* instructions of the path, in the loader */
     OutsideWaits outside_waits;
-    Messages missing; /* what the trace does not show, and what the path had to give up */
+    Messages missing;            /* what the trace does not show, and what the path had to give up */
+    const struct Timing *timing; /* if these are its causes; or NULL */
 } Causes;
-
-#define FORECAST_LEAVES_OUT                                                                                  \
-    "The forecast counts a tick for each instruction that is not spinning. It leaves out caches, memory bandwidth, sleeps, input and output."
 
 /* Borrows the sync. */
 Causes *causes_new(const Sync *sync, Task *task, Error *error);

@@ -1,5 +1,7 @@
 #include "model/causes/forecast.h"
 
+#include "model/caches/timing.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,8 +27,9 @@ static bool add_speedup(const Code *code, const char *text, Speedups *speedups, 
     return ok;
 }
 
-static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *changes, Task *task,
+static bool apply_changes(WhatIf *what_if, const Causes *causes, const Changes *changes, Task *task,
                           Error *error) {
+    const Sync *sync = causes->sync;
     if (sync->no_forecast || !sync->code)
         return FAIL(error, "there is no forecast to change: %s",
                     sync->no_forecast ? sync->no_forecast : why_no_code(sync->trace));
@@ -36,6 +39,13 @@ static bool apply_changes(WhatIf *what_if, const Sync *sync, const Changes *chan
             return false;
         what_if_without(what_if, sync, locks, *name);
     }
+    if (changes->padded.count && !timing_of(causes))
+        return FAIL(error, "there is nothing to pad: %s",
+                    why_no_references(sync->trace) ? why_no_references(sync->trace)
+                                                   : "the cache misses are not known");
+    ARRAY_EACH (name, &changes->padded)
+        if (!what_if_pad(what_if, causes->timing, *name, error))
+            return false;
     Speedups speedups = {0};
     bool ok = true;
     ARRAY_EACH (text, &changes->faster)
@@ -53,8 +63,10 @@ Forecast *forecast_new(const Causes *causes, const Changes *changes, Task *task,
     Forecast *forecast = NEW(Forecast, 1);
     *forecast = (Forecast){causes, .path = causes->path};
     if (changes_any(changes) &&
-        (!apply_changes(&forecast->what_if, causes->sync, changes, task, error) ||
-         !(forecast->path = forecast->changed = path_new(causes->sync, &forecast->what_if, task, error)))) {
+        (!apply_changes(&forecast->what_if, causes, changes, task, error) ||
+         !(forecast->path = forecast->changed = path_new(causes->sync, &forecast->what_if, task, error)) ||
+         (timing_of(causes) &&
+          !(forecast->timed = timed_path(causes->timing, &forecast->what_if, task, error))))) {
         forecast_free(forecast);
         return NULL;
     }
@@ -91,6 +103,7 @@ void forecast_free(Forecast *forecast) {
     profile_free(forecast->profile);
     ARRAY_FREE(&forecast->locks);
     path_free(forecast->changed);
+    path_free(forecast->timed);
     what_if_free(&forecast->what_if);
     free(forecast);
 }
@@ -106,6 +119,12 @@ void describe_gain(const Forecast *forecast, Text *text) {
         text_string(&forecast->what_if.description) + 1, span_text(before).text, span_text(after).text,
         speedup_range_text(MIN(gains[0], gains[1]), MAX(gains[0], gains[1]), gains[0]).text,
         speedup_range_text(useful / longest, useful / shortest, useful / shortest).text);
+    if (forecast->timed) {
+        const double was = (double)forecast->causes->timing->path->span,
+                     is = (double)MAX(forecast->timed->span, 1);
+        text_append(text, " Counting caches, it goes from about %s to %s cycles: %s as fast.",
+                    format_compact(was).text, format_compact(is).text, speedup_text(was / is).text);
+    }
     if (playout_deadlocked(&after->playout) && !playout_deadlocked(&before->playout))
         text_append(text, " It had to get round a deadlock, so it is less sure.");
 }

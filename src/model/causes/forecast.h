@@ -10,10 +10,11 @@
 typedef struct {
     Words without_locks;
     Words faster; /* "FUNCTION:FACTOR" */
+    Words padded;
 } Changes;
 
 static inline bool changes_any(const Changes *changes) {
-    return changes->without_locks.count || changes->faster.count;
+    return changes->without_locks.count || changes->faster.count || changes->padded.count;
 }
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     WhatIf what_if;
     const Path *path; /* after the changes */
     Path *changed;    /* owns that, if there are any */
+    Path *timed;      /* the same in cycles; NULL without changes or a timing */
     LocksOnPath locks;
     Profile *profile; /* of the path; NULL until it is named, or without the code */
     Sweep sweep;      /* knows the changes, and has no points until some are planned and run */

@@ -1,5 +1,7 @@
 #include "model/causes/verdict.h"
 
+#include "model/caches/timing.h"
+
 #include <inttypes.h>
 
 enum { MOST_NAMED = 2, TOLD_FROM_PART = 50 };
@@ -104,6 +106,42 @@ static void describe_pools(const Sync *sync, Text *text) {
                     largest->threads, format_plural(largest->jobs, "job").text);
 }
 
+static const Bottleneck *worst_in_memory(const Causes *causes) {
+    ARRAY_EACH (bottleneck, &causes->bottlenecks)
+        if (bottleneck_is_memory(bottleneck))
+            return bottleneck;
+    return NULL;
+}
+
+static Word share_of_time(const Timing *timing, const Bottleneck *bottleneck) {
+    return format_percent(
+        percent_of((double)bottleneck->cost / timing->misses->machine.ipc, (double)timing->path->span));
+}
+
+static Word timed_speedup_text(const Timing *timing) {
+    const double best = (double)timing->one_core / (double)MAX(timing->path->span, 1);
+    return speedup_range_text((double)timing->one_core / (double)MAX(timing->path->span_at_most, 1), best,
+                              best);
+}
+
+static void describe_memory(const Causes *causes, Text *text) {
+    const Timing *timing = timing_of(causes);
+    const Bottleneck *worst = worst_in_memory(causes);
+    if (!worst)
+        return;
+    text_append(text, " Counting caches, about %s of the time goes to %s", share_of_time(timing, worst).text,
+                worst->brief.at);
+    if (causes->sync->trace->threads.count > 1)
+        text_append(text, ", and more cores give %s", timed_speedup_text(timing).text);
+    text_append(text, ".");
+}
+
+const char *forecast_leaves_out(const Causes *causes) {
+    return timing_of(causes)
+               ? "The forecast counts a tick for each instruction that is not spinning, and its cycles add an estimate of what caches cost. Both leave out memory bandwidth, sleeps, input and output."
+               : "The forecast counts a tick for each instruction that is not spinning. It leaves out caches, memory bandwidth, sleeps, input and output.";
+}
+
 void describe_verdict(const Causes *causes, Text *text) {
     const Sync *sync = causes->sync;
     const Path *path = causes->path;
@@ -125,10 +163,18 @@ void describe_verdict(const Causes *causes, Text *text) {
         describe_limits(causes, text);
         describe_pools(sync, text);
     }
+    describe_memory(causes, text);
 }
 
 void describe_headline(const Causes *causes, Text *text) {
-    const Bottleneck *bottleneck;
+    const Bottleneck *bottleneck = worst_in_memory(causes);
+    if (bottleneck && bottleneck == causes->bottlenecks.at) {
+        text_append(text, "About %s of the time goes to %s", share_of_time(causes->timing, bottleneck).text,
+                    bottleneck->brief.at);
+        text_append(text, causes->sync->trace->threads.count > 1 ? ", and more cores give %s." : ".",
+                    timed_speedup_text(causes->timing).text);
+        return;
+    }
     if (causes->sync->trace->threads.count < 2)
         text_append(text, "With one thread, more cores cannot help");
     else if (causes->sync->no_forecast)

@@ -5,6 +5,8 @@
 
 /* Two or three sentences on how the program scales, and what limits it. */
 void describe_verdict(const Causes *causes, Text *text);
+/* What the forecast counts, and what it does not. */
+const char *forecast_leaves_out(const Causes *causes);
 /* The gist of that, in a line or two. */
 void describe_headline(const Causes *causes, Text *text);
 /* "consume reads ring, which produce wrote" */

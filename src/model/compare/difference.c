@@ -227,13 +227,19 @@ void difference_free(Difference *difference) {
 
 /* Measures */
 
-const char *const MEASURE_WORDS[MEASURE_COUNT + 1] = {"work", "span", "parallelism", "threads"};
+const char *const MEASURE_WORDS[MEASURE_COUNT + 1] = {"work",    "span",   "parallelism",
+                                                      "threads", "cycles", "memory_cycles"};
 
 double difference_measure(const Difference *difference, Measure measure, int side) {
     const Causes *causes = difference->sides[side];
-    const double values[MEASURE_COUNT] = {(double)causes->path->work, (double)causes->path->span,
+    const Timing *timing = timing_of(causes);
+    const double cycles = timing ? (double)timing->path->span : NAN;
+    const double values[MEASURE_COUNT] = {(double)causes->path->work,
+                                          (double)causes->path->span,
                                           path_parallelism(causes->path),
-                                          (double)causes->sync->trace->threads.count};
+                                          (double)causes->sync->trace->threads.count,
+                                          cycles,
+                                          timing ? round(cycles - timing_instr_cycles(timing)) : NAN};
     const bool is_unknown = measure == MEASURE_WORK ? why_no_code(causes->sync->trace) != NULL
                                                     : measure != MEASURE_THREADS && causes->sync->no_forecast;
     return is_unknown ? NAN : values[measure];
@@ -245,7 +251,10 @@ MeasureRange difference_range(const Difference *difference, Measure measure, int
     if (isnan(best))
         return (MeasureRange){best, best};
     return (MeasureRange){measure == MEASURE_PARALLELISM ? path_parallelism_at_least(path) : best,
-                          measure == MEASURE_SPAN ? (double)path->span_at_most : best};
+                          measure == MEASURE_SPAN ? (double)path->span_at_most
+                          : measure == MEASURE_CYCLES
+                              ? (double)difference->sides[side]->timing->path->span_at_most
+                              : best};
 }
 
 bool threshold_parse(const char *text, Threshold *threshold, Error *error) {
@@ -262,7 +271,8 @@ bool threshold_parse(const char *text, Threshold *threshold, Error *error) {
     if (threshold->measure == MEASURE_COUNT ||
         !(threshold->in_percent || parse_number(amount + has_sign, &threshold->amount)))
         return FAIL_USAGE(
-            error, "'%s' is not a test such as 'span>+5%%'; it is of work, span, parallelism or threads",
+            error,
+            "'%s' is not a test such as 'span>+5%%'; it is of work, span, parallelism, threads, cycles or memory_cycles",
             text);
     threshold->amount *= negative ? -1 : 1;
     return true;
@@ -280,5 +290,5 @@ bool threshold_crossed(const Difference *difference, const Threshold *threshold,
     const Sync *unknown = difference->sides[isnan(after) ? AFTER : BEFORE]->sync;
     return !(isnan(after) || isnan(bound)) ||
            FAIL(error, "the %s of %s is not known: %s", MEASURE_WORDS[threshold->measure],
-                unknown->trace->name, unknown->no_forecast);
+                unknown->trace->name, unknown->no_forecast ? unknown->no_forecast : "it has no cache misses");
 }

@@ -1,7 +1,7 @@
 /* What changed from one recording of a program to another. Read-only once built. */
 #pragma once
 
-#include "model/causes/causes.h"
+#include "model/caches/timing.h"
 #include "sched/spec.h"
 
 enum { BEFORE, AFTER, SIDES };
@@ -33,7 +33,15 @@ bool *partners_of(const Difference *difference, int side, const bool *chosen);
 /* Settles what would otherwise follow each trace, so that both get the same kind of schedule and cores. */
 ScheduleSpec spec_for_both(const Difference *difference, ScheduleSpec spec);
 
-typedef enum { MEASURE_WORK, MEASURE_SPAN, MEASURE_PARALLELISM, MEASURE_THREADS, MEASURE_COUNT } Measure;
+typedef enum {
+    MEASURE_WORK,
+    MEASURE_SPAN,
+    MEASURE_PARALLELISM,
+    MEASURE_THREADS,
+    MEASURE_CYCLES,
+    MEASURE_MEMORY_CYCLES,
+    MEASURE_COUNT
+} Measure;
 extern const char *const MEASURE_WORDS[MEASURE_COUNT + 1];
 
 /* NAN where the trace cannot tell. */

@@ -79,7 +79,13 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
     Stats *stats = timeline && (!spec.sync || check_order(timeline->schedule, spec.sync, task, error))
                        ? stats_new(timeline, &(Scope){.range = timeline_whole(timeline)}, task, error)
                        : NULL;
-    if (stats) {
+    Misses *misses =
+        stats && sweep->machine
+            ? misses_of_scope(&(MissRequest){timeline, sweep->machine, .exact = &(InstrRanges){0}},
+                              &(Scope){timeline_whole(timeline)}, task, error)
+            : NULL;
+    const bool ok = stats && (misses || !sweep->machine);
+    if (ok) {
         const double blocked =
             stats->last_thread == NO_THREAD ? 0 : (double)stats->threads[stats->last_thread].blocked;
         *point = (SweepPoint){point->knobs,
@@ -91,11 +97,27 @@ static bool measure_schedule(const Sweep *sweep, SweepPoint *point, Task *task, 
                               NAN,
                               NAN,
                               schedule_is_partial(timeline->schedule),
-                              timeline->schedule->order >= ORDER_IN_DOUBT && !timeline->schedule->sync};
+                              timeline->schedule->order >= ORDER_IN_DOUBT && !timeline->schedule->sync,
+                              .memory_end = NAN};
+        if (misses)
+            point->misses = misses->total;
     }
     stats_free(stats);
+    misses_free(misses);
     timeline_free(timeline);
-    return stats != NULL;
+    return ok;
+}
+
+static bool measure_cycles(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
+    const Timing *timing = timing_of(sweep->causes);
+    if (!timing)
+        return true;
+    WhatIf timed = timed_what_if(timing, sweep->what_if, point_cores(point));
+    Playout playout;
+    const bool ok = causal_playout(timing->causes.sync, &point->knobs, &timed, false, &playout, task, error);
+    point->memory_end = (double)playout.length;
+    what_if_free(&timed);
+    return ok;
 }
 
 static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, Error *error) {
@@ -113,7 +135,7 @@ static bool measure_forecast(const Sweep *sweep, SweepPoint *point, Task *task, 
     point->unchanged_end = (double)unchanged.length;
     point->causal_end = (double)changed.length;
     point->deadlocked = playout_deadlocked(&unchanged) || playout_deadlocked(&changed);
-    return ok;
+    return ok && measure_cycles(sweep, point, task, error);
 }
 
 static void measure_point(void *context, size_t item, uint32_t worker) {

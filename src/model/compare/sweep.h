@@ -1,7 +1,7 @@
 /* Many schedules of one trace, built in parallel: one for each combination of some knobs' values. */
 #pragma once
 
-#include "model/causes/causes.h"
+#include "model/caches/timing.h"
 #include "model/stats/stats.h"
 #include "sync/what_if.h"
 
@@ -22,13 +22,17 @@ typedef struct {
     bool is_partial;                    /* it stops before every thread has ended */
     bool runs_backwards;                /* some links */
     bool deadlocked;                    /* its causal schedule, at first */
+    double memory_end;                  /* `causal_end` in cycles, with caches; NAN without a timing */
+    MissCounts misses;                  /* of the schedule itself, if they are asked for */
 } SweepPoint;
 
 typedef struct {
     const Trace *trace;
     const Causes *causes;  /* both borrowed, and may be NULL */
-    const WhatIf *what_if; /* changes only `causal_end` */
+    const WhatIf *what_if; /* changes only the forecast */
     bool skips_forecast;
+    const Machine *machine; /* to count each schedule's misses on; or NULL */
+    const char *charted;    /* the name of the column to chart, or NULL for the usual ones */
     ARRAY(Axis) axes;
     ARRAY(SweepPoint) points; /* the last axis changes fastest */
     Messages warnings;        /* once it has run */

@@ -104,6 +104,27 @@ bool roi_make(Roi *roi, const Timeline *timeline, const Scope *scope, RoiRequest
            (roi->instrs || FAIL(error, "the chosen threads run no instructions in that range on those CPUs"));
 }
 
+Roi roi_of_stretches(const Timeline *timeline, const Scope *scope, const WarmedRange *ranges, size_t count) {
+    const Schedule *schedule = timeline->schedule;
+    Roi roi = {.start = NEVER, .time = scope->range};
+    for (uint32_t lane = 0; lane < schedule->lane_count; lane++) {
+        for (const WarmedRange *range = ranges; range < ranges + count; range++) {
+            const Scope all = {{range->warm_from, range->time.end}};
+            for (SliceIterator each = iterator_begin(&timeline->lanes[lane], &all); iterator_next(&each);) {
+                const uint64_t from = each.part.first_instr, to = slice_end_instr(&each.part);
+                const uint64_t counted =
+                    !scope_has_slice(scope, schedule, each.whole) ? to
+                    : each.whole->time.start >= range->time.start
+                        ? from
+                        : MAX(slice_position_at(schedule, each.whole, range->time.start), from);
+                add_piece(&roi, schedule, each.whole, from, counted, true);
+                add_piece(&roi, schedule, each.whole, counted, to, false);
+            }
+        }
+    }
+    return roi;
+}
+
 void roi_free(Roi *roi) {
     ARRAY_FREE(&roi->pieces);
 }

@@ -29,4 +29,11 @@ typedef struct {
  * if nothing is left. Free it either way. */
 bool roi_make(Roi *roi, const Timeline *timeline, const Scope *scope, RoiRequest request, Task *task,
               Error *error);
+typedef struct {
+    Time warm_from;
+    Range time;
+} WarmedRange;
+
+/* Of ranges in order of time, within which the scope chooses CPUs and threads. The others only warm up. */
+Roi roi_of_stretches(const Timeline *timeline, const Scope *scope, const WarmedRange *ranges, size_t count);
 void roi_free(Roi *roi);

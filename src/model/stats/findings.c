@@ -82,7 +82,10 @@ static Finding finding_of(const Bottleneck *bottleneck, const Schedule *schedule
                                         [BOTTLENECK_HOT_CODE] = FINDING_HOT_CODE,
                                         [BOTTLENECK_SMALL_JOBS] = FINDING_SMALL_JOBS,
                                         [BOTTLENECK_CALL_UNDER_LOCK] = FINDING_CALL_UNDER_LOCK,
-                                        [BOTTLENECK_SPINNING] = FINDING_SPINNING};
+                                        [BOTTLENECK_SPINNING] = FINDING_SPINNING,
+                                        [BOTTLENECK_FALSE_SHARING] = FINDING_FALSE_SHARING,
+                                        [BOTTLENECK_CONTENTION] = FINDING_CONTENTION,
+                                        [BOTTLENECK_WALK] = FINDING_WALK};
     Finding finding = {KINDS[bottleneck->kind],
                        {first.time, last.time + 1},
                        (Time)bottleneck->cost,

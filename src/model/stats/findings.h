@@ -15,6 +15,9 @@ typedef enum {
     FINDING_SMALL_JOBS,
     FINDING_CALL_UNDER_LOCK,
     FINDING_SPINNING,
+    FINDING_FALSE_SHARING,
+    FINDING_CONTENTION,
+    FINDING_WALK,
     FINDING_ORDER, /* links that the schedule runs backwards */
     FINDING_IDLE_GAP,
     FINDING_STARVED, /* cores idle while threads wait elsewhere */
@@ -63,6 +66,7 @@ typedef struct {
     /* Where the viewer takes the user. */
     bool on_threads;  /* to the Threads view, which shows what a thread did not do */
     bool on_code;     /* to the Code view */
+    bool on_memory;   /* to the Memory view */
     bool is_wait;     /* to the middle of it, and not to a slice */
     bool follows;     /* the thread, dimming the rest */
     bool marks_lock;  /* of its bottleneck */

@@ -58,6 +58,7 @@ void summary_free(Summary *summary) {
     if (!summary)
         return;
     regions_free(summary->regions);
+    misses_free(summary->misses);
     free(summary->workloads);
     profile_free(summary->profile);
     stats_free(summary->stats);

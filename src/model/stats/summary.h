@@ -1,6 +1,7 @@
 /* Everything that the Stats view and `stats` show about a scope. */
 #pragma once
 
+#include "model/caches/misses.h"
 #include "model/simulation/regions.h"
 #include "model/stats/occupancy.h"
 #include "model/stats/stats.h"
@@ -19,6 +20,7 @@ typedef struct {
     Violations violations;
     WorkloadUsage *workloads; /* these come with the causes */
     Regions *regions;         /* NULL unless they are cheap, and the scope is whole */
+    Misses *misses;           /* only their totals; NULL unless someone gives it them */
 } Summary;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */

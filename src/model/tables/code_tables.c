@@ -80,8 +80,9 @@ static const TableColumn INSTRUCTIONS[] = {
      "Empty if the trace has no encodings"},
     {"source", NULL, COLUMN_TEXT, MEMBER(AnnotatedInstruction, source), "File and line, if they are known"},
 };
-const TableSchema INSTRUCTION_TABLE = SCHEMA(AnnotatedInstruction, INSTRUCTIONS, "functions --list",
-                                             "A row for each instruction that ran; `instructions` in JSON.");
+const TableSchema INSTRUCTION_TABLE =
+    SCHEMA(AnnotatedInstruction, INSTRUCTIONS, "functions --list",
+           "A row for each instruction that ran; `instructions` in JSON. `--memory` adds `l1d_misses`.");
 
 static const TableColumn SOURCE_LINES[] = {
     {"file", NULL, COLUMN_TEXT, MEMBER(SourceRow, file), "As it was compiled"},
@@ -91,4 +92,5 @@ static const TableColumn SOURCE_LINES[] = {
     {"text", NULL, COLUMN_TEXT, MEMBER(SourceRow, text), "The line itself"},
 };
 const TableSchema SOURCE_TABLE =
-    SCHEMA(SourceRow, SOURCE_LINES, "functions --source", "A row for each line; `lines` in JSON.");
+    SCHEMA(SourceRow, SOURCE_LINES, "functions --source",
+           "A row for each line; `lines` in JSON. `--memory` adds `l1d_misses`.");

@@ -17,7 +17,7 @@ typedef struct {
 
 static const TableColumn COMPARISON[] = {
     {"figure", NULL, COLUMN_TEXT, MEMBER(ComparisonRow, name),
-     "One of the [figures](#figures). With `--against` also `work`, `span`, `parallelism`, `threads`, `function:NAME` or `lock:NAME`"},
+     "One of the [figures](#figures). With `--against` also `work`, `span`, `parallelism`, `threads`, `cycles`, `memory_cycles`, `function:NAME` or `lock:NAME`. With `--memory` also the [counts of misses](#memory-counts)"},
     {NULL, "", COLUMN_TEXT, MEMBER(ComparisonRow, label), .tone = TONE_SOFT},
     {"a", NULL, COLUMN_RATIO, MEMBER(ComparisonRow, values[BEFORE]), "In the first"},
     {NULL, "A", COLUMN_LABEL, MEMBER(ComparisonRow, texts[BEFORE])},
@@ -86,6 +86,22 @@ static void add_changes(Table *table, const char *prefix, const ChangeList *chan
     }
 }
 
+static void add_misses(Table *table, const Misses *a, const Misses *b, bool all) {
+    const MissTotals totals[SIDES] = {miss_totals(a), miss_totals(b)};
+    for (const TableColumn *column = MISS_COUNT_TABLE.columns;
+         column < MISS_COUNT_TABLE.columns + MISS_COUNT_TABLE.count; column++) {
+        if (!column->name || (!all && !column->label))
+            continue;
+        ComparisonRow row = compared(column->name, cell_number(column, &totals[BEFORE].figures),
+                                     cell_number(column, &totals[AFTER].figures), column->type);
+        row.label = column->label;
+        for (int side = BEFORE; side < SIDES; side++)
+            row.texts[side].word = number_text(column, row.values[side], NANOSECONDS, false);
+        row.texts[B_MINUS_A] = (Label){change_in_percent(row.values[BEFORE], row.values[AFTER]), TONE_ACCENT};
+        table_add(table, &row);
+    }
+}
+
 Table comparison_table(const Summary *a, const Summary *b, const Difference *difference, bool all) {
     Table table = table_new(&COMPARISON_TABLE, NANOSECONDS);
     for (Measure id = 0; difference && id < MEASURE_COUNT; id++) {
@@ -99,6 +115,8 @@ Table comparison_table(const Summary *a, const Summary *b, const Difference *dif
         if (all || applies(id, a, b))
             table_add(&table, &row);
     }
+    if (a->misses)
+        add_misses(&table, a->misses, b->misses, all);
     if (difference) {
         add_changes(&table, "function", &difference->functions);
         add_changes(&table, "lock", &difference->locks);

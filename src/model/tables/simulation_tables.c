@@ -8,8 +8,9 @@ typedef struct {
     uint32_t cores;
     const Thread *last_thread;
     double last_thread_blocked_percent, causal_end, causal_speedup, causal_end_at_most,
-        causal_speedup_at_least;
+        causal_speedup_at_least, memory_end, memory_speedup;
     Figures figures;
+    MissCounts misses;
     double numbers[KNOB_COUNT]; /* of the knobs that are varied */
     const char *texts[KNOB_COUNT];
 } SweepRow;
@@ -33,10 +34,14 @@ static const TableColumn SWEEP[] = {
      "The upper end of the forecast's [range](causes.md#the-range)"},
     {"causal_speedup_at_least", "at least", COLUMN_SPEEDUP, MEMBER(SweepRow, causal_speedup_at_least),
      "The speed-up at that end", .place = PLACE_OF_FORECAST, .tone = TONE_ACCENT},
+    {"memory_end", NULL, COLUMN_BRIEF, MEMBER(SweepRow, memory_end),
+     "The forecast in [estimated cycles](memory.md#cycles), which count caches"},
+    {"memory_speedup", "with caches", COLUMN_SPEEDUP, MEMBER(SweepRow, memory_speedup),
+     "That against the unchanged program on one core", .place = PLACE_OF_FORECAST, .tone = TONE_ACCENT},
 };
-const TableSchema SWEEP_TABLE =
-    SCHEMA(SweepRow, SWEEP, "sweep",
-           "A row for each schedule; `rows` in JSON. Each knob that is varied adds a column of its name.");
+const TableSchema SWEEP_TABLE = SCHEMA(
+    SweepRow, SWEEP, "sweep",
+    "A row for each schedule; `rows` in JSON. Each knob that is varied adds a column of its name, and `--memory` the main [counts of misses](#memory-counts) of the row's schedule.");
 
 static void add_knob_columns(Table *table, KnobId knob) {
     const Member text = {offsetof(SweepRow, texts) + knob * sizeof(char *)},
@@ -60,26 +65,33 @@ Table sweep_table(const Sweep *sweep) {
     for (FigureId id = 0; id < FIGURE_COUNT; id++)
         if (!SHOWN[id])
             table_hide(&table, FIGURES[id].name);
-    if (isnan(sweep->points.at[0].causal_end)) {
+    if (!sweep->causes || sweep->skips_forecast || sweep->causes->sync->no_forecast) {
         table_hide(&table, "causal_end");
         table_hide(&table, "causal_speedup");
     }
     ARRAY_EACH (axis, &sweep->axes)
         add_knob_columns(&table, axis->knob);
 
+    if (sweep->machine)
+        table_add_miss_columns(&table, offsetof(SweepRow, misses));
+    if (!timing_of(sweep->causes))
+        table_hide(&table, "memory_speedup");
     if (!sweep_is_in_doubt(sweep))
         table_hide(&table, "causal_speedup_at_least");
     ARRAY_EACH (point, &sweep->points) {
-        SweepRow row = {point->clock,
-                        point_cores(point),
-                        point->last_thread == NO_THREAD ? NULL
-                                                        : &sweep->trace->threads.at[point->last_thread],
-                        point->last_thread_blocked_percent,
-                        point->causal_end,
-                        point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end) : NAN,
-                        point->causal_end_at_most,
-                        point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end_at_most) : NAN,
-                        figures_of(&point->total)};
+        SweepRow row = {
+            point->clock,
+            point_cores(point),
+            point->last_thread == NO_THREAD ? NULL : &sweep->trace->threads.at[point->last_thread],
+            point->last_thread_blocked_percent,
+            point->causal_end,
+            point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end) : NAN,
+            point->causal_end_at_most,
+            point->causal_end > 0 ? sweep_speedup(sweep, point->causal_end_at_most) : NAN,
+            point->memory_end,
+            point->memory_end > 0 ? (double)sweep->causes->timing->one_core / point->memory_end : NAN,
+            figures_of(&point->total),
+            point->misses};
         ARRAY_EACH (axis, &sweep->axes) {
             const KnobType *type = KNOBS[axis->knob].type;
             row.numbers[axis->knob] = type->number ? type->number(point->knobs.value[axis->knob]) : NAN;

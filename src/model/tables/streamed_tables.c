@@ -72,8 +72,9 @@ static const TableColumn INTERVALS[] = {
     {"end_time", NULL, COLUMN_TIME, MEMBER(IntervalRow, interval.time.end), "On the schedule"},
     {"time_unit", NULL, COLUMN_UNIT, {0}, "Of those two"},
 };
-const TableSchema INTERVAL_TABLE =
-    SCHEMA(IntervalRow, INTERVALS, "intervals", "A row for each interval; `intervals` in JSON.");
+const TableSchema INTERVAL_TABLE = SCHEMA(
+    IntervalRow, INTERVALS, "intervals",
+    "A row for each interval; `intervals` in JSON. `--memory` adds the main [counts of misses](#memory-counts).");
 
 Table interval_table(const IntervalRequest *request, Clock clock) {
     static const char *const OF_TIME[] = {"idle_percent", "stall_percent", "switches", "migrations"};

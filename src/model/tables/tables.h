@@ -85,6 +85,35 @@ Table path_lock_table(const Forecast *forecast);
 Table doubt_table(const Forecast *forecast);
 Table pool_table(const Sync *sync);
 
+/* memory_tables.c */
+
+typedef struct {
+    MissCounts counts;
+    double l1d_mpki, l1i_mpki, ll_mpki;
+    const char *cause; /* of most data misses */
+} MissFigures;
+
+typedef struct {
+    MissFigures figures;
+    uint64_t footprint_lines;
+    double shared_lines;
+} MissTotals;
+
+/* Those before these are the MissLists. */
+typedef enum { PART_SHARING = MISS_LIST_COUNT, PART_CURVE, PART_MAP, MEMORY_PART_COUNT } MemoryPart;
+
+extern const char *const MEMORY_PART_WORDS[MEMORY_PART_COUNT + 1];
+extern const TableSchema MISS_COUNT_TABLE, MISS_TOTAL_TABLE, MISS_TABLE, SHARING_TABLE, CURVE_TABLE;
+
+MissFigures miss_figures(const MissCounts *counts);
+MissTotals miss_totals(const Misses *misses);
+/* The total and every list. It borrows the names, as the next does. */
+Table miss_table(const Misses *misses);
+/* Any part but the map. */
+Table memory_table(const Misses *misses, MemoryPart part);
+/* For rows that have MissCounts at that offset: the columns that a series can fill. */
+void table_add_miss_columns(Table *table, size_t offset);
+
 /* simulation_tables.c */
 
 extern const TableSchema SWEEP_TABLE, FIT_TABLE, REGION_TABLE, RATE_TABLE;
@@ -136,6 +165,7 @@ typedef struct {
     const char *unit;
     double idle_percent, stall_percent, switches, migrations;
     int64_t first_instr;
+    MissCounts misses;
 } IntervalRow;
 
 /* With the columns that suit the request, and no rows. */

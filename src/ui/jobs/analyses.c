@@ -51,12 +51,12 @@ static void finish_analysing(App *app, void *payload, const Error *error) {
     }
     app->opened->results[job->id] = job->result;
     app->page_view = NULL;
-    const bool is_last = causes_need(app) != NULL;
+    causes_need(app);
     if (job->id == ANALYSIS_CODE) {
         open_after_start_up(app);
         search_resume(app);
     }
-    if (is_last && then) {
+    if (then && analysis_next(app->opened, app->awaited) == ANALYSIS_COUNT) {
         app->awaiting = NULL;
         then(app);
     }
@@ -64,13 +64,13 @@ static void finish_analysing(App *app, void *payload, const Error *error) {
 
 const Causes *causes_need(App *app) {
     static const JobKind ANALYSE = {analyse, finish_analysing};
-    if (!app->opened->causes && !app->analysing.kind && !app->loading.kind &&
+    if (!app->opened->timing && !app->analysing.kind && !app->loading.kind &&
         app->code_failure.kind == ERROR_NONE) {
         AnalysisJob *job = NEW(AnalysisJob, 1);
-        *job = (AnalysisJob){*app->opened, analysis_next(app->opened, BIT(ANALYSIS_CAUSES))};
+        *job = (AnalysisJob){*app->opened, analysis_next(app->opened, BIT(ANALYSIS_TIMING))};
         job_start(app, &app->analysing, &ANALYSE, job);
     }
-    return app->opened->causes;
+    return opened_causes(app->opened);
 }
 
 const Code *code_need(App *app) {
@@ -78,11 +78,13 @@ const Code *code_need(App *app) {
     return app->opened->code;
 }
 
-bool causes_await(App *app, void (*then)(App *app)) {
+bool analyses_await(App *app, AnalysisSet wanted, void (*then)(App *app)) {
     if (app->code_failure.kind == ERROR_CANCELLED)
         app->code_failure = (Error){0};
-    if (causes_need(app))
+    causes_need(app);
+    if (analysis_next(app->opened, wanted) == ANALYSIS_COUNT)
         return true;
+    app->awaited = wanted;
     if (app->analysing.kind)
         app->awaiting = then;
     else if (app->loading.kind)
@@ -117,5 +119,5 @@ const Code *code_require(App *app, Area area) {
 const Causes *causes_require(App *app, Area area) {
     if (!causes_need(app))
         paint_excuse(app, area, NULL);
-    return app->opened->causes;
+    return opened_causes(app->opened);
 }

@@ -8,8 +8,14 @@ const Code *code_need(App *app);
 /* The same, for a view that has nothing else to show: until then, it says why in the area. */
 const Code *code_require(App *app, Area area);
 
-/* The same two for the causes, which come last of all that the viewer runs by itself. */
+/* The same two for the causes. Once the caches have been simulated, they come with the bottlenecks of memory.
+ */
 const Causes *causes_need(App *app);
 const Causes *causes_require(App *app, Area area);
-/* Whether they are there. If not, `then` is called once they are, or the user is told why they cannot be. */
-bool causes_await(App *app, void (*then)(App *app));
+/* Whether those results are there. If not, `then` is called once they are, or the user is told why they
+ * cannot be. */
+bool analyses_await(App *app, AnalysisSet wanted, void (*then)(App *app));
+
+static inline bool causes_await(App *app, void (*then)(App *app)) {
+    return analyses_await(app, BIT(ANALYSIS_CAUSES), then);
+}

@@ -73,10 +73,10 @@ static void send_part(void *context, Trace *trace) {
 static bool load_second(LoadResult *whole, const BrowseRequest *request, Task *task, Error *error) {
     Opened *before = &whole->sides[BEFORE], *after = &whole->sides[AFTER];
     if (!opened_load(after, &request->sources[AFTER], task, error) ||
-        !opened_need(before, BIT(ANALYSIS_CAUSES), task, error) ||
-        !opened_need(after, BIT(ANALYSIS_CAUSES), task, error))
+        !opened_need(before, BIT(ANALYSIS_TIMING), task, error) ||
+        !opened_need(after, BIT(ANALYSIS_TIMING), task, error))
         return false;
-    whole->difference = difference_new(before->causes, after->causes, after->trace);
+    whole->difference = difference_new(opened_causes(before), opened_causes(after), after->trace);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/instr_ranges.h"
 #include "ui/jobs/analyses.h"
+#include "ui/jobs/misses.h"
 #include "ui/keys/links.h"
 #include "ui/keys/navigation.h"
 #include "ui/views/views.h"
@@ -66,7 +67,7 @@ static bool make_query(const App *app, const Display *display, StackQuery *query
                 wide = {visible.start - range_length(visible), visible.end + range_length(visible)};
     const Slice *slice = display->cursor_slice;
     *query = (StackQuery){app->opened->code, .needed_time = visible};
-    if ((app->view->shows_stacks || display->colouring != COLOUR_BY_THREAD) &&
+    if ((app->view->shows_stacks || colouring_needs_code(display->colouring)) &&
         is_small(display->timeline, visible)) {
         query->time = is_small(display->timeline, wide) ? wide : visible;
         return true;
@@ -94,6 +95,10 @@ void stacks_update(App *app) {
         display->code = own->code;
         display->colouring = app->colouring;
         display->sync = own->causes ? own->causes->sync : NULL;
+        const bool is_shown = display == app_display(app) ||
+                              (app->view->shows_pair && loaded == &app->schedules.at[app->other]);
+        display->misses =
+            is_shown && app->colouring == COLOUR_BY_MISSES ? misses_for_lanes(app, display) : NULL;
         links_light(app, display, &app->lit);
         StackQuery query;
         const bool asks = app->opened->code && display == app_display(app) && app->view->has_chart &&
@@ -116,6 +121,8 @@ bool colouring_act(App *app, ActionId action) {
     }
     app->code_failure = (Error){0};
     app->colouring = (Colouring)((app->colouring + 1) % COLOURING_COUNT);
+    if (app->colouring == COLOUR_BY_MISSES && why_no_misses(app))
+        app->colouring = COLOUR_BY_THREAD;
     app_tell(app, "Coloured by %s",
              app->colouring == COLOUR_BY_THREAD && app_rows_kind(app) == ROWS_THREADS
                  ? "CPU"

@@ -162,6 +162,8 @@ Messages view_caveats(App *app, bool all) {
         schedule_caveats(schedule, &caveats);
     else
         messages_add_all(&caveats, &schedule->warnings); /* the title has the rest */
+    if (app_display(app)->misses)
+        misses_caveats(app_display(app)->misses, &caveats);
     for (int side = BEFORE; side < SIDES && app->sides[side].trace; side++)
         if (all)
             opened_caveats(&app->sides[side], used, &caveats);

@@ -148,7 +148,8 @@ static void start_writing(App *app) {
     static const JobKind WRITE = {write_file, finish_writing};
     Exporting *exporting = NEW(Exporting, 1);
     plan(app, state_of(app)->path, &exporting->plan);
-    if (request_uses(&exporting->plan.request) && !causes_await(app, resume_writing) && app->analysing.kind) {
+    if (request_uses(&exporting->plan.request) &&
+        !analyses_await(app, request_uses(&exporting->plan.request), resume_writing) && app->analysing.kind) {
         export_plan_free(&exporting->plan);
         free(exporting);
         return;

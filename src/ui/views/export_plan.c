@@ -39,7 +39,8 @@ static void plan_scopes(const Planner *planner) {
     const Filter *filters = planner->app->filters;
     for (size_t i = 0; i < MIN(request->excerpt_count, COUNT_OF(request->excerpts)); i++) {
         const Display *display = planner->displays[i];
-        const Range shown = display_scope(display).range;
+        const Range shown =
+            request->picture == PICTURE_MEMORY ? display->selection : display_scope(display).range;
         /* On a shared axis, the shorter schedule may be over before the range begins. */
         const Range range = range_length(shown) ? shown : timeline_whole(display->timeline);
         request->excerpts[i].scope =
@@ -89,6 +90,8 @@ static void plan_changes(const Planner *planner) {
         ARRAY_PUSH(&planner->request->changes.without_locks, own_copy(planner, *name));
     ARRAY_EACH (speedup, &changes.faster)
         ARRAY_PUSH(&planner->request->changes.faster, own_copy(planner, *speedup));
+    ARRAY_EACH (name, &changes.padded)
+        ARRAY_PUSH(&planner->request->changes.padded, own_copy(planner, *name));
 }
 
 static Opened copy_of(const Opened *opened) {
@@ -160,6 +163,7 @@ void export_plan_free(ExportPlan *plan) {
     ExportRequest *request = &plan->request;
     ARRAY_FREE(&request->changes.without_locks);
     ARRAY_FREE(&request->changes.faster);
+    ARRAY_FREE(&request->changes.padded);
     messages_free(&request->kept);
     notes_free(&request->opened.notes);
     notes_free(&request->against.notes);

@@ -94,6 +94,12 @@ static void go_to_finding(App *app, const Finding *finding) {
     const FindingType *type = &FINDING_KINDS[finding->kind];
     const bool about_slice =
         type->marks_lock || (finding->slice && !type->is_stretch && !finding->bottleneck);
+    if (type->on_memory) {
+        memory_show(app, finding->bottleneck->variable ? PART_SHARING : (MemoryPart)BY_FUNCTION);
+        app_tell(app, "That is with a core for each thread, and this is the schedule shown%s%s",
+                 type->hint ? ". " : "", type->hint ? type->hint : "");
+        return;
+    }
     char *lock = type->marks_lock ? lock_name(app->opened->causes->sync, finding->bottleneck->lock) : NULL;
     app->lit = name_of(lock ? lock : "");
     free(lock);

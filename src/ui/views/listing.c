@@ -2,6 +2,7 @@
 #include "ui/views/views.h"
 
 #include "model/timeline/instr_ranges.h"
+#include "ui/jobs/misses.h"
 #include "view/reports/profile.h"
 
 typedef struct {
@@ -49,11 +50,19 @@ static void fill(App *app, Page *page) {
     const Annotation *annotation = memo_peek(app, &ANNOTATION, app_loaded(app)->timeline);
     if (!annotation || annotation->function != state->question.function)
         return;
+    Annotation shown = *annotation;
+    const Misses *misses = misses_latest(app, app_display(app));
+    ARRAY_OWN(&shown.instructions);
+    if (misses && state->question.thread == NO_THREAD &&
+        scope_is_whole(app_loaded(app)->timeline, &state->question.scope))
+        annotation_add_misses(&shown, &misses->sites);
+    annotation = &shown;
     SourceListing source = state->shows_assembly ? (SourceListing){0}
                                                  : source_listing_new(app->opened->code, annotation,
                                                                       app->opened->source.trace.binaries);
     const int hottest = report_listing(page, app->opened->code, annotation, &source);
     source_listing_free(&source);
+    ARRAY_FREE(&shown.instructions);
     if (!state->is_placed)
         view_slot(app, &LISTING_VIEW)->scroll = hottest < app->grid.height / 2 ? 0 : hottest - LINES_ABOVE;
     state->is_placed = true;

@@ -12,7 +12,7 @@ static Area paint_headline(App *app, Area area) {
     const int spare = area.height - LANES_EXTRA_LINES - 1 - (display->dense ? (lanes + 1) / 2 : lanes);
     const int lines =
         MIN(area.width < ONE_LINE_FROM_COLUMNS ? 2 : 1, area.height >= ROOMY_LINES ? 2 : MAX(spare, 0));
-    const Causes *causes = app->opened->causes;
+    const Causes *causes = opened_causes(app->opened);
     Page page = page_new(app->grid.theme, area.width);
     Text text = {0};
     if (causes)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW, &INTERVALS_VIEW,
-                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &LOCKS_VIEW, &FORECAST_VIEW,
-                             &NOTES_VIEW,    &KNOBS_VIEW,   &EXPORT_VIEW,  &HELP_VIEW,  &RECORDS_VIEW,
-                             &LISTING_VIEW,  &CALLS_VIEW};
+const View *const VIEWS[] = {&LANES_VIEW,    &THREADS_VIEW, &COMPARE_VIEW, &STATS_VIEW,  &INTERVALS_VIEW,
+                             &FINDINGS_VIEW, &TRACE_VIEW,   &CODE_VIEW,    &LOCKS_VIEW,  &MEMORY_VIEW,
+                             &FORECAST_VIEW, &NOTES_VIEW,   &KNOBS_VIEW,   &EXPORT_VIEW, &HELP_VIEW,
+                             &RECORDS_VIEW,  &LISTING_VIEW, &CALLS_VIEW};
 const size_t VIEW_COUNT = COUNT_OF(VIEWS);
 
 ViewSlot *view_slot(const App *app, const View *view) {

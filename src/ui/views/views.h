@@ -50,7 +50,7 @@ struct View {
 
 extern const View LANES_VIEW, THREADS_VIEW, COMPARE_VIEW, STATS_VIEW, INTERVALS_VIEW, FINDINGS_VIEW,
     TRACE_VIEW, HELP_VIEW, KNOBS_VIEW, EXPORT_VIEW, RECORDS_VIEW, CODE_VIEW, LISTING_VIEW, CALLS_VIEW,
-    LOCKS_VIEW, FORECAST_VIEW, NOTES_VIEW;
+    LOCKS_VIEW, MEMORY_VIEW, FORECAST_VIEW, NOTES_VIEW;
 extern const View *const VIEWS[];
 extern const size_t VIEW_COUNT;
 
@@ -126,3 +126,6 @@ void forecast_set_changes(App *app, const Changes *changes);
 Changes forecast_changes(const App *app);
 void forecast_ask_about_lock(App *app, const char *name);
 void forecast_ask_about_function(App *app, FunctionId function);
+void forecast_ask_about_variable(App *app, const char *name);
+/* memory.c: opens the view on that part. */
+void memory_show(App *app, MemoryPart part);

@@ -18,7 +18,7 @@ void report_forecast_limits(Page *page, const Causes *causes) {
     if (causes->sync->no_forecast)
         return;
     Text text = {0};
-    text_append(&text, "%s", FORECAST_LEAVES_OUT);
+    text_append(&text, "%s", forecast_leaves_out(causes));
     const OutsideWaits waits = causes->outside_waits;
     const Word sleeps = format_duration((double)waits.sleeps_us * NS_PER_US),
                others = format_duration((double)(waits.all_us - waits.sleeps_us) * NS_PER_US);

@@ -29,16 +29,28 @@ void describe_difference(const Difference *difference, Text *text) {
     }
     const Path *before = difference->sides[BEFORE]->path, *after = difference->sides[AFTER]->path;
     const bool in_doubt = path_is_in_doubt(before) || path_is_in_doubt(after);
-    const double gain = MAX(span[BEFORE], 1) / MAX(span[AFTER], 1);
+
     text_append(text, ", span %s → %s", span_text(before).text, span_text(after).text);
     if (!in_doubt)
         text_append(text, " (%s)", change_in_percent(span[BEFORE], span[AFTER]).text);
-    text_append(text, ", speed-up at most %s → %s. With enough cores, B is %s as fast as A.",
-                parallelism_text(before).text, parallelism_text(after).text,
-                (in_doubt ? speedup_range_text(span[BEFORE] / (double)MAX(after->span_at_most, 1),
-                                               (double)before->span_at_most / MAX(span[AFTER], 1), gain)
+    text_append(text, ", speed-up at most %s → %s.", parallelism_text(before).text,
+                parallelism_text(after).text);
+    const double *cycles = values[MEASURE_CYCLES], *memory = values[MEASURE_MEMORY_CYCLES];
+    const Measure judge = isnan(cycles[BEFORE] + cycles[AFTER]) ? MEASURE_SPAN : MEASURE_CYCLES;
+    const MeasureRange was = difference_range(difference, judge, BEFORE),
+                       is = difference_range(difference, judge, AFTER);
+    const double gain = MAX(was.low, 1) / MAX(is.low, 1);
+    text_append(text, " With enough cores, B is %s as fast as A",
+                (in_doubt ? speedup_range_text(was.low / MAX(is.high, 1), was.high / MAX(is.low, 1), gain)
                           : speedup_text(gain))
                     .text);
+    if (judge == MEASURE_CYCLES)
+        text_append(text, ", by estimated cycles: %s → %s for instructions, and %s → %s for memory.",
+                    format_compact(cycles[BEFORE] - memory[BEFORE]).text,
+                    format_compact(cycles[AFTER] - memory[AFTER]).text, format_compact(memory[BEFORE]).text,
+                    format_compact(memory[AFTER]).text);
+    else
+        text_append(text, ", not counting caches.");
 }
 
 size_t count_changed(const ChangeList *changes) {

@@ -38,10 +38,16 @@ static Pen counted_line(Page *page, uint64_t count, uint64_t most, int *hottest)
     return pen;
 }
 
-static int report_source(Page *page, const SourceListing *source) {
+static void print_misses(Pen *pen, const Annotation *annotation, uint64_t misses) {
+    if (annotation->has_misses)
+        pen_right(pen, ROLE_WARNING, 7, misses ? format_compact((double)misses).text : "");
+}
+
+static int report_source(Page *page, const Annotation *annotation, const SourceListing *source) {
     int hottest = 0;
     ARRAY_EACH (row, &source->rows) {
         Pen pen = counted_line(page, row->instrs, source->most, &hottest);
+        print_misses(&pen, annotation, row->misses);
         pen_print(&pen, ROLE_FAINT, "%5" PRIu32, row->number);
         pen_print(&pen, row->instrs ? ROLE_TEXT : ROLE_SOFT, "  %s", row->text);
     }
@@ -58,6 +64,7 @@ static int report_assembly(Page *page, const Annotation *annotation) {
     ARRAY_EACH (instruction, &annotation->instructions) {
         const char *offset = strrchr(instruction->place, '+');
         Pen pen = counted_line(page, instruction->count, annotation->most, &hottest);
+        print_misses(&pen, annotation, instruction->misses);
         pen_right(&pen, ROLE_FAINT, PLACE_COLUMNS,
                   !*instruction->place ? format_word(" 0x%" PRIx64, instruction->address).text
                   : offset             ? offset
@@ -77,7 +84,12 @@ int report_listing(Page *page, const Code *code, const Annotation *annotation, c
         format_word("%s, without its calls", format_plural(annotation->total, "instruction").text).text);
     if (source->remark)
         page_paragraph(page, source->rows.count ? ROLE_WARNING : ROLE_SOFT, source->remark);
-    return source->rows.count ? report_source(page, source) : report_assembly(page, annotation);
+    if (annotation->has_misses) {
+        Pen pen = page_line(page);
+        pen_right(&pen, ROLE_SOFT, 13, "instrs");
+        pen_right(&pen, ROLE_SOFT, BAR_COLUMNS + 8, "L1D misses");
+    }
+    return source->rows.count ? report_source(page, annotation, source) : report_assembly(page, annotation);
 }
 
 void report_calls_of(Page *page, const Profile *profile, const FunctionIds *functions) {

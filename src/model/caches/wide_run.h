@@ -1,0 +1,21 @@
+/* The caches under the causal schedule with a core for each thread, which shows all that threads would fight
+ * over. */
+#pragma once
+
+#include "model/caches/misses.h"
+#include "sync/sync.h"
+
+typedef struct {
+    uint64_t all, shared; /* the second are among the first */
+} StallCycles;
+
+typedef struct {
+    const Sync *sync;
+    Misses *
+        misses; /* NULL if the trace has no forecast or no data, or is a bundle from before these were kept */
+    StallCycles **stalls; /* by thread: before each gate, and then before its end */
+} WideRun;
+
+/* Borrows the sync. A very long trace is sampled. */
+WideRun *wide_run_new(const Sync *sync, const Machine *machine, Task *task, Error *error);
+void wide_run_free(WideRun *run);
