@@ -7,19 +7,21 @@ _corelanes_listed() {
 
 _corelanes() {
     local word=$2 option=$3 help commands words prefix=
-    help=$("$1" --help)
-    commands=$(_corelanes_listed "$help" Usage | awk '$2 ~ /^[a-z]/ { print $2 }')
+    local command=view
+    commands=$("$1" --help | awk '/^  corelanes / { print $2 }')
     if ((COMP_CWORD > 1)) && grep -qxF -- "${COMP_WORDS[1]}" <<<"$commands"; then
-        help=$("$1" "${COMP_WORDS[1]}" --help)
+        command=${COMP_WORDS[1]}
     fi
+    help=$("$1" "$command" --help)
     [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
     [[ $option != -* && $word == *,* ]] && option=--schedule # bash splits cores=4,qu at the =
 
     case $option in
-    --format) words=$(_corelanes_listed "$help" Formats | cut -d' ' -f1) ;;
-    --view) words="lanes threads compare code stats intervals findings trace locks forecast notes" ;;
+    --format) words=$(_corelanes_listed "$("$1" export --help)" Formats | cut -d' ' -f1) ;;
+    --view) words="lanes threads compare code stats intervals findings trace locks memory forecast notes" ;;
+    --table) words="functions lines variables threads cores sharing curve map" ;;
     --legend) words="full keys none" ;;
-    --color-by) words="thread function module" ;;
+    --color-by) words="thread function module misses" ;;
     --sort) words="cpu node running migrations process instructions cpu-time switches cores wait" ;;
     --color) words="auto always never" ;;
     --theme) words="dark light" ;;

@@ -5,7 +5,7 @@ local line short
 local -a subcommands formats knobs specs match mbegin mend
 local -A values
 
-for line in ${(f)"$($words[1] --help)"}; do
+for line in ${(f)"$($words[1] --help; $words[1] export --help | sed 1,2d)"}; do
     if [[ $line =~ '^  corelanes ([a-z]+) [-A-Z. ]+  (.*)' ]]; then
         subcommands+=("$match[1]:$match[2]")
     elif [[ $line =~ '^  ([a-z]+) +\.[a-z]+ ' ]]; then
@@ -16,10 +16,11 @@ for line in ${(f)"$($words[1] --help)"}; do
 done
 values=(
     format "($formats)"
-    view '(lanes threads compare code stats intervals findings trace locks forecast notes)'
+    view '(lanes threads compare code stats intervals findings trace locks memory forecast notes)'
+    table '(functions lines variables threads cores sharing curve map)'
     legend '(full keys none)'
     against _files
-    color-by '(thread function module)'
+    color-by '(thread function module misses)'
     binaries _directories
     sort '(cpu node running migrations process instructions cpu-time switches cores wait)'
     color '(auto always never)'
@@ -30,7 +31,7 @@ values=(
     cache-dir _directories
 )
 
-for line in ${(f)"$($words[1] ${(M)words[2]:#(${(~j:|:)subcommands%%:*})} --help)"}; do
+for line in ${(f)"$($words[1] ${${(M)words[2]:#(${(~j:|:)subcommands%%:*})}:-view} --help)"}; do
     [[ $line =~ '^  (-., )?--([a-z-]+)( [A-Z][A-Z=:,]*)? +(.*)' ]] || continue
     short=${match[1]%, }
     line="[${match[4]//:/\\:}]${match[3]:+:${${match[3]# }//:/\\:}:${values[$match[2]]:- }}"

@@ -1,10 +1,12 @@
 #include "cli/commands.h"
 
+#include "cli/demos.h"
+
 const CommandInfo COMMANDS[COMMAND_COUNT] = {
-    [COMMAND_BROWSE] = {"", "TRACE...", "Browse the lanes; ? inside lists the keys", run_browse, 8},
+    [COMMAND_BROWSE] = {"view", "TRACE...", "Browse it; the word view may be left out", run_browse, 8},
     [COMMAND_INFO] = {"info", "TRACE...", "What is in the trace, and what is wrong with it", run_info, 0,
                       .ignores_times = true},
-    [COMMAND_STATS] = {"stats", "TRACE...", "Schedule statistics per core and thread", run_stats, 1},
+    [COMMAND_STATS] = {"stats", "TRACE...", "The verdict, findings and statistics", run_stats, 1},
     [COMMAND_INTERVALS] = {"intervals", "TRACE...", "Counts by --microseconds N or --instr-count N",
                            run_intervals, 1},
     [COMMAND_COMPARE] = {"compare", "TRACE...", "Two schedules, or with --against two traces", run_compare,
@@ -13,7 +15,7 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
     [COMMAND_FUNCTIONS] = {"functions", "TRACE...", "Instructions and calls by function", run_functions, 1},
     [COMMAND_LINKS] = {"links", "TRACE...", "Who started, woke and joined whom", run_links, 1},
     [COMMAND_LOCKS] = {"locks", "TRACE...", "Each lock: who holds it, and who waits", run_locks, 1},
-    [COMMAND_PATH] = {"path", "TRACE...", "The critical path, and what a change would gain", run_path, 0},
+    [COMMAND_PATH] = {"path", "TRACE...", "The critical path, and its doubts", run_path, 0},
     [COMMAND_MEMORY] = {"memory", "TRACE...", "Cache misses, and lines that cores fight over", run_memory, 1},
     [COMMAND_REGIONS] = {"regions", "TRACE...", "A few weighted stretches that stand for the run",
                          run_regions, 1},
@@ -21,13 +23,11 @@ const CommandInfo COMMANDS[COMMAND_COUNT] = {
                          run_records, 0},
     [COMMAND_EXPORT] = {"export", "TRACE...", "Write a picture or a data file", run_export, 8},
     [COMMAND_INDEX] = {"index", "TRACE...", "Fill the index cache", run_index, 0, .ignores_times = true},
-    [COMMAND_RECORD] = {"record", "-- PROGRAM", "Run a program under DynamoRIO, and open the recording",
-                        run_record},
+    [COMMAND_RECORD] = {"record", "-- PROGRAM", "Run it under DynamoRIO, and open the recording", run_record},
 };
 
 static void print_usage(const CommandInfo *command) {
-    printf("  %-30s%s\n",
-           format_word("corelanes %s%s%s", command->name, *command->name ? " " : "", command->operands).text,
+    printf("  %-30s%s\n", format_word("corelanes %s %s", command->name, command->operands).text,
            command->summary);
 }
 
@@ -42,15 +42,38 @@ static void print_options(uint64_t commands) {
                    option->help);
 }
 
+/* It fits 24 lines of 80 columns. */
+static void print_overview(void) {
+    static const struct {
+        const char *question;
+        CommandId commands[COMMAND_COUNT]; /* up to COMMAND_COUNT */
+    } GROUPS[] = {
+        {"Where do I start?", {COMMAND_RECORD, COMMAND_BROWSE, COMMAND_COUNT}},
+        {"Why is it slow?",
+         {COMMAND_STATS, COMMAND_FUNCTIONS, COMMAND_LOCKS, COMMAND_MEMORY, COMMAND_PATH, COMMAND_LINKS,
+          COMMAND_COUNT}},
+        {"What would a change gain, or did it?", {COMMAND_SWEEP, COMMAND_COMPARE, COMMAND_COUNT}},
+        {"What should I simulate, or send on?", {COMMAND_REGIONS, COMMAND_EXPORT, COMMAND_COUNT}},
+        {"What is in the trace?",
+         {COMMAND_INFO, COMMAND_INTERVALS, COMMAND_RECORDS, COMMAND_INDEX, COMMAND_COUNT}},
+    };
+    puts("Usage: corelanes [COMMAND] TRACE...   Try: corelanes " MAIN_DEMO);
+    for (size_t i = 0; i < COUNT_OF(GROUPS); i++) {
+        puts(GROUPS[i].question);
+        for (const CommandId *id = GROUPS[i].commands; *id != COMMAND_COUNT; id++)
+            print_usage(&COMMANDS[*id]);
+    }
+    puts("corelanes COMMAND --help lists a command's options.");
+}
+
 void print_help(const CommandInfo *command) {
-    const uint64_t commands = command ? BIT(command - COMMANDS) : BITS(0, COMMAND_COUNT - 1);
-    if (!command)
-        puts("A terminal viewer for DynamoRIO drmemtrace traces: what ran where, and why it waited.\n"
-             "Try: corelanes demo:indexer, or corelanes record -- YOUR-PROGRAM\n");
+    if (!command) {
+        print_overview();
+        return;
+    }
+    const uint64_t commands = BIT(command - COMMANDS);
     puts("Usage:");
-    for (CommandId id = 0; id < COMMAND_COUNT; id++)
-        if (commands & BIT(id))
-            print_usage(&COMMANDS[id]);
+    print_usage(command);
     print_options(commands);
     if (commands & BIT(COMMAND_EXPORT)) {
         puts("\nFormats:");

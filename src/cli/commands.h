@@ -6,7 +6,7 @@
 typedef bool CommandRun(Session *session);
 
 typedef struct {
-    const char *name; /* empty for browsing */
+    const char *name; /* that of browsing may be left out */
     const char *operands, *summary;
     CommandRun *run;
     size_t most_schedules;

@@ -8,7 +8,7 @@
 
 #define PREFIX "demo:"
 
-static const char *const DEMOS[] = {MAIN_DEMO, MAIN_DEMO "-fixed", FIRST_DEMO};
+static const char *const DEMOS[] = {MAIN_DEMO, MAIN_DEMO "-fixed", "demo:pipeline"};
 
 /* Beside the program in the build tree, or where the install puts the data. */
 static char *find_demo(const char *name, Error *error) {

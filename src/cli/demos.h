@@ -4,7 +4,6 @@
 #include "base/error.h"
 
 #define MAIN_DEMO "demo:indexer"
-#define FIRST_DEMO "demo:pipeline" /* what --demo opens */
 
 /* The folder of a demo, or else a copy of the path; the caller frees it. NULL if there is no such demo. */
 char *resolve_trace_path(const char *path, Error *error);

@@ -170,12 +170,13 @@ static bool read_view(const OptionInfo *option, const char *text, Options *optio
      BIT(COMMAND_FUNCTIONS) | BIT(COMMAND_LINKS) | BIT(COMMAND_LOCKS) | BIT(COMMAND_MEMORY) |                \
      BIT(COMMAND_REGIONS))
 #define DRAWING (BIT(COMMAND_EXPORT) | BIT(COMMAND_SWEEP))
+#define CUTTING (BIT(COMMAND_EXPORT) | BIT(COMMAND_REGIONS))
 #define FORECASTING (PICTURING | BIT(COMMAND_SWEEP) | BIT(COMMAND_PATH))
 #define COUNTING_MISSES (DRAWING | BIT(COMMAND_INTERVALS) | BIT(COMMAND_COMPARE) | BIT(COMMAND_FUNCTIONS))
 #define TABULAR BITS(COMMAND_INFO, COMMAND_RECORDS)
 
 const OptionInfo OPTIONS[OPTION_COUNT] = {
-    [OPTION_DEMO] = {"demo", NULL, "Use demo:pipeline as the trace", OPENING},
+    [OPTION_DEMO] = {"demo", NULL, "Use demo:indexer as the trace", OPENING},
     [OPTION_WORKLOAD] = {"workload", "PATH", "Add another workload, to be scheduled alongside", OPENING,
                          .read = add_workload, .repeats = true},
     [OPTION_AGAINST] = {"against", "TRACE", "A later recording, to see what changed",
@@ -246,18 +247,17 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_HOW_MANY] = {"count", "N", "Instructions listed, 100 by default; or regions, 8 by default",
                          BIT(COMMAND_RECORDS) | BIT(COMMAND_REGIONS), .read = read_count, AT(count), 1, MOST},
     [OPTION_FORMAT] = {"format", "NAME", "One of the formats below; by default from the output's ending",
-                       DRAWING, .read = read_format},
+                       DRAWING | CUTTING, .read = read_format},
     [OPTION_OUTPUT] = {"output", "PATH", "Where to write; by default standard output, or a new folder",
-                       DRAWING | BIT(COMMAND_RECORD), 'o', .read = read_path, AT(request.path)},
+                       DRAWING | CUTTING | BIT(COMMAND_RECORD), 'o', .read = read_path, AT(request.path)},
     [OPTION_REGION] = {"region", "N", "Cut out interval N of --instr-count instructions", BIT(COMMAND_EXPORT),
                        .read = read_count, AT(request.roi.region), 1, MOST, .needs = TAKES_ROI},
-    [OPTION_WARMUP] = {"warmup", "N", "Cut out N instructions before it too", BIT(COMMAND_EXPORT),
-                       .read = read_count, AT(request.roi.warmup_instrs), 0, MOST, .needs = TAKES_ROI},
-    [OPTION_PER_CORE] = {"per-core", NULL, "A simulator's file for each core, not each thread",
-                         BIT(COMMAND_EXPORT), .read = read_flag, AT(request.per_core),
-                         .needs = TAKES_PER_CORE},
-    [OPTION_CACHE] = {"cache", "SIZE,WAYS", "Write only what such a cache misses, as in 1M,16",
-                      BIT(COMMAND_EXPORT), .read = read_cache, .needs = TAKES_CACHE},
+    [OPTION_WARMUP] = {"warmup", "N", "Instructions before a region, to warm up", CUTTING, .read = read_count,
+                       AT(request.roi.warmup_instrs), 0, MOST, .needs = TAKES_ROI},
+    [OPTION_PER_CORE] = {"per-core", NULL, "A simulator's file for each core, not each thread", CUTTING,
+                         .read = read_flag, AT(request.per_core), .needs = TAKES_PER_CORE},
+    [OPTION_CACHE] = {"cache", "SIZE,WAYS", "Write only what such a cache misses, as in 1M,16", CUTTING,
+                      .read = read_cache, .needs = TAKES_CACHE},
     [OPTION_ANONYMOUS] = {"anonymous", NULL, "Leave names and paths out of a bundle", BIT(COMMAND_EXPORT),
                           .read = read_flag, AT(request.anonymous), .needs = TAKES_ANONYMOUS},
     [OPTION_VIEW] = {"view", "NAME", "Any of the viewer's: lanes, threads, code, locks, forecast, ...",

@@ -104,7 +104,7 @@ static bool read_options(int argc, char **argv, Options *options, Error *error) 
 
 /* The plain paths are workload 0, and come first. */
 static void read_operands(int count, char **operands, Options *options) {
-    for (CommandId id = COMMAND_INFO; count > 0 && !options->command_named && id < COMMAND_COUNT; id++) {
+    for (CommandId id = 0; count > 0 && !options->command_named && id < COMMAND_COUNT; id++) {
         options->command_named = strcmp(operands[0], COMMANDS[id].name) == 0;
         options->command = options->command_named ? id : COMMAND_BROWSE;
     }

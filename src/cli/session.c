@@ -93,7 +93,7 @@ bool session_sources(Session *session, Source sources[SIDES]) {
     if (!has_paths) {
         ARRAY_PUSH(&options->paths, (TracePath){0});
         memmove(options->paths.at + 1, options->paths.at, (options->paths.count - 1) * sizeof(TracePath));
-        options->paths.at[0] = (TracePath){FIRST_DEMO, 0};
+        options->paths.at[0] = (TracePath){MAIN_DEMO, 0};
     }
     const size_t count = options->paths.count;
     for (size_t i = 0; i < count + options->against.count; i++)

@@ -310,10 +310,12 @@ static bool lay_out_set(Export *export, const ExportJob *job) {
 
 static void tell_command(const ExportJob *job, uint64_t warmup, uint64_t measured, const Part *parts,
                          size_t count) {
-    job_tell(job, "champsim --warmup-instructions %" PRIu64 " --simulation-instructions %" PRIu64, warmup,
-             measured);
+    Text command = {0};
+    text_append(&command, "champsim --warmup-instructions %" PRIu64 " --simulation-instructions %" PRIu64,
+                warmup, measured);
     for (const Part *part = parts; part < parts + count; part++)
-        text_append_argument(job->note, job->request->path ? part->path : "FILE");
+        text_append_argument(&command, job->request->path ? part->path : "FILE");
+    job_tell_command(job, "", &command);
 }
 
 static void tell_of_set(const ExportJob *job, const Export *export) {

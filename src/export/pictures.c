@@ -157,9 +157,8 @@ bool interval_picture_make(IntervalPicture *picture, const ExportJob *job) {
     request.scope = job->request->excerpts[0].scope;
     request = interval_request_sized(timeline, request);
     *picture = (IntervalPicture){interval_table_new(timeline, &request, job->task, job->error)};
-    return picture->table && (picture->regions = regions_find(timeline, &(Scope){timeline_whole(timeline)},
-                                                              job->request->opened.code, USUAL_REGIONS, size,
-                                                              job->task, job->error));
+    const RegionRequest regions = opened_regions(&job->request->opened, timeline, size);
+    return picture->table && (picture->regions = regions_find(&regions, job->task, job->error));
 }
 
 void interval_picture_free(IntervalPicture *picture) {
@@ -225,7 +224,7 @@ const Picture PICTURES[PICTURE_COUNT] = {
                       .needs_code = true},
     [PICTURE_STATS] = {"stats", TAKES_EXCERPT, BIT(ANALYSIS_TIMING), fill_stats, draw_text_figure},
     [PICTURE_INTERVALS] = {"intervals", TAKES_EXCERPT | TAKES_INTERVALS | TAKES_TITLE | TAKES_HEIGHT,
-                           BIT(ANALYSIS_CODE), fill_intervals, draw_intervals_figure},
+                           BIT(ANALYSIS_SYNC), fill_intervals, draw_intervals_figure},
     [PICTURE_FINDINGS] = {"findings", TAKES_EXCERPT, BIT(ANALYSIS_TIMING), fill_findings, draw_text_figure},
     [PICTURE_TRACE] = {"trace", 0, 0, fill_trace, draw_text_figure},
     [PICTURE_LOCKS] = {"locks", TAKES_EXCERPT, BIT(ANALYSIS_CAUSES), fill_locks, draw_text_figure},

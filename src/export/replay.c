@@ -1,19 +1,15 @@
 /* The replay format: the schedule as DynamoRIO's -replay_file takes it. */
+#include "base/sort.h"
 #include "export/writer.h"
 #include "model/simulation/dynamorio.h"
 #include "sched/replay_file.h"
 
 static bool check(const ExportRequest *request, Error *error) {
     const Schedule *schedule = request->excerpts[0].timeline->schedule;
-    if (scope_lane_count(schedule, &request->excerpts[0].scope) < schedule->lane_count)
-        return FAIL_USAGE(
-            error,
-            "a replay file holds every core, since threads move between them; export it with all CPUs");
-    return schedule->source->replayable ||
+    return scope_lane_count(schedule, &request->excerpts[0].scope) == schedule->lane_count ||
            FAIL_USAGE(
                error,
-               "a replay file counts ticks, and the %s schedule is in time; export a synthetic one, such as cores=%u",
-               schedule->source->name, schedule->lane_count);
+               "a replay file holds every core, since threads move between them; export it with all CPUs");
 }
 
 /* DynamoRIO reads a record's thread as the number of a file. */
@@ -23,6 +19,51 @@ static bool has_file_per_thread(const Trace *trace) {
         ARRAY_EACH (extent, &thread->extents)
             alike = alike && extent->file == (size_t)(thread - trace->threads.at);
     return alike;
+}
+
+/* A replay file counts ticks, and recorded time is mostly the tracer's. So each piece starts at the first
+ * tick by which its core and thread are free, and all have ended that had ended before it in the recording.
+ */
+static void count_in_ticks(const Schedule *schedule, Roi *roi) {
+    KeyedList starts = {0}, ends = {0};
+    ARRAY_EACH (piece, &roi->pieces) {
+        const uint64_t place = (uint64_t)(piece - roi->pieces.at);
+        const Slice *slice = schedule_slice_at_position(schedule, piece->instrs.thread, piece->instrs.from);
+        ARRAY_PUSH(&starts, (Keyed){piece->instrs.from, place});
+        ARRAY_PUSH(&ends,
+                   (Keyed){(uint64_t)MAX(slice_time_of(schedule, slice, piece->instrs.to), piece->start + 1),
+                           place});
+    }
+    ARRAY_SORT_BY_KEY(&starts);
+    ARRAY_EACH (start, &starts)
+        start->key = (uint64_t)roi->pieces.at[start->value].start;
+    ARRAY_SORT_BY_KEY(&starts);
+    ARRAY_SORT_BY_KEY(&ends);
+    Time *lanes = NEW(Time, schedule->lane_count), *threads = NEW(Time, schedule->trace->threads.count),
+         ended = 0;
+    const Keyed *end = ends.at;
+    ARRAY_EACH (start, &starts) {
+        for (; end->key <= start->key; end++) {
+            const RoiSlice *done = &roi->pieces.at[end->value];
+            ended = MAX(ended, done->start + (Time)(done->instrs.to - done->instrs.from));
+        }
+        RoiSlice *piece = &roi->pieces.at[start->value];
+        piece->start = MAX(ended, MAX(lanes[piece->lane], threads[piece->instrs.thread]));
+        lanes[piece->lane] = threads[piece->instrs.thread] =
+            piece->start + (Time)(piece->instrs.to - piece->instrs.from);
+    }
+    RoiSlice *ordered = array_copied(roi->pieces.at, roi->pieces.count, sizeof *ordered);
+    ARRAY_EACH (start, &starts)
+        start->key = ordered[start->value].lane;
+    ARRAY_SORT_BY_KEY(&starts);
+    for (size_t i = 0; i < starts.count; i++)
+        roi->pieces.at[i] = ordered[starts.at[i].value];
+    roi->start = 0;
+    free(ordered);
+    free(lanes);
+    free(threads);
+    ARRAY_FREE(&starts);
+    ARRAY_FREE(&ends);
 }
 
 static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
@@ -46,15 +87,25 @@ static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
     return replay;
 }
 
-static bool write_records(const ExportJob *job) {
+static bool is_whole_schedule(const ExportRequest *request) {
+    return scope_is_whole(request->excerpts->timeline, &request->excerpts->scope) && !request->roi.region &&
+           !request->roi.warmup_instrs;
+}
+
+static bool write_records(const ExportJob *job, uint64_t *warmup_references) {
     const Excerpt *excerpt = &job->request->excerpts[0];
     const Schedule *schedule = excerpt->timeline->schedule;
-    const bool is_whole = scope_is_whole(excerpt->timeline, &excerpt->scope) && !job->request->roi.region &&
-                          !job->request->roi.warmup_instrs;
+    const bool is_whole = is_whole_schedule(job->request), as_it_is = is_whole && schedule->clock.ticks;
     Roi roi = {0};
-    bool ok = is_whole ||
-              roi_make(&roi, excerpt->timeline, &excerpt->scope, job->request->roi, job->task, job->error);
-    Replay replay = !ok ? (Replay){0} : is_whole ? replay_of(schedule) : replay_of_roi(schedule, &roi);
+    bool ok = as_it_is ||
+              (roi_make(&roi, excerpt->timeline, &excerpt->scope, job->request->roi, job->task, job->error) &&
+               (schedule->trace->bundle_of ||
+                count_warmup_references(schedule->trace, &roi, warmup_references, job->task, job->error)));
+    if (ok && !schedule->clock.ticks) {
+        count_in_ticks(schedule, &roi);
+        job_tell(job, "It keeps the recorded cores and order, at a tick for each instruction");
+    }
+    Replay replay = !ok ? (Replay){0} : as_it_is ? replay_of(schedule) : replay_of_roi(schedule, &roi);
     ok = ok && replay_write(&replay, job->out, job->error);
     if (!is_whole) {
         job_tell(job, "%s%s", format_plural(roi.instrs, "instruction").text,
@@ -62,7 +113,6 @@ static bool write_records(const ExportJob *job) {
                      ? format_word(", after %s to warm up", format_count(roi.warmup_instrs).text).text
                      : "");
         job_tell_of_roi(job, &roi);
-        text_append(job->note, "\n");
     }
     replay_free(&replay);
     roi_free(&roi);
@@ -71,23 +121,25 @@ static bool write_records(const ExportJob *job) {
 
 static bool write_replay(const ExportJob *job) {
     const Schedule *schedule = job->request->excerpts[0].timeline->schedule;
-    if (!write_records(job))
+    uint64_t warmup_references = 0;
+    if (!write_records(job, &warmup_references))
         return false;
     if (schedule->trace->bundle_of) {
-        text_append(job->note, "DynamoRIO plays it on the trace itself: ");
+        job_tell(job, "DynamoRIO plays it on the trace itself: ");
         text_append_printable(job->note, schedule->trace->bundle_of);
     } else if (!has_file_per_thread(schedule->trace)) {
-        text_append(job->note,
-                    "DynamoRIO only replays a trace with one file for each thread, unlike this one; "
-                    "corelanes reads the file with --schedule replay=FILE");
+        job_tell(job, "DynamoRIO only replays a trace with one file for each thread, unlike this one; "
+                      "corelanes reads the file with --schedule replay=FILE");
     } else if (!commands_read_same_files(schedule->trace)) {
-        text_append(job->note,
-                    "The trace's folder holds other trace files too, which DynamoRIO would count as threads; "
-                    "play the file on a folder with only the %zu that were read",
-                    schedule->trace->files.count);
+        job_tell(job,
+                 "The trace's folder holds other trace files too, which DynamoRIO would count as threads; "
+                 "play the file on a folder with only the %zu that were read",
+                 schedule->trace->files.count);
     } else {
-        text_append(job->note, "Play it with: ");
-        replay_command(schedule, job->request->path ? job->request->path : "FILE", job->note);
+        Text command = {0};
+        replay_command(schedule, job->request->path ? job->request->path : "FILE",
+                       job->request->roi.region || warmup_references ? &warmup_references : NULL, &command);
+        job_tell_command(job, "Play it with: ", &command);
     }
     return true;
 }

@@ -25,8 +25,9 @@ bool request_shows_misses(const ExportRequest *request) {
 Settings request_takes(const ExportRequest *request) {
     const Settings of_format =
         request->format ? request->format->takes : (TAKES_WHAT_PICTURES_DO & ~TAKES_WIDTH) | TAKES_DENSE;
-    const bool simulates =
-        !request->format || request_uses(request) & BIT(ANALYSIS_TIMING) || request_shows_misses(request);
+    const bool simulates = !request->format || request_uses(request) & BIT(ANALYSIS_TIMING) ||
+                           request_shows_misses(request) ||
+                           (shows_picture(request) && request->picture == PICTURE_INTERVALS);
     return (simulates ? TAKES_MACHINE : 0) |
            (request->counts_misses && request->picture == PICTURE_FORECAST ? TAKES_MISSES : 0) |
            (shows_picture(request)

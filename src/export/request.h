@@ -2,6 +2,7 @@
  * read it, and request_command() turns it back into a command line. */
 #pragma once
 
+#include "base/compress.h"
 #include "model/causes/forecast.h"
 #include "model/compare/difference.h"
 #include "model/simulation/roi.h"
@@ -111,6 +112,8 @@ typedef struct {
     RoiRequest roi;
     CacheShape cache;
     bool per_core, anonymous, inlined, counts_misses;
+    Compression compression; /* of a simulator's files, if the path does not say */
+    Messages *commands;      /* gets those that run a simulator on what is written; may be NULL */
 } ExportRequest;
 
 static inline const Trace *request_trace(const ExportRequest *request) {

@@ -30,7 +30,8 @@ static void split(SimulatorFiles *files, bool every_core) {
     const RoiSlice *piece = files->roi.pieces.at, *end = piece + files->roi.pieces.count;
     for (uint32_t owner = 0;
          owner < (request->per_core ? schedule->lane_count : schedule->trace->threads.count); owner++) {
-        Part part = {.pieces = piece, .compression = compression_of(folder)};
+        Part part = {.pieces = piece,
+                     .compression = request->compression ? request->compression : compression_of(folder)};
         for (; piece < end && (request->per_core ? piece->lane : piece->instrs.thread) == owner; piece++)
             ARRAY_PUSH(&part.ranges, piece->instrs);
         if (!part.ranges.count &&

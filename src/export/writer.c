@@ -100,3 +100,10 @@ void job_tell_of_roi(const ExportJob *job, const Roi *roi) {
         job_tell(job, "The warm-up falls short: only %s before the cut",
                  format_plural(roi->warmup_instrs, "instruction").text);
 }
+
+void job_tell_command(const ExportJob *job, const char *lead, Text *command) {
+    job_tell(job, "%s%s", lead, command->at);
+    if (job->request->commands)
+        ARRAY_PUSH(job->request->commands, memory_format("%s", command->at));
+    ARRAY_FREE(command);
+}

@@ -17,6 +17,8 @@ struct ExportJob {
 bool job_advance(const ExportJob *job, uint64_t amount);
 /* Adds a line to the job's note. */
 __attribute__((format(printf, 2, 3))) void job_tell(const ExportJob *job, const char *format, ...);
+/* Adds a line with a command that runs a simulator on what was written, and frees it. */
+void job_tell_command(const ExportJob *job, const char *lead, Text *command);
 /* Says where a region lies, and whether its warm-up fell short. */
 void job_tell_of_roi(const ExportJob *job, const Roi *roi);
 /* Refuses a folder that holds a trace. `path` is what the user named. */

@@ -131,7 +131,6 @@ const ScheduleSource CAUSAL_SOURCE = {
     .describe = describe,
     .counts_ticks = true,
     .from_knobs = true,
-    .replayable = true,
     .knows_queues = true,
     .keeps_order = true,
 };

@@ -92,6 +92,5 @@ const ScheduleSource CORE_SHARDED_SOURCE = {
     .build = build,
     .counts_ticks = true,
     .in_trace = true,
-    .replayable = true,
     .cores_drift = true,
 };

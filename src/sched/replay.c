@@ -81,5 +81,4 @@ const ScheduleSource REPLAY_SOURCE = {
     .build = build,
     .describe = describe,
     .counts_ticks = true,
-    .replayable = true,
 };

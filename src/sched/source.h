@@ -39,7 +39,6 @@ struct ScheduleSource {
     bool measured;     /* slices follow the trace's timestamps, so they may stall, and can be trimmed to */
     bool in_trace;     /* it is the trace's own, and the default where there is one */
     bool from_knobs;   /* the knobs say all, so turning one makes another like it */
-    bool replayable;   /* a replay file can hold it */
     bool knows_queues; /* it sets each slice's `ready`, and says which switches were hand-offs */
     bool starts_all_threads; /* every thread is alive from time 0, and not only from its first slice */
     bool keeps_order;        /* threads wait for each other, so it needs the spec's `sync` */

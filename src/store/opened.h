@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/caches/timing.h"
+#include "model/simulation/regions.h"
 #include "model/timeline/notes.h"
 #include "sched/replay_file.h"
 
@@ -81,6 +82,13 @@ void opened_free(Opened *opened);
 bool opened_need(Opened *opened, AnalysisSet wanted, Task *task, Error *error);
 /* Gets what the schedule needs first. */
 Timeline *opened_schedule(Opened *opened, const ScheduleSpec *spec, Task *task, Error *error);
+/* For the usual number of regions of a whole schedule, from the results that are there. */
+static inline RegionRequest opened_regions(const Opened *opened, const Timeline *timeline, uint64_t size) {
+    return (RegionRequest){timeline,     {timeline_whole(timeline)}, opened->code,
+                           opened->sync, opened_machine(opened),     USUAL_REGIONS,
+                           size};
+}
+
 /* Reads `notes` again. */
 void opened_read_notes(Opened *opened, Messages *warnings);
 

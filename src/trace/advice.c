@@ -49,8 +49,17 @@ bool advice_require_trace(const TraceFiles *files, uint32_t workload, const char
         free(advice);
         return false;
     }
-    if (telling)
-        return FAIL(error, "%s: not a drmemtrace trace: %s", telling->path, why_foreign(telling));
+    if (telling) {
+        Text command = {0};
+        if (strcmp(why_foreign(telling), TAR_ADVICE) == 0) {
+            text_append(&command, ": mkdir unpacked && tar -C unpacked -xf");
+            text_append_argument(&command, telling->path);
+        }
+        error_set(error, ERROR_FAILED, "%s: not a drmemtrace trace: %s%s", telling->path,
+                  why_foreign(telling), text_string(&command));
+        ARRAY_FREE(&command);
+        return false;
+    }
     return FAIL(error, "%s: no drmemtrace trace files here", path);
 }
 

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 static bool has_ending(const char *path, const char *ending) {
-    static const char *const CONTAINER_ENDINGS[] = {"", ".zip", ".gz", ".lz4", ".sz", ".zlib"};
+    static const char *const CONTAINER_ENDINGS[] = {"", ".zip", ".gz", ".lz4", ".sz", ".zlib", ".zst"};
     for (size_t i = 0; i < COUNT_OF(CONTAINER_ENDINGS); i++)
         if (text_ends_with(path, format_word("%s%s", ending, CONTAINER_ENDINGS[i]).text))
             return true;

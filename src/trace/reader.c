@@ -283,7 +283,11 @@ static size_t safe_count(const Reader *reader, size_t available, uint64_t positi
     const uint64_t wanted = position - reader->counts.instrs;
     if (available == 0 || (wanted == 0 && at_instruction(reader)))
         return 0;
-    return CLAMP(wanted, 1, available);
+    size_t count = CLAMP(wanted, 1, available);
+    while (count < available &&
+           (reader->at[count].type <= RECORD_STORE || reader->at[count].type == RECORD_REPEAT))
+        count++;
+    return count;
 }
 
 /* New bytes for an address must not reach the table before the instructions with its old ones are given out.

@@ -128,13 +128,12 @@ size_t curves_of_sweep(const Sweep *sweep, Curves charts[SWEEP_MOST_CHARTS]) {
 }
 
 Curves curve_of_misses(const Misses *misses) {
-    enum { FROM_SIZE = 6, SIZES_PER_UNIT = 10 };
-    Curves curves = {format_word("Data misses per thousand instructions"),
-                     format_word("the size of one fully associative cache"), ""};
+    enum { FROM_SIZE = 5, SIZES_PER_UNIT = 10 };
+    Curves curves = {format_word("Data misses per thousand instructions"), format_word("a cache's size"), ""};
     Curve *curve = add_curve(&curves, (Word){""}, CURVE_MAIN);
     for (size_t size = misses->curve.count > FROM_SIZE + 1 ? FROM_SIZE : 0; size < misses->curve.count;
          size++) {
-        const size_t bits = size + CACHE_LINE_BITS;
+        const size_t bits = size + 1 + CACHE_LINE_BITS;
         ARRAY_PUSH(&curves.steps,
                    format_word("%d%.1s", 1 << bits % SIZES_PER_UNIT, &"\0KMGTP"[bits / SIZES_PER_UNIT]));
         ARRAY_PUSH(&curve->values, per_thousand(misses->curve.at[size], misses->total.instrs));

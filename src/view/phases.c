@@ -10,12 +10,13 @@
 
 PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int columns) {
     Vote *votes = NEW(Vote, (size_t)columns);
-    ARRAY_EACH (step, &regions->steps) {
+    ARRAY_EACH (step, &regions->profiles.intervals) {
+        const uint32_t region = regions->phases[step - regions->profiles.intervals.at];
         const int first = viewport_column(viewport, step->time.start, columns),
                   last = viewport_column(viewport, step->time.end - 1, columns);
         for (int x = MAX(first, 0); x <= MIN(last, columns - 1); x++) {
-            const Time lead = votes[x].lead + (votes[x].key == step->region + 1 ? 1 : -1);
-            votes[x] = lead < 0 ? (Vote){1, step->region + 1} : (Vote){lead, votes[x].key};
+            const Time lead = votes[x].lead + (votes[x].key == region + 1 ? 1 : -1);
+            votes[x] = lead < 0 ? (Vote){1, region + 1} : (Vote){lead, votes[x].key};
         }
     }
     PhaseBars bars = {0};
@@ -31,8 +32,9 @@ PhaseBars phase_bars(const Regions *regions, const Viewport *viewport, int colum
 
 Word phase_name(const Regions *regions, uint32_t region) {
     const FunctionId function = regions->regions.at[region].function;
-    return function == NO_FUNCTION ? format_word("phase %u", region + 1)
-                                   : format_word("%.48s", regions->code->functions.at[function].label);
+    return function == NO_FUNCTION
+               ? format_word("phase %u", region + 1)
+               : format_word("%.48s", regions->request.code->functions.at[function].label);
 }
 
 static int middle_column(const Region *region, const Viewport *viewport, int columns) {
@@ -75,15 +77,24 @@ void paint_phases(Grid *grid, const Regions *regions, const Viewport *viewport, 
 }
 
 void report_regions(Page *page, const Regions *regions) {
-    const Schedule *schedule = regions->timeline->schedule;
+    const Schedule *schedule = regions->request.timeline->schedule;
     Text about = {0};
-    text_append(&about, "for %s of %s; ", format_plural(regions->steps.count, "interval").text,
+    text_append(&about, "for %s of %s; ", format_plural(regions->profiles.intervals.count, "interval").text,
                 format_plural(regions->request.size, "instruction").text);
     explain_schedule(schedule, &about);
     page_heading(page, format_plural(regions->regions.count, "region").text, about.at);
     ARRAY_FREE(&about);
 
     report_table(page, region_table(regions), SIZE_MAX);
-    page_heading(page, "How well they stand for the whole", "per instruction");
-    report_table(page, rate_table(regions), SIZE_MAX);
+    page_heading(page, "How well they stand for the whole", "per thousand instructions");
+    report_table(page, rate_table(regions), regions->has_misses ? RATE_COUNT : RATE_L1I_MISSES);
+    if (!regions->has_misses)
+        return;
+    text_append(&about, "The misses are as they come out after each warm-up, on --machine ");
+    machine_describe(regions->request.machine, &about);
+    text_append(&about,
+                ". Warm-ups half as long would add %.0f%% to the last level's, and a tenth as long %.0f%%.",
+                shorter_warmup_percent(regions, 0.5), shorter_warmup_percent(regions, 0.1));
+    page_paragraph(page, ROLE_SOFT, about.at);
+    ARRAY_FREE(&about);
 }

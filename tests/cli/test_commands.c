@@ -15,14 +15,14 @@ static const char *write_trace(uint32_t cpus) {
 static void every_json_output_accounts_for_all_instructions(void **state) {
     (void)state;
     const char *const cases[][2] = {
-        {"info --demo --json", "threads"},
-        {"stats --demo --json", "cores"},
-        {"stats --demo --json -s cores=3", "threads"},
-        {"intervals --demo --json --microseconds 7K", "intervals"},
-        {"intervals --demo --json --microseconds 700 -s cores=2 --per-thread", "intervals"},
-        {"intervals --demo --json --instr-count 1.5M", "intervals"},
-        {"sweep --demo --json --cores 5", "rows"},
-        {"export --demo --format json", "slices"},
+        {"info demo:pipeline --json", "threads"},
+        {"stats demo:pipeline --json", "cores"},
+        {"stats demo:pipeline --json -s cores=3", "threads"},
+        {"intervals demo:pipeline --json --microseconds 7K", "intervals"},
+        {"intervals demo:pipeline --json --microseconds 700 -s cores=2 --per-thread", "intervals"},
+        {"intervals demo:pipeline --json --instr-count 1.5M", "intervals"},
+        {"sweep demo:pipeline --json --cores 5", "rows"},
+        {"export demo:pipeline --format json", "slices"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_t *root = run_json("%s", cases[i][0]);
@@ -33,13 +33,13 @@ static void every_json_output_accounts_for_all_instructions(void **state) {
 
 static void filters_choose_what_is_shown_and_not_what_is_scheduled(void **state) {
     (void)state;
-    json_t *all = run_json("stats --demo --json -s cores=4"),
-           *some = run_json("stats --demo --json -s cores=4 --cpus 2");
+    json_t *all = run_json("stats demo:pipeline --json -s cores=4"),
+           *some = run_json("stats demo:pipeline --json -s cores=4 --cpus 2");
     assert_int_equal(json_array_size(json_object_get(some, "cores")), 1);
     assert_true(json_equal(json_array_get(json_object_get(some, "cores"), 0),
                            json_array_get(json_object_get(all, "cores"), 2)));
-    json_t *early = run_json("stats --demo --json -s cores=4 --to 3ms"),
-           *late = run_json("stats --demo --json -s cores=4 --from 3000us");
+    json_t *early = run_json("stats demo:pipeline --json -s cores=4 --to 3ms"),
+           *late = run_json("stats demo:pipeline --json -s cores=4 --from 3000us");
     assert_int_equal(sum_of(early, "cores", "instructions") + sum_of(late, "cores", "instructions"),
                      DEMO_INSTRS);
     json_decref(all);
@@ -50,31 +50,31 @@ static void filters_choose_what_is_shown_and_not_what_is_scheduled(void **state)
 
 static void reports_for_people_say_what_matters(void **state) {
     (void)state;
-    assert_contains(run(EXIT_DONE, "info --demo"), "0-3 on node 0, 4-7 on node 1");
-    assert_contains(run(EXIT_DONE, "stats --demo"), "Serial phase");
-    assert_contains(run(EXIT_DONE, "compare --demo"), "includes tracing overhead");
-    assert_contains(run(EXIT_DONE, "compare --demo -s cores=2 -s cores=4 --csv"),
+    assert_contains(run(EXIT_DONE, "info demo:pipeline"), "0-3 on node 0, 4-7 on node 1");
+    assert_contains(run(EXIT_DONE, "stats demo:pipeline"), "Serial phase");
+    assert_contains(run(EXIT_DONE, "compare demo:pipeline"), "includes tracing overhead");
+    assert_contains(run(EXIT_DONE, "compare demo:pipeline -s cores=2 -s cores=4 --csv"),
                     "\ninstructions,19099396,19099396,0,count\n");
-    const char *output = run(EXIT_DONE, "sweep --demo --cores 4,8");
+    const char *output = run(EXIT_DONE, "sweep demo:pipeline --cores 4,8");
     assert_contains(output, "not the program's scaling");
     assert_contains(output, "one thread sets the length: B 141");
-    assert_contains(run(EXIT_DONE, "records --demo --thread 150 --from-instr 24 --count 1"),
+    assert_contains(run(EXIT_DONE, "records demo:pipeline --thread 150 --from-instr 24 --count 1"),
                     "<system call futex>");
     assert_contains(run(EXIT_DONE, "export --help"), "perfetto");
 }
 
 static void browsing_without_a_terminal_prints_a_snapshot(void **state) {
     (void)state;
-    const char *output = run(EXIT_DONE, "--demo");
+    const char *output = run(EXIT_DONE, "demo:pipeline");
     assert_contains(output, " cpu7 ");
     assert_null(strchr(output, '\033'));
-    assert_contains(run(EXIT_DONE, "--demo --color"), "\033[");
-    output = run(EXIT_DONE, "--demo --ascii --shared-axis --from 400ms --to 560ms");
+    assert_contains(run(EXIT_DONE, "demo:pipeline --color"), "\033[");
+    output = run(EXIT_DONE, "demo:pipeline --ascii --shared-axis --from 400ms --to 560ms");
     assert_contains(output, "400-560 ms of 57.5 ms");
     assert_null(strstr(output, " pt"));
-    assert_contains(run(EXIT_DONE, "--demo --ascii --collapse-gaps --from 10ms --to 60ms"), "|10");
-    assert_contains(run(EXIT_DONE, "--demo --view threads"), "L 151");
-    for (const char *at = run(EXIT_DONE, "--demo --ascii --view threads"); *at; at++)
+    assert_contains(run(EXIT_DONE, "demo:pipeline --ascii --collapse-gaps --from 10ms --to 60ms"), "|10");
+    assert_contains(run(EXIT_DONE, "demo:pipeline --view threads"), "L 151");
+    for (const char *at = run(EXIT_DONE, "demo:pipeline --ascii --view threads"); *at; at++)
         assert_in_range(*at, '\n', '~');
 }
 
@@ -82,42 +82,42 @@ static void mistakes_are_refused_with_their_cause(void **state) {
     (void)state;
     const char *const cases[][2] = {
         {"", "demo:indexer"},
-        {"stat --demo", "did you mean 'stats'"},
-        {"stats --demo --shedule x", "did you mean --schedule"},
-        {"stats --demo -s quantom=5", "did you mean 'quantum'"},
-        {"stats --demo -s cores=0", "from 1 to 4096"},
-        {"stats --demo --from", "--from needs a value"},
-        {"stats --demo --from 5ms --to 1ms", "--to must be after --from"},
-        {"stats --demo --from 9s", "end of the schedule"},
-        {"stats --demo --from 500", "needs a unit"},
-        {"compare --demo --from 100ms", "cores=8: --from is not before"},
-        {"stats --demo --cpus 99", "none of the CPUs"},
-        {"stats --demo --threads 7", "no thread '7'"},
-        {"stats --demo --json --csv", "one of --json and --csv"},
-        {"stats --demo --cores 4", "--schedule cores=N"},
-        {"stats --demo -s cores=1 -s cores=2", "at most 1"},
-        {"--demo --sort wait", "'wait' is not cpu, node, running or migrations"},
-        {"--demo --sort node --view threads", "--sort of threads"},
-        {"--demo --follow 7", "--follow: no thread '7'"},
-        {"--demo --shared-axis --view lanes", "needs --view compare"},
-        {"--demo --shared-axis --from 9s", "end of the schedule"},
-        {"--demo --view compare --shared-axis --collapse-gaps", "choose one of"},
-        {"export --demo --format svg --dense", "--dense does not apply to the lanes view as svg"},
-        {"intervals --demo", "--microseconds"},
-        {"records --demo", "--thread"},
-        {"records --demo --thread A --from-instr 1G", "has only"},
-        {"export --demo", "--format"},
-        {"export --demo --format text --width 1M", "10,000"},
-        {"sweep --demo --cores 1,x", "'x'"},
-        {"stats --demo -sched_quantum 5", "--schedule quantum=VALUE"},
+        {"stat demo:pipeline", "did you mean 'stats'"},
+        {"stats demo:pipeline --shedule x", "did you mean --schedule"},
+        {"stats demo:pipeline -s quantom=5", "did you mean 'quantum'"},
+        {"stats demo:pipeline -s cores=0", "from 1 to 4096"},
+        {"stats demo:pipeline --from", "--from needs a value"},
+        {"stats demo:pipeline --from 5ms --to 1ms", "--to must be after --from"},
+        {"stats demo:pipeline --from 9s", "end of the schedule"},
+        {"stats demo:pipeline --from 500", "needs a unit"},
+        {"compare demo:pipeline --from 100ms", "cores=8: --from is not before"},
+        {"stats demo:pipeline --cpus 99", "none of the CPUs"},
+        {"stats demo:pipeline --threads 7", "no thread '7'"},
+        {"stats demo:pipeline --json --csv", "one of --json and --csv"},
+        {"stats demo:pipeline --cores 4", "--schedule cores=N"},
+        {"stats demo:pipeline -s cores=1 -s cores=2", "at most 1"},
+        {"demo:pipeline --sort wait", "'wait' is not cpu, node, running or migrations"},
+        {"demo:pipeline --sort node --view threads", "--sort of threads"},
+        {"demo:pipeline --follow 7", "--follow: no thread '7'"},
+        {"demo:pipeline --shared-axis --view lanes", "needs --view compare"},
+        {"demo:pipeline --shared-axis --from 9s", "end of the schedule"},
+        {"demo:pipeline --view compare --shared-axis --collapse-gaps", "choose one of"},
+        {"export demo:pipeline --format svg --dense", "--dense does not apply to the lanes view as svg"},
+        {"intervals demo:pipeline", "--microseconds"},
+        {"records demo:pipeline", "--thread"},
+        {"records demo:pipeline --thread A --from-instr 1G", "has only"},
+        {"export demo:pipeline", "--format"},
+        {"export demo:pipeline --format text --width 1M", "10,000"},
+        {"sweep demo:pipeline --cores 1,x", "'x'"},
+        {"stats demo:pipeline -sched_quantum 5", "--schedule quantum=VALUE"},
         {"stats -indir x", "name the trace by itself"},
-        {"stats --demo --zebra", "--zebra; see corelanes --help"},
-        {"stats --demo --from 5ticks", "no ticks"},
+        {"stats demo:pipeline --zebra", "--zebra; see corelanes --help"},
+        {"stats demo:pipeline --from 5ticks", "no ticks"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(run(EXIT_USAGE, "%s 2>&1", cases[i][0]), cases[i][1]);
     assert_contains(run(EXIT_FAILED, "info /no/such/trace 2>&1"), "/no/such/trace");
-    assert_contains(run(EXIT_FAILED, "stats --demo 2>&1 >/dev/full"), "No space left");
+    assert_contains(run(EXIT_FAILED, "stats demo:pipeline 2>&1 >/dev/full"), "No space left");
 }
 
 static void what_is_printed_is_accepted(void **state) {
@@ -129,7 +129,7 @@ static void what_is_printed_is_accepted(void **state) {
                               format_count((uint64_t)start)};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         json_t *stats =
-            run_json("stats --demo -json -j2 -scores=3 --cpus cpu0-cpu2 --from %s", spellings[i].text);
+            run_json("stats demo:pipeline -json -j2 -scores=3 --cpus cpu0-cpu2 --from %s", spellings[i].text);
         assert_int_equal(json_integer_value(json_object_get(stats, "start")), start);
         assert_int_equal(sum_of(stats, "instruction_ranges", "end") -
                              sum_of(stats, "instruction_ranges", "start"),
@@ -138,7 +138,7 @@ static void what_is_printed_is_accepted(void **state) {
     }
     json_decref(slices);
     assert_contains(run(EXIT_DONE, "-help"), "Usage:");
-    assert_contains(run(EXIT_DONE, "intervals --demo --instr-count 10_000_000 --csv"),
+    assert_contains(run(EXIT_DONE, "intervals demo:pipeline --instr-count 10_000_000 --csv"),
                     ",start_time,end_time,time_unit\n");
 }
 
@@ -163,7 +163,8 @@ static void unknown_cpus_default_to_a_synthetic_schedule(void **state) {
 
 static void a_further_workload_is_scheduled_alongside(void **state) {
     (void)state;
-    json_t *root = run_json("stats --demo --workload " DEMO_PATH " --json --threads W1.T145,145 2>/dev/null");
+    json_t *root =
+        run_json("stats demo:pipeline --workload " DEMO_PATH " --json --threads W1.T145,145 2>/dev/null");
     const json_t *threads = json_object_get(root, "threads");
     assert_int_equal(json_array_size(threads), 2);
     assert_int_equal(sum_of(root, "threads", "workload"), 1);

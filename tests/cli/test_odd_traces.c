@@ -72,9 +72,9 @@ static void a_replay_file_of_another_trace_is_refused(void **state) {
     (void)state;
     const char *folder = scratch_folder();
     run(EXIT_DONE, "export %s -s cores=1 -o %s/r.zip", one_worker(0, 100), folder);
-    assert_contains(run(EXIT_FAILED, "stats --demo -s replay=%s/r.zip 2>&1", folder), "another trace");
-    run(EXIT_DONE, "export --demo -s cores=2 -o %s/r.zip", folder);
-    assert_contains(run(EXIT_DONE, "stats --demo -s cores=16,replay=%s/r.zip 2>&1", folder),
+    assert_contains(run(EXIT_FAILED, "stats demo:pipeline -s replay=%s/r.zip 2>&1", folder), "another trace");
+    run(EXIT_DONE, "export demo:pipeline -s cores=2 -o %s/r.zip", folder);
+    assert_contains(run(EXIT_DONE, "stats demo:pipeline -s cores=16,replay=%s/r.zip 2>&1", folder),
                     "cores=16 has no effect");
 }
 
@@ -236,7 +236,7 @@ static void too_many_slices_are_refused_at_once(void **state) {
     Text workloads = {0};
     for (int i = 0; i < 20; i++)
         text_append(&workloads, " --workload %s", DEMO_PATH);
-    assert_contains(run(EXIT_FAILED, "stats --demo %s -s quantum=1 2>&1", workloads.at), "quantum");
+    assert_contains(run(EXIT_FAILED, "stats demo:pipeline %s -s quantum=1 2>&1", workloads.at), "quantum");
     ARRAY_FREE(&workloads);
 }
 

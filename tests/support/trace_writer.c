@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <zlib.h>
+#include <zstd.h>
 #ifdef HAVE_ISAL
 #include <isa-l/igzip_lib.h>
 #endif
@@ -40,7 +41,8 @@ struct TraceWriter {
 const char *container_ending(Container container) {
     static const char *const ENDINGS[] = {
         [CONTAINER_NONE] = "",    [CONTAINER_ZIP] = ".zip",   [CONTAINER_GZIP] = ".gz",
-        [CONTAINER_LZ4] = ".lz4", [CONTAINER_SNAPPY] = ".sz", [CONTAINER_ZLIB] = ".zlib"};
+        [CONTAINER_LZ4] = ".lz4", [CONTAINER_SNAPPY] = ".sz", [CONTAINER_ZLIB] = ".zlib",
+        [CONTAINER_ZSTD] = ".zst"};
     return ENDINGS[container];
 }
 
@@ -154,6 +156,10 @@ static void pack_block(TraceWriter *writer, bool last) {
     case CONTAINER_LZ4: lz4_block(writer, last); break;
     case CONTAINER_ZLIB: errx(EXIT_FAILURE, "only raw streams come in zlib");
     case CONTAINER_SNAPPY: snappy_block(writer); break;
+    case CONTAINER_ZSTD:
+        put_packed(writer, ZSTD_compress(writer->packed, sizeof writer->packed, writer->plain,
+                                         writer->waiting_bytes, 1));
+        break;
     }
     writer->blocks = last ? 0 : writer->blocks + 1;
     writer->waiting_bytes = 0;

@@ -29,7 +29,7 @@ restored() {
     eventually shows "restored-after-$1-$2"
 }
 start() {
-    run "clear; ${1:-} sh -c 'echo \$\$ > $folder/pid; exec $program --demo'"
+    run "clear; ${1:-} sh -c 'echo \$\$ > $folder/pid; exec $program demo:pipeline'"
     eventually shows "cpu7"
     eventually modes_are "1 0 1"
 }

@@ -40,8 +40,7 @@ static bool run_fit(Session *session, const ScheduleSpec *base) {
         options->request.format || options->request.path || options->charted || options_count_misses(options))
         return FAIL_USAGE(&session->error,
                           "--fit turns the knobs itself; only --schedule may hold some of them still");
-    if (!session_load(session) ||
-        !session_need(session, base->knobs.value[KNOB_CAUSAL].flag ? BIT(ANALYSIS_CAUSES) : 0) ||
+    if (!session_load(session) || !session_need(session, BIT(ANALYSIS_CAUSES)) ||
         !fit_knobs(&fit, session->opened.trace, session->opened.causes, base, &session->task,
                    &session->error))
         return false;
@@ -49,6 +48,11 @@ static bool run_fit(Session *session, const ScheduleSpec *base) {
     knobs_describe(&fit.best.knobs, &schedule);
     ScheduleSpec best = *base;
     best.knobs = fit.best.knobs;
+    if (fit_count(&fit) < FIT_FIGURE_COUNT)
+        session_warn(
+            session,
+            "no schedule fits the recording: the nearest matches %zu of %d figures. To simulate the recording as it was, export it with --format replay",
+            fit_count(&fit), FIT_FIGURE_COUNT);
     session->options.specs.count = 0;
     ARRAY_PUSH(&session->options.specs, best);
     if (!session_schedule(session, 1)) { /* for its caveats */
@@ -60,8 +64,9 @@ static bool run_fit(Session *session, const ScheduleSpec *base) {
         report_fit(&page, &fit, schedule.at);
         session_print(session, &page);
     } else {
-        json_t *head = json_pack("{so so}", "schedule", json_printable(schedule.at), "tried",
-                                 json_figure((double)fit.tried));
+        json_t *head =
+            json_pack("{so sb so}", "schedule", json_printable(schedule.at), "fits",
+                      fit_count(&fit) == FIT_FIGURE_COUNT, "tried", json_figure((double)fit.tried));
         session_print_table(session, fit_table(&fit, schedule.at), head, "figures");
     }
     ARRAY_FREE(&schedule);

@@ -101,8 +101,7 @@ static void write_findings(const Markup *markup, const Summary *summary) {
     Findings listed = {0};
     for (const Finding *finding = summary->findings.at;
          finding < summary->findings.at + summary->findings.count; finding++)
-        if (finding->kind != FINDING_REGION &&
-            (finding->bottleneck || !summary->causes->bottlenecks.count || finding->kind == FINDING_ORDER))
+        if (finding->bottleneck || !summary->causes->bottlenecks.count || finding->kind == FINDING_ORDER)
             listed.at[listed.count++] = *finding;
     write_table(markup, finding_table(summary, &listed));
 }

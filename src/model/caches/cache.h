@@ -48,13 +48,12 @@ static inline CacheWay *cache_find(const Cache *cache, uint64_t line) {
     CacheWay *set = cache_set(cache, line);
     if (set->tag == line + 1)
         return set;
-    for (uint32_t i = 1; i < cache->way_count; i++) {
-        if (set[i].tag == line + 1) {
-            set_promote(set, i, set[i]);
-            return set;
-        }
-    }
-    return NULL;
+    uint32_t place = 0;
+    for (uint32_t i = 1; i < cache->way_count; i++)
+        place |= set[i].tag == line + 1 ? i : 0;
+    if (place)
+        set_promote(set, place, set[place]);
+    return place ? set : NULL;
 }
 
 /* After a miss. Returns what it evicts. */

@@ -14,7 +14,7 @@ const Machine USUAL_MACHINE = {
     {{32 * (uint64_t)KILO, 8}, {32 * (uint64_t)KILO, 8}, {MEGA, 16, 12}, {32 * (uint64_t)MEGA, 16, 48}},
     300,
     120,
-    2};
+    3};
 
 static const char *const LEVEL_WORDS[LEVEL_COUNT] = {"l1i", "l1d", "l2", "ll"};
 static const char UNITS[] = "KMG";

@@ -99,14 +99,14 @@ static void describe_walk(const Timing *timing, const MissRow *row, Bottleneck *
 
 static void add_bottleneck(Timing *timing, MissList list, Candidate candidate) {
     const MissRow *row = candidate.row;
-    Bottleneck bottleneck = {list == BY_FUNCTION ? BOTTLENECK_WALK
-                             : shares_falsely(row->counts.false_cycles, row->counts.shared_cycles)
-                                 ? BOTTLENECK_FALSE_SHARING
-                                 : BOTTLENECK_CONTENTION,
-                             (uint64_t)(candidate.cycles * timing->misses->machine.ipc),
-                             {row->place.thread, row->place.position, row->place.position + 1},
-                             NO_LOCK,
-                             .variable = list == BY_VARIABLE ? row->name : NULL};
+    Bottleneck bottleneck = {
+        list == BY_FUNCTION                                                   ? BOTTLENECK_WALK
+        : shares_falsely(row->counts.false_cycles, row->counts.shared_cycles) ? BOTTLENECK_FALSE_SHARING
+                                                                              : BOTTLENECK_CONTENTION,
+        (uint64_t)(candidate.cycles * timing->misses->machine.ipc),
+        {row->place.thread, 0, thread_instrs(&timing->misses->trace->threads.at[row->place.thread])},
+        NO_LOCK,
+        .variable = list == BY_VARIABLE ? row->name : NULL};
     (list == BY_FUNCTION ? describe_walk : describe_sharing)(timing, row, &bottleneck);
     text_append(&bottleneck.text, ", and about %s of the time",
                 format_percent(percent_of(candidate.cycles, (double)timing->path->span)).text);

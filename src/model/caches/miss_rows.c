@@ -192,7 +192,7 @@ static void draw_map(const Namer *namer) {
 }
 
 static void draw_curve(const Tally *tally, Misses *misses) {
-    for (uint32_t size = 0; size == 0 || BIT(size - 1) < tally->stack.count; size++) {
+    for (uint32_t size = 1; size == 1 || BIT(size - 1) < tally->stack.count; size++) {
         ARRAY_PUSH(&misses->curve, 0);
         for (uint32_t depth = size + 1; depth <= DEPTH_CLASSES; depth++)
             *ARRAY_LAST(&misses->curve) += tally->depths[depth];

@@ -95,7 +95,7 @@ typedef struct {
     /* These are empty unless it is in full. */
     MissRows lists[MISS_LIST_COUNT]; /* the costliest first, but threads and cores in order */
     ARRAY(SharedLine) sharing;       /* the costliest */
-    ARRAY(uint64_t) curve;           /* data misses of a fully associative cache of 1, 2, 4 and so on lines */
+    ARRAY(uint64_t) curve;           /* data misses of a fully associative cache of 2, 4, 8 and so on lines */
     AddressMap map;
     Map sites; /* by an instruction's address: its misses of the first level of data. Not stored */
 } Misses;

@@ -8,9 +8,9 @@
 
 #include <string.h>
 
-enum { PREFETCH_CODE = 9, FETCHED_SETS = 64, MOST_BYTES_PER_REFERENCE = 1 << 26 };
+enum { PREFETCH_CODE = 9, FETCHED_SETS = 64, MOST_BYTES_PER_REFERENCE = 1 << 15 };
 
-#define DATA_TYPES (BITS(RECORD_LOAD, PREFETCH_CODE) | BITS(32, 46))
+#define DATA_TYPES (BITS(RECORD_LOAD, PREFETCH_CODE - 1) | BITS(32, 46))
 
 /* Which arguments of an allocator, counted from 1, give the size as their product. */
 static const struct {
@@ -39,7 +39,8 @@ struct ReferenceReader {
     Task *task;
     Reader *records; /* or NULL */
     RecentLines recent;
-    uint64_t switched_at, site;
+    uint64_t switched_at, site, fetch_sets;
+    bool joins_pairs;               /* two lines in turn cannot evict each other */
     uint64_t fetched[FETCHED_SETS]; /* by set, or by low bits of that: the latest line, plus 1 */
 
     FunctionNames names;
@@ -51,7 +52,12 @@ struct ReferenceReader {
 ReferenceReader *reference_reader_new(const ReferencePass *pass, ThreadId thread, uint32_t process,
                                       Task *task) {
     ReferenceReader *reader = NEW(ReferenceReader, 1);
-    *reader = (ReferenceReader){pass, thread, process, .task = task};
+    *reader = (ReferenceReader){pass,
+                                thread,
+                                process,
+                                .task = task,
+                                .fetch_sets = shape_sets(pass->machine->levels[LEVEL_L1I]),
+                                pass->machine->levels[LEVEL_L1D].ways > 1};
     if (pass->wants_recency)
         reader->recent =
             recent_lines_new((uint32_t)(pass->machine->levels[LEVEL_L1D].bytes / CACHE_LINE_BYTES));
@@ -84,13 +90,44 @@ static size_t allocator_of(ReferenceReader *reader, uint64_t id) {
     return 0;
 }
 
-static void take_marker(ReferenceReader *reader, const Record *record, Reference now,
-                        References *references) {
+/* Where the references of a batch go. It is kept apart from the reader, so that it can live in registers. */
+typedef struct {
+    References *list;
+    Reference *next, *end;
+    uint64_t site;
+    uint32_t instr, piece;
+} Output;
+
+static void make_room(References *list, size_t used) {
+    list->count = used;
+    ARRAY_RESERVE(list, used + 1);
+}
+
+/* Until set_steps(), it has no time. */
+__attribute__((always_inline)) static inline Reference *put(Output *out, ReferenceKind kind, uint64_t address,
+                                                            uint32_t bytes) {
+    if (out->next == out->end) {
+        make_room(out->list, (size_t)(out->next - out->list->at));
+        out->next = out->list->at + out->list->count;
+        out->end = out->list->at + out->list->capacity;
+    }
+    Reference *reference = out->next++;
+    reference->address = address;
+    reference->site = out->site;
+    reference->instr = out->instr;
+    reference->piece = out->piece;
+    reference->bytes = (uint16_t)bytes;
+    reference->kind = (uint8_t)kind;
+    return reference;
+}
+
+/* The call that it ends, if it does. */
+static Allocating take_marker(ReferenceReader *reader, const Record *record) {
     const uint64_t value = record_value(record);
     if (record->size == MARKER_FUNCTION)
         reader->allocator = value < syscall_function_base(true) ? allocator_of(reader, value) : 0;
     if (!reader->allocator)
-        return;
+        return (Allocating){0};
     Allocating *call = &reader->allocating[reader->allocator - 1];
     if (record->size == MARKER_RETURN_ADDRESS) {
         *call = (Allocating){value, 1};
@@ -101,96 +138,120 @@ static void take_marker(ReferenceReader *reader, const Record *record, Reference
                            ? value
                            : 1;
     } else if (record->size == MARKER_RETURN_VALUE) {
-        now.kind = REFERENCE_ALLOCATION;
-        now.site = call->site;
-        for (uint64_t done = 0; value && done < MIN(call->bytes, UINT32_MAX);
-             done += MOST_BYTES_PER_REFERENCE) {
-            now.address = word_key(reader->process, value + done);
-            now.bytes =
-                (uint32_t)MIN(call->bytes - done, MOST_BYTES_PER_REFERENCE) % (2 * MOST_BYTES_PER_REFERENCE);
-            ARRAY_PUSH(references, now);
-        }
+        const Allocating ended = *call;
         *call = (Allocating){0};
+        return value ? ended : *call;
     }
+    return (Allocating){0};
 }
 
-static void add_fetches(ReferenceReader *reader, Reference now, uint64_t last_byte, References *references) {
-    const uint64_t sets = shape_sets(reader->pass->machine->levels[LEVEL_L1I]);
-    for (uint64_t line = now.address >> CACHE_LINE_BITS; sets && line <= last_byte >> CACHE_LINE_BITS;
+__attribute__((always_inline)) static inline void
+put_fetches(ReferenceReader *reader, Output *out, ReferenceKind kind, uint64_t address, uint32_t bytes) {
+    const uint64_t sets = reader->fetch_sets;
+    for (uint64_t line = address >> CACHE_LINE_BITS; sets && line <= (address + bytes - 1) >> CACHE_LINE_BITS;
          line++) {
         uint64_t *latest = &reader->fetched[set_of(line, sets) % FETCHED_SETS];
-        now.address = line << CACHE_LINE_BITS;
         if (*latest != line + 1)
-            ARRAY_PUSH(references, now);
+            put(out, kind, line << CACHE_LINE_BITS, 1);
         *latest = line + 1;
     }
 }
 
-static inline void add_accesses(ReferenceReader *reader, Reference now, uint32_t bytes, uint64_t position,
-                                References *references) {
+static inline bool goes_on(const Reference *reference, const Output *out, uint32_t kind, uint64_t address,
+                           uint32_t bytes) {
+    return reference->instr == out->instr && reference->piece == out->piece && reference->kind == kind &&
+           address == reference->address + reference->bytes && address % CACHE_LINE_BYTES &&
+           address % CACHE_LINE_BYTES + bytes <= CACHE_LINE_BYTES;
+}
+
+/* Adds the next turn of a string instruction to the references of the turn before, if that changes no cache.
+ * Returns how many records it took. */
+static inline size_t join_turn(const ReferenceReader *reader, const Output *out, const Record *record,
+                               const Record *end) {
+    Reference *last = out->next - 1;
+    if (out->next - out->list->at < 2 || record == end)
+        return 0;
+    if (goes_on(last, out, record->type, word_key(reader->process, record_value(record)), record->size)) {
+        last->bytes += record->size;
+        return 1;
+    }
+    if (!reader->joins_pairs || record + 1 == end ||
+        !goes_on(last - 1, out, record->type, word_key(reader->process, record_value(record)),
+                 record->size) ||
+        !goes_on(last, out, record[1].type, word_key(reader->process, record_value(record + 1)),
+                 record[1].size))
+        return 0;
+    last[-1].bytes += record->size;
+    last->bytes += record[1].size;
+    return 2;
+}
+
+__attribute__((always_inline)) static inline void put_accesses(ReferenceReader *reader, Output *out,
+                                                               ReferenceKind kind, uint64_t address,
+                                                               uint32_t bytes, uint64_t position) {
     do {
-        const uint32_t part = MIN(bytes, CACHE_LINE_BYTES - (uint32_t)(now.address % CACHE_LINE_BYTES));
-        const uint64_t used_at =
-            reader->recent.capacity
-                ? recent_lines_use(&reader->recent, now.address >> CACHE_LINE_BITS, position)
-                : NOT_RECENT;
-        now.bytes = part % (2 * CACHE_LINE_BYTES);
-        now.recency = used_at == NOT_RECENT            ? RECENCY_NONE
-                      : used_at <= reader->switched_at ? RECENCY_BEFORE_SWITCH
-                                                       : RECENCY_SINCE_SWITCH;
-        ARRAY_PUSH(references, now);
-        now.address += part;
+        const uint32_t part = MIN(bytes, CACHE_LINE_BYTES - (uint32_t)(address % CACHE_LINE_BYTES));
+        const uint64_t used_at = reader->recent.capacity
+                                     ? recent_lines_use(&reader->recent, address >> CACHE_LINE_BITS, position)
+                                     : NOT_RECENT;
+        put(out, kind, address, part)->recency = used_at == NOT_RECENT            ? RECENCY_NONE
+                                                 : used_at <= reader->switched_at ? RECENCY_BEFORE_SWITCH
+                                                                                  : RECENCY_SINCE_SWITCH;
+        address += part;
         bytes -= part;
     } while (bytes);
 }
 
-/* Until the caller has turned them into time, steps count instructions. */
-static void take_records(ReferenceReader *reader, Batch batch, const WindowPiece *piece, Reference now,
-                         References *references) {
+static void take_records(ReferenceReader *reader, Batch batch, uint64_t first_position, Output out) {
     const Architecture architecture =
         reader->pass->timeline->schedule->trace->threads.at[reader->thread].architecture;
     uint64_t fetched_line = UINT64_MAX;
-    now.site = reader->site;
     for (const Record *record = batch.at, *end = record + batch.count; record < end; record++) {
         const uint64_t value = record_value(record);
         if (record_is_instruction(record)) {
-            now.site = value;
-            now.instr++;
-            if ((value >> CACHE_LINE_BITS == fetched_line) &
-                ((value + record->size - 1) >> CACHE_LINE_BITS == fetched_line))
-                continue;
+            out.site = value;
+            out.instr++;
+            if ((value >> CACHE_LINE_BITS != fetched_line) |
+                ((value + record->size - 1) >> CACHE_LINE_BITS != fetched_line))
+                put_fetches(reader, &out, REFERENCE_FETCH, word_key(reader->process, value), record->size);
             fetched_line = (value + record->size - 1) >> CACHE_LINE_BITS;
-            now.kind = REFERENCE_FETCH;
-            now.address = word_key(reader->process, value);
-            add_fetches(reader, now, now.address + record->size - 1, references);
-        } else if (record->type == PREFETCH_CODE) {
-            now.kind = REFERENCE_PREFETCH_CODE;
-            now.address = word_key(reader->process, value);
-            add_fetches(reader, now, now.address, references);
-            fetched_line = UINT64_MAX;
         } else if (record->type < 64 && DATA_TYPES >> record->type & 1) {
-            now.kind = MIN(record->type, REFERENCE_PREFETCH) % 4U;
-            now.address = word_key(reader->process, address_untagged(architecture, value));
-            add_accesses(reader, now, MAX(record->size, 1U), piece->instrs.from + now.instr, references);
+            put_accesses(reader, &out, MIN(record->type, REFERENCE_PREFETCH),
+                         word_key(reader->process, address_untagged(architecture, value)),
+                         MAX(record->size, 1U), first_position + out.instr);
+        } else if (record->type == RECORD_REPEAT) {
+            record += record + 1 < end && record[1].type <= RECORD_STORE
+                          ? join_turn(reader, &out, record + 1, end)
+                          : 0;
+        } else if (record->type == PREFETCH_CODE) {
+            put_fetches(reader, &out, REFERENCE_PREFETCH_CODE, word_key(reader->process, value), 1);
+            fetched_line = UINT64_MAX;
         } else if (record->type == RECORD_MARKER) {
-            take_marker(reader, record, now, references);
+            const Allocating call = take_marker(reader, record);
+            for (uint64_t done = 0; done < MIN(call.bytes, UINT32_MAX); done += MOST_BYTES_PER_REFERENCE)
+                put(&out, REFERENCE_ALLOCATION, word_key(reader->process, value + done),
+                    (uint32_t)MIN(call.bytes - done, MOST_BYTES_PER_REFERENCE))
+                    ->site = call.site;
         }
     }
-    reader->site = now.site;
+    reader->site = out.site;
+    out.list->count = (size_t)(out.next - out.list->at);
 }
 
 /* A batch has no timestamp inside, so its instructions come at an even pace. */
 static void set_steps(const ReferenceReader *reader, const Window *window, const WindowPiece *piece,
                       uint64_t from, uint64_t to, References added) {
+    enum { FRACTION_BITS = 32 };
     const Schedule *schedule = reader->pass->timeline->schedule;
-    const Time first = MAX(slice_time_of(schedule, piece->slice, from) - window->start, 0),
-               last = MAX(slice_time_of(schedule, piece->slice, to - 1) - window->start, first);
-    const double pace = to - from > 1 ? (double)(last - first) / (double)(to - from - 1) : 0;
-    const int64_t before = (int64_t)(from - piece->instrs.from) + 1;
-    ARRAY_EACH (reference, &added) {
-        const int64_t since = MAX((int64_t)reference->instr - before, 0);
-        reference->step = (uint32_t)((first + (Time)((double)since * pace)) >> window->step_bits);
-    }
+    const Time first =
+                   MAX(slice_time_of(schedule, piece->slice, from) - window->start, 0) >> window->step_bits,
+               last =
+                   MAX(slice_time_of(schedule, piece->slice, to - 1) - window->start, 0) >> window->step_bits;
+    const uint64_t pace = ((uint64_t)MAX(last - first, 0) << FRACTION_BITS) / MAX(to - from - 1, 1);
+    const uint32_t before = (uint32_t)(from - piece->instrs.from) + 1;
+    ARRAY_EACH (reference, &added)
+        reference->step =
+            (uint32_t)first + (uint32_t)((MAX(reference->instr, before) - before) * pace >> FRACTION_BITS);
 }
 
 bool read_references(ReferenceReader *reader, Window *window, uint32_t number, References *references,
@@ -214,9 +275,13 @@ bool read_references(ReferenceReader *reader, Window *window, uint32_t number, R
             return from == piece->instrs.to ||
                    FAIL(error, "a trace file holds fewer instructions than its index; open the trace again");
         const uint64_t to = reader_counts(reader->records).instrs;
-        take_records(reader, batch, piece,
-                     (Reference){.instr = (uint32_t)(from - piece->instrs.from), number}, references);
-        const uint64_t first = from - (to == from && from > piece->instrs.from);
+        make_room(references, references->count);
+        take_records(reader, batch, piece->instrs.from,
+                     (Output){references, references->at + references->count,
+                              references->at + references->capacity, reader->site,
+                              (uint32_t)(from - piece->instrs.from), number});
+        const uint64_t first =
+            from - (from > piece->instrs.from); /* the batch may start with that one's accesses */
         if (references->count > piece->end)
             set_steps(reader, window, piece, first, MAX(to, first + 1),
                       (References){references->at + piece->end, references->count - piece->end});

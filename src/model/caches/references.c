@@ -48,8 +48,8 @@ typedef struct {
     size_t most_open;
     Stage stages[STAGES];
     uint64_t round;
-    ARRAY(uint32_t) counts;
-    Task reading; /* the readers count bytes, which is not our measure */
+    uint32_t *counts; /* by step */
+    Task reading;     /* the readers count bytes, which is not our measure */
     FirstError failure;
 } Runner;
 
@@ -78,11 +78,12 @@ static Time window_length(const Runner *runner, Time start) {
     const uint64_t wanted = WINDOW_INSTRS + (uint64_t)WINDOW_INSTRS_PER_LANE * runner->schedule->lane_count;
     const size_t most =
         runner->schedule->clock.ticks ? MOST_STEPS : (size_t)(runner->schedule->length - start) + 1;
-    size_t length = WINDOW_INSTRS_PER_LANE;
-    while (length < most &&
-           scope_use(runner->pass->timeline, &(Scope){{start, start + (Time)length}}).sums.instrs < wanted)
-        length *= 2;
-    return (Time)length;
+    size_t length;
+    GALLOP(
+        length, tried, 0, most / WINDOW_INSTRS_PER_LANE + 1,
+        scope_use(runner->pass->timeline, &(Scope){{start, start + (Time)(tried * WINDOW_INSTRS_PER_LANE)}})
+                .sums.instrs < wanted);
+    return (Time)CLAMP(length * WINDOW_INSTRS_PER_LANE, 1, most);
 }
 
 static void take_from_lane(const Runner *runner, uint32_t number, Time end, Window *window) {
@@ -194,19 +195,19 @@ static void sort_window(Runner *runner, Stage *stage) {
         return;
     }
     KeyedList order = {0};
-    runner->counts.count = 0;
+    uint32_t *counts = runner->counts, steps = 0;
     ARRAY_EACH (share, &stage->shares) {
         for (uint32_t i = share->first; i < share->end; i++)
             ARRAY_PUSH(&order,
                        (Keyed){window->pieces.at[i].lane, (uint64_t)(share - stage->shares.at) << 32 | i});
-        ARRAY_EACH (reference, &share->references) {
-            while (runner->counts.count <= reference->step)
-                ARRAY_PUSH(&runner->counts, 0);
-            runner->counts.at[reference->step]++;
+        for (const Reference *reference = share->references.at, *end = reference + share->references.count;
+             reference < end; reference++) {
+            steps = MAX(steps, reference->step + 1);
+            counts[reference->step]++;
         }
     }
     uint32_t total = 0;
-    ARRAY_EACH (count, &runner->counts) {
+    for (uint32_t *count = counts; count < counts + steps; count++) {
         total += *count;
         *count = total - *count;
     }
@@ -216,9 +217,11 @@ static void sort_window(Runner *runner, Stage *stage) {
     ARRAY_EACH (place, &order) {
         const WindowPiece *piece = &window->pieces.at[(uint32_t)place->value];
         const Reference *references = stage->shares.at[place->value >> 32].references.at;
-        for (size_t i = piece->first; i < piece->end; i++)
-            window->references.at[runner->counts.at[references[i].step]++] = references[i];
+        Reference *sorted = window->references.at;
+        for (size_t i = piece->first, end = piece->end; i < end; i++)
+            sorted[counts[references[i].step]++] = references[i];
     }
+    memset(counts, 0, steps * sizeof *counts);
     ARRAY_FREE(&order);
 }
 
@@ -251,7 +254,7 @@ static void runner_free(Runner *runner) {
         ARRAY_FREE(&stage->window.references);
     }
     ARRAY_FREE(&runner->open);
-    ARRAY_FREE(&runner->counts);
+    free(runner->counts);
     free(runner->threads);
     free(runner->lanes);
     free(runner->processes);
@@ -267,6 +270,7 @@ bool references_run(const ReferencePass *pass, Task *task, Error *error) {
                      NEW(LaneCursor, schedule->lane_count),
                      NEW(struct ThreadCursor, schedule->trace->threads.count),
                      .most_open = (task_files_per_worker(task) - 1) * task_worker_count(task),
+                     .counts = NEW(uint32_t, MOST_STEPS + 1),
                      .reading = {.parent = task}};
     ARRAY_EACH (piece, &pass->roi->pieces) {
         LaneCursor *lane = &runner.lanes[piece->lane];

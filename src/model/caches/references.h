@@ -20,12 +20,14 @@ typedef enum {
 /* Whether the line would be in a fully associative first level that went wherever its thread went. */
 typedef enum { RECENCY_NONE, RECENCY_BEFORE_SWITCH, RECENCY_SINCE_SWITCH } Recency;
 
-/* Any but an allocation lies within one line. */
+/* Any but an allocation lies within one line. The turns of a string instruction within one are a single
+ * reference. */
 typedef struct {
     uint64_t address; /* as word_key() has it */
     uint64_t site;
     uint32_t step, instr, piece; /* of the window's time; of the piece, from 1; of the window */
-    uint32_t kind : 3, recency : 2, bytes : 27;
+    uint16_t bytes;
+    uint8_t kind, recency; /* ReferenceKind and Recency */
 } Reference;
 
 /* What a window has of a RoiSlice. */

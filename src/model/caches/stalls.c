@@ -6,7 +6,7 @@ enum {
     LONGEST_STRIDE_LINES = 16,
     PREFETCHED_PART = 24, /* of the latency, which stands for the time that a line takes to stream in */
     WINDOW_INSTRS = 200,  /* that a core runs ahead of a miss */
-    MOST_AT_ONCE = 6,
+    MOST_AT_ONCE = 4,
     KEPT_FOR_INSTRS = 100, /* a core gets that far with a line while the next core's request is on its way */
 };
 

@@ -211,7 +211,8 @@ static inline void note_use(Tally *tally, const Window *window, const Reference 
     line->last_used = time;
 }
 
-static void take_slowly(Tally *tally, const Window *window, const Reference *reference) {
+__attribute__((noinline)) static void take_slowly(Tally *tally, const Window *window,
+                                                  const Reference *reference) {
     const WindowPiece *piece = &window->pieces.at[reference->piece];
     if (reference->kind == REFERENCE_ALLOCATION) {
         variables_allocate(&tally->variables, piece->instrs.thread, reference);
@@ -238,7 +239,8 @@ static void take_slowly(Tally *tally, const Window *window, const Reference *ref
 
 void tally_misses(void *context, const Window *window) {
     Tally *tally = context;
-    ARRAY_EACH (reference, &window->references) {
+    for (const Reference *reference = window->references.at, *end = reference + window->references.count;
+         reference < end; reference++) {
         const uint32_t id =
             hierarchy_hit(tally->hierarchy, window->pieces.at[reference->piece].lane, reference);
         if (id)

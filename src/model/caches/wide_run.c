@@ -1,7 +1,7 @@
 #include "model/caches/wide_run.h"
 
 enum {
-    MOST_CORES = 256,
+
     MOST_INSTRS = 400000000, /* beyond that it samples */
     SAMPLES = 16,
     WARMING_PART = 4,
@@ -45,7 +45,7 @@ static bool simulate(WideRun *run, const Machine *machine, Task *task, Error *er
     const Sync *sync = run->sync;
     const size_t threads = sync->trace->threads.count;
     ScheduleSpec spec;
-    if (!spec_parse(format_word("cores=%zu,causal=1", MIN(threads, MOST_CORES)).text, &spec, error))
+    if (!spec_parse(format_word("cores=%u,causal=1", wide_run_cores(sync->trace)).text, &spec, error))
         return false;
     spec.sync = sync;
     Timeline *timeline = timeline_build(sync->trace, &spec, task, error);

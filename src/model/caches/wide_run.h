@@ -16,6 +16,11 @@ typedef struct {
     StallCycles **stalls; /* by thread: before each gate, and then before its end */
 } WideRun;
 
+static inline uint32_t wide_run_cores(const Trace *trace) {
+    enum { MOST_CORES = 256 };
+    return (uint32_t)MIN(trace->threads.count, MOST_CORES);
+}
+
 /* Borrows the sync. A very long trace is sampled. */
 WideRun *wide_run_new(const Sync *sync, const Machine *machine, Task *task, Error *error);
 void wide_run_free(WideRun *run);

@@ -46,7 +46,8 @@ static bool measure_recorded(Fit *fit, const Trace *trace, Task *task, Error *er
 /* A setting that the trace cannot have, such as a quantum that makes too many slices, is only no candidate.
  */
 static bool try_knob(Fit *fit, const ScheduleSpec *base, const char *choices, Task *task, Error *error) {
-    const ScheduleSource *source = base->knobs.value[KNOB_CAUSAL].flag ? &CAUSAL_SOURCE : &SYNTHETIC_SOURCE;
+    const ScheduleSource *source =
+        fit->best.knobs.value[KNOB_CAUSAL].flag ? &CAUSAL_SOURCE : &SYNTHETIC_SOURCE;
     Sweep sweep = {fit->trace, fit->causes, .skips_forecast = true};
     if (sweep_add_axis(&sweep, choices, error) &&
         (source->knobs & ~base->named_knobs & BIT(sweep.axes.at[0].knob)) &&
@@ -60,16 +61,13 @@ static bool try_knob(Fit *fit, const ScheduleSpec *base, const char *choices, Ta
     return task_check(task, error);
 }
 
-bool fit_knobs(Fit *fit, const Trace *trace, const Causes *causes, const ScheduleSpec *base, Task *task,
-               Error *error) {
+static bool search_from(Fit *fit, const ScheduleSpec *base, const Knobs *knobs, Task *task, Error *error) {
     enum { MOST_ROUNDS = 4 };
-
-    Sweep first = {trace, causes, .skips_forecast = true};
-    *fit = (Fit){.tried = 1, .trace = trace, .causes = causes};
-    bool ok = measure_recorded(fit, trace, task, error) && sweep_plan(&first, &base->knobs, error) &&
-              sweep_run(&first, task, error);
+    Sweep first = {fit->trace, fit->causes, .skips_forecast = true};
+    bool ok = sweep_plan(&first, knobs, error) && sweep_run(&first, task, error);
     if (ok)
         fit->start = fit->best = first.points.at[0];
+    fit->tried++;
     sweep_free(&first);
     double before = INFINITY;
     for (int round = 0; ok && round < MOST_ROUNDS && distance(fit, &fit->best) < before; round++) {
@@ -78,4 +76,30 @@ bool fit_knobs(Fit *fit, const Trace *trace, const Causes *causes, const Schedul
             ok = try_knob(fit, base, CHOICES[i], task, error);
     }
     return ok;
+}
+
+bool fit_knobs(Fit *fit, const Trace *trace, const Causes *causes, const ScheduleSpec *base, Task *task,
+               Error *error) {
+    *fit = (Fit){.trace = trace, .causes = causes};
+    if (!measure_recorded(fit, trace, task, error) || !search_from(fit, base, &base->knobs, task, error))
+        return false;
+    if (causes->sync->no_forecast || base->named_knobs & (BIT(KNOB_CAUSAL) | ~CAUSAL_SOURCE.knobs))
+        return true;
+    Fit causal = *fit;
+    Knobs knobs = base->knobs;
+    knobs.value[KNOB_CAUSAL].flag = true;
+    if (!search_from(&causal, base, &knobs, task, error))
+        return false;
+    fit->tried = causal.tried;
+    if (fit_count(&causal) != fit_count(fit) ? fit_count(&causal) > fit_count(fit)
+                                             : distance(fit, &causal.best) <= distance(fit, &fit->best))
+        fit->best = causal.best;
+    return true;
+}
+
+size_t fit_count(const Fit *fit) {
+    size_t count = 0;
+    for (size_t i = 0; i < FIT_FIGURE_COUNT; i++)
+        count += fit_matches(fit, FIT_FIGURES[i]);
+    return count;
 }

@@ -102,6 +102,17 @@ static bool is_more_typical(const Sample *sample, const Sample *other, const Sam
     return squared_distance(sample, centre) < squared_distance(other, centre);
 }
 
+static void offer(Typical *typical, const Sample *samples, size_t sample, const Sample *centre) {
+    size_t place = typical->count;
+    typical->count = MIN(typical->count + 1, MOST_TYPICAL);
+    for (; place > 0 && is_more_typical(&samples[sample], &samples[typical->samples[place - 1]], centre);
+         place--)
+        if (place < MOST_TYPICAL)
+            typical->samples[place] = typical->samples[place - 1];
+    if (place < MOST_TYPICAL)
+        typical->samples[place] = sample;
+}
+
 Clusters clusters_find(const Sample *samples, size_t count, uint32_t most, Task *task) {
     Search search = {samples, count, most, task};
     for (size_t i = 0; i < ATTEMPTS; i++)
@@ -111,18 +122,22 @@ Clusters clusters_find(const Sample *samples, size_t count, uint32_t most, Task 
     for (size_t i = 1; i < ATTEMPTS; i++)
         best = search.attempts[i].spread < best->spread ? &search.attempts[i] : best;
 
-    Clusters clusters = {NEW(uint32_t, count), NEW(size_t, most)};
+    Clusters clusters = {NEW(uint32_t, count), NEW(Typical, most)};
+    size_t *sizes = NEW(size_t, most);
     uint32_t *numbers = NEW(uint32_t, most); /* plus 1, in order of first appearance */
     for (size_t i = 0; i < count; i++) {
         uint32_t *number = &numbers[best->of_sample[i]];
-        const bool is_new = *number == 0;
-        *number = is_new ? ++clusters.count : *number;
-        size_t *typical = &clusters.typical[clusters.of_sample[i] = *number - 1];
-        *typical =
-            is_new || is_more_typical(&samples[i], &samples[*typical], &best->centres[best->of_sample[i]])
-                ? i
-                : *typical;
+        *number = *number ? *number : ++clusters.count;
+        offer(&clusters.typical[clusters.of_sample[i] = *number - 1], samples, i,
+              &best->centres[best->of_sample[i]]);
+        sizes[*number - 1]++;
     }
+    for (Typical *typical = clusters.typical; typical < clusters.typical + clusters.count; typical++) {
+        typical->count = MIN(typical->count, sizes[typical - clusters.typical] / 2 + 1);
+        while (samples[typical->samples[typical->count - 1]].weight < samples[typical->samples[0]].weight)
+            typical->count--;
+    }
+    free(sizes);
     for (size_t i = 0; i < ATTEMPTS; i++) {
         free(search.attempts[i].centres);
         free(search.attempts[i].of_sample);

@@ -3,17 +3,23 @@
 
 #include "base/task.h"
 
-enum { FEATURES = 18 };
+enum { FEATURES = 22, MOST_TYPICAL = 12 };
 
 typedef struct {
     double at[FEATURES];
     double weight;
 } Sample;
 
+/* The nearer half of a cluster's samples, the nearest to its centre first. Only those of the most weight
+ * count. */
+typedef struct {
+    size_t samples[MOST_TYPICAL], count;
+} Typical;
+
 typedef struct {
     uint32_t *of_sample;
-    size_t *typical; /* by cluster: its sample nearest to the centre, among those of much weight */
-    uint32_t count;  /* none is empty */
+    Typical *typical; /* by cluster */
+    uint32_t count;   /* none is empty */
 } Clusters;
 
 /* Fewer than `most` if the samples are too much alike. There is at least one sample. */

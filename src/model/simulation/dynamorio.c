@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "model/timeline/instr_ranges.h"
 
 #define LAUNCHER "drrun -t drmemtrace"
 
@@ -79,7 +80,8 @@ bool trim_command(const Schedule *schedule, Range range, Text *text) {
     return true;
 }
 
-void replay_command(const Schedule *schedule, const char *replay_path, Text *text) {
+void replay_command(const Schedule *schedule, const char *replay_path, const uint64_t *warmup_references,
+                    Text *text) {
     Folders folders = folders_of(schedule->trace);
     Text list = {0};
     ARRAY_EACH (folder, &folders)
@@ -87,7 +89,41 @@ void replay_command(const Schedule *schedule, const char *replay_path, Text *tex
     append_launcher(schedule->trace, folders.count > 1 ? "-multi_indir" : "-indir", text_string(&list), text);
     ARRAY_FREE(&list);
     folders_free(&folders);
-    text_append(text, " -core_sharded -cores %u -replay_file", schedule->lane_count);
+    text_append(text, " -core_%s -cores %u -replay_file", warmup_references ? "serial" : "sharded",
+                schedule->lane_count);
     text_append_argument(text, replay_path);
-    text_append(text, " -tool schedule_stats");
+    if (warmup_references)
+        text_append(text, " -tool cache_simulator -warmup_refs %" PRIu64, *warmup_references);
+    else
+        text_append(text, " -tool schedule_stats");
+}
+
+static bool count_references(void *context, const PassPlace *place, const Record *records, size_t count) {
+    (void)place;
+    const uint64_t types = BITS(RECORD_LOAD, RECORD_DATA_FLUSH) | BIT(RECORD_THREAD_EXIT) |
+                           BIT(RECORD_REPEAT) | BITS(RECORD_SYSENTER, RECORD_ENCODING - 1) |
+                           INSTRUCTION_TYPES;
+    uint64_t references = 0;
+    for (const Record *record = records; record < records + count; record++)
+        references += record->type < 64 && types >> record->type & 1;
+    *(atomic_uint_fast64_t *)context += references;
+    return true;
+}
+
+bool count_warmup_references(const Trace *trace, const Roi *roi, uint64_t *count, Task *task, Error *error) {
+    atomic_uint_fast64_t references = 0;
+    InstrRanges ranges = {0};
+    ARRAY_EACH (piece, &roi->pieces)
+        if (piece->warms)
+            ARRAY_PUSH(&ranges, piece->instrs);
+    instr_ranges_join(&ranges);
+    Route *routes = NEW(Route, ranges.count);
+    for (size_t i = 0; i < ranges.count; i++)
+        routes[i] = (Route){&ranges.at[i], 1, (void *)&references};
+    const bool ok = pass_run(trace, routes, ranges.count, &(Visitor){.take = count_references},
+                             "Measuring the warm-up", task, error);
+    *count = references;
+    free(routes);
+    ARRAY_FREE(&ranges);
+    return ok;
 }

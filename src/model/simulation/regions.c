@@ -4,13 +4,10 @@
 #include <stdlib.h>
 
 #include "code/profile/main_function.h"
-#include "model/simulation/branches.h"
 #include "model/simulation/clusters.h"
 #include "model/timeline/instr_ranges.h"
 
-/* The shares of the functions are projected onto a few random directions, which keeps their distances. The
- * rates are relative to the run's, and weigh about as much as a change of function. */
-enum { CODE_FEATURES = FEATURES - 2, LOAD_FEATURE = CODE_FEATURES, STORE_FEATURE };
+_Static_assert(FEATURES == PROJECTED_FEATURES + RATE_COUNT, "the blocks, and then the rates");
 
 uint64_t usual_region_size(uint64_t instrs) {
     uint64_t size = 1;
@@ -19,156 +16,231 @@ uint64_t usual_region_size(uint64_t instrs) {
     return size;
 }
 
-bool regions_are_cheap(const Timeline *timeline) {
-    enum { CHEAP_FRAGMENTS = 1000000 };
-    return timeline->schedule->slice_count + timeline->schedule->trace->timestamps <= CHEAP_FRAGMENTS;
+/* Measuring the intervals */
+
+static bool add_interval(void *context, const Interval *interval) {
+    Regions *regions = context;
+    IntervalProfiles *profiles = &regions->profiles;
+    IntervalProfile profile = {interval->number, interval->extent, interval->time, interval->counts,
+                               .first_range = profiles->ranges.count};
+    for (size_t i = 0; i < interval->range_count; i++)
+        if (interval->ranges[i].from < interval->ranges[i].to)
+            ARRAY_PUSH(&profiles->ranges, interval->ranges[i]);
+    profile.end_range = profiles->ranges.count;
+    const Code *code = regions->request.code;
+    Profile *functions = code && code->trace->bundle_of
+                             ? profile_estimate(code, interval->ranges, interval->range_count)
+                             : NULL;
+    for (size_t i = 0; functions && i < functions->functions.count; i++)
+        project(&profile, functions->functions.at[i].function, functions->functions.at[i].cost.self);
+    profile_free(functions);
+    ARRAY_PUSH(&profiles->intervals, profile);
+    return true;
+}
+
+static void add_misses(Mix *mix, const MissCounts *counts) {
+    mix->counts[RATE_L1I_MISSES] += counts->l1i;
+    mix->counts[RATE_L1D_MISSES] += counts->l1d;
+    mix->counts[RATE_L2_MISSES] += counts->l2;
+    mix->counts[RATE_LL_MISSES] += counts->ll;
+}
+
+/* `misses` may be NULL. */
+static Mix mix_of(const IntervalProfiles *profiles, const IntervalProfile *interval, const Misses *misses) {
+    Mix mix = {interval->counts.instrs,
+               {interval->counts.loads, interval->counts.stores, interval->taken_branches}};
+    for (size_t i = interval->first_range; misses && i < interval->end_range; i++) {
+        const MissCounts counts = misses_between(misses, profiles->ranges.at[i]);
+        add_misses(&mix, &counts);
+    }
+    return mix;
+}
+
+/* From the schedule's start, with only the threads that an export would have. */
+static Misses *simulate_run(Regions *regions, Task *task, Error *error) {
+    enum { SHORTEST_REUSE_PART = 4 };
+    const RegionRequest *request = &regions->request;
+    const IntervalProfiles *profiles = &regions->profiles;
+    Time end = 0, shortest = INT64_MAX;
+    ARRAY_EACH (interval, &profiles->intervals) {
+        end = MAX(end, interval->time.end);
+        shortest =
+            interval->counts.instrs == request->size ? MIN(shortest, range_length(interval->time)) : shortest;
+    }
+    Roi roi;
+    regions->reuses = (Reuses){request->timeline, &request->scope, profiles};
+    Misses *misses = roi_make(&roi, request->timeline,
+                              &(Scope){{0, MIN(end + 1, request->timeline->schedule->length)},
+                                       request->scope.cpus,
+                                       request->scope.threads},
+                              (RoiRequest){0}, task, error)
+                         ? misses_of_roi(&(MissRequest){request->timeline, request->machine,
+                                                        .exact = &profiles->ranges, .reused = note_reuse,
+                                                        &regions->reuses, 1 + shortest / SHORTEST_REUSE_PART},
+                                         &roi, task, error)
+                         : NULL;
+    roi_free(&roi);
+    return misses;
+}
+
+/* Choosing among them */
+
+static double rate_in(const Mix *mix, Rate rate) {
+    return (double)mix->counts[rate] / (double)MAX(mix->instrs, 1);
+}
+
+/* A rate counts by how far it is from the run's, as a share of that. One that swings more than a change of
+ * code would is held back, and the branches are left out, to show how far the rest carries. */
+static Sample *samples_of(const Regions *regions, const Mix *mixes) {
+    static const double WIDEST_SPREAD = 0.25;
+    const size_t count = regions->profiles.intervals.count;
+    Sample *samples = NEW(Sample, count);
+    for (size_t i = 0; i < count; i++) {
+        const IntervalProfile *interval = &regions->profiles.intervals.at[i];
+        samples[i].weight = (double)mixes[i].instrs;
+        for (size_t feature = 0; feature < PROJECTED_FEATURES; feature++)
+            samples[i].at[feature] = (double)interval->projected[feature] /
+                                     (double)MAX(interval->projected_instrs, 1) / sqrt(PROJECTED_FEATURES);
+    }
+    for (Rate rate = 0; rate < RATE_COUNT; rate++) {
+        const double mean = rate_in(&regions->whole, rate);
+        double variance = 0;
+        for (size_t i = 0; i < count; i++)
+            variance +=
+                pow(rate_in(&mixes[i], rate) - mean, 2) * samples[i].weight / (double)regions->whole.instrs;
+        for (size_t i = 0; mean > 0 && rate != RATE_TAKEN_BRANCHES && i < count; i++)
+            samples[i].at[PROJECTED_FEATURES + rate] =
+                rate_in(&mixes[i], rate) / MAX(mean, sqrt(variance) / WIDEST_SPREAD);
+    }
+    return samples;
 }
 
 typedef struct {
-    Regions *regions;
-    ARRAY(Sample) samples;
-    ARRAY(uint64_t) numbers;
-    InstrRanges all;     /* what the intervals cover */
-    size_t joined_count; /* of those, when they were last joined */
-} Sampler;
+    const Regions *regions;
+    const Mix *mixes;
+    const Clusters *clusters;
+    double weights[MOST_REGIONS];
+    size_t chosen[MOST_REGIONS];
+} Choice;
 
-static void add_function(Sample *sample, FunctionId function, double share) {
-    uint64_t signs = (function + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    signs = (signs ^ signs >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-    for (size_t i = 0; i < CODE_FEATURES; i++)
-        sample->at[i] += (signs >> (63 - i) & 1 ? share : -share) / sqrt(CODE_FEATURES);
+static double squared_error(const Choice *choice) {
+    double sum = 0;
+    for (Rate rate = 0; rate < RATE_COUNT; rate++) {
+        double estimate = 0;
+        for (uint32_t cluster = 0; cluster < choice->clusters->count; cluster++)
+            estimate += choice->weights[cluster] * rate_in(&choice->mixes[choice->chosen[cluster]], rate);
+        if (rate != RATE_TAKEN_BRANCHES && choice->regions->whole.counts[rate])
+            sum += pow(estimate / rate_in(&choice->regions->whole, rate) - 1, 2);
+    }
+    return sum;
 }
 
-static bool take_sample(void *context, const Interval *interval) {
-    Sampler *sampler = context;
-    Regions *regions = sampler->regions;
-    const double instrs = (double)interval->counts.instrs;
-    Sample sample = {{[LOAD_FEATURE] = (double)interval->counts.loads / instrs,
-                      [STORE_FEATURE] = (double)interval->counts.stores / instrs},
-                     instrs};
-    Profile *profile =
-        regions->code ? profile_estimate(regions->code, interval->ranges, interval->range_count) : NULL;
-    for (size_t i = 0; profile && i < profile->functions.count; i++)
-        add_function(&sample, profile->functions.at[i].function,
-                     (double)profile->functions.at[i].cost.self / instrs);
+/* Among the few that are most typical of each phase, those whose errors cancel best. A more typical one goes
+ * only for a clear gain.
+ */
+static void refine(Choice *choice) {
+    enum { ROUNDS = 4 };
+    static const double LEAST_GAIN = 1e-5;
+    for (size_t turn = 0; turn < (size_t)ROUNDS * choice->clusters->count; turn++) {
+        const Typical *typical = &choice->clusters->typical[turn % choice->clusters->count];
+        size_t *chosen = &choice->chosen[turn % choice->clusters->count], best = *chosen;
+        double least = squared_error(choice);
+        for (size_t i = 0; i < typical->count; i++) {
+            *chosen = typical->samples[i];
+            const double error = squared_error(choice);
+            best = error < least - LEAST_GAIN ? *chosen : best;
+            least = best == *chosen ? error : least;
+        }
+        *chosen = best;
+    }
+}
+
+static void add_region(Regions *regions, size_t place, double weight, Mix mix) {
+    const IntervalProfile *interval = &regions->profiles.intervals.at[place];
+    Region region = {
+        interval->number,
+        place,
+        interval->extent,
+        interval->time,
+        weight,
+        {regions->profiles.ranges.at + interval->first_range, interval->end_range - interval->first_range},
+        mix};
+    ARRAY_OWN(&region.ranges);
+    instr_ranges_sort(&region.ranges);
+    Profile *profile = regions->request.code
+                           ? profile_estimate(regions->request.code, region.ranges.at, region.ranges.count)
+                           : NULL;
+    region.function = profile ? hottest_function(profile).function : NO_FUNCTION;
     profile_free(profile);
-    ARRAY_PUSH(&sampler->samples, sample);
-    ARRAY_PUSH(&sampler->numbers, interval->number);
-    ARRAY_PUSH(&regions->steps, (PhaseStep){interval->time});
-    regions->whole.counts = counts_add(regions->whole.counts, interval->counts);
-    return true;
+    ARRAY_PUSH(&regions->regions, region);
 }
 
-static void scale_rates(Sampler *sampler) {
-    const Counts whole = sampler->regions->whole.counts;
-    ARRAY_EACH (sample, &sampler->samples) {
-        sample->at[LOAD_FEATURE] *= (double)whole.instrs / (double)MAX(whole.loads, 1);
-        sample->at[STORE_FEATURE] *= (double)whole.instrs / (double)MAX(whole.stores, 1);
+static void choose_regions(Regions *regions, const Misses *misses, Task *task) {
+    const size_t count = regions->profiles.intervals.count;
+    Mix *mixes = NEW(Mix, count);
+    for (size_t i = 0; i < count; i++) {
+        mixes[i] = mix_of(&regions->profiles, &regions->profiles.intervals.at[i], misses);
+        regions->whole.instrs += mixes[i].instrs;
+        for (Rate rate = 0; rate < RATE_COUNT; rate++)
+            regions->whole.counts[rate] += mixes[i].counts[rate];
     }
-}
-
-static bool fill_region(void *context, const Interval *interval) {
-    const Regions *regions = context;
-    Region *region = regions->regions.at;
-    while (region->number != interval->number)
-        region++;
-    region->extent = interval->extent;
-    region->time = interval->time;
-    region->mix = (Mix){interval->counts};
-    region->ranges.count = 0;
-    for (size_t i = 0; i < interval->range_count; i++)
-        ARRAY_PUSH(&region->ranges, interval->ranges[i]);
-    instr_ranges_sort(&region->ranges);
-    Profile *profile =
-        regions->code ? profile_estimate(regions->code, region->ranges.at, region->ranges.count) : NULL;
-    region->function = profile ? hottest_function(profile).function : NO_FUNCTION;
-    profile_free(profile);
-    return true;
-}
-
-static bool fill_regions(Regions *regions, bool estimate, Task *task, Error *error) {
-    uint64_t numbers[MOST_REGIONS];
-    for (size_t i = 0; i < regions->regions.count; i++)
-        numbers[i] = regions->regions.at[i].number;
-    IntervalRequest request = regions->request;
-    request.estimate = estimate;
-    request.only = numbers;
-    request.only_count = regions->regions.count;
-    return intervals_stream(regions->timeline, &request, fill_region, regions, task, error);
-}
-
-static void choose_regions(const Sampler *sampler, uint32_t count, Task *task) {
-    Regions *regions = sampler->regions;
-    Clusters clusters = clusters_find(sampler->samples.at, sampler->samples.count, count, task);
-    uint32_t *region_of = NEW(uint32_t, clusters.count);
-    for (size_t i = 0; i < sampler->samples.count; i++) {
-        if (clusters.typical[clusters.of_sample[i]] != i)
-            continue;
-        region_of[clusters.of_sample[i]] = (uint32_t)regions->regions.count;
-        ARRAY_PUSH(&regions->regions, (Region){sampler->numbers.at[i]});
+    Sample *samples = samples_of(regions, mixes);
+    Clusters clusters = clusters_find(samples, count, regions->request.count, task);
+    Choice choice = {regions, mixes, &clusters};
+    for (size_t i = 0; i < count; i++) {
+        choice.weights[clusters.of_sample[i]] += samples[i].weight / (double)regions->whole.instrs;
+        choice.chosen[clusters.of_sample[i]] = clusters.typical[clusters.of_sample[i]].samples[0];
     }
-    for (size_t i = 0; i < sampler->samples.count; i++) {
-        const uint32_t region = regions->steps.at[i].region = region_of[clusters.of_sample[i]];
-        regions->regions.at[region].weight +=
-            sampler->samples.at[i].weight / (double)regions->whole.counts.instrs;
+    refine(&choice);
+    uint32_t region_of[MOST_REGIONS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (choice.chosen[clusters.of_sample[i]] == i) {
+            region_of[clusters.of_sample[i]] = (uint32_t)regions->regions.count;
+            add_region(regions, i, choice.weights[clusters.of_sample[i]], mixes[i]);
+        }
     }
-    free(region_of);
+    regions->phases = NEW(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        regions->phases[i] = region_of[clusters.of_sample[i]];
     clusters_free(&clusters);
+    free(samples);
+    free(mixes);
 }
 
-Regions *regions_find(const Timeline *timeline, const Scope *scope, const Code *code, uint32_t count,
-                      uint64_t size, Task *task, Error *error) {
-    const uint64_t instrs = scope_use(timeline, scope).sums.instrs;
-    if (instrs / size > MOST_REGION_INTERVALS) {
+static bool measure_and_choose(Regions *regions, Task *task, Error *error) {
+    const RegionRequest *request = &regions->request;
+    const Trace *trace = request->timeline->schedule->trace;
+    profiles_index(&regions->profiles, trace->threads.count);
+    if (!trace->bundle_of &&
+        !read_block_vectors(&regions->profiles, trace, request->sync, request->keeps_blocks, task, error))
+        return false;
+    regions->has_misses = !trace->bundle_of && !why_no_references(trace);
+    Misses *misses = regions->has_misses ? simulate_run(regions, task, error) : NULL;
+    if (regions->has_misses && !misses)
+        return false;
+    task_begin(task, "Finding phases", 0, false);
+    choose_regions(regions, misses, task);
+    misses_free(misses);
+    return task_check(task, error);
+}
+
+Regions *regions_find(const RegionRequest *request, Task *task, Error *error) {
+    const uint64_t intervals = scope_use(request->timeline, &request->scope).sums.instrs / request->size;
+    if (intervals > MOST_REGION_INTERVALS) {
         error_set(error, ERROR_USAGE, "that makes %s intervals, and the limit is %s; raise --instr-count",
-                  format_count(instrs / size).text, format_count(MOST_REGION_INTERVALS).text);
+                  format_count(intervals).text, format_count(MOST_REGION_INTERVALS).text);
         return NULL;
     }
     Regions *regions = NEW(Regions, 1);
-    *regions = (Regions){timeline, code, {INTERVALS_BY_INSTRS, size, .scope = *scope, .estimate = true}};
-    Sampler sampler = {regions};
-    bool ok = intervals_stream(timeline, &regions->request, take_sample, &sampler, task, error);
-    if (ok && sampler.samples.count) {
-        task_begin(task, "Finding phases", 0, false);
-        scale_rates(&sampler);
-        choose_regions(&sampler, count, task);
-        ok = fill_regions(regions, true, task, error);
-    }
-    ARRAY_FREE(&sampler.samples);
-    ARRAY_FREE(&sampler.numbers);
-    if (ok)
+    regions->request = *request;
+    if (intervals_stream(
+            request->timeline,
+            &(IntervalRequest){INTERVALS_BY_INSTRS, request->size, .scope = request->scope, .estimate = true},
+            add_interval, regions, task, error) &&
+        (!regions->profiles.intervals.count || measure_and_choose(regions, task, error)))
         return regions;
     regions_free(regions);
     return NULL;
-}
-
-/* Whole intervals may reach past the scope's range. */
-static bool cover(void *context, const Interval *interval) {
-    Sampler *sampler = context;
-    for (const InstrRange *range = interval->ranges; range < interval->ranges + interval->range_count;
-         range++)
-        ARRAY_PUSH(&sampler->all, *range);
-    if (sampler->all.count > 2 * sampler->joined_count + 1000) {
-        instr_ranges_join(&sampler->all);
-        sampler->joined_count = sampler->all.count;
-    }
-    return true;
-}
-
-bool regions_check(Regions *regions, Task *task, Error *error) {
-    const Trace *trace = regions->timeline->schedule->trace;
-    Sampler sampler = {regions};
-    bool ok = fill_regions(regions, false, task, error) &&
-              intervals_stream(regions->timeline, &regions->request, cover, &sampler, task, error);
-    instr_ranges_join(&sampler.all);
-    ok = ok && count_mix(trace, &sampler.all, &regions->whole, task, error);
-    ARRAY_EACH (region, &regions->regions) {
-        Mix mix = {0};
-        ok = ok && count_mix(trace, &region->ranges, &mix, task, error);
-        region->mix.taken_branches = mix.taken_branches;
-    }
-    ARRAY_FREE(&sampler.all);
-    return regions->checked = ok;
 }
 
 void regions_free(Regions *regions) {
@@ -177,21 +249,88 @@ void regions_free(Regions *regions) {
     ARRAY_EACH (region, &regions->regions)
         ARRAY_FREE(&region->ranges);
     ARRAY_FREE(&regions->regions);
-    ARRAY_FREE(&regions->steps);
+    profiles_free(&regions->profiles, regions->request.timeline->schedule->trace->threads.count);
+    map_free(&regions->reuses.lines);
+    free(regions->phases);
     free(regions);
 }
 
-static double rate_in(const Mix *mix, Rate rate) {
-    const uint64_t counts[RATE_COUNT] = {mix->counts.loads, mix->counts.stores, mix->taken_branches};
-    return (double)counts[rate] / (double)MAX(mix->counts.instrs, 1);
+/* Warming them, and their errors */
+
+static bool simulate_region(const Regions *regions, Region *region, Task *task, Error *error) {
+    const RegionRequest *request = &regions->request;
+    Roi roi;
+    Misses *misses =
+        roi_make(&roi, request->timeline, &request->scope,
+                 (RoiRequest){region->number, request->size, region->warmup_instrs}, task, error)
+            ? misses_of_roi(&(MissRequest){request->timeline, request->machine, .exact = &(InstrRanges){0}},
+                            &roi, task, error)
+            : NULL;
+    region->mix = mix_of(&regions->profiles, &regions->profiles.intervals.at[region->place], NULL);
+    if (misses)
+        add_misses(&region->mix, &misses->total);
+    misses_free(misses);
+    roi_free(&roi);
+    return misses != NULL;
+}
+
+/* A region may gain a little of its own misses, or of its share of the run's. A simulator's predictors need
+ * some warm-up whatever the caches do, so it has at least its own length. Threads come to a region at
+ * different times, so the reuses may ask for too little; it then gets more for as long as that helps. */
+static bool warm_as_needed(const Regions *regions, Region *region, uint64_t most_instrs, Task *task,
+                           Error *error) {
+    static const double TOLERANCE = 0.01;
+    const uint64_t in_run = region->mix.counts[RATE_LL_MISSES];
+    const uint64_t slack =
+        (uint64_t)(TOLERANCE * MAX((double)in_run,
+                                   rate_in(&regions->whole, RATE_LL_MISSES) * (double)region->mix.instrs));
+    region->warmup_instrs =
+        MIN(MAX(warmup_needed(&regions->reuses, region->place, slack), regions->request.size), most_instrs);
+    bool ok = !regions->has_misses || simulate_region(regions, region, task, error);
+    while (ok && region->mix.counts[RATE_LL_MISSES] > in_run + 2 * slack &&
+           region->warmup_instrs < most_instrs) {
+        Region longer = *region;
+        longer.warmup_instrs = MIN(2 * region->warmup_instrs, most_instrs);
+        ok = simulate_region(regions, &longer, task, error);
+        if (longer.mix.counts[RATE_LL_MISSES] + slack >= region->mix.counts[RATE_LL_MISSES])
+            break;
+        *region = longer;
+    }
+    return ok;
+}
+
+bool regions_warm(Regions *regions, const uint64_t *warmup_instrs, Task *task, Error *error) {
+    const RegionRequest *request = &regions->request;
+    ARRAY_EACH (region, &regions->regions) {
+        const uint64_t before =
+            scope_use(request->timeline,
+                      &(Scope){{0, region->time.start}, request->scope.cpus, request->scope.threads})
+                .sums.instrs;
+        region->warmup_instrs = warmup_instrs ? MIN(*warmup_instrs, before) : 0;
+        if (warmup_instrs ? regions->has_misses && !simulate_region(regions, region, task, error)
+                          : !warm_as_needed(regions, region, before, task, error))
+            return false;
+    }
+    return true;
 }
 
 RateCheck regions_rate(const Regions *regions, Rate rate) {
-    static const char *const KEYS[RATE_COUNT] = {"loads", "stores", "taken_branches"};
+    static const char *const KEYS[RATE_COUNT] = {"loads",      "stores",    "taken_branches", "l1i_misses",
+                                                 "l1d_misses", "l2_misses", "ll_misses"};
     RateCheck check = {KEYS[rate], rate_in(&regions->whole, rate),
                        .clustered_by = rate != RATE_TAKEN_BRANCHES};
     ARRAY_EACH (region, &regions->regions)
         check.estimate += region->weight * rate_in(&region->mix, rate);
     check.error_percent = check.truth > 0 ? 100 * (check.estimate / check.truth - 1) : NAN;
     return check;
+}
+
+double shorter_warmup_percent(const Regions *regions, double share) {
+    double more = 0;
+    ARRAY_EACH (region, &regions->regions)
+        more += region->weight / (double)region->mix.instrs *
+                (double)(misses_for_want_of(&regions->reuses, region->place,
+                                            (uint64_t)(share * (double)region->warmup_instrs)) -
+                         misses_for_want_of(&regions->reuses, region->place, region->warmup_instrs));
+    return percent_of(more, rate_in(&regions->whole, RATE_LL_MISSES));
 }

@@ -1,51 +1,70 @@
 /* A few intervals of instructions that stand for a whole run, as SimPoint chooses them: intervals that run
- * the same code with the same rates of loads and stores form a phase, and the most typical of each is its
- * region. */
+ * the same basic blocks and use memory alike form a phase, and a typical one of each is its region. */
 #pragma once
 
-#include "model/simulation/branches.h"
+#include "model/caches/misses.h"
+#include "model/simulation/warm_up.h"
 #include "model/stats/intervals.h"
-#include "model/timeline/code_on_time.h"
 
 enum { USUAL_REGIONS = 8, MOST_REGIONS = 256, MOST_REGION_INTERVALS = 2000000 };
 
+typedef enum {
+    RATE_LOADS,
+    RATE_STORES,
+    RATE_TAKEN_BRANCHES,
+    RATE_L1I_MISSES,
+    RATE_L1D_MISSES,
+    RATE_L2_MISSES,
+    RATE_LL_MISSES,
+    RATE_COUNT
+} Rate;
+
+/* How often each thing happens. */
+typedef struct {
+    uint64_t instrs, counts[RATE_COUNT];
+} Mix;
+
 typedef struct {
     uint64_t number; /* of its interval */
+    size_t place;    /* of that among the profiles */
     Range extent, time;
     double weight;      /* its phase's share of the instructions */
     InstrRanges ranges; /* by thread */
-    Mix mix;
+    Mix mix; /* its misses are those of the whole run until it is warmed, and then those after its warm-up */
+    uint64_t warmup_instrs;
     FunctionId function; /* with most of its own instructions; or NO_FUNCTION */
 } Region;
 
 typedef struct {
-    Range time;
-    uint32_t region; /* that stands for it */
-} PhaseStep;
+    const Timeline *timeline;
+    Scope scope;
+    const Code *code; /* these two may be NULL */
+    const Sync *sync;
+    const Machine *machine;
+    uint32_t count;
+    uint64_t size;
+    bool keeps_blocks;
+} RegionRequest;
 
 typedef struct {
-    const Timeline *timeline;
-    const Code *code; /* borrowed, and may be NULL */
-    IntervalRequest request;
-    ARRAY(Region) regions;  /* in the order of the run */
-    ARRAY(PhaseStep) steps; /* one for each interval */
+    RegionRequest request;
+    ARRAY(Region) regions; /* in the order of the run */
+    IntervalProfiles profiles;
+    uint32_t *phases; /* by interval: the region that stands for it */
     Mix whole;
-    bool checked; /* until then, loads and stores are estimates, and branches unknown */
+    bool has_misses;
+    Reuses reuses;
 } Regions;
 
 /* A round size that makes about a hundred intervals. */
 uint64_t usual_region_size(uint64_t instrs);
-/* Whether finding them takes no time to speak of. */
-bool regions_are_cheap(const Timeline *timeline);
 
-/* From the index and the code's blocks alone. */
-Regions *regions_find(const Timeline *timeline, const Scope *scope, const Code *code, uint32_t count,
-                      uint64_t size, Task *task, Error *error);
-/* Counts exactly, which reads all of the scope once. */
-bool regions_check(Regions *regions, Task *task, Error *error);
+/* Reads the trace twice. A bundle's go by functions in place of blocks, and know no misses or branches. */
+Regions *regions_find(const RegionRequest *request, Task *task, Error *error);
+/* Gives each a warm-up: that many instructions, or with NULL what it needs. Then simulates each as it would
+ * be exported. */
+bool regions_warm(Regions *regions, const uint64_t *warmup_instrs, Task *task, Error *error);
 void regions_free(Regions *regions);
-
-typedef enum { RATE_LOADS, RATE_STORES, RATE_TAKEN_BRANCHES, RATE_COUNT } Rate;
 
 typedef struct {
     const char *key;
@@ -55,3 +74,6 @@ typedef struct {
 } RateCheck;
 
 RateCheck regions_rate(const Regions *regions, Rate rate);
+/* How many percent the weighted misses of the last level would rise if each warm-up were only that share of
+ * its length. */
+double shorter_warmup_percent(const Regions *regions, double share);

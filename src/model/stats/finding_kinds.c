@@ -107,19 +107,6 @@ static bool last_is_a_cause(const Finding *finding, const Timeline *timeline, co
     return causes->sync->no_forecast || timeline->schedule->source->starts_all_threads;
 }
 
-static void describe_region(const FindingContext *context, Text *text) {
-    const Region *region = context->finding->region;
-    if (!region) {
-        text_append(text, "corelanes regions finds a few stretches that stand for the whole run");
-        return;
-    }
-    text_append(text, "region %" PRIu64 " of %s instrs stands for %s of the run", region->number,
-                format_compact((double)context->finding->size).text,
-                format_percent(100 * region->weight).text);
-    if (context->code && region->function != NO_FUNCTION)
-        text_append(text, ", mostly %s", context->code->functions.at[region->function].label);
-}
-
 /* Some thread is nearly always blocked for long, so a block counts for little. */
 const FindingType FINDING_KINDS[FINDING_KIND_COUNT] = {
     [FINDING_SERIAL] = {"Serial phase", 8, describe_serial, lacks_forecast, .is_stretch = true},
@@ -130,7 +117,7 @@ const FindingType FINDING_KINDS[FINDING_KIND_COUNT] = {
     [FINDING_CALL_UNDER_LOCK] = {"Call under a lock", .on_threads = true, .marks_lock = true,
                                  .hint = "9 lists the locks"},
     [FINDING_SPINNING] = {"Spinning", .on_threads = true, .hint = "9 lists the locks"},
-    [FINDING_FALSE_SHARING] = {"False sharing", .on_memory = true, .hint = "U pads it"},
+    [FINDING_FALSE_SHARING] = {"False sharing", .on_memory = true},
     [FINDING_CONTENTION] = {"Contended variable", .on_memory = true},
     [FINDING_WALK] = {"Cache-hostile walk", .on_memory = true},
     [FINDING_ORDER] = {"Out of order", 0, describe_order, .hint = "v steps through them"},
@@ -143,5 +130,5 @@ const FindingType FINDING_KINDS[FINDING_KIND_COUNT] = {
     [FINDING_STALL] = {"Long stall", 0.25, describe_stall, .is_minor = is_off_path},
     [FINDING_MIGRATOR] = {"Migrates most", 0.05, describe_migrator, .least_size = 3, .follows = true},
     [FINDING_LAST_THREAD] = {"Finishes last", 1, describe_last_thread, last_is_a_cause, .on_threads = true},
-    [FINDING_REGION] = {"To simulate", 0, describe_region},
+
 };

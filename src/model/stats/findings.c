@@ -124,30 +124,6 @@ void findings_explain(Findings *findings, const Timeline *timeline, const Scope 
     }
 }
 
-void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions) {
-    enum { OTHERS_BEFORE = 3 };
-    size_t place = 0;
-    while (place < findings->count && !findings->at[place].is_minor &&
-           (place < OTHERS_BEFORE || findings->at[place].bottleneck))
-        place++;
-    bool listed[MOST_REGIONS] = {0};
-    for (size_t nth = 0; nth < (regions ? MIN(regions->regions.count, FINDINGS_PER_KIND) : 1);
-         nth++, place++) {
-        const Region *best = NULL;
-        for (size_t i = 0; regions && i < regions->regions.count; i++)
-            best = !listed[i] && (!best || regions->regions.at[i].weight > best->weight)
-                       ? &regions->regions.at[i]
-                       : best;
-        if (best)
-            listed[best - regions->regions.at] = true;
-        findings->count = MIN(findings->count + 1, COUNT_OF(findings->at));
-        memmove(&findings->at[place + 1], &findings->at[place],
-                (findings->count - 1 - place) * sizeof(Finding));
-        findings->at[place] = (Finding){FINDING_REGION, best ? best->time : scope->range,
-                                        best ? (Time)regions->request.size : 0, NO_THREAD, .region = best};
-    }
-}
-
 InstrRanges finding_instrs(const Finding *finding, const Timeline *timeline, const Scope *scope) {
     const Scope within = {finding->time, scope->cpus, scope->threads};
     return FINDING_KINDS[finding->kind].is_stretch && !finding->bottleneck

@@ -3,7 +3,7 @@
 
 #include "model/causes/causes.h"
 #include "model/causes/order.h"
-#include "model/simulation/regions.h"
+
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/timeline.h"
 
@@ -26,7 +26,7 @@ typedef enum {
     FINDING_STALL,
     FINDING_MIGRATOR,
     FINDING_LAST_THREAD,
-    FINDING_REGION, /* to simulate */
+
     FINDING_KIND_COUNT,
 } FindingKind;
 
@@ -38,8 +38,8 @@ typedef struct {
     const Slice *slice;           /* where the cursor should go, or NULL */
     MainFunction ran;             /* once the findings are named */
     const Bottleneck *bottleneck; /* if it is one */
-    const Region *region;         /* the same; `size` is then that of the intervals */
-    bool is_minor;                /* it costs the critical path nothing */
+
+    bool is_minor; /* it costs the critical path nothing */
 } Finding;
 
 /* What a finding is told with. `code` may be NULL. */
@@ -103,8 +103,7 @@ Findings findings_rank(const Shortlist *shortlist, const Timeline *timeline, con
  * Minor findings come last. */
 void findings_explain(Findings *findings, const Timeline *timeline, const Scope *scope, const Causes *causes,
                       const Violations *violations);
-/* Adds the regions of most weight after the best of the others; or with NULL, how to find them. */
-void findings_recommend(Findings *findings, const Scope *scope, const Regions *regions);
+
 /* Those that are profiled to name it, if any. The caller frees them. */
 InstrRanges finding_instrs(const Finding *finding, const Timeline *timeline, const Scope *scope);
 /* Finds what each ran. Describing them needs the same code. */

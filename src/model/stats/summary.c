@@ -30,7 +30,7 @@ bool summary_name(Summary *summary, const Code *code, Task *task, Error *error) 
 
 Summary *summary_in_full(const Timeline *timeline, const Scope *scope, const Causes *causes, Task *task,
                          Error *error) {
-    enum { LEAST_INSTRS_TO_CUT = 100000 };
+
     Summary *summary = summary_new(timeline, scope, true, task, error);
     if (!summary)
         return NULL;
@@ -39,17 +39,9 @@ Summary *summary_in_full(const Timeline *timeline, const Scope *scope, const Cau
         summary->violations = count_violations(timeline->schedule, causes->sync, scope);
     findings_explain(&summary->findings, timeline, scope, causes, &summary->violations);
     const Code *code = causes->sync->code;
-    const bool is_whole = scope_is_whole(timeline, scope),
-               finds_regions = is_whole && regions_are_cheap(timeline);
     if ((!code || summary_name(summary, code, task, error)) &&
-        (summary->workloads = workload_usages(timeline, scope, summary->stats, task, error)) &&
-        (!finds_regions ||
-         (summary->regions = regions_find(timeline, scope, code, USUAL_REGIONS,
-                                          usual_region_size(timeline->schedule->instrs), task, error)))) {
-        if (is_whole && timeline->schedule->instrs >= LEAST_INSTRS_TO_CUT)
-            findings_recommend(&summary->findings, scope, summary->regions);
+        (summary->workloads = workload_usages(timeline, scope, summary->stats, task, error)))
         return summary;
-    }
     summary_free(summary);
     return NULL;
 }
@@ -57,7 +49,7 @@ Summary *summary_in_full(const Timeline *timeline, const Scope *scope, const Cau
 void summary_free(Summary *summary) {
     if (!summary)
         return;
-    regions_free(summary->regions);
+
     misses_free(summary->misses);
     free(summary->workloads);
     profile_free(summary->profile);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/caches/misses.h"
-#include "model/simulation/regions.h"
+
 #include "model/stats/occupancy.h"
 #include "model/stats/stats.h"
 #include "model/stats/workloads.h"
@@ -19,8 +19,8 @@ typedef struct {
     const Causes *causes; /* NULL until it is explained */
     Violations violations;
     WorkloadUsage *workloads; /* these come with the causes */
-    Regions *regions;         /* NULL unless they are cheap, and the scope is whole */
-    Misses *misses;           /* only their totals; NULL unless someone gives it them */
+
+    Misses *misses; /* only their totals; NULL unless someone gives it them */
 } Summary;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */

@@ -129,7 +129,7 @@ Table miss_table(const Misses *misses) {
 
 typedef struct {
     uint64_t address, transfers, false_transfers, cycles, threads;
-    const char *name, *kind, *functions, *users;
+    const char *name, *kind, *functions, *users, *function;
 } SharingRow;
 
 static const TableColumn SHARING[] = {
@@ -144,8 +144,10 @@ static const TableColumn SHARING[] = {
     {"false_transfers", NULL, COLUMN_BRIEF, MEMBER(SharingRow, false_transfers),
      "Those for bytes that no other core had written"},
     {"threads", "threads", COLUMN_COUNT, MEMBER(SharingRow, threads), "That took it from each other"},
-    {"functions", "in", COLUMN_TEXT, MEMBER(SharingRow, functions),
-     "That it is transferred for, the most first", .tone = TONE_SOFT, .stretches = true},
+    {"functions", NULL, COLUMN_TEXT, MEMBER(SharingRow, functions),
+     "That it is transferred for, the most first"},
+    {NULL, "in", COLUMN_TEXT, MEMBER(SharingRow, function), .tone = TONE_SOFT, .stretches = true,
+     .optional = true},
     {"bytes", NULL, COLUMN_TEXT, MEMBER(SharingRow, users),
      "Who uses which, as in `145 reads 0-7 writes 0-7; 146 reads 8-15`"},
 };
@@ -181,7 +183,8 @@ static Table sharing_table(const Misses *misses) {
                                 line->name,
                                 shares_falsely(line->false_transfers, line->transfers) ? "false" : "true",
                                 table_keep_text(&table, &functions),
-                                table_keep_text(&table, &users)};
+                                table_keep_text(&table, &users),
+                                line->functions.count ? line->functions.at[0] : ""};
         table_add(&table, &row);
     }
     return table;
@@ -207,7 +210,7 @@ Table memory_table(const Misses *misses, MemoryPart part) {
         return sharing_table(misses);
     Table table = table_new(part == PART_CURVE ? &CURVE_TABLE : &MISS_TABLE, (Clock){0});
     for (size_t i = 0; part == PART_CURVE && i < misses->curve.count; i++)
-        table_add(&table, &(CurveRow){BIT(i), BIT(i) * CACHE_LINE_BYTES, misses->curve.at[i]});
+        table_add(&table, &(CurveRow){BIT(i + 1), BIT(i + 1) * CACHE_LINE_BYTES, misses->curve.at[i]});
     if (part == PART_CURVE)
         return table;
     add_rows(&table, misses, (MissList)part);

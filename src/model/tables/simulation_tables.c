@@ -159,33 +159,39 @@ static const TableColumn REGIONS[] = {
     {"weight", NULL, COLUMN_RATIO, MEMBER(RegionRow, region.weight),
      "The share of all instructions that it stands for"},
     {NULL, "weight", COLUMN_PERCENT, MEMBER(RegionRow, weight_percent), .tone = TONE_STRONG},
-    {NULL, "time", COLUMN_RANGE, MEMBER(RegionRow, region.time)},
+    {NULL, "time", COLUMN_RANGE, MEMBER(RegionRow, region.time), .optional = true},
     {NULL, "threads", COLUMN_COUNT, MEMBER(RegionRow, region.ranges.count)},
     {"start", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.extent.start),
      "Instructions before it, over all threads"},
     {"end", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.extent.end), "Instructions before its end"},
-    {"instructions", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts.instrs), "In it"},
-    {"loads", "loads", COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts.loads), "In it"},
-    {"stores", "stores", COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts.stores), "In it"},
-    {"taken_branches", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.taken_branches),
+    {"instructions", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.instrs), "In it"},
+    {"loads", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts[RATE_LOADS]), "In it"},
+    {"stores", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts[RATE_STORES]), "In it"},
+    {"taken_branches", NULL, COLUMN_COUNT, MEMBER(RegionRow, region.mix.counts[RATE_TAKEN_BRANCHES]),
      "Conditional branches taken in it"},
     {"start_time", NULL, COLUMN_TIME, MEMBER(RegionRow, region.time.start), "On the schedule"},
     {"end_time", NULL, COLUMN_TIME, MEMBER(RegionRow, region.time.end), "On the schedule"},
     {"time_unit", NULL, COLUMN_UNIT, {0}, "Of those two"},
     {"function", "mostly in", COLUMN_TEXT, MEMBER(RegionRow, function),
-     "The one with the most instructions of its own", .stretches = true},
+     "The one with the most instructions of its own", .place = 1, .stretches = true},
+    {"warmup", "warm-up", COLUMN_BRIEF, MEMBER(RegionRow, region.warmup_instrs),
+     "Instructions to run before it, as `--warmup` takes them"},
+    {"l1d_misses", "L1D misses", COLUMN_BRIEF, MEMBER(RegionRow, region.mix.counts[RATE_L1D_MISSES]),
+     "In it, after that warm-up"},
+    {"ll_misses", "LL", COLUMN_BRIEF, MEMBER(RegionRow, region.mix.counts[RATE_LL_MISSES]),
+     "The same for the last level"},
 };
 const TableSchema REGION_TABLE = SCHEMA(
     RegionRow, REGIONS, "regions",
     "A row for each region, in the order of the run; `regions` in JSON, where each also has its `instruction_ranges`.");
 
 Table region_table(const Regions *regions) {
-    Table table = table_new(&REGION_TABLE, regions->timeline->schedule->clock);
+    Table table = table_new(&REGION_TABLE, regions->request.timeline->schedule->clock);
     ARRAY_EACH (region, &regions->regions)
         table_add(&table, &(RegionRow){*region,
                                        region->function == NO_FUNCTION
                                            ? ""
-                                           : regions->code->functions.at[region->function].name,
+                                           : regions->request.code->functions.at[region->function].name,
                                        100 * region->weight});
     return table;
 }
@@ -194,23 +200,29 @@ typedef struct {
     const char *label, *remark;
     RateCheck check;
     Label error;
+    double per_thousand[2];
 } RateRow;
 
 static const TableColumn RATES[] = {
     {NULL, "", COLUMN_TEXT, MEMBER(RateRow, label), .tone = TONE_SOFT},
-    {"true", "true", COLUMN_RATIO, MEMBER(RateRow, check.truth), "The whole run's rate per instruction"},
-    {"estimate", "weighted", COLUMN_RATIO, MEMBER(RateRow, check.estimate), "The regions' weighted rate"},
+    {NULL, "true", COLUMN_RATIO, MEMBER(RateRow, per_thousand[0])},
+    {NULL, "weighted", COLUMN_RATIO, MEMBER(RateRow, per_thousand[1])},
+    {"true", NULL, COLUMN_RATIO, MEMBER(RateRow, check.truth), "The whole run's rate per instruction"},
+    {"estimate", NULL, COLUMN_RATIO, MEMBER(RateRow, check.estimate), "The regions' weighted rate"},
     {"error_percent", NULL, COLUMN_PERCENT, MEMBER(RateRow, check.error_percent), "How far that is off"},
     {NULL, "error", COLUMN_LABEL, MEMBER(RateRow, error)},
     {"clustered_by", NULL, COLUMN_BOOLEAN, MEMBER(RateRow, check.clustered_by),
      "The rate was used to choose the regions"},
     {NULL, "", COLUMN_TEXT, MEMBER(RateRow, remark), .tone = TONE_SOFT},
 };
-const TableSchema RATE_TABLE =
-    SCHEMA(RateRow, RATES, "regions: errors", "An object each for `loads`, `stores` and `taken_branches`.");
+const TableSchema RATE_TABLE = SCHEMA(
+    RateRow, RATES, "regions: errors",
+    "An object each for `loads`, `stores`, `taken_branches`, `l1i_misses`, `l1d_misses`, `l2_misses` and `ll_misses`.");
 
 Table rate_table(const Regions *regions) {
-    static const char *const LABELS[RATE_COUNT] = {"loads", "stores", "conditional branches taken"};
+    static const char *const LABELS[RATE_COUNT] = {
+        "loads",      "stores",    "conditional branches taken", "L1I misses",
+        "L1D misses", "L2 misses", "last-level misses"};
     Table table = table_new(&RATE_TABLE, (Clock){0});
     for (Rate rate = 0; rate < RATE_COUNT; rate++) {
         const RateCheck check = regions_rate(regions, rate);
@@ -219,7 +231,8 @@ Table rate_table(const Regions *regions) {
         table_add(&table, &(RateRow){LABELS[rate],
                                      check.clustered_by ? "" : "not used to choose them",
                                      check,
-                                     {error, TONE_STRONG}});
+                                     {error, TONE_STRONG},
+                                     {1000 * check.truth, 1000 * check.estimate}});
     }
     return table;
 }

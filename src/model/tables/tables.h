@@ -8,6 +8,7 @@
 #include "model/causes/lock_usage.h"
 #include "model/compare/difference.h"
 #include "model/compare/fit.h"
+#include "model/simulation/regions.h"
 #include "model/stats/summary.h"
 #include "model/tables/table.h"
 #include "trace/listing.h"

@@ -322,7 +322,6 @@ const ScheduleSource SYNTHETIC_SOURCE = {
     .describe = describe,
     .counts_ticks = true,
     .from_knobs = true,
-    .replayable = true,
     .knows_queues = true,
     .starts_all_threads = true,
 };

@@ -4,6 +4,7 @@
 
 #include <lz4frame.h>
 #include <string.h>
+#include <zstd.h>
 
 void bytes_move(Bytes *from, Bytes *to) {
     const size_t count = MIN(from->left, to->left);
@@ -47,6 +48,27 @@ static void lz4_end(void *state) {
 }
 
 const Codec CODEC_LZ4 = {lz4_start, lz4_step, lz4_end};
+
+static void *zstd_start(void) {
+    return memory_require(ZSTD_createDCtx());
+}
+
+static CodecStatus zstd_step(void *state, Bytes *in, Bytes *out) {
+    ZSTD_inBuffer packed = {in->at, in->left, 0};
+    ZSTD_outBuffer plain = {out->at, out->left, 0};
+    const size_t wanted = ZSTD_decompressStream(state, &plain, &packed);
+    if (ZSTD_isError(wanted))
+        return CODEC_CORRUPT;
+    bytes_skip(in, packed.pos);
+    bytes_skip(out, plain.pos);
+    return wanted ? CODEC_MORE : CODEC_BOUNDARY;
+}
+
+static void zstd_end(void *state) {
+    ZSTD_freeDCtx(state);
+}
+
+const Codec CODEC_ZSTD = {zstd_start, zstd_step, zstd_end};
 
 #ifdef HAVE_ISAL
 #include <isa-l/igzip_lib.h>

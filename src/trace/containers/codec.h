@@ -1,4 +1,4 @@
-/* Streaming decompression: one small interface over ISA-L or zlib, liblz4 and libsnappy. */
+/* Streaming decompression: one small interface over ISA-L or zlib, liblz4, libsnappy and libzstd. */
 #pragma once
 
 #include <stddef.h>
@@ -30,6 +30,6 @@ typedef struct {
     void (*end)(void *state);
 } Codec;
 
-extern const Codec CODEC_STORED, CODEC_DEFLATE, CODEC_GZIP, CODEC_LZ4, CODEC_SNAPPY;
+extern const Codec CODEC_STORED, CODEC_DEFLATE, CODEC_GZIP, CODEC_LZ4, CODEC_SNAPPY, CODEC_ZSTD;
 /* "ISA-L" or "zlib". */
 extern const char INFLATE_LIBRARY[];

@@ -36,6 +36,7 @@ static const struct {
     [CONTAINER_LZ4] = {"lz4", "\x04\x22\x4d\x18", &CODEC_LZ4},
     [CONTAINER_SNAPPY] = {"snappy", "\xff\x06", &CODEC_SNAPPY},
     [CONTAINER_ZLIB] = {"zlib", "\x78\x01", &CODEC_STORED},
+    [CONTAINER_ZSTD] = {"zstd", "\x28\xb5\x2f\xfd", &CODEC_ZSTD},
 };
 
 struct Stream {

@@ -15,7 +15,8 @@ typedef enum {
     CONTAINER_GZIP,
     CONTAINER_LZ4,
     CONTAINER_SNAPPY,
-    CONTAINER_ZLIB /* only of raw streams */
+    CONTAINER_ZLIB, /* only of raw streams */
+    CONTAINER_ZSTD  /* only of converted ones */
 } Container;
 /* By a file's first four bytes. */
 Container container_of(const char *start);
@@ -75,7 +76,7 @@ typedef struct {
     uint64_t unknown_instrs; /* among the records */
 } Batch;
 
-#define TAR_ADVICE "it is a tar archive; unpack it with tar -xf, and name the folder"
+#define TAR_ADVICE "it is a tar archive; unpack it, and name the folder"
 
 typedef struct Stream Stream;
 

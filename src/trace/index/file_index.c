@@ -96,7 +96,7 @@ static bool extents_are_sound(const FileIndex *index) {
 }
 
 bool file_index_is_sound(const FileIndex *index) {
-    bool sound = index->facts.container <= CONTAINER_ZLIB &&
+    bool sound = index->facts.container <= CONTAINER_ZSTD &&
                  memchr(index->facts.damage, '\0', sizeof index->facts.damage);
     ARRAY_EACH (history, &index->histories)
         sound = sound && history_is_sound(history);

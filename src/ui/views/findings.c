@@ -5,6 +5,7 @@
 #include "ui/jobs/summaries.h"
 #include "ui/keys/links.h"
 #include "ui/keys/navigation.h"
+#include "ui/keys/schedules.h"
 #include "view/reports/causes.h"
 #include "view/reports/reports.h"
 
@@ -95,9 +96,13 @@ static void go_to_finding(App *app, const Finding *finding) {
     const bool about_slice =
         type->marks_lock || (finding->slice && !type->is_stretch && !finding->bottleneck);
     if (type->on_memory) {
-        memory_show(app, finding->bottleneck->variable ? PART_SHARING : (MemoryPart)BY_FUNCTION);
-        app_tell(app, "That is with a core for each thread, and this is the schedule shown%s%s",
-                 type->hint ? ". " : "", type->hint ? type->hint : "");
+        const bool is_sharing = finding->bottleneck->variable != NULL;
+        Knobs knobs = knobs_standard();
+        knobs.value[KNOB_CORES].count = wide_run_cores(app->opened->trace);
+        knobs.value[KNOB_CAUSAL].flag = true;
+        memory_show(app, is_sharing ? PART_SHARING : (MemoryPart)BY_FUNCTION);
+        if (is_sharing) /* the schedule at hand may hide it */
+            schedules_change_knobs(app, &knobs);
         return;
     }
     char *lock = type->marks_lock ? lock_name(app->opened->causes->sync, finding->bottleneck->lock) : NULL;

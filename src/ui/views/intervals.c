@@ -48,19 +48,13 @@ IntervalRequest intervals_shown(App *app) {
 }
 
 /* The phases are those of the whole schedule, so that they stay put while the user moves. */
-typedef struct {
-    const Code *code;
-    uint64_t size;
-} PhasesWanted;
-
 static bool same_size(const void *key, const void *wanted) {
-    return ((const PhasesWanted *)key)->size == ((const PhasesWanted *)wanted)->size;
+    return ((const RegionRequest *)key)->size == ((const RegionRequest *)wanted)->size;
 }
 
 static void *find_phases(const Timeline *timeline, const void *key, Task *task, Error *error) {
-    const PhasesWanted *wanted = key;
-    return regions_find(timeline, &(Scope){timeline_whole(timeline)}, wanted->code, USUAL_REGIONS,
-                        wanted->size, task, error);
+    (void)timeline;
+    return regions_find(key, task, error);
 }
 
 static void release_phases(void *regions) {
@@ -68,13 +62,13 @@ static void release_phases(void *regions) {
 }
 
 static void paint_phase_lines(App *app, Area plot) {
-    static const MemoKind PHASES = {sizeof(PhasesWanted), same_size, find_phases, release_phases};
+    static const MemoKind PHASES = {sizeof(RegionRequest), same_size, find_phases, release_phases};
     const Display *display = app_display(app);
     const uint64_t chosen = state_of(app)->sizes[MODE_WHOLE_TRACE];
-    const PhasesWanted wanted = {code_need(app),
-                                 chosen ? chosen : usual_region_size(display_schedule(display)->instrs)};
-    const Regions *regions =
-        wanted.code || app->opened->causes ? memo_get(app, &PHASES, display->timeline, &wanted) : NULL;
+    const RegionRequest wanted =
+        opened_regions(app->opened, display->timeline,
+                       chosen ? chosen : usual_region_size(display_schedule(display)->instrs));
+    const Regions *regions = causes_need(app) ? memo_get(app, &PHASES, display->timeline, &wanted) : NULL;
     if (!regions)
         return;
     paint_phases(&app->grid, regions, &display->viewport, plot);

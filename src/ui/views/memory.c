@@ -42,7 +42,9 @@ static void paint_rows(App *app, const Misses *misses, Area area) {
     if (!count) {
         pen_print(&(Pen){&app->grid, 1, list.y, area.width}, ROLE_SOFT, "%s",
                   (MissList)state->part == BY_SOURCE_LINE ? "No source line is known to miss; build with -g."
-                                                          : "None here.");
+                  : state->part == PART_SHARING && !display_schedule(app_display(app))->sync
+                      ? "None on this schedule. o and causal show what more cores would fight over."
+                      : "None here.");
     } else if (state->part == PART_SHARING) {
         Page page = page_new(app->grid.theme, area.width);
         report_shared_line(&page, misses, &misses->sharing.at[selected], picture_lines);

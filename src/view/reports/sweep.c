@@ -59,7 +59,10 @@ void report_sweep(Page *page, const Forecast *forecast) {
 
 void report_fit(Page *page, const Fit *fit, const char *schedule) {
     Text text = {0};
-    page_heading(page, "Most like the recorded schedule",
+    page_heading(page,
+                 fit_count(fit) == FIT_FIGURE_COUNT
+                     ? "This fits the recorded schedule"
+                     : "Nothing fits the recorded schedule; this is the nearest",
                  format_word("of %s tried", format_count(fit->tried).text).text);
     text_append(&text, "--schedule");
     text_append_argument(&text, schedule);
