@@ -71,7 +71,7 @@ static void commands_repeat_the_view_in_dynamorio(void **state) {
         &text,
         "mkdir -p trimmed && drrun -t drmemtrace -indir fake -tool record_filter -trim_before_timestamp "
         "13344473600000001 -trim_after_timestamp 13344473600000008 -outdir trimmed");
-    replay_command(synthetic->schedule, "my plan.zip", &text);
+    replay_command(synthetic->schedule, "my plan.zip", NULL, &text);
     assert_contains(text.at, "-cores 3 -replay_file 'my plan.zip'");
     ARRAY_FREE(&text);
     timeline_free(recorded);
@@ -93,7 +93,7 @@ static void several_folders_are_trimmed_in_turn_and_replayed_together(void **sta
     Text text = {0};
     assert_true(trim_command(timeline->schedule, (Range){0, 1000}, &text));
     assert_contains(text.at, "-outdir trimmed/0 && mkdir -p trimmed/1 && drrun -t drmemtrace -indir");
-    replay_command(timeline->schedule, "plan.zip", &text);
+    replay_command(timeline->schedule, "plan.zip", NULL, &text);
     char *both = memory_format("-multi_indir %s:%s ", paths[0].path, paths[1].path);
     assert_contains(text.at, both);
     free(both);
