@@ -28,11 +28,14 @@ Settings request_takes(const ExportRequest *request) {
     const bool simulates = !request->format || request_uses(request) & BIT(ANALYSIS_TIMING) ||
                            request_shows_misses(request) ||
                            (shows_picture(request) && request->picture == PICTURE_INTERVALS);
+    /* A bundle has the misses of one whole run. */
+    const bool is_fixed =
+        request->picture == PICTURE_MEMORY && request->opened.trace && request->opened.trace->bundle_of;
+    const Settings of_picture = is_fixed ? 0 : PICTURES[request->picture].takes;
     return (simulates ? TAKES_MACHINE : 0) |
            (request->counts_misses && request->picture == PICTURE_FORECAST ? TAKES_MISSES : 0) |
-           (shows_picture(request)
-                ? of_format & (PICTURES[request->picture].takes | TAKES_VIEW | TAKES_WIDTH | TAKES_TITLE)
-                : of_format);
+           (shows_picture(request) ? of_format & (of_picture | TAKES_VIEW | TAKES_WIDTH | TAKES_TITLE)
+                                   : of_format);
 }
 
 bool request_needs_code(const ExportRequest *request) {

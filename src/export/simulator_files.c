@@ -34,9 +34,14 @@ static void split(SimulatorFiles *files, bool every_core) {
                      .compression = request->compression ? request->compression : compression_of(folder)};
         for (; piece < end && (request->per_core ? piece->lane : piece->instrs.thread) == owner; piece++)
             ARRAY_PUSH(&part.ranges, piece->instrs);
-        if (!part.ranges.count &&
-            !(request->per_core && every_core && scope_has_cpu(&excerpt->scope, schedule->lanes[owner].cpu)))
+        /* A thread's file that is run on its own measures nothing if it only warms up. */
+        const bool is_wanted = request->per_core && every_core
+                                   ? scope_has_cpu(&excerpt->scope, schedule->lanes[owner].cpu)
+                                   : part.ranges.count && !(every_core && piece[-1].warms);
+        if (!is_wanted) {
+            ARRAY_FREE(&part.ranges);
             continue;
+        }
         part.folder = memory_format("%s", folder);
         part.path = memory_format("%s%s%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
                                   part_name(request, owner).text, request->format->ending,

@@ -66,3 +66,12 @@ const char *folder_of(FakeTrace *fake) {
     *fake = (FakeTrace){0};
     return folder;
 }
+
+double figure(const char *arguments, const char *key) {
+    json_t *root = run_json("%s --json 2>/dev/null", arguments);
+    const json_t *total = json_object_get(root, "total"), *value = json_object_get(total ? total : root, key);
+    assert_true(json_is_number(value));
+    const double number = json_number_value(value);
+    json_decref(root);
+    return number;
+}

@@ -17,6 +17,8 @@ const char *folder_with_demo(void);
 /* The run has to succeed. The caller releases the value. */
 json_t *run_json(const char *format, ...) PRINTF_LIKE(1);
 
+/* A number of a command's JSON, or of its `total` if it has one. */
+double figure(const char *arguments, const char *key);
 json_int_t sum_of(const json_t *root, const char *list_key, const char *key);
 
 /* Writes the trace to a new folder, which it returns, and frees it. */

@@ -3,15 +3,6 @@
 
 #include <string.h>
 
-static double figure(const char *arguments, const char *key) {
-    json_t *root = run_json("%s --json 2>/dev/null", arguments);
-    const json_t *total = json_object_get(root, "total"), *value = json_object_get(total ? total : root, key);
-    assert_true(json_is_number(value));
-    const double number = json_number_value(value);
-    json_decref(root);
-    return number;
-}
-
 static void every_thread_but_the_first_has_a_creator(void **state) {
     (void)state;
     assert_string_equal(run(EXIT_DONE, "links demo:indexer --csv | grep -c '^spawn,140,'"), "11\n");
@@ -52,8 +43,10 @@ static void only_the_causal_schedule_keeps_the_order(void **state) {
     (void)state;
     assert_true(figure("stats demo:pipeline -s cores=4", "order_violations") >= 30);
     assert_true(figure("stats demo:pipeline -s cores=4,causal=1", "order_violations") == 0);
-    assert_true(figure("stats demo:indexer -s cores=12,causal=1", "length") ==
-                figure("path demo:indexer", "span"));
+    assert_true(figure("stats demo:pipeline -s cores=12,causal=1", "length") >=
+                figure("path demo:pipeline", "span"));
+    assert_contains(run(EXIT_DONE, "stats demo:indexer -s cores=12,causal=1 2>&1"),
+                    "the forecast deals the jobs afresh");
 }
 
 static void a_causal_schedule_reads_back_from_its_replay_file(void **state) {

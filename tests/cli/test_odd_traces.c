@@ -223,12 +223,13 @@ static void a_version_1_file_has_one_thread_and_no_timestamps(void **state) {
 static void an_archive_is_told_what_it_is(void **state) {
     (void)state;
     const char *folder = one_worker(0, 10), *out = scratch_folder();
-    char *pack = memory_format("tar -cf a.tar -C %s . && gzip -k a.tar", folder);
+    char *pack =
+        memory_format("tar -cf a.tar -C %s . && gzip -k a.tar && xz -k a.tar && zstd -q a.tar", folder);
     shell_in(out, pack);
     free(pack);
-    assert_contains(run(EXIT_FAILED, "info %s/a.tar 2>&1", out), "tar -xf");
-    assert_contains(run(EXIT_FAILED, "info %s/a.tar.gz 2>&1", out), "tar -xf");
-    assert_contains(run(EXIT_FAILED, "info - 2>&1"), "standard input");
+    run_in(out, "for archive in a.tar*; do rm -rf unpacked; ! corelanes info $archive 2>message; "
+                "eval \"$(grep -o 'mkdir .*' message)\"; corelanes info unpacked; done");
+    assert_contains(run(EXIT_FAILED, "info -  2>&1"), "standard input");
 }
 
 static void too_many_slices_are_refused_at_once(void **state) {

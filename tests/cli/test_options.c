@@ -60,7 +60,7 @@ static void assert_each_acts(const char *folder, CommandId id, const char *argum
 
 static const char *folder_with_bundle(void) {
     const char *folder = scratch_folder();
-    run_in(folder, "cp '" SOURCE_DIR "/tests/store/version-2/indexer.lanes' noted.lanes");
+    run_in(folder, "cp '" SOURCE_DIR "/tests/store/version-2/memory.lanes' noted.lanes");
     return folder;
 }
 

@@ -8,6 +8,7 @@
 
 #define RELEASED SOURCE_DIR "/tests/store/release-2b3cbf8/indexer.lanes"
 #define VERSION_2 SOURCE_DIR "/tests/store/version-2/indexer.lanes"
+#define WITH_MISSES SOURCE_DIR "/tests/store/version-2/memory.lanes"
 
 static const char *new_bundle(const char *trace, const char *options) {
     static Word path;
@@ -112,6 +113,16 @@ static void bundles_of_the_releases_open_whole(void **state) {
     assert_contains(notes, "33.5–36.6 ms              a stretch of time\n");
     assert_contains(run(EXIT_DONE, "info " VERSION_2), "edited, cafe\u0301");
     assert_contains(run(EXIT_DONE, "info " RELEASED), "cores=4,causal=1");
+}
+
+static void a_stored_bundle_keeps_its_misses_inlined_frames_and_pool(void **state) {
+    (void)state;
+    assert_true(figure("memory " WITH_MISSES, "footprint_lines") == 1500);
+    assert_contains(run(EXIT_DONE, "memory " WITH_MISSES " --table sharing --csv"), "tallies");
+    assert_contains(run(EXIT_DONE, "functions " WITH_MISSES " --inlined"), "match_length");
+    assert_true(figure("path " WITH_MISSES, "span_at_most") == 3279041);
+    assert_contains(run(EXIT_DONE, "path " WITH_MISSES), "48 jobs");
+    assert_contains(run(EXIT_DONE, "info " WITH_MISSES), "The lock is hot here");
 }
 
 static void an_older_analysis_says_so_even_when_written_again(void **state) {
@@ -224,6 +235,7 @@ int main(void) {
         cmocka_unit_test(what_needs_records_names_the_trace),
         cmocka_unit_test(an_anonymous_bundle_has_the_figures_and_no_name),
         cmocka_unit_test(bundles_of_the_releases_open_whole),
+        cmocka_unit_test(a_stored_bundle_keeps_its_misses_inlined_frames_and_pool),
         cmocka_unit_test(an_older_analysis_says_so_even_when_written_again),
         cmocka_unit_test(a_section_of_a_later_release_is_skipped_and_passed_on),
         cmocka_unit_test(a_newer_or_damaged_bundle_is_refused),

@@ -67,6 +67,89 @@ static void each_file_has_the_regions_own_instructions_and_accesses(void **state
     json_decref(root);
 }
 
+static double error_percent(const json_t *root, const char *rate) {
+    return json_number_value(
+        json_object_get(json_object_get(json_object_get(root, "errors"), rate), "error_percent"));
+}
+
+/* One loop counts, another walks twice over 256 KB, and neither makes a call. */
+static const char *two_phases_in_one_function(void) {
+    enum { TURNS = 16384, LINES = 4096 };
+    FakeTrace fake = {0};
+    FakeFile *file = fake_thread(&fake, FAKE_FIRST_TID);
+    for (uint64_t turn = 0; turn < 4 * (uint64_t)TURNS; turn++) {
+        const bool walks = turn >= 3 * (uint64_t)TURNS;
+        if (turn % 512 == 0)
+            fake_sighting(file, turn, 0);
+        fake_record(file, RECORD_INSTR, 4, walks ? 0x400040 : 0x400000);
+        fake_record(file, RECORD_LOAD, 8, 0x100000 + (walks ? turn % LINES * 64 : 0));
+        fake_record(file, RECORD_BRANCH_TAKEN, 2, walks ? 0x400044 : 0x400004);
+    }
+    fake_exit(file);
+    return folder_of(&fake);
+}
+
+static void phases_within_a_function_get_regions_and_the_warm_up_that_they_need(void **state) {
+    (void)state;
+    const char *trace = two_phases_in_one_function();
+    json_t *root = run_json("regions %s --instr-count 1024 --count 4 --json 2>/dev/null", trace),
+           *cold = run_json("regions %s --instr-count 1024 --count 4 --warmup 1K --json 2>/dev/null", trace);
+    assert_true(fabs(error_percent(root, "l1d_misses")) < 1);
+    assert_true(fabs(error_percent(root, "ll_misses")) < 1);
+    assert_in_range(sum_of(root, "regions", "warmup"), 7000, 16000);
+    assert_true(json_number_value(json_object_get(root, "tenth_warmup_percent")) > 200);
+    assert_true(error_percent(cold, "ll_misses") > 200);
+    assert_contains(json_string_value(json_array_get(json_object_get(cold, "warnings"),
+                                                     json_array_size(json_object_get(cold, "warnings")) - 1)),
+                    "leaving out --warmup");
+    json_decref(root);
+    json_decref(cold);
+}
+
+static void one_command_writes_every_region_with_a_manifest(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {{"champsim --per-core", "champsim --warmup-instructions"},
+                                           {"stl --per-core --cache 32K,8", "DRAMSys"},
+                                           {"replay", "-warmup_refs"}};
+    const char *folder = scratch_folder();
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        run(EXIT_DONE, "regions " REGIONS " --count 3 --warmup 50K --format %s -o %s/%zu 2>&1", CASES[i][0],
+            folder, i);
+        json_t *manifest = json_load_file(format_word("%s/%zu/manifest.json", folder, i).text, 0, NULL);
+        const json_t *regions = json_object_get(manifest, "regions"), *last = json_array_get(regions, 2);
+        assert_int_equal(json_array_size(regions), 3);
+        assert_int_equal(integer(last, "warmup"), 50000);
+        assert_contains(json_string_value(json_array_get(json_object_get(last, "commands"), 0)), CASES[i][1]);
+        run_in(folder, "test -s %s", json_string_value(json_array_get(json_object_get(last, "files"), 0)));
+        json_decref(manifest);
+    }
+    assert_int_equal(number_from("grep -c '^T:' 0/regions.bb", folder), 68);
+    assert_int_equal(
+        number_from("tr ' ' '\\n' <0/regions.bb | awk -F: '{ sum += $3 } END { print sum }'", folder),
+        6769798 - 168 /* of spinning */);
+    assert_int_equal(number_from("cat 0/regions.simpoints 0/regions.weights | wc -l", folder), 6);
+    assert_contains(run(EXIT_FAILED, "regions " REGIONS " -o %s/0 2>&1", folder), "not empty");
+}
+
+static void the_recorded_schedule_replays_on_its_own_cores(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    run(EXIT_DONE, "export demo:indexer -o %s/r.zip", folder);
+    json_t *recorded = run_json("stats demo:indexer --json"),
+           *played = run_json("stats demo:indexer -s replay=%s/r.zip --json 2>/dev/null", folder);
+    for (size_t i = 0; i < 8; i++)
+        assert_int_equal(integer(json_array_get(json_object_get(played, "cores"), i), "instructions"),
+                         integer(json_array_get(json_object_get(recorded, "cores"), i), "instructions"));
+    json_decref(recorded);
+    json_decref(played);
+}
+
+static void a_sweep_charts_any_column(void **state) {
+    (void)state;
+    assert_contains(run(EXIT_DONE, "sweep demo:indexer --chart migrations 2>&1"), "migrations  by cores");
+    assert_contains(run(EXIT_USAGE, "sweep demo:indexer --chart migration 2>&1"), "migrations");
+}
+
 static void a_cut_leaves_no_core_without_records(void **state) {
     (void)state;
     const char *folder = scratch_folder();
@@ -116,6 +199,7 @@ static void a_fit_says_what_it_could_not_match(void **state) {
     const char *report = run(EXIT_DONE, "sweep demo:indexer --fit");
     assert_contains(report, "--schedule cores=8,");
     assert_contains(report, "too low");
+    assert_contains(report, "Nothing fits");
 }
 
 static void each_workload_is_set_against_running_alone(void **state) {
@@ -171,6 +255,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regions_stand_for_the_whole_and_do_not_vary),
         cmocka_unit_test(each_file_has_the_regions_own_instructions_and_accesses),
+        cmocka_unit_test(phases_within_a_function_get_regions_and_the_warm_up_that_they_need),
+        cmocka_unit_test(one_command_writes_every_region_with_a_manifest),
+        cmocka_unit_test(the_recorded_schedule_replays_on_its_own_cores),
+        cmocka_unit_test(a_sweep_charts_any_column),
         cmocka_unit_test(a_cut_leaves_no_core_without_records),
         cmocka_unit_test(a_write_back_cache_misses_once_for_each_line_that_it_can_hold),
         cmocka_unit_test(a_grid_has_a_row_for_each_pair_and_a_column_for_each_knob),

@@ -47,13 +47,15 @@ static void every_output_field_is_documented(void **state) {
                                            "sweep",
                                            "records --thread A",
                                            "functions",
-                                           "functions --list 0x401000",
+                                           "functions --list hash_word",
+                                           "functions --source hash_word --memory",
+                                           "memory",
                                            "links",
                                            "locks",
                                            "path",
                                            "regions",
                                            "sweep --fit",
-                                           "compare --against demo:indexer"};
+                                           "compare --against demo:indexer-fixed"};
     char *manual = output_of("cd '%s/docs' && cat *.md", SOURCE_DIR);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         char *json = output_of("corelanes %s --demo --json 2>/dev/null", COMMANDS[i]);
@@ -78,9 +80,9 @@ static void a_cache_filled_with_gnu_parallel_opens_without_scanning(void **state
     char *filling = output_of(
         "find '%s' -name '*.trace.zip' | sed p | parallel --jobs 6 -n 1 corelanes index --cache-dir shared",
         DEMO_PATH);
-    char *opening = output_of("corelanes index --demo --cache-dir shared");
-    char *from_cache = output_of("corelanes export --demo --format csv --cache-dir shared");
-    char *from_files = output_of("corelanes export --demo --format csv --no-cache");
+    char *opening = output_of("corelanes index demo:pipeline --cache-dir shared");
+    char *from_cache = output_of("corelanes export demo:pipeline --format csv --cache-dir shared");
+    char *from_files = output_of("corelanes export demo:pipeline --format csv --no-cache");
     assert_contains(filling, "1 scanned, 0 already cached");
     assert_string_equal(opening, "0 scanned, 12 already cached\n");
     assert_string_equal(from_cache, from_files);

@@ -54,7 +54,8 @@ static void every_option_is_documented(void **state) {
 
 static void no_documented_option_is_made_up(void **state) {
     (void)state;
-    char *help = output_of("corelanes --help");
+    char *help = output_of("for command in $(corelanes --help | awk '/^  corelanes/ { print $2 }'); do "
+                           "corelanes $command --help; done");
     char *named = output_of("cd '%s' && sed 's/\\\\-/-/g' docs/commands.md packaging/corelanes.1 | "
                             "grep -oE -- '--[a-z][a-z-]+' | sort -u",
                             SOURCE_DIR);

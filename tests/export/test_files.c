@@ -14,7 +14,7 @@ static Exporting on_disk(const char *schedule, const char *second_schedule) {
     FakeTrace fake = {0};
     fake_random_threads(&fake, (FakeShape){.seed = 5, .threads = 6, .cpus = 4});
     Exporting exporting = exporting_new(fake_trace_load(&fake), schedule, second_schedule);
-    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_CAUSES), &(Task){0}, &exporting.error));
+    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_TIMING), &(Task){0}, &exporting.error));
     fake_trace_free(&fake);
     return exporting;
 }
@@ -27,7 +27,7 @@ static Exporting from_raw(const char *schedule) {
     free(run_shell(0, command));
     Exporting exporting = exporting_new(
         trace_load(&(TraceSource){&(TracePath){path}, 1}, &(Task){0}, &(Error){0}), schedule, NULL);
-    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_CAUSES), &(Task){0}, &exporting.error));
+    assert_true(opened_need(&exporting.request.opened, BIT(ANALYSIS_TIMING), &(Task){0}, &exporting.error));
     free(command);
     free(path);
     return exporting;
@@ -238,12 +238,12 @@ static void no_command_is_promised_for_threads_that_share_a_file(void **state) {
     fake_trace_free(&fake);
 }
 
-static void a_replay_file_takes_all_cores_of_one_schedule_in_ticks(void **state) {
+static void a_replay_file_takes_all_cores_of_one_schedule(void **state) {
     (void)state;
-    Exporting cases[] = {on_disk("recorded", NULL), on_disk("cores=2", "cores=3"), on_disk("cores=2", NULL)};
-    static const char *const REASONS[] = {"cores=4", "one schedule", "all CPUs"};
+    Exporting cases[] = {on_disk("cores=2", "cores=3"), on_disk("cores=2", NULL)};
+    static const char *const REASONS[] = {"one schedule", "all CPUs"};
     static const bool CPUS[LIMIT_CPUS] = {true};
-    cases[2].request.excerpts[0].scope.cpus = CPUS;
+    cases[1].request.excerpts[0].scope.cpus = CPUS;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(try_export(&cases[i], "out.zip"));
         assert_int_equal(cases[i].error.kind, ERROR_USAGE);
@@ -267,7 +267,7 @@ int main(void) {
         cmocka_unit_test(a_trace_folder_is_refused_even_through_a_link),
         cmocka_unit_test(a_replay_file_plays_back_as_the_same_slices),
         cmocka_unit_test(no_command_is_promised_for_threads_that_share_a_file),
-        cmocka_unit_test(a_replay_file_takes_all_cores_of_one_schedule_in_ticks),
+        cmocka_unit_test(a_replay_file_takes_all_cores_of_one_schedule),
 
     };
     return cmocka_run_group_tests(tests, exporting_set_up, NULL);

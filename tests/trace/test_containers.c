@@ -16,7 +16,9 @@ static void assert_loads_whole(const char *path, const FakeFile *file, uint32_t 
 static void every_container_and_width_gives_the_same_index_whatever_the_name(void **state) {
     FakeFile *file = busy_thread(*state, 7, 45);
     fake_cut_chunks(file, 12000);
-    for (Container container = CONTAINER_NONE; container <= CONTAINER_SNAPPY; container++) {
+    for (Container container = CONTAINER_NONE; container <= CONTAINER_ZSTD; container++) {
+        if (container == CONTAINER_ZLIB) /* only raw streams come in it */
+            continue;
         for (int narrow = 0; narrow <= 1; narrow++) {
             write_trace_file("file", (Packing){container, narrow, !narrow}, file->records.at,
                              file->records.count);
@@ -113,7 +115,9 @@ static void a_method_without_a_bound_on_its_ratio_is_not_unpacked(void **state) 
 
 static void streams_joined_end_to_end_are_one_trace(void **state) {
     const FakeFile *file = busy_thread(*state, 7, 2);
-    for (Container container = CONTAINER_GZIP; container <= CONTAINER_SNAPPY; container++) {
+    for (Container container = CONTAINER_GZIP; container <= CONTAINER_ZSTD; container++) {
+        if (container == CONTAINER_ZLIB)
+            continue;
         FILE *out = fopen("joined", "wbe");
         for (size_t first = 0; first < file->records.count; first += 500) {
             write_trace_file("part", (Packing){container}, file->records.at + first,

@@ -65,8 +65,8 @@ static void the_flame_chart_keeps_a_blocked_thread(void **state) {
 static void escape_clears_a_selection_before_it_stops_the_reading(void **state) {
     Screen *screen = *state;
     App *app = screen->app;
-    causes_free(app->opened->causes);
-    app->opened->causes = NULL;
+    timing_free(app->opened->timing);
+    app->opened->timing = NULL;
     causes_need(app); /* Its job stays in the slot until the next frame. */
     display_of(screen)->selection = visible(screen);
     app_input(app, (Input){.key = key_from_name("Esc", 3)});

@@ -27,6 +27,7 @@ static void put_difference(json_t *root, const Difference *difference) {
         json_put(own, "trace", json_printable(difference->sides[side]->sync->trace->name));
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
             json_put_number(own, MEASURE_WORDS[measure], difference_measure(difference, measure, side));
+        json_put_number(own, "span_at_most", difference_range(difference, MEASURE_SPAN, side).high);
     }
     json_put(root, "functions", json_rows(change_table(difference, &difference->functions, 0, SIZE_MAX)));
     json_put(root, "locks", json_rows(change_table(difference, &difference->locks, 0, SIZE_MAX)));

@@ -127,7 +127,10 @@ bool run_export(Session *session) {
     if (!choose_format(session) || !choose_picture(session) || !check_options(session))
         return false;
     request->counts_misses = options_count_misses(&session->options) && request->format->takes & TAKES_MISSES;
-    if (!session_schedule(session, request->excerpt_count) ||
+    if (!session_schedule(session, request->excerpt_count))
+        return false;
+    request->opened = session->opened;
+    if (!check_options(session) /* again, since a bundle takes fewer */ ||
         !choose_followed(session->opened.trace, session->options.follow, &request->arrangement.followed,
                          &session->error) ||
         !session_need(session, request_uses(request)))

@@ -91,6 +91,11 @@ static bool check_options(Session *session) {
 static bool print_regions(Session *session, const Regions *regions) {
     const ExportRequest *request = &session->options.request;
     warn_if_poor(session, regions);
+    if (request->format && request->format->takes & TAKES_PER_CORE && !request->per_core &&
+        session->opened.trace->threads.count > 1)
+        session_warn(session,
+                     "each thread has a file of its own, while the errors and warm-ups are those of the "
+                     "schedule's cores; --per-core writes what each core runs");
     json_t *root = json_regions(session, regions);
     const bool ok = !request->path || export_regions(request, regions, root, &session->task, &session->error);
     progress_stop(&session->progress);

@@ -96,21 +96,10 @@ static void make_attempt(void *context, size_t item, uint32_t worker) {
 }
 
 /* A short sample, such as a trace's last interval, stands for others only if there is no longer one. */
-static bool is_more_typical(const Sample *sample, const Sample *other, const Sample *centre) {
-    if (sample->weight != other->weight)
-        return sample->weight > other->weight;
-    return squared_distance(sample, centre) < squared_distance(other, centre);
-}
-
-static void offer(Typical *typical, const Sample *samples, size_t sample, const Sample *centre) {
-    size_t place = typical->count;
-    typical->count = MIN(typical->count + 1, MOST_TYPICAL);
-    for (; place > 0 && is_more_typical(&samples[sample], &samples[typical->samples[place - 1]], centre);
-         place--)
-        if (place < MOST_TYPICAL)
-            typical->samples[place] = typical->samples[place - 1];
-    if (place < MOST_TYPICAL)
-        typical->samples[place] = sample;
+static bool is_more_typical(const Clusters *clusters, const Sample *samples, size_t sample, size_t other) {
+    if (samples[sample].weight != samples[other].weight)
+        return samples[sample].weight > samples[other].weight;
+    return clusters->squared_distances[sample] < clusters->squared_distances[other];
 }
 
 Clusters clusters_find(const Sample *samples, size_t count, uint32_t most, Task *task) {
@@ -122,22 +111,17 @@ Clusters clusters_find(const Sample *samples, size_t count, uint32_t most, Task 
     for (size_t i = 1; i < ATTEMPTS; i++)
         best = search.attempts[i].spread < best->spread ? &search.attempts[i] : best;
 
-    Clusters clusters = {NEW(uint32_t, count), NEW(Typical, most)};
-    size_t *sizes = NEW(size_t, most);
+    Clusters clusters = {NEW(uint32_t, count), NEW(double, count), NEW(size_t, most)};
     uint32_t *numbers = NEW(uint32_t, most); /* plus 1, in order of first appearance */
     for (size_t i = 0; i < count; i++) {
         uint32_t *number = &numbers[best->of_sample[i]];
-        *number = *number ? *number : ++clusters.count;
-        offer(&clusters.typical[clusters.of_sample[i] = *number - 1], samples, i,
-              &best->centres[best->of_sample[i]]);
-        sizes[*number - 1]++;
+        const bool is_first = !*number;
+        *number = is_first ? ++clusters.count : *number;
+        clusters.of_sample[i] = *number - 1;
+        clusters.squared_distances[i] = squared_distance(&samples[i], &best->centres[best->of_sample[i]]);
+        if (is_first || is_more_typical(&clusters, samples, i, clusters.typical[*number - 1]))
+            clusters.typical[*number - 1] = i;
     }
-    for (Typical *typical = clusters.typical; typical < clusters.typical + clusters.count; typical++) {
-        typical->count = MIN(typical->count, sizes[typical - clusters.typical] / 2 + 1);
-        while (samples[typical->samples[typical->count - 1]].weight < samples[typical->samples[0]].weight)
-            typical->count--;
-    }
-    free(sizes);
     for (size_t i = 0; i < ATTEMPTS; i++) {
         free(search.attempts[i].centres);
         free(search.attempts[i].of_sample);
@@ -148,5 +132,6 @@ Clusters clusters_find(const Sample *samples, size_t count, uint32_t most, Task 
 
 void clusters_free(Clusters *clusters) {
     free(clusters->of_sample);
+    free(clusters->squared_distances);
     free(clusters->typical);
 }

@@ -3,23 +3,18 @@
 
 #include "base/task.h"
 
-enum { FEATURES = 22, MOST_TYPICAL = 12 };
+enum { FEATURES = 22 };
 
 typedef struct {
     double at[FEATURES];
     double weight;
 } Sample;
 
-/* The nearer half of a cluster's samples, the nearest to its centre first. Only those of the most weight
- * count. */
-typedef struct {
-    size_t samples[MOST_TYPICAL], count;
-} Typical;
-
 typedef struct {
     uint32_t *of_sample;
-    Typical *typical; /* by cluster */
-    uint32_t count;   /* none is empty */
+    double *squared_distances; /* of each sample from its centre */
+    size_t *typical; /* by cluster: of its samples with the most weight, the nearest to its centre */
+    uint32_t count;  /* none is empty */
 } Clusters;
 
 /* Fewer than `most` if the samples are too much alike. There is at least one sample. */

@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/checksum.h"
 #include "code/profile/main_function.h"
 #include "model/simulation/clusters.h"
 #include "model/timeline/instr_ranges.h"
@@ -89,10 +91,10 @@ static double rate_in(const Mix *mix, Rate rate) {
     return (double)mix->counts[rate] / (double)MAX(mix->instrs, 1);
 }
 
-/* A rate counts by how far it is from the run's, as a share of that. One that swings more than a change of
- * code would is held back, and the branches are left out, to show how far the rest carries. */
+/* A rate counts as a share of the run's, by its square root, so that one burst of misses does not hide all
+ * other differences. The branches are left out, to show how far the rest carries. */
 static Sample *samples_of(const Regions *regions, const Mix *mixes) {
-    static const double WIDEST_SPREAD = 0.25;
+    static const double SCALE = 0.4;
     const size_t count = regions->profiles.intervals.count;
     Sample *samples = NEW(Sample, count);
     for (size_t i = 0; i < count; i++) {
@@ -104,13 +106,8 @@ static Sample *samples_of(const Regions *regions, const Mix *mixes) {
     }
     for (Rate rate = 0; rate < RATE_COUNT; rate++) {
         const double mean = rate_in(&regions->whole, rate);
-        double variance = 0;
-        for (size_t i = 0; i < count; i++)
-            variance +=
-                pow(rate_in(&mixes[i], rate) - mean, 2) * samples[i].weight / (double)regions->whole.instrs;
         for (size_t i = 0; mean > 0 && rate != RATE_TAKEN_BRANCHES && i < count; i++)
-            samples[i].at[PROJECTED_FEATURES + rate] =
-                rate_in(&mixes[i], rate) / MAX(mean, sqrt(variance) / WIDEST_SPREAD);
+            samples[i].at[PROJECTED_FEATURES + rate] = SCALE * sqrt(rate_in(&mixes[i], rate) / mean);
     }
     return samples;
 }
@@ -123,35 +120,76 @@ typedef struct {
     size_t chosen[MOST_REGIONS];
 } Choice;
 
-static double squared_error(const Choice *choice) {
-    double sum = 0;
-    for (Rate rate = 0; rate < RATE_COUNT; rate++) {
-        double estimate = 0;
-        for (uint32_t cluster = 0; cluster < choice->clusters->count; cluster++)
-            estimate += choice->weights[cluster] * rate_in(&choice->mixes[choice->chosen[cluster]], rate);
+/* Adds a sample's part in the weighted rates, as shares of the run's; or with a sign of -1 takes it away. */
+static void add_part(const Choice *choice, size_t sample, double sign, double shares[RATE_COUNT]) {
+    for (Rate rate = 0; rate < RATE_COUNT; rate++)
+        if (choice->regions->whole.counts[rate])
+            shares[rate] += sign * choice->weights[choice->clusters->of_sample[sample]] *
+                            rate_in(&choice->mixes[sample], rate) / rate_in(&choice->regions->whole, rate);
+}
+
+/* Being untypical has a price, since a simulator measures more than these rates. */
+static double price_of(const Choice *choice, size_t sample) {
+    static const double PRICE_OF_DISTANCE = 0.02;
+    return PRICE_OF_DISTANCE * choice->clusters->squared_distances[sample] *
+           choice->weights[choice->clusters->of_sample[sample]];
+}
+
+/* With that sample beside regions that have those shares. */
+static double squared_error(const Choice *choice, size_t sample, const double others[RATE_COUNT]) {
+    double shares[RATE_COUNT], sum = 0;
+    memcpy(shares, others, sizeof shares);
+    add_part(choice, sample, 1, shares);
+    for (Rate rate = 0; rate < RATE_COUNT; rate++)
         if (rate != RATE_TAKEN_BRANCHES && choice->regions->whole.counts[rate])
-            sum += pow(estimate / rate_in(&choice->regions->whole, rate) - 1, 2);
-    }
+            sum += pow(shares[rate] - 1, 2);
     return sum;
 }
 
-/* Among the few that are most typical of each phase, those whose errors cancel best. A more typical one goes
- * only for a clear gain.
- */
-static void refine(Choice *choice) {
+/* Trades each region for another of its phase while the errors then cancel better. Returns what is left of
+ * them, with the prices. */
+static double trade(Choice *choice) {
     enum { ROUNDS = 4 };
-    static const double LEAST_GAIN = 1e-5;
-    for (size_t turn = 0; turn < (size_t)ROUNDS * choice->clusters->count; turn++) {
-        const Typical *typical = &choice->clusters->typical[turn % choice->clusters->count];
-        size_t *chosen = &choice->chosen[turn % choice->clusters->count], best = *chosen;
-        double least = squared_error(choice);
-        for (size_t i = 0; i < typical->count; i++) {
-            *chosen = typical->samples[i];
-            const double error = squared_error(choice);
-            best = error < least - LEAST_GAIN ? *chosen : best;
-            least = best == *chosen ? error : least;
+    const Clusters *clusters = choice->clusters;
+    double shares[RATE_COUNT] = {0}, prices = 0;
+    for (uint32_t cluster = 0; cluster < clusters->count; cluster++)
+        add_part(choice, choice->chosen[cluster], 1, shares);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < choice->regions->profiles.intervals.count; i++) {
+            size_t *chosen = &choice->chosen[clusters->of_sample[i]];
+            add_part(choice, *chosen, -1, shares);
+            if (choice->mixes[i].instrs == choice->mixes[*chosen].instrs &&
+                squared_error(choice, i, shares) + price_of(choice, i) <
+                    squared_error(choice, *chosen, shares) + price_of(choice, *chosen))
+                *chosen = i;
+            add_part(choice, *chosen, 1, shares);
         }
-        *chosen = best;
+    }
+    for (uint32_t cluster = 0; cluster < clusters->count; cluster++)
+        prices += price_of(choice, choice->chosen[cluster]);
+    add_part(choice, choice->chosen[0], -1, shares);
+    return squared_error(choice, choice->chosen[0], shares) + prices;
+}
+
+/* Starts from the most typical interval of each phase. Single trades get stuck, so it tries again from the
+ * best so far with a few intervals forced in. */
+static void refine(Choice *choice) {
+    enum { MOST_TRIES = 512, MOST_VISITS = 1 << 17, FORCED = 4 };
+    const size_t count = choice->regions->profiles.intervals.count;
+    memcpy(choice->chosen, choice->clusters->typical, choice->clusters->count * sizeof(size_t));
+    double least = trade(choice);
+    uint64_t random = 0;
+    for (size_t tries = MIN(MOST_TRIES, MOST_VISITS / count); tries > 0; tries--) {
+        Choice other = *choice;
+        for (int i = 0; i < FORCED; i++) {
+            random = checksum_hash(random, &tries, sizeof tries);
+            size_t *chosen = &other.chosen[choice->clusters->of_sample[random % count]];
+            *chosen = choice->mixes[random % count].instrs == choice->mixes[*chosen].instrs ? random % count
+                                                                                            : *chosen;
+        }
+        const double cost = trade(&other);
+        *choice = cost < least ? other : *choice;
+        least = MIN(least, cost);
     }
 }
 
@@ -187,10 +225,8 @@ static void choose_regions(Regions *regions, const Misses *misses, Task *task) {
     Sample *samples = samples_of(regions, mixes);
     Clusters clusters = clusters_find(samples, count, regions->request.count, task);
     Choice choice = {regions, mixes, &clusters};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         choice.weights[clusters.of_sample[i]] += samples[i].weight / (double)regions->whole.instrs;
-        choice.chosen[clusters.of_sample[i]] = clusters.typical[clusters.of_sample[i]].samples[0];
-    }
     refine(&choice);
     uint32_t region_of[MOST_REGIONS] = {0};
     for (size_t i = 0; i < count; i++) {
