@@ -66,6 +66,28 @@ static void count_in_ticks(const Schedule *schedule, Roi *roi) {
     ARRAY_FREE(&ends);
 }
 
+static int by_lane_and_start(const void *left, const void *right) {
+    const RoiSlice *a = left, *b = right;
+    return a->lane != b->lane ? COMPARE(a->lane, b->lane) : COMPARE(a->start, b->start);
+}
+
+/* DynamoRIO ends a warm-up after a count over all cores, which go at different speeds. It starts a record
+ * only once all earlier ones have started, so a tick of idling after each core's warm-up holds back the whole
+ * region. */
+static void start_region_after_warm_up(Roi *roi) {
+    Time warm_until = 0, region_start = INT64_MAX;
+    ARRAY_EACH (piece, &roi->pieces) {
+        if (piece->warms)
+            warm_until = MAX(warm_until, piece->start + (Time)(piece->instrs.to - piece->instrs.from));
+        else
+            region_start = MIN(region_start, piece->start);
+    }
+    ARRAY_EACH (piece, &roi->pieces)
+        piece->start += piece->warms ? 0 : MAX(warm_until + 1 - region_start, 0);
+
+    ARRAY_SORT(&roi->pieces, by_lane_and_start);
+}
+
 static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
     Replay replay = replay_new(schedule->trace, schedule->lane_count);
     Map ends = {0};
@@ -81,6 +103,8 @@ static Replay replay_of_roi(const Schedule *schedule, const Roi *roi) {
             piece[1].start - piece->start == (Time)(piece->instrs.to - piece->instrs.from))
             segment.instrs.to = (++piece)->instrs.to;
         replay_add(&replay, schedule->trace, segment, skips);
+        if (piece->warms && (piece + 1 == end || piece[1].lane != piece->lane))
+            replay_add_idle_tick(&replay.cores.at[piece->lane]);
     }
     map_free(&ends);
     replay_fill_empty_cores(&replay);
@@ -105,6 +129,8 @@ static bool write_records(const ExportJob *job, uint64_t *warmup_references) {
         count_in_ticks(schedule, &roi);
         job_tell(job, "It keeps the recorded cores and order, at a tick for each instruction");
     }
+    if (ok && roi.warmup_instrs && schedule->lane_count > 1)
+        start_region_after_warm_up(&roi);
     Replay replay = !ok ? (Replay){0} : as_it_is ? replay_of(schedule) : replay_of_roi(schedule, &roi);
     ok = ok && replay_write(&replay, job->out, job->error);
     if (!is_whole) {

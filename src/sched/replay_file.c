@@ -240,13 +240,16 @@ void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips)
     ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = start + instrs.to - instrs.from});
 }
 
+void replay_add_idle_tick(ReplayCore *core) {
+    const uint64_t time = ARRAY_LAST(core)->timestamp;
+    *ARRAY_LAST(core) = (ReplayRecord){REPLAY_IDLE_TICKS, 0, 1, 0, time};
+    ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = time + 1});
+}
+
 void replay_fill_empty_cores(Replay *replay) {
-    ARRAY_EACH (core, &replay->cores) {
-        if (core->at[1].kind == REPLAY_FOOTER) {
-            core->at[1] = (ReplayRecord){REPLAY_IDLE_TICKS, 0, 1};
-            ARRAY_PUSH(core, (ReplayRecord){.kind = REPLAY_FOOTER, .timestamp = 1});
-        }
-    }
+    ARRAY_EACH (core, &replay->cores)
+        if (core->at[1].kind == REPLAY_FOOTER)
+            replay_add_idle_tick(core);
 }
 
 Replay replay_of(const Schedule *schedule) {

@@ -54,6 +54,7 @@ void replay_add(Replay *replay, const Trace *trace, Segment segment, bool skips)
 /* The last step if some instructions are left out: DynamoRIO would then wait for ever on a core without
  * records. */
 void replay_fill_empty_cores(Replay *replay);
+void replay_add_idle_tick(ReplayCore *core);
 /* Of a whole schedule in ticks. */
 Replay replay_of(const Schedule *schedule);
 /* The same records always give the same bytes. */

@@ -164,6 +164,20 @@ static void a_cut_leaves_no_core_without_records(void **state) {
     trace_free(trace);
 }
 
+static void no_core_starts_its_region_until_all_have_warmed_up(void **state) {
+    (void)state;
+    const char *folder = scratch_folder();
+    run(EXIT_DONE, "export " REGIONS " --region 30 --warmup 500K -o %s/r.zip", folder);
+    assert_string_equal(
+        run_in(
+            folder,
+            "corelanes export demo:indexer -s replay=r.zip --format csv 2>/dev/null | awk -F, '"
+            "NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR > 1 { print $at[\"start\"], $at[\"end\"] }' | "
+            "sort -n | awk '$1 > end { since_gap = 0 } { since_gap += $2 - $1; if ($2 > end) end = $2 } "
+            "END { print since_gap }'"),
+        "100000\n");
+}
+
 static void a_write_back_cache_misses_once_for_each_line_that_it_can_hold(void **state) {
     (void)state;
     FakeTrace fake = {0};
@@ -260,6 +274,7 @@ int main(void) {
         cmocka_unit_test(the_recorded_schedule_replays_on_its_own_cores),
         cmocka_unit_test(a_sweep_charts_any_column),
         cmocka_unit_test(a_cut_leaves_no_core_without_records),
+        cmocka_unit_test(no_core_starts_its_region_until_all_have_warmed_up),
         cmocka_unit_test(a_write_back_cache_misses_once_for_each_line_that_it_can_hold),
         cmocka_unit_test(a_grid_has_a_row_for_each_pair_and_a_column_for_each_knob),
         cmocka_unit_test(a_fit_says_what_it_could_not_match),

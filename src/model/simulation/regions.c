@@ -94,7 +94,7 @@ static double rate_in(const Mix *mix, Rate rate) {
 /* A rate counts as a share of the run's, by its square root, so that one burst of misses does not hide all
  * other differences. The branches are left out, to show how far the rest carries. */
 static Sample *samples_of(const Regions *regions, const Mix *mixes) {
-    static const double SCALE = 0.4;
+    static const double SCALE = 0.4, FEWEST_TELLING = 8; /* in an interval */
     const size_t count = regions->profiles.intervals.count;
     Sample *samples = NEW(Sample, count);
     for (size_t i = 0; i < count; i++) {
@@ -105,8 +105,9 @@ static Sample *samples_of(const Regions *regions, const Mix *mixes) {
                                      (double)MAX(interval->projected_instrs, 1) / sqrt(PROJECTED_FEATURES);
     }
     for (Rate rate = 0; rate < RATE_COUNT; rate++) {
-        const double mean = rate_in(&regions->whole, rate);
-        for (size_t i = 0; mean > 0 && rate != RATE_TAKEN_BRANCHES && i < count; i++)
+        const double mean =
+            MAX(rate_in(&regions->whole, rate), FEWEST_TELLING / (double)regions->request.size);
+        for (size_t i = 0; rate != RATE_TAKEN_BRANCHES && i < count; i++)
             samples[i].at[PROJECTED_FEATURES + rate] = SCALE * sqrt(rate_in(&mixes[i], rate) / mean);
     }
     return samples;
