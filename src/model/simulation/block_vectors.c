@@ -56,8 +56,7 @@ typedef struct {
 
     /* Of the range at hand. */
     const InstrRange *range;
-    Counts counts;
-    uint64_t taken_branches;
+    uint64_t instrs, taken_branches;
     Map blocks;
     uint64_t block, block_instrs;
     uint64_t fall_through; /* after a branch that does not say where it went, as in old traces; or 0 */
@@ -79,11 +78,10 @@ static bool end_range(void *context, Error *error) {
     Leg *leg = context;
     if (!leg->range)
         return true;
-    end_block(leg, leg->range->from + leg->counts.instrs);
+    end_block(leg, leg->range->from + leg->instrs);
     IntervalProfile *interval =
         (IntervalProfile *)profile_at(leg->all->profiles, (Point){leg->range->thread, leg->range->from});
     pthread_mutex_lock(&leg->all->lock);
-    interval->counts = counts_add(interval->counts, leg->counts);
     interval->taken_branches += leg->taken_branches;
     MAP_EACH (block, &leg->blocks) {
         project(interval, block->key, block->value);
@@ -105,17 +103,15 @@ static void enter_range(void *context, const PassPlace *place) {
 static bool take_records(void *context, const PassPlace *place, const Record *records, size_t count) {
     Leg *leg = context;
     for (const Record *record = records; record < records + count; record++) {
-        leg->counts.loads += record->type == RECORD_LOAD;
-        leg->counts.stores += record->type == RECORD_STORE;
         if (!record_is_instruction(record))
             continue;
-        leg->counts.instrs++;
+        leg->instrs++;
         leg->block = leg->block_instrs++ ? leg->block : record_value(record);
         leg->taken_branches += record->type == RECORD_BRANCH_TAKEN ||
                                (leg->fall_through && record_value(record) != leg->fall_through);
         leg->fall_through = record->type == RECORD_BRANCH ? record_value(record) + record->size : 0;
         if (BRANCH_TYPES >> record->type & 1)
-            end_block(leg, place->range->from + leg->counts.instrs);
+            end_block(leg, place->range->from + leg->instrs);
     }
     return true;
 }
@@ -124,8 +120,6 @@ bool read_block_vectors(IntervalProfiles *profiles, const Trace *trace, const Sy
                         Task *task, Error *error) {
     Reading reading = {profiles, sync, keeps_blocks, PTHREAD_MUTEX_INITIALIZER};
     ARRAY(Leg) legs = {0};
-    ARRAY_EACH (interval, &profiles->intervals)
-        interval->counts = (Counts){0};
     for (ThreadId id = 0; id < trace->threads.count; id++) {
         ARRAY_EACH (entry, &profiles->by_thread[id]) {
             const InstrRange range = profiles->ranges.at[entry->value >> 32];

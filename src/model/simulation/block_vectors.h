@@ -35,6 +35,6 @@ void profiles_free(IntervalProfiles *profiles, size_t thread_count);
 
 /* `key` stands for some code. */
 void project(IntervalProfile *interval, uint64_t key, uint64_t instrs);
-/* Reads the ranges in parallel, and fills in the counts and the blocks. `sync` may be NULL. */
+/* Reads the ranges in parallel, and fills in the branches and the blocks. `sync` may be NULL. */
 bool read_block_vectors(IntervalProfiles *profiles, const Trace *trace, const Sync *sync, bool keeps_blocks,
                         Task *task, Error *error);

@@ -272,7 +272,8 @@ Regions *regions_find(const RegionRequest *request, Task *task, Error *error) {
     regions->request = *request;
     if (intervals_stream(
             request->timeline,
-            &(IntervalRequest){INTERVALS_BY_INSTRS, request->size, .scope = request->scope, .estimate = true},
+            &(IntervalRequest){INTERVALS_BY_INSTRS, request->size, .scope = request->scope,
+                               .estimate = request->timeline->schedule->trace->bundle_of != NULL},
             add_interval, regions, task, error) &&
         (!regions->profiles.intervals.count || measure_and_choose(regions, task, error)))
         return regions;

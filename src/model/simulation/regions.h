@@ -59,7 +59,9 @@ typedef struct {
 /* A round size that makes about a hundred intervals. */
 uint64_t usual_region_size(uint64_t instrs);
 
-/* Reads the trace twice. A bundle's go by functions in place of blocks, and know no misses or branches. */
+/* Reads the trace twice, and the chunks with a cut once more. A bundle's go by functions in place of blocks,
+ * and know no misses or branches.
+ */
 Regions *regions_find(const RegionRequest *request, Task *task, Error *error);
 /* Gives each a warm-up: that many instructions, or with NULL what it needs. Then simulates each as it would
  * be exported. */
