@@ -235,8 +235,8 @@ const OptionInfo OPTIONS[OPTION_COUNT] = {
     [OPTION_MEMORY] = {"memory", NULL, "Count cache misses too, which reads the trace again", COUNTING_MISSES,
                        .needs = TAKES_MISSES},
     [OPTION_MACHINE] = {"machine", "CACHES", "host, or levels such as l1d=32K:8,ll=8M:16",
-                        COUNTING_MISSES | FORECASTING | BIT(COMMAND_STATS) | BIT(COMMAND_MEMORY) |
-                            BIT(COMMAND_REGIONS),
+                        COUNTING_MISSES | BIT(COMMAND_BROWSE) | BIT(COMMAND_PATH) | BIT(COMMAND_STATS) |
+                            BIT(COMMAND_MEMORY) | BIT(COMMAND_REGIONS),
                         .read = read_machine, .needs = TAKES_MACHINE | TAKES_MISSES},
     [OPTION_TABLE] = {"table", "NAME", "One part in full: functions, variables, sharing, curve, ...",
                       BIT(COMMAND_MEMORY), .read = read_word, AT(memory_part), .words = MEMORY_PART_WORDS},

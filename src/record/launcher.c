@@ -60,6 +60,14 @@ static void add_count(Messages *command, const char *option, uint64_t count) {
     ARRAY_PUSH(command, memory_format("%" PRIu64, count));
 }
 
+static void insert(Messages *command, size_t place, const char *word) {
+    add(command, word);
+    char *added = *ARRAY_LAST(command);
+    memmove((void *)(command->at + place + 1), (void *)(command->at + place),
+            (command->count - 1 - place) * sizeof added);
+    command->at[place] = added;
+}
+
 /* drrun starts only ELF files, so this does for a script what the kernel would. It also looks through env,
  * since the tracer cannot say what a program ran before it called exec. */
 static bool add_program(Messages *command, const char *name, const char *folder, Error *error) {
@@ -67,9 +75,10 @@ static bool add_program(Messages *command, const char *name, const char *folder,
     const size_t first = command->count;
     char wanted[LINE_BYTES] = "";
     for (int depth = 0; depth <= MOST_INTERPRETERS; depth++) {
-        char *path = find_program(depth ? wanted : name), line[LINE_BYTES] = "";
+        const char *program = depth ? wanted : name;
+        char *path = find_program(program), line[LINE_BYTES] = "";
         if (!path)
-            return FAIL(error, "%s: there is no such program, or it may not be run", depth ? wanted : name);
+            return FAIL(error, "%s: there is no such program, or it may not be run", program);
         FILE *file = fopen(path, "rbe");
         const bool is_script = file && fgets(line, sizeof line, file) && !text_starts_with(line, "\177ELF");
         if (file)
@@ -79,19 +88,10 @@ static bool add_program(Messages *command, const char *name, const char *folder,
         const bool is_found_by_env = strcmp(path_name(interpreter), "env") == 0 && *argument &&
                                      !strpbrk(argument, " =") && *argument != '-';
         /* drrun looks in the current folder before the PATH. */
-        const bool is_hidden =
-            access(depth ? wanted : name, F_OK) == 0 || strcmp(depth ? wanted : name, folder) == 0;
-        const char *const words[] = {is_script || is_hidden ? path
-                                     : depth                ? wanted
-                                                            : name,
-                                     is_script && *argument && !is_found_by_env ? argument : NULL};
-        for (size_t i = 0; i < COUNT_OF(words) && words[i]; i++) {
-            add(command, words[i]);
-            char *added = *ARRAY_LAST(command);
-            memmove((void *)(command->at + first + 1), (void *)(command->at + first),
-                    (command->count - 1 - first) * sizeof added);
-            command->at[first] = added;
-        }
+        const bool is_hidden = access(program, F_OK) == 0 || strcmp(program, folder) == 0;
+        insert(command, first, is_script || is_hidden ? path : program);
+        if (is_script && *argument && !is_found_by_env)
+            insert(command, first, argument);
         free(path);
         if (!is_script)
             return true;

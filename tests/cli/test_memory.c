@@ -50,6 +50,43 @@ static void false_sharing_that_the_recording_hides_is_the_verdict(void **state) 
     assert_contains(run(EXIT_USAGE, "path demo:indexer --pad nothing 2>&1"), "'tallies'");
 }
 
+/* Each thread is in a function of its own. The first only stores, and the second only loads. */
+static const char *two_threads(uint64_t stride_bytes, uint64_t apart_bytes) {
+    FakeTrace fake = {.type_bits = FILE_TYPE_SYSCALL_NUMBERS};
+    for (uint64_t id = 0; id < 2; id++) {
+        FakeFile *file = fake_thread(&fake, FAKE_FIRST_TID + id);
+        fake_sighting(file, 1000 * id, 0);
+        for (uint64_t i = 0; i < 20000; i++) {
+            fake_record(file, RECORD_INSTR, 4, 0x4000 + 0x1000 * id + 4 * (i % 4));
+            if (i % 4 == 0)
+                fake_record(file, id ? RECORD_LOAD : RECORD_STORE, 8,
+                            0x8000 + id * apart_bytes + i / 4 * stride_bytes);
+        }
+        fake_sighting(file, 1000 * id + 900, 0);
+        fake_call(file, FAKE_GETPID, false);
+        fake_exit(file);
+    }
+    return folder_of(&fake);
+}
+
+static void padding_either_side_of_false_sharing_ends_it(void **state) {
+    (void)state;
+    const char *trace = two_threads(0, 8);
+    for (uint32_t function = 0x4000; function <= 0x5000; function += 0x1000) {
+        json_t *root = run_json("sweep %s --cores 2 --json --pad 'data used by inside 0x%x' 2>/dev/null",
+                                trace, function);
+        assert_true(number_at(json_array_get(json_object_get(root, "rows"), 0), "memory_speedup") > 1.8);
+        json_decref(root);
+    }
+}
+
+static void a_scan_is_no_fault_but_a_long_stride_is(void **state) {
+    (void)state;
+    assert_null(strstr(run(EXIT_DONE, "stats %s --json 2>/dev/null", two_threads(64, 1 << 26)), "hostile"));
+    assert_contains(run(EXIT_DONE, "stats %s --json 2>/dev/null", two_threads(4096, 1 << 26)),
+                    "a stride of 4,096 bytes");
+}
+
 static void every_command_gives_the_same_count(void **state) {
     (void)state;
     static const char *const LISTS[] = {"functions", "variables", "threads", "cores"};
@@ -107,6 +144,8 @@ static void what_cannot_be_known_is_said(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(false_sharing_that_the_recording_hides_is_the_verdict),
+        cmocka_unit_test(padding_either_side_of_false_sharing_ends_it),
+        cmocka_unit_test(a_scan_is_no_fault_but_a_long_stride_is),
         cmocka_unit_test(every_command_gives_the_same_count),
         cmocka_unit_test(a_bundle_keeps_the_misses_and_can_lose_their_names),
         cmocka_unit_test(what_cannot_be_known_is_said),

@@ -58,18 +58,23 @@ static void print_page(Session *session, const Regions *regions) {
     free(words);
 }
 
+/* A short region lacks the accesses of other cores at its edges, and so their sharing. */
+static const char *remedy(const Session *session, RateCheck check) {
+    if (2 * fabs(check.choice_percent) > fabs(check.error_percent))
+        return "a larger --count";
+    return check.error_percent < 0                          ? "a larger --instr-count"
+           : option_given(&session->options, OPTION_WARMUP) ? "leaving out --warmup"
+                                                            : "a longer --warmup";
+}
+
 /* A kind of miss that is rarer than this is no reason to distrust the regions. */
 static void warn_if_poor(Session *session, const Regions *regions) {
-    static const double POOR_PERCENT = 10, LEAST_RATE = 1e-5;
+    static const double POOR_PERCENT = 10, LEAST_RATE = 1e-4;
     for (Rate rate = 0; rate < RATE_COUNT; rate++) {
         const RateCheck check = regions_rate(regions, rate);
         if (fabs(check.error_percent) > POOR_PERCENT && MAX(check.truth, check.estimate) >= LEAST_RATE)
             session_warn(session, "these regions are %+.0f%% off in the run's %s; try %s",
-                         check.error_percent, check.key,
-                         rate >= RATE_L1I_MISSES && check.error_percent > 0 &&
-                                 option_given(&session->options, OPTION_WARMUP)
-                             ? "leaving out --warmup"
-                             : "a larger --count");
+                         check.error_percent, check.key, remedy(session, check));
     }
 }
 

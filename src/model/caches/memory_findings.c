@@ -31,6 +31,7 @@ static double cycles_on_path(const Timing *timing, const KeyedList *stalls) {
 typedef struct {
     const MissRow *row;
     double cycles;
+    const SharedLine *line; /* if the fault is not the variable's alone */
 } Candidate;
 
 typedef ARRAY(Candidate) Candidates;
@@ -40,19 +41,40 @@ static int costliest_candidate_first(const void *left, const void *right) {
     return islessgreater(a->cycles, b->cycles) ? COMPARE(b->cycles, a->cycles) : COMPARE(a->row, b->row);
 }
 
+/* The costliest line that it shares falsely with other variables, or NULL. */
+static const SharedLine *line_with_others(const Misses *misses, const MissRow *variable) {
+    if (shares_falsely(variable->counts.false_cycles, variable->counts.shared_cycles))
+        ARRAY_EACH (line, &misses->sharing)
+            if (names_include(line->name, variable->name))
+                return strcmp(line->name, variable->name) != 0 ? line : NULL;
+    return NULL;
+}
+
+/* Going line by line is the best that a walk can do. */
+static bool is_scan(const MissRow *function) {
+    return function->stride_bytes && llabs(function->stride_bytes) <= CACHE_LINE_BYTES;
+}
+
 static Candidates costliest(const Timing *timing, MissList list) {
     Candidates found = {0};
     ARRAY_EACH (row, &timing->misses->lists[list]) {
-        const bool is_many = list == BY_VARIABLE
-                                 ? row->counts.transfers >= FOUGHT_FROM_TRANSFERS
-                                 : row->counts.l1d - row->counts.transfers >= WALK_FROM_MISSES;
+        const bool is_many =
+            list == BY_VARIABLE
+                ? row->counts.transfers >= FOUGHT_FROM_TRANSFERS
+                : row->counts.l1d - row->counts.transfers >= WALK_FROM_MISSES && !is_scan(row);
         const double cycles = is_many && !row->in_loader ? cycles_on_path(timing, &row->stalls) : 0;
         if (percent_of(cycles, (double)timing->path->span) >=
             (list == BY_VARIABLE ? SHARING_FROM_PERCENT : WALK_FROM_PERCENT))
-            ARRAY_PUSH(&found, (Candidate){row, cycles});
+            ARRAY_PUSH(
+                &found,
+                (Candidate){row, cycles, list == BY_VARIABLE ? line_with_others(timing->misses, row) : NULL});
     }
     ARRAY_SORT(&found, costliest_candidate_first);
-    found.count = MIN(found.count, PER_KIND);
+    size_t kept = 0;
+    ARRAY_EACH (candidate, &found)
+        if (kept < PER_KIND && !(kept && candidate->line && candidate->line == found.at[kept - 1].line))
+            found.at[kept++] = *candidate;
+    found.count = kept;
     return found;
 }
 
@@ -67,17 +89,24 @@ static void describe_caller(const Code *code, Point place, const char *label, Te
         text_append(text, " (for %s)", own_label(code, node));
 }
 
-static void describe_sharing(const Timing *timing, const MissRow *row, Bottleneck *bottleneck) {
+static void describe_sharing(const Timing *timing, Candidate candidate, Bottleneck *bottleneck) {
+    const MissRow *row = candidate.row;
+    const SharedLine *line = candidate.line;
     const bool is_false = bottleneck->kind == BOTTLENECK_FALSE_SHARING;
-    text_append(&bottleneck->brief, "%s %s", is_false ? "false sharing of" : "contention for", row->name);
-    text_append(&bottleneck->text, "%s %s %s, in %s", format_plural(row->stalls.count, "thread").text,
-                is_false ? "use different bytes of the same lines of" : "pass to and fro", row->name,
-                row->within);
+    text_append(&bottleneck->brief, "%s %s", is_false ? "false sharing of" : "contention for",
+                bottleneck->variable);
+    /* A thread that only stores may never miss. */
+    text_append(&bottleneck->text, "%s %s %s, in %s",
+                format_plural(MAX(MAX(row->stalls.count, line ? line->users.count : 0), 2), "thread").text,
+                is_false ? "use different bytes of the same lines of" : "pass to and fro",
+                bottleneck->variable, row->within);
     describe_caller(timing->causes.sync->code, row->place, row->within, &bottleneck->text);
-    text_append(&bottleneck->text, ": %s transfers", format_compact((double)row->counts.transfers).text);
+    text_append(&bottleneck->text, ": %s transfers",
+                format_compact((double)MAX(row->counts.transfers, line ? line->transfers : 0)).text);
 }
 
-static void describe_walk(const Timing *timing, const MissRow *row, Bottleneck *bottleneck) {
+static void describe_walk(const Timing *timing, Candidate candidate, Bottleneck *bottleneck) {
+    const MissRow *row = candidate.row;
     const MissCounts *counts = &row->counts;
     const uint64_t stride_bytes = (uint64_t)llabs(row->stride_bytes),
                    most =
@@ -86,9 +115,8 @@ static void describe_walk(const Timing *timing, const MissRow *row, Bottleneck *
     text_append(&bottleneck->text, "%s", row->label);
     describe_caller(timing->causes.sync->code, row->place, row->label, &bottleneck->text);
     text_append(&bottleneck->text, " walks %s %s: %s misses, mostly %s", row->data ? row->data : "its data",
-                !stride_bytes ? "with no steady stride"
-                : stride_bytes <= CACHE_LINE_BYTES
-                    ? "line by line"
+                !stride_bytes
+                    ? "with no steady stride"
                     : format_word("with a stride of %s bytes", format_count(stride_bytes).text).text,
                 format_compact((double)(counts->l1d - counts->transfers)).text,
                 most == counts->conflict   ? "from conflicts"
@@ -106,8 +134,10 @@ static void add_bottleneck(Timing *timing, MissList list, Candidate candidate) {
         (uint64_t)(candidate.cycles * timing->misses->machine.ipc),
         {row->place.thread, 0, thread_instrs(&timing->misses->trace->threads.at[row->place.thread])},
         NO_LOCK,
-        .variable = list == BY_VARIABLE ? row->name : NULL};
-    (list == BY_FUNCTION ? describe_walk : describe_sharing)(timing, row, &bottleneck);
+        .variable = candidate.line        ? candidate.line->name
+                    : list == BY_VARIABLE ? row->name
+                                          : NULL};
+    (list == BY_FUNCTION ? describe_walk : describe_sharing)(timing, candidate, &bottleneck);
     text_append(&bottleneck.text, ", and about %s of the time",
                 format_percent(percent_of(candidate.cycles, (double)timing->path->span)).text);
     __typeof__(timing->causes.bottlenecks) *all = &timing->causes.bottlenecks;

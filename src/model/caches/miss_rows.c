@@ -40,6 +40,8 @@ static uint32_t add_to_row(Namer *namer, MissList list, uint64_t key, MissRow fi
 static void add_site(Namer *namer, uint32_t number) {
     static const Function NONE = {UNKNOWN, UNKNOWN};
     const SiteTally *site = &namer->tally->sites.at[number];
+    if (!site->counts.l1d && !site->counts.l1i && !site->robs)
+        return;
     const Code *code = namer->tally->request->code;
     const FunctionId id =
         code ? site_function(&namer->functions, site->place.thread, site->site) : NO_FUNCTION;
@@ -49,7 +51,7 @@ static void add_site(Namer *namer, uint32_t number) {
                    (MissRow){function->name, function->label, (char *)function->module,
                              .in_loader = function->in_loader},
                    site);
-    if (!site->counts.l1d)
+    if (!site->counts.l1d && !site->robs)
         return;
     *map_at(&namer->misses->sites, site->site) += site->counts.l1d;
     const SourceLine line = code && function->is_own
@@ -88,9 +90,14 @@ static KeyedList largest_first(const Map *map) {
 static void add_stalls(const Namer *namer, StallKind kind) {
     Map sums = {0};
     const MissList list = kind == STALLS_PRIVATE ? BY_FUNCTION : BY_VARIABLE;
-    MAP_EACH (stall, &namer->tally->stalls[kind])
-        *map_at(&sums, pair_key(namer->rows[stall->key >> 32][list] - 1, (ThreadId)stall->key)) +=
-            stall->value;
+    MAP_EACH (stall, &namer->tally->stalls[kind]) {
+        const SiteTally *site = &namer->tally->sites.at[stall->key >> 32];
+        const uint32_t row = namer->rows[stall->key >> 32][list], culprit = namer->rows[site->culprit][list];
+        *map_at(&sums, pair_key(row - 1, (ThreadId)stall->key)) += stall->value;
+        /* Where one other variable causes it, padding that one helps as much. */
+        if (kind == STALLS_FALSE && 2 * site->culprit_lead > site->counts.false_transfers && culprit != row)
+            *map_at(&sums, pair_key(culprit - 1, (ThreadId)stall->key)) += stall->value;
+    }
     KeyedList ordered = largest_first(&sums);
     ARRAY_EACH (sum, &ordered) {
         MissRow *row = &namer->misses->lists[list].at[sum->value >> 32];

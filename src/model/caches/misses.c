@@ -185,3 +185,11 @@ void misses_caveats(const Misses *misses, Messages *caveats) {
                 "the cache misses are scaled up from a sample of %s of the instructions; corelanes memory counts them all",
                 format_percent(100 * misses->sampled_share).text));
 }
+
+bool names_include(const char *names, const char *variable) {
+    char *all = memory_format(", %s, ", names), *one = memory_format(", %s, ", variable);
+    const bool includes = strstr(all, one) != NULL;
+    free(all);
+    free(one);
+    return includes;
+}

@@ -37,7 +37,7 @@ typedef struct {
     int64_t stride_bytes; /* between most of its costliest instruction's misses; 0 if there is none */
     KeyedList stalls; /* of a function or variable, by thread: cycles but for transfers, and for a variable
                          those of transfers */
-    KeyedList false_stalls; /* of a variable: the part of those that is false sharing */
+    KeyedList false_stalls; /* of a variable: the false sharing that it suffers, or causes to others */
     bool in_loader;
 } MissRow;
 
@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     uint64_t address;
-    char *name;
+    char *name;         /* its variables, with ", " between them */
     Messages functions; /* that it is transferred for, the most first */
     uint64_t transfers, false_transfers, cycles;
     Point place;
@@ -63,6 +63,9 @@ typedef struct {
 static inline bool shares_falsely(uint64_t false_part, uint64_t whole) {
     return 2 * false_part > whole;
 }
+
+/* Whether it is one of those that a shared line's name lists. */
+bool names_include(const char *names, const char *variable);
 
 enum { MAP_ROWS = 64, MAP_COLUMNS = 256, MOST_SHARED_LINES = 1000 };
 
@@ -125,7 +128,7 @@ void misses_free(Misses *misses);
  */
 MissCounts misses_between(const Misses *misses, InstrRange range);
 static inline bool order_is_estimated(const Schedule *schedule) {
-    return !schedule->clock.ticks && schedule->lane_count > 1 && schedule->trace->threads.count > 1;
+    return !schedule->clock.ticks && schedule->trace->threads.count > 1;
 }
 
 void misses_caveats(const Misses *misses, Messages *caveats);

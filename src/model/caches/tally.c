@@ -136,20 +136,43 @@ static void sample(Tally *tally, const Miss *miss, VariableId variable) {
     tally->sample_period *= 2;
 }
 
-static void count_at_site(Tally *tally, const Miss *miss, struct RecentSite *recent) {
-    const uint32_t process = tally->processes[miss->point.thread];
-    const VariableId variable = miss->counts.l1d ? variable_at(&tally->variables, miss->point.thread, process,
-                                                               miss->reference->address, &recent->data)
-                                                 : UNNAMED_VARIABLE;
+static SiteTally *site_of(Tally *tally, const Miss *miss, struct RecentSite *recent) {
+    const VariableId variable = miss->counts.l1i ? UNNAMED_VARIABLE
+                                                 : variable_at(&tally->variables, miss->point.thread,
+                                                               tally->processes[miss->point.thread],
+                                                               miss->reference->address, &recent->data);
     if (!recent->tally || tally->sites.at[recent->tally - 1].variable != variable) {
         uint64_t *id = map_at(&tally->site_ids, recent->site + variable * UINT64_C(0x9e3779b97f4a7c15));
         if (!*id) {
-            ARRAY_PUSH(&tally->sites, (SiteTally){miss->reference->site, variable});
+            ARRAY_PUSH(&tally->sites, (SiteTally){miss->reference->site, variable, .place = miss->point});
             *id = tally->sites.count;
         }
         recent->tally = (uint32_t)*id;
     }
-    SiteTally *site = &tally->sites.at[recent->tally - 1];
+    return &tally->sites.at[recent->tally - 1];
+}
+
+static bool use_same_data(const SiteTally *a, const SiteTally *b) {
+    return a->variable == b->variable && (a->variable != UNNAMED_VARIABLE || a == b);
+}
+
+static void blame_writer(Tally *tally, const Miss *miss, struct RecentSite *recent) {
+    SiteTally *site = site_of(tally, miss, recent);
+    const uint32_t line = tally->lines.at[miss->outcome.line].sharing - 1;
+    uint32_t *writer = &tally->sharing.at[line].writer;
+    if (miss->counts.false_transfers && *writer) {
+        SiteTally *other = &tally->sites.at[*writer - 1];
+        site->culprit = site->culprit_lead ? site->culprit : *writer - 1;
+        site->culprit_lead += use_same_data(other, &tally->sites.at[site->culprit]) ? 1 : UINT64_MAX;
+        other->robs = true;
+        if (!use_same_data(other, site))
+            ++*map_at(&tally->sharing_sites, pair_key(line, *writer - 1));
+    }
+    *writer = miss->outcome.robs ? recent->tally : *writer;
+}
+
+static void count_at_site(Tally *tally, const Miss *miss, struct RecentSite *recent) {
+    SiteTally *site = site_of(tally, miss, recent);
     miss_counts_add(&site->counts, &miss->counts);
     site->place = is_power_of_two(site->counts.l1d + site->counts.l1i) ? miss->point : site->place;
     if (!miss->counts.l1d)
@@ -165,7 +188,7 @@ static void count_at_site(Tally *tally, const Miss *miss, struct RecentSite *rec
     if (miss->counts.transfers)
         ++*map_at(&tally->sharing_sites,
                   pair_key(tally->lines.at[miss->outcome.line].sharing - 1, recent->tally - 1));
-    sample(tally, miss, variable);
+    sample(tally, miss, site->variable);
 }
 
 static void count_miss(Tally *tally, Miss *miss) {
@@ -178,8 +201,11 @@ static void count_miss(Tally *tally, Miss *miss) {
     const bool is_steady =
         miss->outcome.misses &&
         stride_follow(miss->counts.l1i ? &core->fetches : &recent->stride, reference->address);
-    if (miss->outcome.robs || miss->outcome.transfer)
+    if (miss->outcome.robs || miss->outcome.transfer) {
         count_sharing(tally, miss, is_steady);
+        if (tally->request->in_full)
+            blame_writer(tally, miss, recent);
+    }
     if (!miss->outcome.misses)
         return;
     if (!miss->outcome.transfer)

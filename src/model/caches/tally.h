@@ -14,11 +14,15 @@ typedef struct {
     Point place;
     int64_t stride_bytes; /* the leader of a majority vote */
     uint64_t stride_lead;
+    uint32_t culprit; /* the leader of such a vote among the sites whose stores cause its false sharing */
+    uint64_t culprit_lead;
+    bool robs; /* it causes false sharing, even if it never misses */
 } SiteTally;
 
 typedef struct {
     SharedLine line;
     uint64_t charges;
+    uint32_t writer; /* the site that last took it from other cores, plus 1 */
 } SharingTally;
 
 typedef struct {
@@ -68,7 +72,8 @@ typedef struct {
     ARRAY(SiteTally) sites;
     Map site_ids, stalls[STALL_KINDS];
     ARRAY(SharingTally) sharing;
-    Map sharers, sharing_sites; /* by sharing and thread, a user plus 1; by sharing and site, transfers */
+    Map sharers, sharing_sites; /* by sharing and thread, a user plus 1; by sharing and site, the transfers
+                                   that it suffers or causes */
     ARRAY(MissSample) samples;
     uint64_t sample_period, unsampled;
 

@@ -80,23 +80,29 @@ bool what_if_pad(WhatIf *what_if, const Timing *timing, const char *name, Error 
     enum { MOST_NAMED = 5 };
     Text others = {0};
     size_t named = 0;
+    bool found = false;
+    if (!what_if->padded_cycles)
+        what_if->padded_cycles = NEW(uint64_t, timing->misses->trace->threads.count);
     ARRAY_EACH (row, &timing->misses->lists[BY_VARIABLE]) {
-        if (row->false_stalls.count && strcmp(row->name, name) == 0) {
-            what_if->padded_cycles = what_if->padded_cycles
-                                         ? what_if->padded_cycles
-                                         : NEW(uint64_t, timing->misses->trace->threads.count);
+        if (row->false_stalls.count && names_include(name, row->name)) {
+            found = true;
             ARRAY_EACH (stall, &row->false_stalls)
                 what_if->padded_cycles[stall->key] += stall->value;
-            what_if_describe(what_if, "with ", name);
-            text_append(&what_if->description, " padded");
-            ARRAY_FREE(&others);
-            return true;
-        }
-        if (row->false_stalls.count && named++ < MOST_NAMED)
+        } else if (row->false_stalls.count && named++ < MOST_NAMED) {
             text_append(&others, "%s'%s'", named > 1 ? ", " : "; it costs most in ", row->name);
+        }
     }
-    error_set(error, ERROR_USAGE, "no variable called '%s' loses time to false sharing%s", name,
-              text_string(&others));
+    /* Both sides of a transfer may be padded, and it goes only once. */
+    ARRAY_EACH (thread, &timing->misses->lists[BY_THREAD])
+        what_if->padded_cycles[thread->id] =
+            MIN(what_if->padded_cycles[thread->id], thread->counts.false_cycles);
+    if (found) {
+        what_if_describe(what_if, "with ", name);
+        text_append(&what_if->description, " padded");
+    } else {
+        error_set(error, ERROR_USAGE, "no variable called '%s' has a part in false sharing%s", name,
+                  text_string(&others));
+    }
     ARRAY_FREE(&others);
-    return false;
+    return found;
 }

@@ -7,7 +7,12 @@
 enum { MOST_NAMED = 2, TOLD_FROM_PART = 50 };
 
 Word speedup_text(double speedup) {
-    return format_word("%.*f×", speedup < 2 ? 2 : speedup < 100 ? 1 : 0, speedup);
+    return speedup < 0.1 ? format_word("%.2g×", speedup)
+                         : format_word("%.*f×",
+                                       speedup < 2     ? 2
+                                       : speedup < 100 ? 1
+                                                       : 0,
+                                       speedup);
 }
 
 Word speedup_range_text(double low, double high, double best) {

@@ -203,6 +203,7 @@ static void add_region(Regions *regions, size_t place, double weight, Mix mix) {
         interval->time,
         weight,
         {regions->profiles.ranges.at + interval->first_range, interval->end_range - interval->first_range},
+        mix,
         mix};
     ARRAY_OWN(&region.ranges);
     instr_ranges_sort(&region.ranges);
@@ -318,7 +319,7 @@ static bool simulate_region(const Regions *regions, Region *region, Task *task, 
 static bool warm_as_needed(const Regions *regions, Region *region, uint64_t most_instrs, Task *task,
                            Error *error) {
     static const double TOLERANCE = 0.01;
-    const uint64_t in_run = region->mix.counts[RATE_LL_MISSES];
+    const uint64_t in_run = region->in_run.counts[RATE_LL_MISSES];
     const uint64_t slack =
         (uint64_t)(TOLERANCE * MAX((double)in_run,
                                    rate_in(&regions->whole, RATE_LL_MISSES) * (double)region->mix.instrs));
@@ -357,8 +358,12 @@ RateCheck regions_rate(const Regions *regions, Rate rate) {
                                                  "l1d_misses", "l2_misses", "ll_misses"};
     RateCheck check = {KEYS[rate], rate_in(&regions->whole, rate),
                        .clustered_by = rate != RATE_TAKEN_BRANCHES};
-    ARRAY_EACH (region, &regions->regions)
+    double in_run = 0;
+    ARRAY_EACH (region, &regions->regions) {
         check.estimate += region->weight * rate_in(&region->mix, rate);
+        in_run += region->weight * rate_in(&region->in_run, rate);
+    }
+    check.choice_percent = percent_of(in_run - check.truth, check.truth);
     check.error_percent = check.truth > 0 ? 100 * (check.estimate / check.truth - 1) : NAN;
     return check;
 }

@@ -30,7 +30,7 @@ typedef struct {
     Range extent, time;
     double weight;      /* its phase's share of the instructions */
     InstrRanges ranges; /* by thread */
-    Mix mix; /* its misses are those of the whole run until it is warmed, and then those after its warm-up */
+    Mix mix, in_run;    /* once it is warmed, the first has the misses after its warm-up */
     uint64_t warmup_instrs;
     FunctionId function; /* with most of its own instructions; or NO_FUNCTION */
 } Region;
@@ -72,6 +72,7 @@ typedef struct {
     const char *key;
     double truth, estimate; /* per instruction */
     double error_percent;   /* NAN if there are none */
+    double choice_percent;  /* the error if each region behaved as it does within the whole run */
     bool clustered_by;
 } RateCheck;
 

@@ -240,6 +240,8 @@ Word change_in_percent(double before, double after) {
         return format_word(before == after ? "=" : "–");
     if (before == 0)
         return format_word("new");
+    if (fabs(after / before - 1) < 0.0005)
+        return format_word("0.0%%");
     return after >= 10 * before
                ? format_word("%s×", format_compact(round(after / before)).text)
                : format_word("%s%.1f%%", after > before ? "+" : "−", 100 * fabs(after / before - 1));

@@ -126,9 +126,9 @@ static void report_rows_of(Page *page, const Misses *misses, MemoryPart part, si
     Table table = memory_table(misses, part);
     const size_t count = table_count(&table);
     page_heading(page, HEADINGS[part],
-                 count                              ? ""
-                 : (MissList)part == BY_SOURCE_LINE ? "none are known; build with -g"
-                                                    : "none");
+                 count                                                   ? ""
+                 : (MissList)part == BY_SOURCE_LINE && misses->total.l1d ? "none are known; build with -g"
+                                                                         : "none");
     if (count)
         report_first_rows(page, table_borrowed(&table), most,
                           part == PART_SHARING ? misses->shared_line_count : count);
@@ -160,6 +160,11 @@ static void report_part(Page *page, const Misses *misses, MemoryPart part, bool 
 void report_memory(Page *page, const Misses *misses, MemoryPart part) {
     Text machine = {0};
     page_heading(page, "Memory", misses->schedule);
+    if (!misses->total.instrs) {
+        page_paragraph(page, ROLE_TEXT,
+                       "The chosen threads run no instructions in that range on those CPUs.");
+        return;
+    }
     report_miss_totals(page, misses);
     text_append(&machine, "--machine ");
     machine_describe(&misses->machine, &machine);
