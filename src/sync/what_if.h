@@ -14,7 +14,7 @@ typedef struct {
 } WhatIf;
 
 /* Adds a change to its description. */
-void what_if_describe(WhatIf *what_if, const char *lead, const char *name);
+void what_if_describe(WhatIf *what_if, const char *words, const char *name);
 /* Takes `locks`, which has a flag for each. */
 void what_if_without(WhatIf *what_if, const Sync *sync, bool *locks, const char *name);
 

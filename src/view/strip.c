@@ -192,6 +192,21 @@ static void paint_migrations(const Strip *strip) {
     }
 }
 
+/* The longest even part, or the first that is long enough. */
+static int room_for_label(const Strip *strip, int first, int end, int *start) {
+    int room = 0;
+    for (int x = first, next; x < end; x = next) {
+        const Ground ground = ground_at(strip, x);
+        for (next = x + 1; next < end && ground_at(strip, next) == ground;)
+            next++;
+        if (ground != GROUND_NONE && next - x > room && room < LABEL_ROOM_ENOUGH) {
+            *start = x;
+            room = next - x;
+        }
+    }
+    return room;
+}
+
 /* On its longest even part if that has room, or else in the gap just after. */
 static void label_columns(Strip *strip, int first, int end) {
     const Schedule *schedule = display_schedule(strip->display);
@@ -206,16 +221,7 @@ static void label_columns(Strip *strip, int first, int end) {
                         : is_thread ? schedule->trace->threads.at[key].label
                                     : cpu.text;
     const int brief_columns = text_columns(brief);
-    int start = first, room = 0;
-    for (int x = first, next; x < end; x = next) {
-        const Ground ground = ground_at(strip, x);
-        for (next = x + 1; next < end && ground_at(strip, next) == ground;)
-            next++;
-        if (ground != GROUND_NONE && next - x > room && room < LABEL_ROOM_ENOUGH) {
-            start = x;
-            room = next - x;
-        }
-    }
+    int start = first, room = room_for_label(strip, first, end, &start);
     /* Two numbers side by side would read as one. */
     if (!is_thread && room > 0 && start > 0 && strip->written[start - 1]) {
         start++;

@@ -128,7 +128,7 @@ void add_link(Finder *finder, LinkKind kind, Point from, Point to, const Event *
 /* Counts a futex wait as part of a use. */
 void add_wait(Finder *finder, ThreadId thread, const Event *wait, Use *use);
 /* The same for all that lie between its asking and its taking, and are no other's. */
-void add_waits_within(Finder *finder, ThreadId thread, Use *use);
+void add_waits_within(Finder *finder, ThreadId id, Use *use);
 /* Counts it as part of a use, which may be NULL, after that one's futex waits. */
 void add_spin(Finder *finder, InstrRange range, NodeId node, Use *use);
 /* The thread's first futex call after the position, if it is near; or NULL. */

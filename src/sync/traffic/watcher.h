@@ -36,6 +36,6 @@ typedef struct {
 } WatchedLeg;
 
 /* A ReplaySink for a WatchedLeg. */
-void watch_records(void *leg, const Replayed *batch);
+void watch_records(void *context, const Replayed *batch);
 /* Whether or not it was read to its end. */
 void watch_finish(WatchedLeg *leg);
