@@ -50,6 +50,21 @@ static void put_sighting(const Tracer *tracer) {
     put(tracer, RECORD_MARKER, MARKER_CPU, tracer->cpu_marker);
 }
 
+/* Each thread has its own stack and data. */
+static void put_own(const Tracer *tracer, const Record *record, const Record *end) {
+    enum { BATCH = 1024, THREAD_DATA_BITS = 26 };
+    Record own[BATCH];
+    while (record < end) {
+        size_t count = 0;
+        for (; record < end && count < BATCH; record++)
+            own[count++] =
+                make_record(record->type, record->size,
+                            record_value(record) -
+                                (record->type <= RECORD_STORE ? tracer->ordinal << THREAD_DATA_BITS : 0));
+        trace_writer_add(tracer->writer, own, count);
+    }
+}
+
 static void put_instrs(Tracer *tracer, uint64_t count) {
     const ProgramRun *program = &tracer->recording->program;
     while (count > 0) {
@@ -61,7 +76,7 @@ static void put_instrs(Tracer *tracer, uint64_t count) {
         const uint64_t first = (tracer->instrs + tracer->ordinal * 100003) % PROGRAM_INSTRS;
         const uint64_t part = MIN(count, MIN(CHUNK_INSTRS - in_chunk, PROGRAM_INSTRS - first));
         const uint32_t *starts = program->first_record.at + first;
-        trace_writer_add(tracer->writer, program->records.at + starts[0], starts[part] - starts[0]);
+        put_own(tracer, program->records.at + starts[0], program->records.at + starts[part]);
         tracer->instrs += part;
         count -= part;
     }

@@ -16,6 +16,8 @@ enum {
     TESTED_WITHIN_RECORDS = 6,
     SPINS_FROM_TRIES = 8, /* with fewer, a run that blocked only blocked */
     LEAST_LISTED = 1 << 13,
+    ALWAYS_LISTED = 64,
+    HALVINGS_PER_MOST = 16,
     LONGEST_RUN = INT32_MAX,
 };
 
@@ -220,12 +222,15 @@ static bool extend_run(Watcher *watcher, Run *run, WordAccessKind kind) {
     return true;
 }
 
-/* False if the word has had too many. */
+/* False if the word has had too many. The more the leg has listed in all, the fewer that is, so that memory
+ * stays bounded and the busiest words go first. */
 static bool count_access(const Watcher *watcher, uint64_t key) {
     WatchedLeg *leg = watcher->leg;
     const uint64_t most = LEAST_LISTED + (leg->range.to - leg->range.from) / leg->all->instrs_per_access;
     uint64_t *count = map_at(&leg->counts, key);
-    *count = *count < most ? *count + 1 : UINT64_MAX;
+    const uint64_t halvings = HALVINGS_PER_MOST * (leg->counted - MIN(leg->counted, 2 * most)) / most;
+    *count = *count < MAX(most >> MIN(halvings, 63), ALWAYS_LISTED) ? *count + 1 : UINT64_MAX;
+    leg->counted += *count != UINT64_MAX;
     return *count != UINT64_MAX;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     Watcher *watcher; /* while it is read */
     WordAccesses accesses;
     Summary summary;
+    uint64_t counted;
     Map counts; /* by word_key(): its accesses; UINT64_MAX if they were too many */
 } WatchedLeg;
 
