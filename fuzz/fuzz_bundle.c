@@ -5,6 +5,7 @@
 #include "store/bundle.h"
 #include "view/reports/causes.h"
 #include "view/reports/difference.h"
+#include "view/reports/memory.h"
 #include "view/reports/reports.h"
 
 static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
@@ -15,7 +16,7 @@ static void exercise_reports(Opened *opened, const ScheduleSpec *spec) {
         return;
     Page page = page_new((Theme){0}, 80);
     const Scope scope = {{timeline->schedule->length / 3, timeline->schedule->length}};
-    Summary *summary = summary_in_full(timeline, &scope, opened->causes, &task, &error);
+    Summary *summary = summary_in_full(timeline, &scope, opened_causes(opened), &task, &error);
     if (summary)
         report_stats(&page, summary, 4);
     report_locks(&page, opened->causes, timeline, &scope, true);
@@ -36,11 +37,14 @@ static void exercise_causes(Opened *opened) {
     exercise_reports(opened, &spec);
     spec = spec_of(&RECORDED_SOURCE);
     exercise_reports(opened, &spec);
-    Forecast *forecast = forecast_new(opened->causes, &(Changes){0}, &task, &error);
+    const Causes *causes = opened_causes(opened);
+    if (opened->wide_run->misses)
+        report_memory(&page, opened->wide_run->misses, MEMORY_PART_COUNT);
+    Forecast *forecast = forecast_new(causes, &(Changes){0}, &task, &error);
     if (forecast && forecast_name(forecast, &task, &error))
         report_forecast(&page, forecast);
     forecast_free(forecast);
-    Difference *difference = difference_new(opened->causes, opened->causes, opened->trace);
+    Difference *difference = difference_new(causes, causes, opened->trace);
     report_difference(&page, difference);
     report_trace(&page, opened->trace);
     difference_free(difference);
@@ -54,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size &&
         bundle_decode(&(Text){(char *)data + 1, size - 1}, 1 + data[0] % BUNDLE_VERSION, &opened, &error)) {
         exercise_trace(opened.trace);
-        if (opened_need(&opened, BIT(ANALYSIS_CAUSES), &(Task){.workers = 1}, &error))
+        if (opened_need(&opened, BIT(ANALYSIS_TIMING), &(Task){.workers = 1}, &error))
             exercise_causes(&opened);
     }
     opened_free(&opened);

@@ -177,7 +177,7 @@ static void seed_bundle(Seeds *seeds, Trace *trace) {
     ARRAY_PUSH(&opened.kept, (KeptSchedule){memory_format("cores=2,causal=1")});
     notes_add(&opened.notes, (Note){1, .text = (char *)"a note"});
     FILE *out = next_file(seeds, "bundle");
-    REQUIRE(opened_need(&opened, BIT(ANALYSIS_CAUSES), &task, &error));
+    REQUIRE(opened_need(&opened, BIT(ANALYSIS_TIMING), &task, &error));
     REQUIRE(
         bundle_write(&(SectionRequest){&opened, &opened.causes->path->instrs, false, &task, &error}, out) &&
         fclose(out) == 0);

@@ -14,15 +14,17 @@ Screen *screen_open(const char *path, int width, int height, Theme theme) {
 }
 
 Screen *screen_open_as(const char *path, int width, int height, BrowseRequest request) {
-    static bool has_state_folder;
-    if (!has_state_folder)
+    static const char *cache_folder; /* so that each trace is analysed once */
+    if (!cache_folder) {
         setenv("XDG_STATE_HOME", scratch_folder(), true);
-    has_state_folder = true;
+        cache_folder = scratch_folder();
+    }
     text_init();
     Screen *screen = NEW(Screen, 1);
     *screen = (Screen){{path, 0}, request, NULL, width, height};
     static const ExportRequest USUAL;
-    screen->request.sources[BEFORE] = (Source){{&screen->path, 1}, &screen->path};
+    screen->request.sources[BEFORE] =
+        (Source){{&screen->path, 1, .cache_folder = cache_folder}, &screen->path};
     screen->request.shown = request.shown ? request.shown : &USUAL;
     Error error;
     screen->app = app_new(&screen->request, request.theme, &error);
