@@ -24,7 +24,7 @@ static Records read_from(const Trace *trace, ThreadId id, uint64_t from, uint64_
     reader_stop_at(reader, to);
     for (Batch batch = {.count = 1}; batch.count;) {
         assert_true(reader_next(reader, &batch, &error));
-        for (const Record *record = batch.at; record < batch.at + batch.count; record++)
+        ARRAY_EACH (record, &batch)
             if (!record_is_marker(record, MARKER_CHUNK_INSTRS) &&
                 (with_encodings || record->type != RECORD_ENCODING))
                 ARRAY_PUSH(&records, *record);

@@ -155,8 +155,8 @@ static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, I
     size_t first = 0;
     const InstrRanges *start_up = grouper->code ? &grouper->code->start_up : &(InstrRanges){0};
     BISECT(first, i, 0, start_up->count, start_up->at[i].thread < range.thread);
-    for (const InstrRange *part = start_up->at + first;
-         part < start_up->at + start_up->count && part->thread == range.thread; part++) {
+    for (size_t i = first; i < start_up->count && start_up->at[i].thread == range.thread; i++) {
+        const InstrRange *part = &start_up->at[i];
         const uint64_t from = MAX(part->from, range.from), to = MIN(part->to, range.to);
         cost -= from < to ? MIN(cost, to - from) : 0;
         range.from = from == range.from && from < to ? to : range.from;
