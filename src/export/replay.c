@@ -21,6 +21,11 @@ static bool has_file_per_thread(const Trace *trace) {
     return alike;
 }
 
+static int by_lane_and_start(const void *left, const void *right) {
+    const RoiSlice *a = left, *b = right;
+    return a->lane != b->lane ? COMPARE(a->lane, b->lane) : COMPARE(a->start, b->start);
+}
+
 /* A replay file counts ticks, and recorded time is mostly the tracer's. So each piece starts at the first
  * tick by which its core and thread are free, and all have ended that had ended before it in the recording.
  */
@@ -52,23 +57,12 @@ static void count_in_ticks(const Schedule *schedule, Roi *roi) {
         lanes[piece->lane] = threads[piece->instrs.thread] =
             piece->start + (Time)(piece->instrs.to - piece->instrs.from);
     }
-    RoiSlice *ordered = array_copied(roi->pieces.at, roi->pieces.count, sizeof *ordered);
-    ARRAY_EACH (start, &starts)
-        start->key = ordered[start->value].lane;
-    ARRAY_SORT_BY_KEY(&starts);
-    for (size_t i = 0; i < starts.count; i++)
-        roi->pieces.at[i] = ordered[starts.at[i].value];
+    ARRAY_SORT(&roi->pieces, by_lane_and_start);
     roi->start = 0;
-    free(ordered);
     free(lanes);
     free(threads);
     ARRAY_FREE(&starts);
     ARRAY_FREE(&ends);
-}
-
-static int by_lane_and_start(const void *left, const void *right) {
-    const RoiSlice *a = left, *b = right;
-    return a->lane != b->lane ? COMPARE(a->lane, b->lane) : COMPARE(a->start, b->start);
 }
 
 /* DynamoRIO ends a warm-up after a count over all cores, which go at different speeds. It starts a record
@@ -84,7 +78,6 @@ static void start_region_after_warm_up(Roi *roi) {
     }
     ARRAY_EACH (piece, &roi->pieces)
         piece->start += piece->warms ? 0 : MAX(warm_until + 1 - region_start, 0);
-
     ARRAY_SORT(&roi->pieces, by_lane_and_start);
 }
 

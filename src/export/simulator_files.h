@@ -11,7 +11,8 @@ typedef struct {
     bool in_folder;
 } SimulatorFiles;
 
-/* With `every_core`, a core that runs nothing has a part too. Free them either way. */
+/* With `every_core`, a core that runs nothing has a part too, and a thread that only warms up has none. Free
+ * them either way. */
 bool simulator_files_plan(SimulatorFiles *files, const ExportJob *job, bool every_core);
 /* One goes to the request's path or to standard output, and several into a folder there. Says what was
  * written. */

@@ -7,12 +7,9 @@
 enum { MOST_NAMED = 2, TOLD_FROM_PART = 50 };
 
 Word speedup_text(double speedup) {
-    return speedup < 0.1 ? format_word("%.2g×", speedup)
-                         : format_word("%.*f×",
-                                       speedup < 2     ? 2
-                                       : speedup < 100 ? 1
-                                                       : 0,
-                                       speedup);
+    if (speedup < 0.1)
+        return format_word("%.2g×", speedup);
+    return format_word("%.*f×", speedup < 2 ? 2 : speedup < 100 ? 1 : 0, speedup);
 }
 
 Word speedup_range_text(double low, double high, double best) {

@@ -130,5 +130,4 @@ const FindingType FINDING_KINDS[FINDING_KIND_COUNT] = {
     [FINDING_STALL] = {"Long stall", 0.25, describe_stall, .is_minor = is_off_path},
     [FINDING_MIGRATOR] = {"Migrates most", 0.05, describe_migrator, .least_size = 3, .follows = true},
     [FINDING_LAST_THREAD] = {"Finishes last", 1, describe_last_thread, last_is_a_cause, .on_threads = true},
-
 };

@@ -3,7 +3,6 @@
 
 #include "model/causes/causes.h"
 #include "model/causes/order.h"
-
 #include "model/timeline/code_on_time.h"
 #include "model/timeline/timeline.h"
 
@@ -26,7 +25,6 @@ typedef enum {
     FINDING_STALL,
     FINDING_MIGRATOR,
     FINDING_LAST_THREAD,
-
     FINDING_KIND_COUNT,
 } FindingKind;
 
@@ -38,8 +36,7 @@ typedef struct {
     const Slice *slice;           /* where the cursor should go, or NULL */
     MainFunction ran;             /* once the findings are named */
     const Bottleneck *bottleneck; /* if it is one */
-
-    bool is_minor; /* it costs the critical path nothing */
+    bool is_minor;                /* it costs the critical path nothing */
 } Finding;
 
 /* What a finding is told with. `code` may be NULL. */

@@ -30,7 +30,6 @@ bool summary_name(Summary *summary, const Code *code, Task *task, Error *error) 
 
 Summary *summary_in_full(const Timeline *timeline, const Scope *scope, const Causes *causes, Task *task,
                          Error *error) {
-
     Summary *summary = summary_new(timeline, scope, true, task, error);
     if (!summary)
         return NULL;
@@ -49,7 +48,6 @@ Summary *summary_in_full(const Timeline *timeline, const Scope *scope, const Cau
 void summary_free(Summary *summary) {
     if (!summary)
         return;
-
     misses_free(summary->misses);
     free(summary->workloads);
     profile_free(summary->profile);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/caches/misses.h"
-
 #include "model/stats/occupancy.h"
 #include "model/stats/stats.h"
 #include "model/stats/workloads.h"
@@ -19,8 +18,7 @@ typedef struct {
     const Causes *causes; /* NULL until it is explained */
     Violations violations;
     WorkloadUsage *workloads; /* these come with the causes */
-
-    Misses *misses; /* only their totals; NULL unless someone gives it them */
+    Misses *misses;           /* only their totals; NULL unless someone gives it them */
 } Summary;
 
 /* Borrows the timeline and the scope's sets. NULL if cancelled. */
