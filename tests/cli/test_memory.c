@@ -139,6 +139,8 @@ static void what_cannot_be_known_is_said(void **state) {
                     "only instructions");
     assert_contains(run(EXIT_DONE, "memory demo:indexer --json 2>/dev/null"), "are estimates");
     assert_contains(run(EXIT_USAGE, "export demo:indexer --format csv --machine host 2>&1"), "--machine");
+    assert_contains(run(EXIT_USAGE, "stats demo:indexer --csv --machine host 2>&1"), "--machine");
+    assert_contains(run(EXIT_USAGE, "path demo:indexer --csv --pad tallies 2>&1"), "memory_end");
 }
 
 int main(void) {

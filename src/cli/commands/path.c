@@ -35,6 +35,10 @@ static json_t *json_head(const Forecast *forecast) {
 bool run_path(Session *session) {
     const bool counts_cycles =
         option_given(&session->options, OPTION_PAD) || option_given(&session->options, OPTION_MACHINE);
+    if (counts_cycles && session->options.output_kind == OUTPUT_CSV)
+        return FAIL_USAGE(
+            &session->error,
+            "--pad and --machine change cycles, which are not among the segments; sweep has them as memory_end");
     if (!session_load(session) ||
         !session_need(session, BIT(counts_cycles ? ANALYSIS_TIMING : ANALYSIS_CAUSES)))
         return false;

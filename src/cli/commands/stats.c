@@ -53,7 +53,9 @@ static void print_json(Session *session, const Summary *summary) {
 
 bool run_stats(Session *session) {
     const OutputKind kind = session->options.output_kind;
-    if (!session_schedule(session, 1) || !session_summarise(session, kind != OUTPUT_CSV))
+    if ((kind == OUTPUT_CSV && !options_all_act(&session->options, ~(Settings)(TAKES_MACHINE | TAKES_MISSES),
+                                                "stats --csv", &session->error)) ||
+        !session_schedule(session, 1) || !session_summarise(session, kind != OUTPUT_CSV))
         return false;
 
     if (kind == OUTPUT_JSON) {
