@@ -2,6 +2,7 @@
 #include "screen.h"
 
 #include "ui/jobs/analyses.h"
+#include "ui/keys/navigation.h"
 
 static void the_panel_names_the_stack_and_where_a_thread_waits(void **state) {
     Screen *screen = *state;
@@ -77,8 +78,17 @@ static void escape_clears_a_selection_before_it_stops_the_reading(void **state) 
     assert_contains(app->message.message, "Stopped reading the code");
 }
 
+/* As when the viewer opens after the loader's start-up. */
+static void a_cursor_that_moves_to_activity_leaves_its_old_slice(void **state) {
+    Display *display = display_of(*state);
+    viewport_show(&display->viewport, (Range){0, display->viewport.extent / 4});
+    cursor_to_activity(display);
+    assert_in_range(display->cursor_time, display->cursor_slice->time.start, display->cursor_slice->time.end);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        INDEXER_TEST(a_cursor_that_moves_to_activity_leaves_its_old_slice),
         INDEXER_TEST(the_panel_names_the_stack_and_where_a_thread_waits),
         INDEXER_TEST(the_code_view_profiles_sorts_and_lists),
         INDEXER_TEST(stepping_visits_every_call_of_a_function_in_order),

@@ -107,6 +107,7 @@ void cursor_to_activity(Display *display) {
         most = MAX(most, activity);
     }
     display->cursor_time = busiest.start + range_length(busiest) / 2;
+    display->cursor_slice = NULL;
     ARRAY_EACH (lane, &display->rows[ROWS_LANES].ids) {
         const Slice *slice = slice_near(&display->timeline->lanes[*lane], display->cursor_time,
                                         (Range){display->cursor_time, display->cursor_time + 1});
