@@ -29,7 +29,9 @@ const char *run(ExitStatus expected, const char *format, ...) {
 const char *run_in(const char *folder, const char *format, ...) {
     va_list list;
     va_start(list, format);
-    const char *output = run_list(EXIT_DONE, format_word("set -e; cd %s;", folder).text, format, list);
+    char *start = memory_format("set -e; cd '%s';", folder);
+    const char *output = run_list(EXIT_DONE, start, format, list);
+    free(start);
     va_end(list);
     return output;
 }

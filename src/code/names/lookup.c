@@ -16,11 +16,11 @@ static bool is_exactly(const Function *function, const char *text) {
 
 /* What follows the function's file, and perhaps its line, at the start of the text; or else all of it. */
 static const char *after_place(const Function *function, const char *text) {
-    const Word file = format_word("%s:", function->declared.file ? path_name(function->declared.file) : ""),
-               line = format_word("%d:", function->declared.line);
-    if (!text_starts_with(text, file.text))
+    const char *file = function->declared.file ? path_name(function->declared.file) : "";
+    const Word line = format_word("%d:", function->declared.line);
+    if (!text_starts_with(text, file) || text[strlen(file)] != ':')
         return text;
-    text += strlen(file.text);
+    text += strlen(file) + 1;
     return text + (text_starts_with(text, line.text) ? strlen(line.text) : 0);
 }
 
