@@ -239,7 +239,8 @@ bool write_code(Wire *wire, const SectionRequest *request) {
         ARRAY_FREE(&cuts[id]);
     }
     free(cuts);
-    const bool ok = code_replay(code, to_read.at, to_read.count, count_stints, parts, task, request->error);
+    const bool ok =
+        code_replay_stints(code, to_read.at, to_read.count, count_stints, parts, task, request->error);
 
     char *hidden = "some names were missing, or some stacks cut, when this was made";
     Map site_numbers = {0};

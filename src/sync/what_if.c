@@ -106,7 +106,8 @@ bool what_if_faster(WhatIf *what_if, const Sync *sync, const Speedup *speedups, 
         saver.saved[id] = NEW(double, sync->threads[id].gates.count + 1);
         save_in_blocks(&saver, id, &to_replay);
     }
-    const bool ok = code_replay(code, to_replay.at, to_replay.count, save_in_stints, &saver, task, error);
+    const bool ok =
+        code_replay_stints(code, to_replay.at, to_replay.count, save_in_stints, &saver, task, error);
     what_if->paces = NEW(uint64_t *, threads);
     for (ThreadId id = 0; id < threads; id++) {
         what_if->paces[id] = pace_of(&saver, id);

@@ -2,6 +2,7 @@
 
 #include "trace/index/scan.h"
 #include "trace/index/tally.h"
+#include "trace/record_group.h"
 
 enum { BUNDLE_LENGTHS = 8 };
 
@@ -164,7 +165,11 @@ bool reader_open_file(const TraceFile *file, Stream **stream, Error *error) {
     if (!file_stamp_holds(&file->stamp) || index->chunks.count == 0 ||
         (file->process && index->chunks.count != index->points.count + 1))
         return FAIL(error, "%s: it has changed since it was opened; open the trace again", file->path);
-    return stream_open_as(file->path, raw, stream, error) == STREAM_OK || error_prefix(error, file->path);
+    if (stream_open_as(file->path, raw, stream, error) != STREAM_OK)
+        return error_prefix(error, file->path);
+    if (!file->cached && !*index->facts.damage)
+        stream_trust(*stream);
+    return true;
 }
 
 static bool open_file(Reader *reader, uint32_t file, Error *error) {
@@ -295,8 +300,12 @@ static size_t safe_count(const Reader *reader, size_t available, uint64_t positi
 static size_t before_next_encoding(Reader *reader, size_t count) {
     if (reader->plain_end <= reader->at) {
         reader->plain_end = reader->at + 1;
-        while (reader->plain_end < reader->end && reader->plain_end->type != RECORD_ENCODING)
-            reader->plain_end++;
+        while (reader->plain_end < reader->end && reader->plain_end->type != RECORD_ENCODING) {
+            const size_t left = (size_t)(reader->end - reader->plain_end);
+            const RecordGroup group = record_group(reader->plain_end, left);
+            reader->plain_end =
+                group.encodings ? group_first(&group, group.encodings) : group.at + MIN(left, GROUP_RECORDS);
+        }
     }
     return MIN(count, (size_t)(reader->plain_end - reader->at));
 }

@@ -1,9 +1,17 @@
 #include "code/pass/blocks.h"
 
-enum { LEAST_BLOCK_INSTRS = 2048, MOST_BLOCKS = 1 << 15, INSTRS_PER_ENTRY = 512 };
+enum {
+    LEAST_BLOCK_INSTRS = 2048,
+    MOST_BLOCKS = 1 << 15,
+    INSTRS_PER_ENTRY = 512,
+    MOST_KEPT_STINTS = 1 << 20, /* of all threads */
+    INSTRS_PER_KEPT_STINT = 64,
+};
 
-BlockBuilder blocks_new(ThreadCode *code, uint64_t thread_instrs) {
-    return (BlockBuilder){code, MAX(thread_instrs / MOST_BLOCKS, LEAST_BLOCK_INSTRS)};
+BlockBuilder blocks_new(ThreadCode *code, const Trace *trace, ThreadId id) {
+    return (BlockBuilder){code, MAX(thread_instrs(&trace->threads.at[id]) / MOST_BLOCKS, LEAST_BLOCK_INSTRS),
+                          .most_stints = MIN(trace->total.instrs / INSTRS_PER_KEPT_STINT, MOST_KEPT_STINTS) /
+                                         trace->threads.count};
 }
 
 void blocks_free(BlockBuilder *builder) {
@@ -20,8 +28,22 @@ static NodeCount *count_of(BlockBuilder *builder, NodeId node) {
     return count;
 }
 
+/* One that does not fit leaves a gap, and a range with a gap is replayed. */
+static void keep_stint(BlockBuilder *builder, NodeId node, uint64_t instrs, bool called) {
+    ThreadCode *code = builder->code;
+    KeptStint *last = code->stints.count > builder->first_stint ? ARRAY_LAST(&code->stints) : NULL;
+    if (last && !called && last->node == node && last->from + last->instrs == builder->position &&
+        last->instrs + instrs <= UINT32_MAX)
+        last->instrs += (uint32_t)instrs;
+    else if (code->stints.count < builder->most_stints && instrs <= UINT32_MAX)
+        ARRAY_PUSH(&code->stints, (KeptStint){builder->position, (uint32_t)instrs, node & INT32_MAX, called});
+}
+
 static void close_block(BlockBuilder *builder) {
     ThreadCode *code = builder->code;
+    if (builder->marked < builder->start)
+        code->stints.count = builder->first_stint;
+    builder->first_stint = code->stints.count;
     const size_t first_entry = code->entries.count;
     Map instrs = {0};
     ARRAY_EACH (node, &builder->counted) {
@@ -50,6 +72,7 @@ void blocks_run(BlockBuilder *builder, NodeId node, uint64_t position) {
             builder->start + MAX(builder->least_instrs, INSTRS_PER_ENTRY * builder->counted.count);
         const uint64_t until = builder->counted.count == 1 ? position : MIN(position, full);
         count->instrs += until - builder->position;
+        keep_stint(builder, node, until - builder->position, false);
         builder->position = until;
         if (until >= full)
             close_block(builder);
@@ -58,6 +81,7 @@ void blocks_run(BlockBuilder *builder, NodeId node, uint64_t position) {
 
 void blocks_call(BlockBuilder *builder, NodeId node) {
     count_of(builder, node)->calls++;
+    keep_stint(builder, node, 0, true);
 }
 
 static void merge_blocks(BlockBuilder *builder, size_t first, size_t end) {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 3};
+static const SectionKind CODE_SECTION = {{'C', 'O', 'D', 'E'}, 4};
 
 enum {
     MOVES_PER_BATCH = 1 << 12, /* few enough to stay in the cache between the scan and the recorder */
@@ -130,7 +130,7 @@ static bool take_turn(Unit *unit) {
     pthread_mutex_unlock(&pass->lock);
     if (unit->has_turn && unit->range.from == 0)
         pass->recorders[id] =
-            recorder_new(program_of(pass->programs, id), thread_of(pass, id), &pass->result->threads[id]);
+            recorder_new(program_of(pass->programs, id), pass->trace, id, &pass->result->threads[id]);
     if (unit->has_turn)
         recorder_restart(pass->recorders[id], unit->range.from);
     return unit->has_turn;

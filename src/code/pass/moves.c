@@ -177,26 +177,33 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
     }
 }
 
+typedef enum { CLASS_OTHER, CLASS_PLAIN, CLASS_LOAD, CLASS_STORE, CLASS_COUNT } RecordClass;
+
+static const uint8_t CLASS_OF_TYPE[RECORD_LAST_KNOWN + 2] = {
+    [RECORD_LOAD] = CLASS_LOAD,          [RECORD_STORE] = CLASS_STORE,
+    [RECORD_INSTR] = CLASS_PLAIN,        [RECORD_BRANCH] = CLASS_PLAIN,
+    [RECORD_BRANCH_TAKEN] = CLASS_PLAIN, [RECORD_BRANCH_NOT_TAKEN] = CLASS_PLAIN};
+
 /* The inner loop passes over instructions that stay in the span and accesses that are no rewrite. It has no
- * branch on which of the two a record is, since that cannot be predicted. */
+ * branch on which of the two a record is, since that cannot be predicted: each class has a range of values.
+ */
 uint64_t scanner_take(Scanner *scanner, const PassPlace *place, const Record *records, size_t count) {
-    const uint64_t plain_types =
-        BIT(RECORD_INSTR) | BIT(RECORD_BRANCH) | BITS(RECORD_BRANCH_TAKEN, RECORD_BRANCH_NOT_TAKEN);
     uint64_t position = place->before.instrs;
     for (const Record *record = records, *end = records + count; record < end;) {
-        const uint64_t start = scanner->span.start,
-                       size = scanner->has_new_encoding || scanner->pending ? 0 : scanner->span.size;
+        uint64_t starts[CLASS_COUNT] = {[CLASS_PLAIN] = scanner->span.start};
+        const uint64_t sizes[CLASS_COUNT] = {
+            0, scanner->has_new_encoding || scanner->pending ? 0 : scanner->span.size, UINT64_MAX,
+            UINT64_MAX};
         const Record *first = record;
         uint64_t access = scanner->access;
         for (; record < end; record++) {
-            const uint64_t value = record_value(record);
-            const uint64_t stays =
-                plain_types >> (record->type & 63) & (value - start < size) & (record->size != 0);
-            const uint64_t is_access = record->type + (value == access) <= RECORD_STORE;
-            if (!(stays | is_access))
+            const uint64_t value = record_value(record),
+                           class = CLASS_OF_TYPE[MIN(record->type, RECORD_LAST_KNOWN + 1)];
+            starts[CLASS_STORE] = access + 1;
+            if (value - starts[class] >= sizes[class] || record->size < (class == CLASS_PLAIN))
                 break;
-            position += stays;
-            access ^= (access ^ value) & (0 - is_access);
+            position += class == CLASS_PLAIN;
+            access = class >= CLASS_LOAD ? value : access;
         }
         catch_up(scanner, last_instruction(first, record), access);
         if (record < end) {

@@ -20,10 +20,10 @@ struct Recorder {
     uint64_t lone_atomics;
 };
 
-Recorder *recorder_new(Program *program, const Thread *thread, ThreadCode *code) {
+Recorder *recorder_new(Program *program, const Trace *trace, ThreadId id, ThreadCode *code) {
+    const Thread *thread = &trace->threads.at[id];
     Recorder *recorder = NEW(Recorder, 1);
-    *recorder =
-        (Recorder){thread, code, stacker_new(program, thread, code), blocks_new(code, thread_instrs(thread))};
+    *recorder = (Recorder){thread, code, stacker_new(program, thread, code), blocks_new(code, trace, id)};
     return recorder;
 }
 
@@ -63,8 +63,10 @@ static void note_sites(Recorder *recorder, uint64_t position) {
     const History *history = &recorder->thread->history;
     ThreadCode *code = recorder->code;
     while (code->sites.count < history->events.count &&
-           history->events.at[code->sites.count].instrs <= position)
+           history->events.at[code->sites.count].instrs <= position) {
+        blocks_mark(&recorder->builder, history->events.at[code->sites.count].instrs);
         ARRAY_PUSH(&code->sites, (EventSite){own_return_address(recorder), stacker_node(&recorder->stacker)});
+    }
 }
 
 /* Operations */
@@ -87,6 +89,7 @@ static void open_operation(Recorder *recorder, Operation operation) {
     ARRAY_PUSH(&recorder->open,
                (OpenOperation){recorder->code->operations.count, stack->frames.count, stack->facts.id});
     ARRAY_PUSH(&recorder->code->operations, operation);
+    blocks_mark(&recorder->builder, operation.position);
 }
 
 /* An operation ends with its frame, or when its stack is left for anything but a handler. */
@@ -99,6 +102,7 @@ static void close_operations(Recorder *recorder, uint64_t position, bool all) {
             return;
         Operation *operation = &recorder->code->operations.at[open->operation];
         operation->to_return = distance(operation, position);
+        blocks_mark(&recorder->builder, position);
         const bool tells_something = operation->address || operation->primitive == PRIMITIVE_PLAIN_UNLOCK ||
                                      operation->primitive == PRIMITIVE_CONDITION_SIGNAL;
         recorder->code->operations.count -=
@@ -114,6 +118,7 @@ static uint32_t module_of(const ThreadCode *code, NodeId node) {
 /* Those of another module, such as the loader, are not on the call's own object. */
 static void take_atomic(Recorder *recorder, const Move *move) {
     Operation *call = current_call(recorder);
+    blocks_mark(&recorder->builder, move->position);
     if (call && module_of(recorder->code, call->node) ==
                     module_of(recorder->code, stacker_node(&recorder->stacker))) {
         call->to_first = call->address ? call->to_first : distance(call, move->position);

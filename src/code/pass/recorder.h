@@ -7,7 +7,7 @@
 typedef struct Recorder Recorder;
 
 /* `code` is empty. */
-Recorder *recorder_new(Program *program, const Thread *thread, ThreadCode *code);
+Recorder *recorder_new(Program *program, const Trace *trace, ThreadId id, ThreadCode *code);
 void recorder_free(Recorder *recorder);
 
 /* Before the moves of a scan that starts at the position. */

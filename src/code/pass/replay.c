@@ -151,6 +151,38 @@ bool code_replay(const Code *code, const InstrRange *ranges, size_t count, Repla
     return replay_legs(code, legs, task, error);
 }
 
+/* False if the kept ones do not cover the range. */
+static bool find_kept_stints(const Code *code, InstrRange range, Stints *found) {
+    const ThreadCode *own = code_of_thread(code, range.thread);
+    const KeptStint *kept = own->stints.at;
+    uint64_t covered = range.from;
+    size_t i;
+    BISECT(i, tried, 0, own->stints.count, kept[tried].from + MAX(kept[tried].instrs, 1) <= range.from);
+    for (found->count = 0; i < own->stints.count && kept[i].from <= covered && covered < range.to; i++) {
+        ARRAY_PUSH(found, (Stint){covered, MIN(kept[i].from + kept[i].instrs, range.to),
+                                  code->threads[range.thread].nodes[kept[i].node],
+                                  kept[i].called && kept[i].from >= range.from});
+        covered = ARRAY_LAST(found)->to;
+    }
+    return found->count && covered == range.to;
+}
+
+bool code_replay_stints(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink,
+                        void *context, Task *task, Error *error) {
+    InstrRanges to_read = {0};
+    Stints found = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (find_kept_stints(code, ranges[i], &found))
+            sink(context, &(Replayed){&(PassPlace){&ranges[i]}, .stints = found.at, found.count});
+        else
+            ARRAY_PUSH(&to_read, ranges[i]);
+    }
+    const bool ok = code_replay(code, to_read.at, to_read.count, sink, context, task, error);
+    ARRAY_FREE(&to_read);
+    ARRAY_FREE(&found);
+    return ok;
+}
+
 bool code_replay_apart(const Code *code, const InstrRange *ranges, void *const *contexts, size_t count,
                        ReplaySink *sink, Task *task, Error *error) {
     Replay replay = {code, sink};

@@ -29,6 +29,11 @@ typedef void ReplaySink(void *context, const Replayed *batch);
 bool code_replay(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink, void *context,
                  Task *task, Error *error);
 
+/* The same for a sink that looks at nothing but the stints and their thread. It reads only where the pass has
+ * not kept them, so the calls are in no order. */
+bool code_replay_stints(const Code *code, const InstrRange *ranges, size_t count, ReplaySink *sink,
+                        void *context, Task *task, Error *error);
+
 /* The same for ranges that each lie between one restart and the next, with a context for each, so the sink is
  * called for several at once. It gets every access of the ranges. */
 bool code_replay_apart(const Code *code, const InstrRange *ranges, void *const *contexts, size_t count,

@@ -6,7 +6,7 @@
 #define EACH_ARRAY(X)                                                                           \
     X(functions) X(nodes) X(bottoms) X(blocks) X(level_ends) X(entries) X(restarts)             \
     X(saved_stacks) X(saved_frames) X(sites) X(operations) X(modules) X(contradicted)           \
-    X(fibers.spells) X(fibers.left) X(fibers.adoptions) X(fibers.adopted)
+    X(fibers.spells) X(fibers.left) X(fibers.adoptions) X(fibers.adopted) X(stints)
 /* clang-format on */
 
 void thread_code_transfer(Transfer *transfer, ThreadCode *code) {
@@ -59,6 +59,8 @@ static bool has_sound_blocks(const ThreadCode *code, uint64_t instrs) {
     }
     ARRAY_EACH (entry, &code->entries)
         sound &= entry->node < code->nodes.count;
+    ARRAY_EACH (stint, &code->stints)
+        sound &= stint->node < code->nodes.count;
     return sound;
 }
 

@@ -1,8 +1,10 @@
-/* What the code pass keeps of one thread. It holds addresses and no names, and nothing for each call.
+/* What the code pass keeps of one thread. It holds addresses and no names.
  *
  * The thread's instructions are cut into blocks, each with counts by node of the thread's call tree. Eight
  * blocks make one of the next level, so any range is a few dozen blocks and two ragged ends. The ends can be
- * estimated, or replayed from the last restart before them, which has the stacks as they were there. */
+ * estimated, or replayed from the last restart before them, which has the stacks as they were there. Most
+ * ranges end where a thread synchronises, so the blocks with such a place keep their stints, while there is
+ * room. */
 #pragma once
 
 #include "code/pass/fibers.h"
@@ -78,6 +80,14 @@ typedef struct {
 
 enum { BLOCK_FAN_OUT = 8 };
 
+/* As a Stint of replay.h, with the thread's own node. */
+typedef struct {
+    uint64_t from;
+    uint32_t instrs;
+    uint32_t node : 31;
+    uint32_t called : 1;
+} KeptStint;
+
 /* Where an event of the thread's history happened. */
 typedef struct {
     uint64_t own_return_address; /* after the innermost call that the program's own code made; or 0 */
@@ -117,6 +127,7 @@ typedef struct {
     ARRAY(Block) blocks;   /* level by level, the finest first */
     ARRAY(uint64_t) level_ends;
     ARRAY(BlockEntry) entries;
+    ARRAY(KeptStint) stints; /* in order; all of some of the finest blocks */
     ARRAY(Restart) restarts;
     ARRAY(StackFacts) saved_stacks;
     ARRAY(Frame) saved_frames;

@@ -181,7 +181,7 @@ Profile *profile_exact(const Code *code, const InstrRange *ranges, size_t count,
         add_range(profile, ranges[i], &ragged);
     for (; code->trace->bundle_of && ragged.count; ragged.count--)
         add_kept_parts(profile, *ARRAY_LAST(&ragged));
-    const bool ok = code_replay(code, ragged.at, ragged.count, add_stints, profile, task, error);
+    const bool ok = code_replay_stints(code, ragged.at, ragged.count, add_stints, profile, task, error);
     ARRAY_FREE(&ragged);
     if (ok)
         return profile_finish(profile);

@@ -32,8 +32,8 @@ typedef struct {
     uint64_t atomic_from, atomic_until;    /* the accesses to take once they have come */
     WordEvidence atomic_evidence;
     Concurrency next_instr; /* as its encoding says */
-    bool shares;
-    uint8_t may_be_site[SITE_FILTER_SIZE];
+    bool has_code, shares;
+    SiteFilter site_filter;
 } Notes;
 
 typedef struct {
@@ -71,7 +71,7 @@ static void pass_landmark(const Leg *leg, const Landmark *mark) {
 
 static void end_atomic(const Leg *leg) {
     Notes *notes = leg->notes;
-    for (uint64_t i = notes->atomic_from; notes->atomic_until && i < notes->accesses; i++)
+    for (uint64_t i = notes->atomic_from; i < MIN(notes->accesses, notes->atomic_until); i++)
         note_word(leg, notes->recent[i % RECENT],
                   i == notes->atomic_from ? notes->atomic_evidence : WORD_NEARBY);
     notes->atomic_until = 0;
@@ -82,10 +82,12 @@ static void take_site(const Leg *leg, uint64_t address) {
     const uint64_t key = word_key(leg->all->processes[leg->range.thread], address);
     if (notes->next_instr) {
         *map_at(&notes->sites, key) = notes->next_instr;
-        notes->may_be_site[address % SITE_FILTER_SIZE] = true;
+        site_filter_add(&notes->site_filter, address);
         notes->next_instr = CONCURRENCY_NONE;
     }
-    const uint64_t what = map_get(&notes->sites, key);
+    const uint64_t what = notes->site_filter.may_hold[address % SITE_FILTER_SIZE]
+                              ? map_get(&notes->sites, key)
+                              : CONCURRENCY_NONE;
     if (what == CONCURRENCY_PAUSE) {
         note_recent(leg, BEFORE_CALL);
     } else if (what) {
@@ -96,9 +98,7 @@ static void take_site(const Leg *leg, uint64_t address) {
     }
 }
 
-static void touch_line(const Leg *leg, const Record *record) {
-    _Atomic uint32_t *cell =
-        line_cell(leg->all->survey->lines, leg->all->processes[leg->range.thread], record_value(record));
+static void touch_line(const Leg *leg, _Atomic uint32_t *cell, const Record *record) {
     uint32_t before = atomic_load_explicit(cell, memory_order_relaxed), after;
     do {
         const uint32_t user = before & LINE_MANY, self = leg->range.thread + 1;
@@ -128,55 +128,58 @@ static void look_for_cycle(const Leg *leg) {
     }
 }
 
-/* Goes on while nothing is to be done. It has no branch on a record's type, which cannot be predicted. */
-static const Record *skim(const Leg *leg, const Record *record, const Record *end, uint64_t *at) {
+static void take_accesses(const Leg *leg, const RecordGroup *group, uint64_t chosen) {
     Notes *notes = leg->notes;
     const LineTable lines = leg->all->survey->lines;
     const uint32_t process = leg->all->processes[leg->range.thread], self = leg->range.thread + 1;
-    const uint64_t mark = notes->next_mark->position,
-                   until = notes->atomic_until ? notes->atomic_until : UINT64_MAX;
-    uint64_t position = *at, accesses = notes->accesses;
-    for (; record < end; record++) {
-        const uint64_t value = record_value(record), is_access = record->type <= RECORD_STORE;
-        const uint64_t is_instr = INSTRUCTION_TYPES >> (record->type & 63) & (record->size != 0);
-        const uint32_t state = line_state(lines, process, value), user = state & LINE_MANY;
-        const uint64_t is_news = ((user != self) & (user != LINE_MANY)) |
-                                 ((record->type == RECORD_STORE) & !(state & LINE_WRITTEN));
-        if ((is_access & is_news) |
-            (is_instr & (notes->may_be_site[value % SITE_FILTER_SIZE] | (position >= mark))) |
-            (record->type == RECORD_ENCODING) | (accesses >= until))
-            break;
-        notes->recent[accesses % RECENT] = value;
-        accesses += is_access;
-        position += is_instr;
+    const uint64_t until = notes->atomic_until;
+    uint64_t accesses = notes->accesses;
+    for (; chosen; chosen &= chosen - 1) {
+        const Record *record = group_first(group, chosen);
+        _Atomic uint32_t *cell = line_cell(lines, process, record_value(record));
+        const uint32_t state = atomic_load_explicit(cell, memory_order_relaxed), user = state & LINE_MANY;
+        if (((user != self) & (user != LINE_MANY)) | ((record->type * LINE_WRITTEN & ~state) != 0))
+            touch_line(leg, cell, record);
+        notes->recent[accesses++ % RECENT] = record_value(record);
     }
-    *at = position;
     notes->accesses = accesses;
-    return record;
+    if (until && accesses >= until)
+        end_atomic(leg);
+}
+
+/* Stops only at the records that may matter, and takes the accesses between those together. */
+static void take_group(const Leg *leg, const PassPlace *place, const Record *batch, const RecordGroup *group,
+                       uint64_t position) {
+    Notes *notes = leg->notes;
+    const bool looks_at_all =
+        group->encodings || notes->next_instr || notes->next_mark->position < position + GROUP_RECORDS;
+    uint64_t accesses = group->accesses;
+    for (uint64_t stops = looks_at_all ? group->instrs | group->encodings
+                                       : site_filter_pick(&notes->site_filter, group);
+         stops; stops &= stops - 1) {
+        const Record *record = group_first(group, stops);
+        const uint64_t earlier = (stops & -stops) - 1;
+        take_accesses(leg, group, accesses & earlier);
+        accesses &= ~earlier;
+        if (record->type != RECORD_ENCODING) {
+            for (; looks_at_all && notes->next_mark->position <= position; notes->next_mark++)
+                pass_landmark(leg, notes->next_mark);
+            take_site(leg, record_value(record));
+            position++;
+        } else if (notes->has_code && (record == batch || record[-1].type != RECORD_ENCODING)) {
+            take_encoding(leg, place, record);
+        }
+    }
+    take_accesses(leg, group, accesses);
 }
 
 static bool take_records(void *context, const PassPlace *place, const Record *records, size_t count) {
     const Leg *leg = context;
-    Notes *notes = leg->notes;
-    const bool has_code = has_machine_code(thread_type_bits(leg->all->code->trace, place->thread));
     uint64_t position = place->before.instrs;
-    for (const Record *record = records, *end = records + count; record < end; record++) {
-        if (!notes->next_instr && (record = skim(leg, record, end, &position)) == end)
-            break;
-        if (notes->atomic_until && notes->accesses >= notes->atomic_until)
-            end_atomic(leg);
-        if (record->type <= RECORD_STORE) {
-            touch_line(leg, record);
-            notes->recent[notes->accesses++ % RECENT] = record_value(record);
-        } else if (record_is_instruction(record)) {
-            for (; notes->next_mark->position <= position; notes->next_mark++)
-                pass_landmark(leg, notes->next_mark);
-            take_site(leg, record_value(record));
-            position++;
-        } else if (record->type == RECORD_ENCODING && has_code &&
-                   (record == records || record[-1].type != RECORD_ENCODING)) {
-            take_encoding(leg, place, record);
-        }
+    for (size_t i = 0; i < count; i += GROUP_RECORDS) {
+        const RecordGroup group = record_group(records + i, count - i);
+        take_group(leg, place, records, &group, position);
+        position += bits_in(group.instrs);
     }
     look_for_cycle(leg);
     return true;
@@ -185,9 +188,11 @@ static bool take_records(void *context, const PassPlace *place, const Record *re
 static bool begin_leg(void *context, Error *error) {
     (void)error;
     Leg *leg = context;
+    const Trace *trace = leg->all->code->trace;
     leg->notes = NEW(Notes, 1);
     leg->notes->marks = landmarks_of(leg->all->code, leg->range);
     leg->notes->next_mark = leg->notes->marks.at;
+    leg->notes->has_code = has_machine_code(thread_type_bits(trace, &trace->threads.at[leg->range.thread]));
     return true;
 }
 
@@ -203,7 +208,8 @@ static bool end_leg(void *context, Error *error) {
     MAP_EACH (site, &leg->notes->sites) {
         uint64_t *known = map_at(&survey->sites, site->key);
         *known = MAX(*known, site->value);
-        survey->may_pause[site->key % SITE_FILTER_SIZE] |= site->value == CONCURRENCY_PAUSE;
+        if (site->value == CONCURRENCY_PAUSE)
+            site_filter_add(&survey->pauses, site->key);
     }
     pthread_mutex_unlock(&leg->all->lock);
     map_free(&leg->notes->words);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sync/traffic/traffic.h"
+#include "trace/record_group.h"
 
 /* A cell says who touched a line: one thread plus 1, or LINE_MANY. Lines may fall on one cell, and a private
  * one then only seems to be shared, which costs time and changes no answer. */
@@ -27,6 +28,26 @@ static inline uint32_t line_state(LineTable table, uint32_t process, uint64_t ad
     return atomic_load_explicit(line_cell(table, process, address), memory_order_relaxed);
 }
 
+/* Instructions, by the low bits of their addresses. It may seem to hold others too. */
+typedef struct {
+    bool holds_any;
+    uint8_t may_hold[SITE_FILTER_SIZE];
+} SiteFilter;
+
+static inline void site_filter_add(SiteFilter *filter, uint64_t address) {
+    filter->holds_any = true;
+    filter->may_hold[address % SITE_FILTER_SIZE] = true;
+}
+
+/* Those of the group's instructions that it may hold. */
+static inline uint64_t site_filter_pick(const SiteFilter *filter, const RecordGroup *group) {
+    uint64_t picked = 0;
+    for (uint64_t left = filter->holds_any ? group->instrs : 0; left; left &= left - 1)
+        if (filter->may_hold[group_first(group, left)->value_low % SITE_FILTER_SIZE])
+            picked |= left & -left;
+    return picked;
+}
+
 typedef enum {
     WORD_NEARBY = 1, /* it may be there for anything */
     WORD_SURE = 2,   /* it is swapped atomically, or is a futex */
@@ -34,9 +55,9 @@ typedef enum {
 
 typedef struct {
     LineTable lines;
-    Map words;                           /* by word_key(): WordEvidence; only those on shared lines */
-    Map sites;                           /* by word_key() of an instruction: its Concurrency */
-    uint8_t may_pause[SITE_FILTER_SIZE]; /* by an instruction's low bits */
+    Map words; /* by word_key(): WordEvidence; only those on shared lines */
+    Map sites; /* by word_key() of an instruction: its Concurrency */
+    SiteFilter pauses;
     bool has_sharing;
 } Survey;
 

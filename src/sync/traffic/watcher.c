@@ -21,14 +21,16 @@ enum {
     LONGEST_RUN = INT32_MAX,
 };
 
-/* What the inner loop keeps. */
 typedef struct {
     uint64_t position, site;
-    uint64_t way; /* each instruction shifts it by two bits, so it forgets all but the adjacent ones */
-    uint64_t address_sum;            /* of all accesses */
-    uint64_t stores;                 /* but for return addresses */
-    uint64_t call_site, way_at_call; /* of the latest call */
+    uint64_t address_sum; /* of all accesses */
+    uint64_t stores;      /* but for return addresses */
 } Progress;
+
+/* A way is a hash that each instruction shifts by two bits, so it forgets all but the adjacent ones. */
+typedef struct {
+    uint64_t site, way;
+} Call;
 
 /* The latest try of a word. */
 typedef struct {
@@ -56,8 +58,13 @@ struct Watcher {
     Progress now;
     const Stint *stint, *stints_end;
     const Stint *crossing; /* the batch's next that enters or leaves the loader, or its end */
-    Progress before_loader;
     bool in_loader;
+
+    /* Ways are seldom wanted, so they are worked out only then, by looking back through the batch. */
+    const Record *way_end;   /* `way` is of the instructions before it */
+    const Record *last_call; /* from there on; or NULL */
+    uint64_t way;
+    Call call, call_before_loader; /* the latest before `way_end` */
 
     /* The clock counts instructions, but for the loader's and those within operations. */
     uint64_t unclocked, clocked_until;
@@ -79,6 +86,28 @@ struct Watcher {
 
 static uint32_t way_hash(uint64_t way) {
     return (uint32_t)((way ^ way >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1;
+}
+
+static void extend_way(Watcher *watcher, const Record *end) {
+    uint64_t way = 0, shift = 0;
+    for (const Record *record = end; record > watcher->way_end && shift < 64;) {
+        const uint64_t is_instr = record_is_instruction(--record);
+        way ^= (record_value(record) & (0 - is_instr)) << shift;
+        shift += 2 * is_instr;
+    }
+    watcher->way = shift < 64 ? way ^ watcher->way << shift : way;
+    watcher->way_end = end;
+}
+
+/* Also brings `call` up to date. */
+static uint32_t way_before(Watcher *watcher, const Record *end) {
+    if (watcher->last_call) {
+        extend_way(watcher, watcher->last_call + 1);
+        watcher->call = (Call){record_value(watcher->last_call), watcher->way};
+        watcher->last_call = NULL;
+    }
+    extend_way(watcher, end);
+    return way_hash(watcher->way);
 }
 
 static CallWay *call_way(const Watcher *watcher, size_t operation) {
@@ -255,7 +284,7 @@ static bool list_access(Watcher *watcher, const Record *record, const Record *en
                                           address,
                                           watcher->now.site,
                                           .node = watcher->stint->node,
-                                          {way_hash(watcher->now.way)},
+                                          {way_before(watcher, record)},
                                           (uint8_t)kind,
                                           flags | test_flags(record, end)});
         watcher->stores_before_access = watcher->shared_stores + (kind != WORD_LOAD);
@@ -303,7 +332,9 @@ static bool take_word_access(Watcher *watcher, const Record *record, const Recor
                        evidence);
 }
 
-static void take_shared_access(Watcher *watcher, const Record *record, const Record *end, uint32_t state) {
+static void take_shared_access(Watcher *watcher, const Record *record, const Record *end) {
+    const uint32_t state =
+        line_state(watcher->leg->all->survey->lines, watcher->process, record_value(record));
     catch_up(watcher, watcher->now.position);
     const NodeRole role = watcher->leg->all->roles[watcher->stint->node];
     const bool is_listed =
@@ -333,8 +364,8 @@ static void pass_landmark(Watcher *watcher, const Landmark *mark) {
         if (operations[mark->operation].primitive == PRIMITIVE_CONDITION_WAIT)
             wait_on_condition(watcher);
         if (operations[mark->operation].position > watcher->leg->range.from)
-            *call_way(watcher, mark->operation) = (CallWay){{way_hash(watcher->now.way_at_call)},
-                                                            (uint32_t)watcher->now.call_site,
+            *call_way(watcher, mark->operation) = (CallWay){{way_hash(watcher->call.way)},
+                                                            (uint32_t)watcher->call.site,
                                                             (uint32_t)watcher->shared_stores};
         watcher->calls_open++;
         end_stretch(watcher, true);
@@ -355,11 +386,9 @@ static void find_crossing(Watcher *watcher) {
 
 /* A call that the loader binds on its way still comes from where it came from. */
 static void cross_loader(Watcher *watcher) {
-    if (watcher->in_loader) {
-        watcher->now.call_site = watcher->before_loader.call_site;
-        watcher->now.way_at_call = watcher->before_loader.way_at_call;
-    }
-    watcher->before_loader = watcher->now;
+    if (watcher->in_loader)
+        watcher->call = watcher->call_before_loader;
+    watcher->call_before_loader = watcher->call;
     watcher->in_loader = !watcher->in_loader;
     find_crossing(watcher);
 }
@@ -372,8 +401,10 @@ static uint64_t next_stop(const Watcher *watcher) {
 }
 
 /* Before an instruction. */
-static void take_stop(Watcher *watcher, uint64_t site) {
+static void take_stop(Watcher *watcher, const Record *instr) {
     const Survey *survey = watcher->leg->all->survey;
+    const uint64_t site = record_value(instr);
+    const uint32_t way_here = way_before(watcher, instr);
     catch_up(watcher, watcher->now.position);
     while (watcher->crossing < watcher->stints_end && watcher->crossing->from <= watcher->now.position)
         cross_loader(watcher);
@@ -382,29 +413,63 @@ static void take_stop(Watcher *watcher, uint64_t site) {
         if (way->due > watcher->now.position)
             break;
         (way->is_call ? &call_way(watcher, way->place)->way : &watcher->leg->accesses.at[way->place].way)
-            ->out = way_hash(watcher->now.way);
+            ->out = way_here;
     }
     for (; watcher->next_mark->position <= watcher->now.position; watcher->next_mark++)
         pass_landmark(watcher, watcher->next_mark);
-    if (survey->may_pause[site % SITE_FILTER_SIZE] && !watcher->calls_open &&
+    if (survey->pauses.may_hold[site % SITE_FILTER_SIZE] && !watcher->calls_open &&
         map_get(&survey->sites, word_key(watcher->process, site)) == CONCURRENCY_PAUSE)
         idle(watcher, false);
 }
 
 /* Records */
 
-/* With no branch on a record's type, which cannot be predicted. */
-static inline void step(Progress *now, const Record *record, uint64_t is_instr) {
-    const uint64_t value = record_value(record), of_instr = 0 - is_instr;
-    now->position += is_instr;
-    now->site ^= (now->site ^ value) & of_instr;
-    now->way = now->way << 2 * is_instr ^ (value & of_instr);
-    now->address_sum += value & (0 - (uint64_t)(record->type <= RECORD_STORE));
-    now->stores += record->type == RECORD_STORE;
-    if ((record->type | 1) == RECORD_INDIRECT_CALL) {
-        now->stores--;
-        now->call_site = value;
-        now->way_at_call = now->way;
+/* Counts the chosen records, which come next, but for their accesses. */
+static void pass_instrs(Watcher *watcher, const RecordGroup *group, uint64_t chosen) {
+    const uint64_t instrs = group->instrs & chosen, calls = group->calls & chosen;
+    watcher->now.position += bits_in(instrs);
+    watcher->now.site = instrs ? record_value(group_last(group, instrs)) : watcher->now.site;
+    if (calls) {
+        watcher->now.stores -= bits_in(calls);
+        watcher->last_call = group_last(group, calls);
+    }
+}
+
+/* Counts the chosen accesses up to the first that is to be watched, and returns its bit; or all, and 0. */
+static uint64_t pass_accesses(Watcher *watcher, const RecordGroup *group, uint64_t chosen) {
+    const LineTable lines = watcher->leg->all->survey->lines;
+    const uint32_t process = watcher->process, watched = watcher->calls_open ? 0 : LINE_SHARED;
+    uint64_t address_sum = 0, stores = 0;
+    for (; chosen; chosen &= chosen - 1) {
+        const Record *record = group_first(group, chosen);
+        address_sum += record_value(record);
+        stores += record->type == RECORD_STORE;
+        if ((line_state(lines, process, record_value(record)) & watched) == LINE_SHARED)
+            break;
+    }
+    watcher->now.address_sum += address_sum;
+    watcher->now.stores += stores;
+    return chosen & -chosen;
+}
+
+static void watch_group(Watcher *watcher, const Replayed *batch, const RecordGroup *group) {
+    const uint64_t pauses = site_filter_pick(&watcher->leg->all->survey->pauses, group);
+    for (uint64_t ahead = UINT64_MAX; ahead;) {
+        const uint64_t until_stop = MAX(next_stop(watcher), watcher->now.position) - watcher->now.position,
+                       stops = (pauses & ahead) | nth_bit(group->instrs & ahead, until_stop),
+                       stop = stops & -stops;
+        const uint64_t shared = pass_accesses(watcher, group, group->accesses & ahead & (stop - 1)),
+                       next = shared ? shared : stop;
+        pass_instrs(watcher, group, ahead & (next - 1));
+        ahead &= -next << 1;
+        if (shared) {
+            const Record *record = group_first(group, shared);
+            if (record == batch->records || record[-1].type != RECORD_INDIRECT_JUMP) /* as through a stub */
+                take_shared_access(watcher, record, batch->records + batch->record_count);
+        } else if (stop) {
+            take_stop(watcher, group_first(group, stop));
+            pass_instrs(watcher, group, stop);
+        }
     }
 }
 
@@ -423,36 +488,16 @@ static Watcher *watcher_new(WatchedLeg *leg) {
 void watch_records(void *context, const Replayed *batch) {
     WatchedLeg *leg = context;
     Watcher *watcher = leg->watcher = leg->watcher ? leg->watcher : watcher_new(leg);
-    const LineTable lines = leg->all->survey->lines;
-    const uint8_t *may_pause = leg->all->survey->may_pause;
-    const uint32_t process = watcher->process;
+    watcher->way_end = batch->records;
     watcher->stint = watcher->crossing = batch->stints;
     watcher->stints_end = batch->stints + batch->stint_count;
     find_crossing(watcher);
-    Progress now = watcher->now;
-    uint64_t stop = next_stop(watcher), watches = !watcher->calls_open;
-    for (const Record *record = batch->records, *end = record + batch->record_count; record < end; record++) {
-        const uint64_t value = record_value(record),
-                       is_instr = INSTRUCTION_TYPES >> (record->type & 63) & (record->size != 0);
-        const uint32_t state = line_state(lines, process, value);
-        const uint64_t is_shared =
-            (record->type <= RECORD_STORE) & ((state & LINE_SHARED) == LINE_SHARED) & watches;
-        if (!(is_shared | (is_instr & (may_pause[value % SITE_FILTER_SIZE] | (now.position >= stop))))) {
-            step(&now, record, is_instr);
-            continue;
-        }
-        watcher->now = now;
-        if (is_instr)
-            take_stop(watcher, value);
-        step(&watcher->now, record, is_instr);
-        if (is_shared &&
-            !(record > batch->records && record[-1].type == RECORD_INDIRECT_JUMP)) /* as through a stub */
-            take_shared_access(watcher, record, end, state);
-        now = watcher->now;
-        stop = next_stop(watcher);
-        watches = !watcher->calls_open;
+    for (size_t i = 0; i < batch->record_count; i += GROUP_RECORDS) {
+        const RecordGroup group = record_group(batch->records + i, batch->record_count - i);
+        watch_group(watcher, batch, &group);
     }
-    watcher->now = now;
+    way_before(watcher, batch->records + batch->record_count);
+    const Progress now = watcher->now;
     catch_up(watcher, now.position);
     if (now.position >=
         span_position(watcher->thread,

@@ -46,6 +46,7 @@ struct Stream {
     int descriptor; /* -1 once `archive` owns the file */
     zip_t *archive;
     ZipMembers members;
+    bool is_trusted;
 
     /* The chunk being read. */
     size_t chunk;
@@ -77,6 +78,10 @@ Container container_of(const char *start) {
 
 StreamFacts stream_facts(const Stream *stream) {
     return stream->facts;
+}
+
+void stream_trust(Stream *stream) {
+    stream->is_trusted = true;
 }
 
 uint64_t stream_chunk_number(const Stream *stream, size_t chunk) {
@@ -194,7 +199,7 @@ static StreamStatus unpack(Stream *stream, Bytes *out, Error *error) {
 
 static StreamStatus check_member(Stream *stream, Bytes plain, StreamStatus status, Error *error) {
     const ZipMember *member = &stream->members.at[stream->chunk];
-    if (!member->checkable)
+    if (!member->checkable || stream->is_trusted)
         return status;
     stream->crc = checksum_crc32(stream->crc, plain.at, plain.left);
     stream->plain_bytes += plain.left;

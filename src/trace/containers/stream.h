@@ -86,6 +86,8 @@ StreamStatus stream_open(const char *path, Stream **stream, Error *error);
 StreamStatus stream_open_as(const char *path, RawSource source, Stream **stream, Error *error);
 void stream_free(Stream *stream);
 StreamFacts stream_facts(const Stream *stream);
+/* For a file that this process has already read whole: a zip's checksums are not worked out again. */
+void stream_trust(Stream *stream);
 
 /* The number in a chunk's name. It is above its place in the file where others were cut out. */
 uint64_t stream_chunk_number(const Stream *stream, size_t chunk);

@@ -37,64 +37,26 @@ size_t tally_portable(const Record *records, size_t count, Counts *counts) {
 }
 
 #ifdef __x86_64__
-#include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2,popcnt")))
-
-/* The first four bytes of eight records, in no useful order. */
-AVX2 static inline __m256i load_heads(const Record *records) {
-    const __m256i *words = (const __m256i *)records;
-    const __m256i two = _mm256_blend_epi32(_mm256_loadu_si256(words), _mm256_loadu_si256(words + 1), 0x92);
-    return _mm256_blend_epi32(two, _mm256_loadu_si256(words + 2), 0x24);
-}
-
-/* One 16-bit field of 32 records as bytes. Values above 255 become 255. */
-AVX2 static inline __m256i pack_bytes(const __m256i heads[4], int shift) {
-    __m256i fields[4];
-    for (int i = 0; i < 4; i++)
-        fields[i] = shift ? _mm256_srli_epi32(heads[i], 16)
-                          : _mm256_blend_epi16(heads[i], _mm256_setzero_si256(), 0xaa);
-    return _mm256_packus_epi16(_mm256_packs_epi32(fields[0], fields[1]),
-                               _mm256_packs_epi32(fields[2], fields[3]));
-}
-
-/* A bit for each byte of `types` that is not in the 64-bit `set`. */
-AVX2 static inline uint32_t outside_set(__m256i types, uint64_t set) {
-    const __m256i row = _mm256_and_si256(_mm256_srli_epi16(types, 3), _mm256_set1_epi8(0x1f));
-    const __m256i rows = _mm256_shuffle_epi8(_mm256_set_epi64x(0, (int64_t)set, 0, (int64_t)set),
-                                             _mm256_min_epu8(row, _mm256_set1_epi8(8)));
-    const __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x((int64_t)UINT64_C(0x8040201008040201)),
-                                            _mm256_and_si256(types, _mm256_set1_epi8(7)));
-    return (uint32_t)_mm256_movemask_epi8(
-        _mm256_cmpeq_epi8(_mm256_and_si256(rows, bit), _mm256_setzero_si256()));
-}
-
-AVX2 static inline uint32_t equal_to(__m256i bytes, char value) {
-    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(value)));
-}
+#include "trace/record_vectors.h"
 
 /* How many of 32 records a counter counts. `set` is a constant, so only one of the two tests is compiled. */
-AVX2 static inline uint32_t count_in_set(__m256i types, __m256i sizes, uint64_t set, bool sizeless) {
+AVX2 static inline uint32_t count_in_set(RecordHeads heads, uint64_t set, bool sizeless) {
     const bool is_one_type = (set & (set - 1)) == 0;
     const uint32_t members =
-        is_one_type ? equal_to(types, (char)__builtin_ctzll(set)) : ~outside_set(types, set);
-    return (uint32_t)__builtin_popcount(sizeless ? members : members & ~equal_to(sizes, 0));
+        is_one_type ? equal_to(heads.types, (char)__builtin_ctzll(set)) : ~outside_set(heads.types, set);
+    return (uint32_t)__builtin_popcount(sizeless ? members : members & ~equal_to(heads.sizes, 0));
 }
 
-#define ADD_GROUP(name, set, sizeless, unused) sum.name += count_in_set(types, sizes, set, sizeless);
+#define ADD_GROUP(name, set, sizeless, unused) sum.name += count_in_set(heads, set, sizeless);
 
 AVX2 static size_t tally_avx2(const Record *records, size_t count, Counts *counts) {
-    enum { GROUP = 32 };
     Counts sum = *counts;
     size_t taken = 0;
-    for (; taken + GROUP <= count; taken += GROUP) {
-        const Record *group = records + taken;
-        const __m256i heads[] = {load_heads(group), load_heads(group + 8), load_heads(group + 16),
-                                 load_heads(group + 24)};
-        const __m256i types = pack_bytes(heads, 0), sizes = pack_bytes(heads, 16);
+    for (; taken + VECTOR_RECORDS <= count; taken += VECTOR_RECORDS) {
+        const RecordHeads heads = record_heads(records + taken);
         const uint32_t branch_targets =
-            equal_to(types, RECORD_MARKER) & equal_to(sizes, MARKER_BRANCH_TARGET);
-        if (outside_set(types, PLAIN_TYPES) & ~branch_targets)
+            equal_to(heads.types, RECORD_MARKER) & equal_to(heads.sizes, MARKER_BRANCH_TARGET);
+        if (outside_set(heads.types, PLAIN_TYPES) & ~branch_targets)
             break;
         COUNTERS(ADD_GROUP, )
     }
