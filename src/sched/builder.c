@@ -224,8 +224,10 @@ static void finish_coded_thread(void *context, size_t item, uint32_t worker) {
         const bool is_last = i + 1 == codes.count,
                    departs = !is_last && (code ^ codes.at[i + 1]) >> CODE_LANE_SHIFT;
         Slice *slice = slice_of_code(schedule, code);
-        if (!(ahead & 1))
-            __builtin_prefetch(&slice_of_code(schedule, ahead)->lane);
+        if (!(ahead & 1)) {
+            slice_prefetch(slice_of_code(schedule, ahead));
+            slice_prefetch(slice_of_code(schedule, ahead) + 1);
+        }
         if (migrated || departs || is_last || !(code & 1)) {
             slice->migrated = migrated;
             slice->departs = departs;

@@ -11,6 +11,7 @@ enum { GROUP_RECORDS = 64 };
 typedef struct {
     const Record *at;
     uint64_t instrs, calls, accesses, encodings; /* the third are loads and stores */
+    uint64_t unusual; /* all but accesses, repeats, branch targets, and instructions that at most branch */
 } RecordGroup;
 
 /* Of the first records, or of all if they are fewer than a group. */

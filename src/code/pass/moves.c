@@ -1,6 +1,7 @@
 #include "code/pass/moves.h"
 
 #include "binary/decoder.h"
+#include "trace/record_group.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -146,19 +147,9 @@ void scanner_enter(Scanner *scanner, const PassPlace *place) {
             note_event(scanner, position, MOVE_BREAK);
 }
 
-static const Record *last_instruction(const Record *first, const Record *end) {
-    while (end > first)
-        if ((--end)->type > RECORD_STORE)
-            return end;
-    return NULL;
-}
-
-static void catch_up(Scanner *scanner, const Record *latest, uint64_t access) {
-    scanner->access = access;
-    if (latest) {
-        scanner->pc = record_value(latest);
-        scanner->next_pc = instruction_address(scanner->thread->architecture, scanner->pc) + latest->size;
-    }
+static void catch_up(Scanner *scanner, const Record *instr) {
+    scanner->pc = record_value(instr);
+    scanner->next_pc = instruction_address(scanner->thread->architecture, scanner->pc) + instr->size;
 }
 
 static void take_unusual(Scanner *scanner, const PassPlace *place, const Record *record, uint64_t position) {
@@ -167,9 +158,12 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
         scanner->pending = MOVE_OF_TYPE[record->type];
         if (scanner->pending == MOVE_INDIRECT_JUMP && scanner->span.primitive == PRIMITIVE_SWITCH)
             scanner->pending = MOVE_SWITCH;
-        catch_up(scanner, record, scanner->pending && scanner->pending != MOVE_SWITCH ? 0 : scanner->access);
+        scanner->access = scanner->pending && scanner->pending != MOVE_SWITCH ? 0 : scanner->access;
+        catch_up(scanner, record);
     } else if (record->type == RECORD_STORE) {
-        take_rewrite(scanner, place, record, position);
+        if (record_value(record) == scanner->access)
+            take_rewrite(scanner, place, record, position);
+        scanner->access = record_value(record);
     } else if (record->type == RECORD_MARKER) {
         take_marker(scanner, record, position);
     } else if (record->type == RECORD_ENCODING) {
@@ -177,39 +171,56 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
     }
 }
 
-typedef enum { CLASS_OTHER, CLASS_PLAIN, CLASS_LOAD, CLASS_STORE, CLASS_COUNT } RecordClass;
+/* The stores to the address of the access before them. */
+static uint64_t find_rewrites(const RecordGroup *group, uint64_t access) {
+    uint64_t rewrites = 0;
+    for (uint64_t left = group->accesses; left; left &= left - 1) {
+        const Record *record = group_first(group, left);
+        if (((record_value(record) ^ access) | (record->type ^ RECORD_STORE)) == 0)
+            rewrites |= left & -left;
+        access = record_value(record);
+    }
+    return rewrites;
+}
 
-static const uint8_t CLASS_OF_TYPE[RECORD_LAST_KNOWN + 2] = {
-    [RECORD_LOAD] = CLASS_LOAD,          [RECORD_STORE] = CLASS_STORE,
-    [RECORD_INSTR] = CLASS_PLAIN,        [RECORD_BRANCH] = CLASS_PLAIN,
-    [RECORD_BRANCH_TAKEN] = CLASS_PLAIN, [RECORD_BRANCH_NOT_TAKEN] = CLASS_PLAIN};
+/* Counts the instructions that are simply further ones in the span. Returns the bit of the first that is not,
+ * or 0. */
+static uint64_t pass_instrs(const Scanner *scanner, const RecordGroup *group, uint64_t instrs,
+                            uint64_t *position) {
+    const uint64_t start = scanner->span.start,
+                   size = scanner->has_new_encoding || scanner->pending ? 0 : scanner->span.size;
+    for (; instrs && record_value(group_first(group, instrs)) - start < size; instrs &= instrs - 1)
+        ++*position;
+    return instrs & -instrs;
+}
 
-/* The inner loop passes over instructions that stay in the span and accesses that are no rewrite. It has no
- * branch on which of the two a record is, since that cannot be predicted: each class has a range of values.
- */
+/* Returns the position after the group. */
+static uint64_t take_group(Scanner *scanner, const PassPlace *place, const RecordGroup *group,
+                           uint64_t position) {
+    const uint64_t unusual = group->unusual | find_rewrites(group, scanner->access);
+    for (uint64_t ahead = UINT64_MAX; ahead;) {
+        const uint64_t known = unusual & ahead & -(unusual & ahead),
+                       leaves = pass_instrs(scanner, group, group->instrs & ahead & (known - 1), &position),
+                       stop = leaves ? leaves : known;
+        const uint64_t instrs = group->instrs & ahead & (stop - 1),
+                       accesses = group->accesses & ahead & (stop - 1);
+        if (instrs)
+            catch_up(scanner, group_last(group, instrs));
+        if (accesses)
+            scanner->access = record_value(group_last(group, accesses));
+        if (stop)
+            take_unusual(scanner, place, group_first(group, stop), position);
+        position += (group->instrs & stop) != 0;
+        ahead &= -stop << 1;
+    }
+    return position;
+}
+
 uint64_t scanner_take(Scanner *scanner, const PassPlace *place, const Record *records, size_t count) {
     uint64_t position = place->before.instrs;
-    for (const Record *record = records, *end = records + count; record < end;) {
-        uint64_t starts[CLASS_COUNT] = {[CLASS_PLAIN] = scanner->span.start};
-        const uint64_t sizes[CLASS_COUNT] = {
-            0, scanner->has_new_encoding || scanner->pending ? 0 : scanner->span.size, UINT64_MAX,
-            UINT64_MAX};
-        const Record *first = record;
-        uint64_t access = scanner->access;
-        for (; record < end; record++) {
-            const uint64_t value = record_value(record),
-                           class = CLASS_OF_TYPE[MIN(record->type, RECORD_LAST_KNOWN + 1)];
-            starts[CLASS_STORE] = access + 1;
-            if (value - starts[class] >= sizes[class] || record->size < (class == CLASS_PLAIN))
-                break;
-            position += class == CLASS_PLAIN;
-            access = class >= CLASS_LOAD ? value : access;
-        }
-        catch_up(scanner, last_instruction(first, record), access);
-        if (record < end) {
-            take_unusual(scanner, place, record, position);
-            position += record_is_instruction(record++);
-        }
+    for (size_t i = 0; i < count; i += GROUP_RECORDS) {
+        const RecordGroup group = record_group(records + i, count - i);
+        position = take_group(scanner, place, &group, position);
     }
     return position;
 }

@@ -83,7 +83,19 @@ static void gate_process_ends(Finder *finder) {
     map_free(&enders);
 }
 
+/* So that their gates are not copied again and again as they grow. */
+static void reserve_gates(const Finder *finder) {
+    size_t *counts = NEW(size_t, finder->trace->threads.count);
+    ARRAY_EACH (ops, &finder->ops)
+        ARRAY_EACH (op, ops)
+            counts[op->thread] += 2;
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++)
+        ARRAY_RESERVE(&finder->events[id].gates, finder->events[id].gates.count + counts[id] + 1);
+    free(counts);
+}
+
 void gate_sync_ops(Finder *finder) {
+    reserve_gates(finder);
     uint32_t *rounds = NEW(uint32_t, finder->trace->threads.count);
     Series series = {.cause = CAUSE_COUNT, .one_each = true};
     for (LockId lock = 0; lock < finder->ops.count; lock++) {

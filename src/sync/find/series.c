@@ -45,29 +45,39 @@ static int64_t own_by(OwnGivings own, uint64_t position) {
     return (int64_t)count;
 }
 
-/* How many of the other threads' may have come by that time. */
-static int64_t others_at_most(const Givings *givings, OwnGivings own, int64_t by_us) {
-    size_t all, mine;
-    BISECT(all, i, 0, givings->all.count, (int64_t)givings->starts_us.at[i] <= by_us);
-    BISECT(mine, i, 0, own.count, own.at[i].bounds.start_us <= by_us);
-    return (int64_t)(all - MIN(all, mine));
+/* `near` has the answer for a limit that may be close, and gets this one. */
+static int64_t count_below(const SortedTimes *times, uint64_t limit, size_t *near) {
+    for (size_t stride = 1; *near && times->at[*near - 1] >= limit; stride *= 2)
+        *near -= MIN(stride, *near);
+    GALLOP(*near, i, *near, times->count, times->at[i] < limit);
+    return (int64_t)*near;
 }
 
-/* How many certainly came before it. */
-static int64_t others_at_least(const Givings *givings, OwnGivings own, int64_t before_us) {
-    size_t all, mine;
-    BISECT(all, i, 0, givings->all.count, (int64_t)givings->ends_us.at[i] < before_us);
-    BISECT(mine, i, 0, own.count, own.at[i].bounds.end_us < before_us);
-    return (int64_t)(all - MIN(all, mine));
+/* How many givings certainly came before some bounds, and how many may have come by their end. */
+typedef struct {
+    int64_t least, most;
+} Given;
+
+/* `near` is kept from one call to the next. */
+static Given given_by_all(const Givings *givings, Bounds bounds, size_t near[2]) {
+    return (Given){count_below(&givings->ends_us, (uint64_t)bounds.start_us, &near[0]),
+                   count_below(&givings->starts_us, (uint64_t)bounds.end_us + 1, &near[1])};
+}
+
+static Given given_by_one(OwnGivings own, Bounds bounds) {
+    size_t least, most;
+    BISECT(least, i, 0, own.count, own.at[i].bounds.end_us < bounds.start_us);
+    BISECT(most, i, 0, own.count, own.at[i].bounds.start_us <= bounds.end_us);
+    return (Given){(int64_t)least, (int64_t)most};
 }
 
 bool givings_between(const Givings *givings, const Finder *finder, InstrRange range) {
-    const OwnGivings own = own_givings(givings, range.thread);
-    size_t span = 0;
-    const int64_t before = others_at_least(
-        givings, own, point_bounds(finder, (Point){range.thread, range.from}, &span).start_us);
-    return others_at_most(givings, own, point_bounds(finder, (Point){range.thread, range.to}, &span).end_us) >
-           before;
+    size_t span = 0, near[2] = {0};
+    Bounds bounds = point_bounds(finder, (Point){range.thread, range.from}, &span);
+    bounds.end_us = point_bounds(finder, (Point){range.thread, range.to}, &span).end_us;
+    const Given all = given_by_all(givings, bounds, near),
+                own = given_by_one(own_givings(givings, range.thread), bounds);
+    return all.most - own.most > MAX(all.least - own.least, 0);
 }
 
 /* Needs */
@@ -76,8 +86,9 @@ bool givings_between(const Givings *givings, const Finder *finder, InstrRange ra
 typedef struct {
     uint64_t time_ns;
     const Passing *passing;
-    int64_t least, most;
-    int64_t uncounted; /* its own that the counts leave out, less those that come after it starts to wait */
+    Bounds bounds; /* from its last failure, or 0, to its passing */
+    int32_t least, most;
+    int32_t uncounted; /* its own that the counts leave out, less those that come after it starts to wait */
 } Need;
 
 typedef struct {
@@ -94,18 +105,29 @@ typedef struct {
     bool has_waited;
 } Gater;
 
+/* With only its own thread's part of the counts. The rest is quicker to find once the needs are in order. */
 static Need need_of(const Gater *gater, const Passing *passing, OwnGivings own, size_t *span) {
-    const Givings *givings = &gater->series->givings;
     const Thread *thread = &gater->finder->trace->threads.at[passing->at.thread];
-    const int64_t mine = own_by(own, passing->at.position), counted = passing->takes ? mine : 0;
-    Need need = {.passing = passing, .uncounted = own_by(own, passing->waits_at) - counted};
-    if (passing->failed)
-        need.least = counted + 1 +
-                     others_at_least(givings, own, position_bounds(thread, passing->failed, span).start_us);
-    need.time_ns = position_time_ns(thread, passing->at.position, span);
-    need.most = counted + others_at_most(givings, own, span_bounds(thread, *span).end_us);
-    need.least = MIN(need.least, need.most);
-    return need;
+    const int64_t counted = passing->takes ? own_by(own, passing->at.position) : 0,
+                  failed_us = passing->failed ? position_bounds(thread, passing->failed, span).start_us : 0;
+    const uint64_t time_ns = position_time_ns(thread, passing->at.position, span);
+    const Bounds bounds = {failed_us, span_bounds(thread, *span).end_us};
+    const Given mine = given_by_one(own, bounds);
+    return (Need){time_ns,
+                  passing,
+                  bounds,
+                  passing->failed ? (int32_t)(counted + 1 - mine.least) : 0,
+                  (int32_t)(counted - mine.most),
+                  (int32_t)(own_by(own, passing->waits_at) - counted)};
+}
+
+static void complete_needs(const Givings *givings, Needs needs) {
+    size_t near[2] = {0};
+    for (Need *need = needs.at; need < needs.at + needs.count; need++) {
+        const Given all = given_by_all(givings, need->bounds, near);
+        need->most = (int32_t)MAX(need->most + all.most, 0);
+        need->least = (int32_t)CLAMP(need->least + all.least, 0, need->most);
+    }
 }
 
 static void await(const Gater *gater, const Need *need, int64_t count, bool is_doubt) {
@@ -122,11 +144,9 @@ static void await(const Gater *gater, const Need *need, int64_t count, bool is_d
 }
 
 /* As the recording most likely had it. */
-static int64_t recorded_need(const Gater *gater, const Need *need) {
-    const Givings *givings = &gater->series->givings;
-    size_t given;
-    BISECT(given, i, 0, givings->all.count, givings->times_ns.at[i] <= need->time_ns);
-    return CLAMP((int64_t)given - (need->passing->takes ? 0 : need->uncounted), need->least, need->most);
+static int64_t recorded_need(const Gater *gater, const Need *need, size_t *near) {
+    const int64_t given = count_below(&gater->series->givings.times_ns, need->time_ns + 1, near);
+    return CLAMP(given - (need->passing->takes ? 0 : need->uncounted), need->least, need->most);
 }
 
 /* A line that starts below nothing is a queue's room. If nobody ever waited for it, it may be any size. */
@@ -138,6 +158,7 @@ static void gate_needs(const Gater *gater, Needs needs) {
         gater->series->one_each || fabs(ratio - whole) <= SNAP * whole + 1 / (double)needs.count;
     const double slope = gater->series->one_each ? 1 : is_whole ? whole : ratio;
     int64_t low = INT64_MIN, high = INT64_MAX;
+    complete_needs(&gater->series->givings, needs);
     for (size_t i = 0; i < needs.count; i++) {
         const int64_t line = base + (int64_t)ceil(slope * (double)(i + 1));
         low = needs.at[i].least ? MAX(low, needs.at[i].least - line) : low;
@@ -151,11 +172,12 @@ static void gate_needs(const Gater *gater, Needs needs) {
         !gater->series->one_each &&
         (!is_whole || low > high + needs.tolerance || left_over > MAX(slope, (double)needs.tolerance + 1) ||
          (offset < 0 && gater->series->cause == CAUSE_BARRIER));
+    size_t near = 0;
     for (const Need *need = needs.at; need < needs.at + needs.count; need++) {
         const int64_t count =
             MAX(base + (int64_t)ceil(slope * (double)(need - needs.at + 1)) + offset, need->least);
         await(gater, need, count, is_unsure);
-        const int64_t recorded = is_irregular ? recorded_need(gater, need) : 0;
+        const int64_t recorded = is_irregular ? recorded_need(gater, need, &near) : 0;
         if (recorded > count)
             await(gater, need, recorded, true);
     }

@@ -14,10 +14,12 @@ typedef struct {
     Bounds bounds;
 } Giving;
 
+typedef ARRAY(uint64_t) SortedTimes;
+
 /* Empty when zeroed. */
 typedef struct {
-    ARRAY(Giving) all;                            /* thread by thread, each in order */
-    ARRAY(uint64_t) starts_us, ends_us, times_ns; /* each sorted */
+    ARRAY(Giving) all; /* thread by thread, each in order */
+    SortedTimes starts_us, ends_us, times_ns;
 } Givings;
 
 /* They come in the order of `all`. */
