@@ -1,5 +1,6 @@
 #include "trace/pass.h"
 
+#include "base/sort.h"
 #include "trace/reader.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ typedef struct {
     const Visitor *visitor;
     size_t readers_per_route;
     Task *task;
+    KeyedList order; /* of the routes, whose places are the values */
     FirstError failure;
 } Pass;
 
@@ -75,7 +77,7 @@ static Reading read_range(const Pass *pass, Reader *reader, const InstrRange *ra
 static void follow_route(void *context, size_t item, uint32_t worker) {
     (void)worker;
     Pass *pass = context;
-    const Route *route = &pass->routes[item];
+    const Route *route = &pass->routes[pass->order.at[item].value];
     const Visitor *visitor = pass->visitor;
     Error error;
     if (pass->failure.failed)
@@ -120,9 +122,14 @@ bool pass_run(const Trace *trace, const Route *routes, size_t count, const Visit
         return false;
     Pass pass = {trace, routes, visitor, MIN(task_files_per_worker(task), MOST_READERS_PER_ROUTE), task};
     uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += route_cost_bytes(trace, &routes[i]);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t cost_bytes = route_cost_bytes(trace, &routes[i]);
+        ARRAY_PUSH(&pass.order, (Keyed){visitor->in_any_order ? ~cost_bytes : 0, i});
+        bytes += cost_bytes;
+    }
+    ARRAY_SORT_BY_KEY(&pass.order);
     task_begin(task, label, bytes, true);
     task_for_each(task, count, follow_route, &pass);
+    ARRAY_FREE(&pass.order);
     return first_error_check(&pass.failure, task, error);
 }

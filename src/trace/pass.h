@@ -40,6 +40,7 @@ typedef struct {
     bool (*take)(void *context, const PassPlace *place, const Record *records, size_t count);
     bool (*end)(void *context, Error *error); /* whenever `begin` succeeded */
     bool wants_encodings;
+    bool in_any_order; /* the longest routes start first, so that no core is left alone with one at the end */
 } Visitor;
 
 /* `label` is for the task's progress. */

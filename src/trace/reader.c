@@ -298,15 +298,8 @@ static size_t safe_count(const Reader *reader, size_t available, uint64_t positi
 /* New bytes for an address must not reach the table before the instructions with its old ones are given out.
  */
 static size_t before_next_encoding(Reader *reader, size_t count) {
-    if (reader->plain_end <= reader->at) {
-        reader->plain_end = reader->at + 1;
-        while (reader->plain_end < reader->end && reader->plain_end->type != RECORD_ENCODING) {
-            const size_t left = (size_t)(reader->end - reader->plain_end);
-            const RecordGroup group = record_group(reader->plain_end, left);
-            reader->plain_end =
-                group.encodings ? group_first(&group, group.encodings) : group.at + MIN(left, GROUP_RECORDS);
-        }
-    }
+    if (reader->plain_end <= reader->at)
+        reader->plain_end = next_encoding(reader->at + 1, reader->end);
     return MIN(count, (size_t)(reader->plain_end - reader->at));
 }
 

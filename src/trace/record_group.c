@@ -54,6 +54,12 @@ static RecordGroup short_group_avx2(const Record *records, size_t count) {
     group.accesses &= BIT(count) - 1;
     return group;
 }
+
+AVX2 static const Record *near_next_encoding_avx2(const Record *record, const Record *end) {
+    while (end - record >= VECTOR_RECORDS && !equal_to(record_heads(record).types, RECORD_ENCODING))
+        record += VECTOR_RECORDS;
+    return record;
+}
 #endif
 
 RecordGroup record_group(const Record *records, size_t count) {
@@ -62,4 +68,14 @@ RecordGroup record_group(const Record *records, size_t count) {
         return count < GROUP_RECORDS ? short_group_avx2(records, count) : whole_group_avx2(records);
 #endif
     return record_group_portable(records, count);
+}
+
+const Record *next_encoding(const Record *record, const Record *end) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        record = near_next_encoding_avx2(record, end);
+#endif
+    while (record < end && record->type != RECORD_ENCODING)
+        record++;
+    return record;
 }

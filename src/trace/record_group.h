@@ -19,9 +19,12 @@ RecordGroup record_group(const Record *records, size_t count);
 /* The reference, and what a processor without vector instructions runs. */
 RecordGroup record_group_portable(const Record *records, size_t count);
 
+/* The first encoding from `record` on, or `end`. It costs a fraction of what groups would. */
+const Record *next_encoding(const Record *record, const Record *end);
+
 /* These two are for a set that is not empty. */
 static inline const Record *group_first(const RecordGroup *group, uint64_t set) {
-    return group->at + __builtin_ctzll(set);
+    return group->at + (uint32_t)__builtin_ctzll(set);
 }
 
 static inline const Record *group_last(const RecordGroup *group, uint64_t set) {

@@ -1,7 +1,6 @@
 #include "code/pass/moves.h"
 
 #include "binary/decoder.h"
-#include "trace/record_group.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +22,7 @@ Scanner scanner_new(Program *program, const Trace *trace, ThreadId thread) {
 
 void scanner_free(Scanner *scanner) {
     ARRAY_FREE(&scanner->moves);
+    ARRAY_FREE(&scanner->groups);
     map_free(&scanner->differing);
     free(scanner->remembered);
 }
@@ -160,8 +160,8 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
             scanner->pending = MOVE_SWITCH;
         scanner->access = scanner->pending && scanner->pending != MOVE_SWITCH ? 0 : scanner->access;
         catch_up(scanner, record);
-    } else if (record->type == RECORD_STORE) {
-        if (record_value(record) == scanner->access)
+    } else if (record->type <= RECORD_STORE) {
+        if (record->type == RECORD_STORE && record_value(record) == scanner->access)
             take_rewrite(scanner, place, record, position);
         scanner->access = record_value(record);
     } else if (record->type == RECORD_MARKER) {
@@ -171,14 +171,18 @@ static void take_unusual(Scanner *scanner, const PassPlace *place, const Record 
     }
 }
 
-/* The stores to the address of the access before them. */
-static uint64_t find_rewrites(const RecordGroup *group, uint64_t access) {
-    uint64_t rewrites = 0;
-    for (uint64_t left = group->accesses; left; left &= left - 1) {
-        const Record *record = group_first(group, left);
-        if (((record_value(record) ^ access) | (record->type ^ RECORD_STORE)) == 0)
+/* The accesses to the address of the one before. An atomic instruction of x86 has both, one
+ * straight after the other, so there the rest need no look. */
+static uint64_t find_rewrites(const Scanner *scanner, const RecordGroup *group) {
+    const bool are_adjacent =
+        scanner->thread->architecture == ARCH_X86_64 && has_machine_code(scanner->type_bits);
+    const uint64_t first = group->accesses & -group->accesses;
+    uint64_t rewrites = first && record_value(group_first(group, first)) == scanner->access ? first : 0;
+    for (uint64_t left = group->accesses & (are_adjacent ? group->accesses << 1 : ~first); left;
+         left &= left - 1) {
+        const uint64_t earlier = group->accesses & ((left & -left) - 1);
+        if (record_value(group_first(group, left)) == record_value(group_last(group, earlier)))
             rewrites |= left & -left;
-        access = record_value(record);
     }
     return rewrites;
 }
@@ -197,7 +201,7 @@ static uint64_t pass_instrs(const Scanner *scanner, const RecordGroup *group, ui
 /* Returns the position after the group. */
 static uint64_t take_group(Scanner *scanner, const PassPlace *place, const RecordGroup *group,
                            uint64_t position) {
-    const uint64_t unusual = group->unusual | find_rewrites(group, scanner->access);
+    const uint64_t unusual = group->unusual | (scanner->skips_atomics ? 0 : find_rewrites(scanner, group));
     for (uint64_t ahead = UINT64_MAX; ahead;) {
         const uint64_t known = unusual & ahead & -(unusual & ahead),
                        leaves = pass_instrs(scanner, group, group->instrs & ahead & (known - 1), &position),
@@ -218,10 +222,11 @@ static uint64_t take_group(Scanner *scanner, const PassPlace *place, const Recor
 
 uint64_t scanner_take(Scanner *scanner, const PassPlace *place, const Record *records, size_t count) {
     uint64_t position = place->before.instrs;
-    for (size_t i = 0; i < count; i += GROUP_RECORDS) {
-        const RecordGroup group = record_group(records + i, count - i);
-        position = take_group(scanner, place, &group, position);
-    }
+    scanner->groups.count = 0;
+    for (size_t i = 0; i < count; i += GROUP_RECORDS)
+        ARRAY_PUSH(&scanner->groups, record_group(records + i, count - i));
+    ARRAY_EACH (group, &scanner->groups)
+        position = take_group(scanner, place, group, position);
     return position;
 }
 

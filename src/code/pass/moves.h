@@ -9,6 +9,7 @@
 
 #include "code/names/program.h"
 #include "trace/pass.h"
+#include "trace/record_group.h"
 
 typedef enum {
     MOVE_FALL, /* on to the next address, by a conditional branch, or from before the scan began */
@@ -40,6 +41,7 @@ typedef struct {
 } Move;
 
 typedef ARRAY(Move) Moves;
+typedef ARRAY(RecordGroup) RecordGroups;
 
 enum { SPANS_REMEMBERED = 4096 };
 
@@ -47,8 +49,10 @@ typedef struct {
     Program *program;
     const Thread *thread;
     uint64_t type_bits;
+    bool skips_atomics; /* for a caller that has no use for MOVE_ATOMIC */
     Moves moves;
-    Map differing; /* the fingerprints of binaries that the trace contradicts */
+    RecordGroups groups; /* of the latest records */
+    Map differing;       /* the fingerprints of binaries that the trace contradicts */
 
     CodeSpan span;         /* of the latest instruction; empty to force a note */
     uint64_t pc, next_pc;  /* its address, and the one after it */

@@ -35,6 +35,7 @@ static bool begin_leg(void *context, Error *error) {
     const ThreadId id = leg->wanted.at[0].thread;
     Program *program = program_of(code->programs, id);
     leg->scanner = scanner_new(program, code->trace, id);
+    leg->scanner.skips_atomics = true;
     leg->stacker = stacker_restored(program, &code->trace->threads.at[id], code_of_thread(code, id),
                                     leg->restart, &leg->scratch);
     leg->position = leg->restart->position;
@@ -83,8 +84,6 @@ static bool replay_records(void *context, const PassPlace *place, const Record *
     Leg *leg = context;
     const uint64_t end = scanner_take(&leg->scanner, place, records, count);
     ARRAY_EACH (move, &leg->scanner.moves) {
-        if (move->kind == MOVE_ATOMIC)
-            continue;
         run_until(leg, move->position);
         stacker_move(&leg->stacker, move);
         leg->called = leg->stacker.called;
@@ -96,8 +95,8 @@ static bool replay_records(void *context, const PassPlace *place, const Record *
     if (lock)
         pthread_mutex_lock(lock);
     if (leg->stints.count)
-        leg->replay->sink(leg->context,
-                          &(Replayed){place, records, count, leg->stints.at, leg->stints.count});
+        leg->replay->sink(leg->context, &(Replayed){place, records, count, leg->stints.at, leg->stints.count,
+                                                    &leg->scanner.groups});
     if (lock)
         pthread_mutex_unlock(lock);
     leg->scanner.moves.count = leg->stints.count = 0;
@@ -120,7 +119,8 @@ static void plan_legs(Replay *replay, InstrRange range, void *context, Legs *leg
 
 /* Frees the legs. */
 static bool replay_legs(const Code *code, Legs legs, Task *task, Error *error) {
-    static const Visitor REPLAY = {begin_leg, enter_part, replay_records, end_leg, .wants_encodings = true};
+    static const Visitor REPLAY = {
+        begin_leg, enter_part, replay_records, end_leg, .wants_encodings = true, .in_any_order = true};
     ARRAY(Route) routes = {0};
     ARRAY_EACH (leg, &legs) {
         const InstrRange *last = ARRAY_LAST(&leg->wanted);

@@ -20,6 +20,7 @@ typedef struct {
     size_t record_count;
     const Stint *stints;
     size_t stint_count;
+    const RecordGroups *groups; /* of the records */
 } Replayed;
 
 /* Never called twice at once. Within a chunk the calls are in order. */

@@ -238,7 +238,7 @@ static void keep_shared_words(Survey *survey, const Trace *trace, const uint32_t
 
 bool survey_run(Survey *survey, const Code *code, const uint32_t *processes, const InstrRanges *legs,
                 Task *task, Error *error) {
-    static const Visitor SURVEY = {begin_leg, NULL, take_records, end_leg};
+    static const Visitor SURVEY = {begin_leg, NULL, take_records, end_leg, .in_any_order = true};
     uint32_t bits = 10;
     while (bits < 16 && BIT(bits) < code->trace->total.instrs / INSTRS_PER_REGION)
         bits++;

@@ -492,10 +492,8 @@ void watch_records(void *context, const Replayed *batch) {
     watcher->stint = watcher->crossing = batch->stints;
     watcher->stints_end = batch->stints + batch->stint_count;
     find_crossing(watcher);
-    for (size_t i = 0; i < batch->record_count; i += GROUP_RECORDS) {
-        const RecordGroup group = record_group(batch->records + i, batch->record_count - i);
-        watch_group(watcher, batch, &group);
-    }
+    ARRAY_EACH (group, batch->groups)
+        watch_group(watcher, batch, group);
     way_before(watcher, batch->records + batch->record_count);
     const Progress now = watcher->now;
     catch_up(watcher, now.position);
