@@ -156,7 +156,8 @@ Code *code_load(const Trace *trace, const CodeSource *source, Task *task, Error 
     Code *code = NEW(Code, 1);
     *code = (Code){trace, .programs = programs_new(trace, source->binaries),
                    .threads = NEW(ThreadNames, trace->threads.count)};
-    if (!code_pass_run(trace, code->programs, source->cache_folder, &code->pass, task, error)) {
+    if (!code_pass_run(trace, code->programs, source->cache_folder, source->surveys, &code->pass, task,
+                       error)) {
         code_free(code);
         return NULL;
     }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *cache_folder; /* or NULL */
     SearchFolders binaries;
+    bool surveys; /* shared memory too, which will be wanted next */
 } CodeSource;
 
 /* What a bundle has in place of binaries. Its threads count in the nodes of the whole tree. */

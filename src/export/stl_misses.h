@@ -3,7 +3,7 @@
 #pragma once
 
 #include "export/simulator_files.h"
-#include "sync/traffic/traffic.h"
+#include "trace/processes.h"
 
 typedef struct {
     uint64_t cycle;

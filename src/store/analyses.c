@@ -6,8 +6,9 @@
 
 static void *run_code(const Opened *opened, Task *task, Error *error) {
     return code_load(opened->trace,
-                     &(CodeSource){opened->source.trace.cache_folder, opened->source.trace.binaries}, task,
-                     error);
+                     &(CodeSource){opened->source.trace.cache_folder, opened->source.trace.binaries,
+                                   analyses_with_inputs(opened->wanted) & BIT(ANALYSIS_SYNC)},
+                     task, error);
 }
 
 static void release_code(void *code) {

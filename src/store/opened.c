@@ -44,6 +44,7 @@ void opened_free(Opened *opened) {
 }
 
 bool opened_need(Opened *opened, AnalysisSet wanted, Task *task, Error *error) {
+    opened->wanted |= wanted;
     for (AnalysisId id; (id = analysis_next(opened, wanted)) != ANALYSIS_COUNT;)
         if (!(opened->results[id] = analysis_result(opened, id, task, error)))
             return false;

@@ -55,7 +55,8 @@ typedef struct {
         };
         void *results[ANALYSIS_COUNT];
     };
-    Notes notes; /* as opened_read_notes() last found them */
+    AnalysisSet wanted; /* in the end, so that an analysis can prepare for those after it */
+    Notes notes;        /* as opened_read_notes() last found them */
 
     /* These come from a bundle. */
     uint32_t versions[ANALYSIS_COUNT]; /* of the analyses that made its results */

@@ -63,7 +63,7 @@ static void note_missing(const Finder *finder) {
         sync, !knows_calls,
         "the trace has no system call numbers, so it does not show who started each thread; all count as there from the start");
     add_missing(
-        sync, sync->code && (trace->type_bits & (FILE_TYPE_NO_DATA | FILE_TYPE_FILTERED)),
+        sync, sync->code && !has_all_accesses(trace->type_bits),
         "the trace lacks loads and stores, so only waits that blocked are known, in their recorded order");
     add_missing(sync, finder->lacks_library_names,
                 "some code has no symbols, so its locks and waits are known only by what they do to memory");

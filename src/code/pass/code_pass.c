@@ -22,6 +22,7 @@ typedef struct {
     const Trace *trace;
     Programs *programs;
     const char *cache_folder;
+    bool surveys;
     PassResult *result;
     Task *task;
     ThreadIds *homed;          /* by file: the threads that start in it */
@@ -40,6 +41,7 @@ typedef struct {
     InstrRange range;
     InstrRanges parts;
     Scanner scanner;
+    SurveyLeg *surveyed; /* or NULL */
     bool has_turn;
     uint64_t position;
 } Unit;
@@ -150,6 +152,8 @@ static bool begin_unit(void *context, Error *error) {
     Unit *unit = context;
     unit->scanner = scanner_new(program_of(unit->pass->programs, unit->range.thread), unit->pass->trace,
                                 unit->range.thread);
+    Survey *survey = unit->pass->result->survey;
+    unit->surveyed = survey ? survey_begin_leg(survey, unit->range) : NULL;
     return true;
 }
 
@@ -157,9 +161,22 @@ static void enter_part(void *context, const PassPlace *place) {
     scanner_enter(&((Unit *)context)->scanner, place);
 }
 
+/* Of the records that were just scanned. */
+static void survey_records(const Unit *unit, size_t first_move, uint64_t position) {
+    const Moves *moves = &unit->scanner.moves;
+    for (size_t i = first_move; i < moves->count; i++)
+        if (moves->at[i].primitive)
+            survey_expect(unit->surveyed, moves->at[i].position, moves->at[i].primitive);
+    ARRAY_EACH (group, &unit->scanner.groups)
+        position = survey_take(unit->surveyed, group, position);
+}
+
 static bool scan_records(void *context, const PassPlace *place, const Record *records, size_t count) {
     Unit *unit = context;
+    const size_t first_move = unit->scanner.moves.count;
     unit->position = scanner_take(&unit->scanner, place, records, count);
+    if (unit->surveyed)
+        survey_records(unit, first_move, place->before.instrs);
     const bool is_due = unit->pass->due[unit->range.thread] == unit->range.from;
     return unit->scanner.moves.count < (is_due ? MOVES_PER_BATCH : MOVES_AHEAD_MAX) || record_moves(unit);
 }
@@ -196,6 +213,8 @@ static bool end_unit(void *context, Error *error) {
         add_contradicted(&pass->result->threads[id], &unit->scanner.differing);
     if (whole && unit->range.to == thread_instrs(thread_of(pass, id)))
         finish_thread(pass, id);
+    if (unit->surveyed)
+        survey_end_leg(unit->surveyed, whole ? &pass->result->threads[id] : NULL);
     scanner_free(&unit->scanner);
     pthread_mutex_lock(&pass->lock);
     if (whole)
@@ -247,6 +266,9 @@ static bool read_threads(Pass *pass, const ThreadIds *ids, bool adopts, Error *e
     static const Visitor SCAN = {begin_unit, enter_part, scan_records, end_unit, .wants_encodings = true};
     Units units = {0};
     ARRAY(Route) routes = {0};
+    survey_free(pass->result->survey); /* it rests on operations that may now change */
+    pass->result->survey =
+        pass->surveys && ids->count == pass->trace->threads.count ? survey_new(pass->trace) : NULL;
     ARRAY_EACH (id, ids) {
         ThreadCode *code = &pass->result->threads[*id];
         const Fibers fibers = adopts && code->fibers.adoptions.count ? code->fibers : (Fibers){0};
@@ -264,6 +286,8 @@ static bool read_threads(Pass *pass, const ThreadIds *ids, bool adopts, Error *e
         pass_run(pass->trace, routes.at, routes.count, &SCAN, "Following calls", pass->task, error) &&
         (!pass->broken ||
          FAIL(error, "a trace file holds fewer instructions than its index; open the trace again"));
+    if (pass->result->survey)
+        survey_finish(pass->result->survey);
     ARRAY_EACH (unit, &units)
         ARRAY_FREE(&unit->parts);
     ARRAY_FREE(&units);
@@ -318,12 +342,13 @@ static bool read_with_adoptions(Pass *pass, Error *error) {
     return ok;
 }
 
-bool code_pass_run(const Trace *trace, Programs *programs, const char *cache_folder, PassResult *result,
-                   Task *task, Error *error) {
+bool code_pass_run(const Trace *trace, Programs *programs, const char *cache_folder, bool surveys,
+                   PassResult *result, Task *task, Error *error) {
     const size_t threads = trace->threads.count, files = trace->files.count;
     Pass pass = {trace,
                  programs,
                  cache_folder,
+                 surveys && has_all_accesses(trace->type_bits),
                  result,
                  task,
                  NEW(ThreadIds, files),
@@ -375,4 +400,5 @@ void pass_result_free(PassResult *result, const Trace *trace) {
     ARRAY_FREE(&result->copies);
     free(result->threads);
     free(result->cache_failure);
+    survey_free(result->survey);
 }

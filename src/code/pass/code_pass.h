@@ -6,18 +6,19 @@
  * read again without. So are those that take over stacks from others: see fibers.h. */
 #pragma once
 
-#include "code/pass/thread_code.h"
+#include "code/pass/survey.h"
 
 typedef struct {
     ThreadCode *threads;  /* by ThreadId */
     ARRAY(void *) copies; /* of cache sections, which threads borrow from */
     size_t files_read;    /* and not found in the cache */
     char *cache_failure;  /* or NULL */
+    Survey *survey;       /* NULL unless it was asked for, and all threads were read together */
 } PassResult;
 
 /* `cache_folder` may be NULL. `result` is to be freed either way. */
-bool code_pass_run(const Trace *trace, Programs *programs, const char *cache_folder, PassResult *result,
-                   Task *task, Error *error);
+bool code_pass_run(const Trace *trace, Programs *programs, const char *cache_folder, bool surveys,
+                   PassResult *result, Task *task, Error *error);
 /* Goes by the longest thread alone. */
 bool code_pass_seems_cached(const Trace *trace, const char *cache_folder);
 

@@ -36,8 +36,7 @@ static const CodeSpan *span_of(Scanner *scanner, uint64_t address) {
 
 static bool has_slots(const Scanner *scanner) {
     const Architecture architecture = scanner->thread->architecture;
-    return architecture != ARCH_ARM && architecture != ARCH_AARCH64 &&
-           !(scanner->type_bits & (FILE_TYPE_FILTERED | FILE_TYPE_NO_DATA));
+    return architecture != ARCH_ARM && architecture != ARCH_AARCH64 && has_all_accesses(scanner->type_bits);
 }
 
 /* `target` is 0 if it is not known. */

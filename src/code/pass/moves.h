@@ -86,6 +86,10 @@ static inline bool has_machine_code(uint64_t type_bits) {
     return type_bits & FILE_TYPE_ENCODINGS && !(type_bits & FILE_TYPE_SYNTHETIC_ISA);
 }
 
+static inline bool has_all_accesses(uint64_t type_bits) {
+    return !(type_bits & (FILE_TYPE_NO_DATA | FILE_TYPE_FILTERED));
+}
+
 uint64_t thread_type_bits(const Trace *trace, const Thread *thread);
 
 /* Where an instruction lies: without its tag, or Thumb's low bit. */

@@ -151,7 +151,8 @@ void recorder_take(Recorder *recorder, const Move *moves, size_t count) {
             continue;
         blocks_call(&recorder->builder, stacker_node(stacker));
         if (stacker->primitive && stacker->primitive < PRIMITIVE_PARK && !current_call(recorder))
-            open_operation(recorder, (Operation){move->position, .primitive = stacker->primitive});
+            open_operation(recorder, (Operation){move->position, .to_return = UINT32_MAX,
+                                                 .primitive = stacker->primitive});
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "model/caches/cache.h"
 #include "model/caches/reuse.h"
-#include "sync/traffic/traffic.h"
+#include "trace/processes.h"
 #include "trace/reader.h"
 #include "trace/sidecars.h"
 

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "base/tournament.h"
 #include "model/caches/reference_reader.h"
-#include "sync/traffic/traffic.h"
+#include "trace/processes.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "binary/names.h"
 #include "model/caches/line_ids.h"
-#include "sync/traffic/traffic.h"
+#include "trace/processes.h"
 
 static VariableId id_of(Variables *variables, uint64_t key, struct Variable variable) {
     uint64_t *id = map_at(&variables->ids, key);

@@ -1,7 +1,7 @@
 #include "sync/traffic/exchanges.h"
 
 #include "base/sort.h"
-#include "sync/traffic/survey.h"
+#include "code/pass/survey.h"
 
 /* The bytes of a line that are still as one store left them. */
 typedef struct {

@@ -10,52 +10,27 @@ enum {
     BATCH_INSTRS_PER_WORKER = 1 << 26,
 };
 
-uint32_t *number_processes(const Trace *trace) {
-    uint32_t *processes = NEW(uint32_t, trace->threads.count);
-    Map numbers = {0};
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const Thread *thread = &trace->threads.at[id];
-        uint64_t *number = map_at(&numbers, word_key(thread->workload, thread->history.facts.pid));
-        *number = *number ? *number : numbers.count;
-        processes[id] = (uint32_t)(*number - 1);
-    }
-    map_free(&numbers);
-    return processes;
-}
-
 static uint64_t start_ns(const Trace *trace, InstrRange leg) {
     return position_time_ns(&trace->threads.at[leg.thread], leg.from + 1, &(size_t){0});
 }
 
-/* From restart to restart, for each thread that is not alone in its process; in order of time. */
-static InstrRanges plan_legs(const Code *code, const uint32_t *processes) {
+/* The legs of the survey, in order of time. */
+static InstrRanges plan_legs(const Code *code, const Survey *survey) {
     const Trace *trace = code->trace;
-    uint32_t *sizes = NEW(uint32_t, trace->threads.count);
+    InstrRanges legs = survey_legs(survey, code->pass.threads);
     ARRAY(struct {
         uint64_t time_ns;
         InstrRange range;
     }) timed = {0};
-    for (ThreadId id = 0; id < trace->threads.count; id++)
-        sizes[processes[id]]++;
-    for (ThreadId id = 0; id < trace->threads.count; id++) {
-        const ThreadCode *own = code_of_thread(code, id);
-        uint64_t time_ns = 0;
-        for (size_t i = 0; sizes[processes[id]] > 1 && i < own->restarts.count; i++) {
-            const InstrRange leg = {id, own->restarts.at[i].position,
-                                    i + 1 < own->restarts.count ? own->restarts.at[i + 1].position
-                                                                : thread_instrs(&trace->threads.at[id])};
-            if (leg.from == leg.to)
-                continue;
-            time_ns = MAX(time_ns, start_ns(trace, leg));
-            ARRAY_PUSH(&timed, (__typeof__(*timed.at)){time_ns, leg});
-        }
+    ARRAY_EACH (leg, &legs) {
+        const uint64_t earlier_ns = leg->from ? ARRAY_LAST(&timed)->time_ns : 0;
+        ARRAY_PUSH(&timed, (__typeof__(*timed.at)){MAX(earlier_ns, start_ns(trace, *leg)), *leg});
     }
     ARRAY_SORT_BY_KEY(&timed);
-    InstrRanges legs = {0};
+    legs.count = 0;
     ARRAY_EACH (leg, &timed)
         ARRAY_PUSH(&legs, leg->range);
     ARRAY_FREE(&timed);
-    free(sizes);
     return legs;
 }
 
@@ -161,26 +136,24 @@ static bool watch(Traffic *traffic, const Watching *all, const InstrRanges *legs
 
 bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, Task *task, Error *error) {
     *traffic = (Traffic){NEW(ThreadTraffic, trace->threads.count), trace->threads.count};
-    if (!code || trace->type_bits & (FILE_TYPE_NO_DATA | FILE_TYPE_FILTERED))
+    if (!code || !has_all_accesses(trace->type_bits))
         return true;
-    uint32_t *processes = number_processes(trace);
-    InstrRanges legs = plan_legs(code, processes);
-    Survey *survey = NEW(Survey, 1);
-    bool ok = survey_run(survey, code, processes, &legs, task, error);
+    Survey *own = code->pass.survey ? NULL : survey_new(trace);
+    const Survey *survey = own ? own : code->pass.survey;
+    bool ok = !own || survey_read(own, code->pass.threads, task, error);
     if (ok && survey->has_sharing) {
+        InstrRanges legs = plan_legs(code, survey);
         uint8_t *roles = node_roles(code);
         for (ThreadId id = 0; id < trace->threads.count; id++)
             traffic->threads[id].calls = NEW(CallWay, code_of_thread(code, id)->operations.count);
         ok = watch(traffic,
-                   &(Watching){code, survey, processes, roles, traffic->threads,
+                   &(Watching){code, survey, survey->processes, roles, traffic->threads,
                                1 + trace->total.instrs / MOST_ACCESSES_PER_WORD},
                    &legs, task, error);
         free(roles);
+        ARRAY_FREE(&legs);
     }
-    survey_free(survey);
-    free(survey);
-    ARRAY_FREE(&legs);
-    free(processes);
+    survey_free(own);
     return ok;
 }
 

@@ -1,12 +1,12 @@
-/* What threads do to each other through memory. It takes two passes over the records.
+/* What threads do to each other through memory.
  *
- * survey.c finds the cache lines that one thread writes and another touches, and the words that may be there
- * to synchronise: those of atomic instructions, and those touched just before a pause, a sleep, a wait or a
- * signal. watcher.c then lists each access to those words. It sums up the other shared accesses, and from
+ * The survey (code/pass/survey.h) finds the shared lines, and the words that may be there to synchronise. In
+ * a further pass, watcher.c lists each access to those words. It sums up the other shared accesses, and from
  * that exchanges.c finds who read what another thread wrote. */
 #pragma once
 
 #include "code/code.h"
+#include "trace/processes.h"
 
 typedef struct {
     ThreadId thread;
@@ -82,13 +82,6 @@ typedef struct {
     size_t thread_count;
     Map busy_words; /* by word_key(): some of their accesses were too many to list */
 } Traffic;
-
-static inline uint64_t word_key(uint32_t process, uint64_t address) {
-    return address ^ (uint64_t)process << 48;
-}
-
-/* By thread: a number for each workload and pid. The caller frees them. */
-uint32_t *number_processes(const Trace *trace);
 
 /* Empty if `code` is NULL, or the trace has no loads and stores. Free it either way. */
 bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, Task *task, Error *error);

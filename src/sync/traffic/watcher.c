@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 #include "binary/decoder.h"
-#include "sync/traffic/landmarks.h"
+#include "code/pass/landmarks.h"
 
 enum {
     RUN_BITS = 10,
@@ -478,7 +478,8 @@ static Watcher *watcher_new(WatchedLeg *leg) {
     watcher->leg = leg;
     watcher->thread = &leg->all->code->trace->threads.at[leg->range.thread];
     watcher->process = leg->all->processes[leg->range.thread];
-    watcher->marks = landmarks_of(leg->all->code, leg->range);
+    watcher->marks =
+        landmarks_of(watcher->thread, code_of_thread(leg->all->code, leg->range.thread), leg->range);
     watcher->next_mark = watcher->marks.at;
     watcher->now.position = watcher->clocked_until = watcher->section = leg->range.from;
     watcher->idle_until = leg->range.from - NEAR_INSTRS - 1;

@@ -1,9 +1,9 @@
-/* The second pass for traffic.h, over one leg of a thread. */
+/* The pass for traffic.h, over one leg of a thread. */
 #pragma once
 
 #include "code/pass/replay.h"
+#include "code/pass/survey.h"
 #include "sync/traffic/exchanges.h"
-#include "sync/traffic/survey.h"
 
 /* What a stack's accesses count for. */
 typedef enum {

@@ -67,7 +67,8 @@ const Causes *causes_need(App *app) {
     if (!app->opened->timing && !app->analysing.kind && !app->loading.kind &&
         app->code_failure.kind == ERROR_NONE) {
         AnalysisJob *job = NEW(AnalysisJob, 1);
-        *job = (AnalysisJob){*app->opened, analysis_next(app->opened, BIT(ANALYSIS_TIMING))};
+        app->opened->wanted = BIT(ANALYSIS_TIMING);
+        *job = (AnalysisJob){*app->opened, analysis_next(app->opened, app->opened->wanted)};
         job_start(app, &app->analysing, &ANALYSE, job);
     }
     return opened_causes(app->opened);

@@ -2,7 +2,7 @@
  * synchronising function. */
 #pragma once
 
-#include "code/code.h"
+#include "code/pass/thread_code.h"
 
 typedef enum {
     LANDMARK_RETURN, /* from an operation */
@@ -22,4 +22,4 @@ typedef ARRAY(Landmark) Landmarks;
 
 /* In order, and with a last one that is never reached. An operation that began earlier has its call at the
  * start. */
-Landmarks landmarks_of(const Code *code, InstrRange range);
+Landmarks landmarks_of(const Thread *thread, const ThreadCode *own, InstrRange range);

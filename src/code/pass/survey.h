@@ -1,8 +1,15 @@
-/* The first pass for traffic.h: which lines are shared, and which words and instructions may synchronise. */
+/* Which cache lines one thread writes and another touches, and which words and instructions may synchronise.
+ * The words are those of atomic instructions, and those touched just before a pause, a sleep, a wait or a
+ * signal.
+ *
+ * The code pass can take it along, which saves reading the trace for it. Either way gives the same result. */
 #pragma once
 
-#include "sync/traffic/traffic.h"
+#include "code/pass/thread_code.h"
+#include "trace/processes.h"
 #include "trace/record_group.h"
+
+#include <pthread.h>
 
 /* A cell says who touched a line: one thread plus 1, or LINE_MANY. Lines may fall on one cell, and a private
  * one then only seems to be shared, which costs time and changes no answer. */
@@ -54,6 +61,9 @@ typedef enum {
 } WordEvidence;
 
 typedef struct {
+    const Trace *trace;
+    uint32_t *processes, *process_sizes; /* by thread, and by process */
+    pthread_mutex_t lock;
     LineTable lines;
     Map words; /* by word_key(): WordEvidence; only those on shared lines */
     Map sites; /* by word_key() of an instruction: its Concurrency */
@@ -61,7 +71,24 @@ typedef struct {
     bool has_sharing;
 } Survey;
 
-/* `legs` are the parts of the threads to read. Free it either way. */
-bool survey_run(Survey *survey, const Code *code, const uint32_t *processes, const InstrRanges *legs,
-                Task *task, Error *error);
+Survey *survey_new(const Trace *trace);
 void survey_free(Survey *survey);
+
+/* From restart to restart, for each thread that is not alone in its process. `threads` is by ThreadId. */
+InstrRanges survey_legs(const Survey *survey, const ThreadCode *threads);
+/* All of it, in a pass of its own. */
+bool survey_read(Survey *survey, const ThreadCode *threads, Task *task, Error *error);
+
+/* The same in steps, for the code pass. Legs may be surveyed at once, and in any order. */
+typedef struct SurveyLeg SurveyLeg;
+
+/* NULL if the thread is alone. */
+SurveyLeg *survey_begin_leg(Survey *survey, InstrRange range);
+/* An operation may start at the position. They come in order, each before its records. */
+void survey_expect(SurveyLeg *leg, uint64_t position, Primitive primitive);
+/* Up to a group of the leg's next records; `position` is the one before them. Returns the one after. */
+uint64_t survey_take(SurveyLeg *leg, const RecordGroup *group, uint64_t position);
+/* `own` has the operations that start in the leg, or is NULL if the pass has failed. Frees the leg. */
+void survey_end_leg(SurveyLeg *leg, const ThreadCode *own);
+/* After the last leg. */
+void survey_finish(Survey *survey);

@@ -1,4 +1,4 @@
-#include "sync/traffic/landmarks.h"
+#include "code/pass/landmarks.h"
 
 #include "base/sort.h"
 
@@ -6,9 +6,8 @@ static uint64_t end_of(const Operation *operation) {
     return operation->position + operation->to_return;
 }
 
-static void add_events(const Code *code, InstrRange range, size_t next_operation, Landmarks *marks) {
-    const Thread *thread = &code->trace->threads.at[range.thread];
-    const ThreadCode *own = code_of_thread(code, range.thread);
+static void add_events(const Thread *thread, const ThreadCode *own, InstrRange range, size_t next_operation,
+                       Landmarks *marks) {
     for (size_t i = thread_first_event_from(thread, range.from + 1);
          i < thread->history.events.count && thread->history.events.at[i].instrs <= range.to; i++) {
         const Event *event = &thread->history.events.at[i];
@@ -26,8 +25,7 @@ static void add_events(const Code *code, InstrRange range, size_t next_operation
     }
 }
 
-Landmarks landmarks_of(const Code *code, InstrRange range) {
-    const ThreadCode *own = code_of_thread(code, range.thread);
+Landmarks landmarks_of(const Thread *thread, const ThreadCode *own, InstrRange range) {
     Landmarks marks = {0};
     size_t first;
     BISECT(first, i, 0, own->operations.count, own->operations.at[i].position < range.from);
@@ -37,7 +35,7 @@ Landmarks landmarks_of(const Code *code, InstrRange range) {
                    (Landmark){MAX(own->operations.at[i].position, range.from), (uint32_t)i, LANDMARK_CALL});
         ARRAY_PUSH(&marks, (Landmark){end_of(&own->operations.at[i]), (uint32_t)i, LANDMARK_RETURN});
     }
-    add_events(code, range, first, &marks);
+    add_events(thread, own, range, first, &marks);
     ARRAY_SORT_BY_KEY(&marks);
     ARRAY_PUSH(&marks, (Landmark){UINT64_MAX});
     return marks;
