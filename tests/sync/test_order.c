@@ -72,6 +72,21 @@ static void unseen_chain(FakeProgram *program, Random *random) {
     }
 }
 
+static void assert_maps_equal(const Map *one, const Map *other) {
+    assert_int_equal(one->count, other->count);
+    MAP_EACH (slot, one)
+        assert_int_equal(map_get(other, slot->key), slot->value);
+}
+
+static void check_survey_in_its_own_pass(const Code *code) {
+    Survey *own = survey_new(code->trace);
+    assert_true(survey_read(own, code->pass.threads, &(Task){0}, &(Error){0}));
+    assert_true(own->has_sharing && code->pass.survey->has_sharing);
+    assert_maps_equal(&own->words, &code->pass.survey->words);
+    assert_maps_equal(&own->sites, &code->pass.survey->sites);
+    survey_free(own);
+}
+
 /* The truth is always within the range. `is_plain` says that the range is mostly narrow too. */
 static void check_programs(Author *author, bool is_plain, size_t pools) {
     static const double SLACK = 0.05;
@@ -81,7 +96,9 @@ static void check_programs(Author *author, bool is_plain, size_t pools) {
         FakeProgram program = {.thread_count = (uint32_t)random_between(&random, 2, MOST_PROGRAM_THREADS)};
         author(&program, &random);
         Trace *trace = record_program(&program, seed);
-        Code *code = code_load(trace, &(CodeSource){0}, &(Task){0}, &(Error){0});
+        Code *code = code_load(trace, &(CodeSource){.surveys = seed % 2}, &(Task){0}, &(Error){0});
+        if (seed % 2)
+            check_survey_in_its_own_pass(code);
         Sync *sync = sync_new(trace, code, &(Task){0}, &(Error){0});
         Path *path = path_new(sync, NULL, &(Task){0}, &(Error){0});
         const double truth = (double)ideal_length(&program);
