@@ -32,6 +32,7 @@ static inline void copy_item(uint64_t *to, const uint64_t *from, size_t item_wor
     case 2: memcpy(to, from, 2 * sizeof *to); break;
     case 3: memcpy(to, from, 3 * sizeof *to); break;
     case 4: memcpy(to, from, 4 * sizeof *to); break;
+    case 5: memcpy(to, from, 5 * sizeof *to); break;
     default: memcpy(to, from, item_words * sizeof *to);
     }
 }

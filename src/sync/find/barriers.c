@@ -11,6 +11,8 @@ typedef struct {
 static void gate_semaphore(Finder *finder, LockId lock, Series *series) {
     series->givings.all.count = series->passings.count = 0;
     series->lock = lock;
+    ARRAY_RESERVE(&series->givings.all, finder->ops.at[lock].count);
+    ARRAY_RESERVE(&series->passings, finder->ops.at[lock].count);
     ARRAY_EACH (op, &finder->ops.at[lock]) {
         if (op->leaves)
             ARRAY_PUSH(&series->passings,
@@ -18,6 +20,7 @@ static void gate_semaphore(Finder *finder, LockId lock, Series *series) {
         else
             givings_add(&series->givings, (Point){op->thread, op->position});
     }
+    ARRAY_FREE(&finder->ops.at[lock]);
     givings_time(&series->givings, finder);
     gate_series(finder, series);
 }
@@ -55,6 +58,7 @@ static void gate_barrier(Finder *finder, LockId lock, uint32_t *rounds) {
         }
     }
     ARRAY_FREE(&arrivals);
+    ARRAY_FREE(&finder->ops.at[lock]);
 }
 
 /* A process ends only when all its threads have. */

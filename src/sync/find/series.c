@@ -6,24 +6,32 @@
 
 void givings_time(Givings *givings, const Finder *finder) {
     size_t span = 0;
-    givings->starts_us.count = givings->ends_us.count = givings->times_ns.count = 0;
+    givings->starts_us.count = givings->ends_us.count = 0;
+    ARRAY_RESERVE(&givings->starts_us, givings->all.count);
+    ARRAY_RESERVE(&givings->ends_us, givings->all.count);
     ARRAY_EACH (giving, &givings->all) {
-        const Thread *thread = &finder->trace->threads.at[giving->at.thread];
-        ARRAY_PUSH(&givings->times_ns, position_time_ns(thread, giving->at.position, &span));
-        giving->bounds = span_bounds(thread, span);
+        giving->bounds = point_bounds(finder, giving->at, &span);
         ARRAY_PUSH(&givings->starts_us, (uint64_t)giving->bounds.start_us);
         ARRAY_PUSH(&givings->ends_us, (uint64_t)giving->bounds.end_us);
     }
     ARRAY_SORT_BY_KEY(&givings->starts_us);
     ARRAY_SORT_BY_KEY(&givings->ends_us);
-    ARRAY_SORT_BY_KEY(&givings->times_ns);
+}
+
+static SortedTimes likely_times_ns(const Givings *givings, const Finder *finder) {
+    SortedTimes times = {0};
+    size_t span = 0;
+    ARRAY_EACH (giving, &givings->all)
+        ARRAY_PUSH(&times, position_time_ns(&finder->trace->threads.at[giving->at.thread],
+                                            giving->at.position, &span));
+    ARRAY_SORT_BY_KEY(&times);
+    return times;
 }
 
 void givings_free(Givings *givings) {
     ARRAY_FREE(&givings->all);
     ARRAY_FREE(&givings->starts_us);
     ARRAY_FREE(&givings->ends_us);
-    ARRAY_FREE(&givings->times_ns);
 }
 
 /* One thread's. */
@@ -85,8 +93,8 @@ bool givings_between(const Givings *givings, const Finder *finder, InstrRange ra
 /* Of one passing. The counts are of all givings for those that take, and otherwise of other threads'. */
 typedef struct {
     uint64_t time_ns;
-    const Passing *passing;
-    Bounds bounds; /* from its last failure, or 0, to its passing */
+    Bounds bounds;    /* from its last failure, or 0, to its passing */
+    uint32_t passing; /* its place */
     int32_t least, most;
     int32_t uncounted; /* its own that the counts leave out, less those that come after it starts to wait */
 } Need;
@@ -103,6 +111,7 @@ typedef struct {
     const Series *series;
     uint32_t counter;
     bool has_waited;
+    SortedTimes given_ns; /* empty until they are needed */
 } Gater;
 
 /* With only its own thread's part of the counts. The rest is quicker to find once the needs are in order. */
@@ -114,8 +123,8 @@ static Need need_of(const Gater *gater, const Passing *passing, OwnGivings own, 
     const Bounds bounds = {failed_us, span_bounds(thread, *span).end_us};
     const Given mine = given_by_one(own, bounds);
     return (Need){time_ns,
-                  passing,
                   bounds,
+                  (uint32_t)(passing - gater->series->passings.at),
                   passing->failed ? (int32_t)(counted + 1 - mine.least) : 0,
                   (int32_t)(counted - mine.most),
                   (int32_t)(own_by(own, passing->waits_at) - counted)};
@@ -131,26 +140,31 @@ static void complete_needs(const Givings *givings, Needs needs) {
 }
 
 static void await(const Gater *gater, const Need *need, int64_t count, bool is_doubt) {
+    const Passing *passing = &gater->series->passings.at[need->passing];
     Gate gate = {.object = gater->counter,
                  (uint32_t)MAX(count + need->uncounted, 0),
-                 need->passing->lock,
+                 passing->lock,
                  (uint16_t)gater->series->cause};
     if (count <= 0 || !gate.count)
         return;
     if (is_doubt)
         gate = (Gate){0,       gate.object, gate.count,
                       NO_LOCK, CAUSE_DOUBT, add_doubt(gater->finder, gater->series->doubt)};
-    add_gate(gater->finder, (Point){need->passing->at.thread, need->passing->waits_at}, GATE_AWAIT, gate);
+    add_gate(gater->finder, (Point){passing->at.thread, passing->waits_at}, GATE_AWAIT, gate);
 }
 
 /* As the recording most likely had it. */
-static int64_t recorded_need(const Gater *gater, const Need *need, size_t *near) {
-    const int64_t given = count_below(&gater->series->givings.times_ns, need->time_ns + 1, near);
-    return CLAMP(given - (need->passing->takes ? 0 : need->uncounted), need->least, need->most);
+static int64_t recorded_need(Gater *gater, const Need *need, size_t *near) {
+    if (!gater->given_ns.count)
+        gater->given_ns = likely_times_ns(&gater->series->givings, gater->finder);
+    const int64_t given = count_below(&gater->given_ns, need->time_ns + 1, near);
+    return CLAMP(given - (gater->series->passings.at[need->passing].takes ? 0 : need->uncounted), need->least,
+                 need->most);
 }
 
 /* A line that starts below nothing is a queue's room. If nobody ever waited for it, it may be any size. */
-static void gate_needs(const Gater *gater, Needs needs) {
+static void gate_needs(Gater *gater, Needs needs) {
+    enum { AHEAD = 8 };
     static const double SNAP = 0.15;
     const int64_t base = gater->series->first_sets_up && needs.givings > 1;
     const double ratio = (double)(needs.givings - base) / (double)needs.count, whole = MAX(round(ratio), 1);
@@ -176,6 +190,8 @@ static void gate_needs(const Gater *gater, Needs needs) {
     for (const Need *need = needs.at; need < needs.at + needs.count; need++) {
         const int64_t count =
             MAX(base + (int64_t)ceil(slope * (double)(need - needs.at + 1)) + offset, need->least);
+        __builtin_prefetch(
+            &gater->series->passings.at[need[MIN(AHEAD, needs.at + needs.count - 1 - need)].passing]);
         await(gater, need, count, is_unsure);
         const int64_t recorded = is_irregular ? recorded_need(gater, need, &near) : 0;
         if (recorded > count)
@@ -222,4 +238,5 @@ void gate_series(Finder *finder, const Series *series) {
     if (any_takes)
         gate_needs(&gater, taken);
     free(taken.at);
+    ARRAY_FREE(&gater.given_ns);
 }

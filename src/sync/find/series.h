@@ -19,7 +19,7 @@ typedef ARRAY(uint64_t) SortedTimes;
 /* Empty when zeroed. */
 typedef struct {
     ARRAY(Giving) all; /* thread by thread, each in order */
-    SortedTimes starts_us, ends_us, times_ns;
+    SortedTimes starts_us, ends_us;
 } Givings;
 
 /* They come in the order of `all`. */
