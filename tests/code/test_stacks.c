@@ -168,6 +168,50 @@ static void endless_recursion_keeps_counts_and_says_that_stacks_are_cut(void **s
     end(&small);
 }
 
+typedef struct {
+    uint64_t sum, calls; /* the first of each instruction's node */
+    size_t records;
+} Digest;
+
+static void digest_stints(void *context, const Replayed *batch) {
+    Digest *digest = context;
+    digest->records += batch->record_count;
+    for (const Stint *stint = batch->stints; stint < batch->stints + batch->stint_count; stint++) {
+        digest->sum += (stint->to - stint->from) * stint->node;
+        digest->calls += stint->called;
+    }
+}
+
+static void stints_near_a_system_call_are_kept_and_equal_those_that_are_read(void **state) {
+    (void)state;
+    enum { TURNS = 60000, TURN_INSTRS = 4, CALL_AT = TURN_INSTRS * TURNS / 2, GETPID = 39 };
+    Small small;
+    begin(&small);
+    for (uint64_t turn = 0; turn < TURNS; turn++) {
+        if (turn * TURN_INSTRS == CALL_AT)
+            fake_call(small.file, GETPID, false);
+        step(&small, RECORD_CALL, 0x500, 0x900000);
+        step(&small, RECORD_INSTR, 0x1000, 0);
+        step(&small, RECORD_RETURN, 0x1001, 0x900000);
+        step(&small, RECORD_BRANCH_TAKEN, 0x501, 0);
+    }
+    load(&small);
+    Random random = {1};
+    size_t unread = 0;
+    for (size_t round = 0; round < 100; round++) {
+        const uint64_t from = CALL_AT - random_magnitude(&random, 5000);
+        const InstrRange range = {0, from, from + random_magnitude(&random, 5000)};
+        Digest kept = {0}, read = {0};
+        assert_true(code_replay_stints(small.code, &range, 1, digest_stints, &kept, &(Task){0}, &(Error){0}));
+        assert_true(code_replay(small.code, &range, 1, digest_stints, &read, &(Task){0}, &(Error){0}));
+        assert_int_equal(kept.sum, read.sum);
+        assert_int_equal(kept.calls, read.calls);
+        unread += read.records && !kept.records;
+    }
+    assert_in_range(unread, 20, 99);
+    end(&small);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slots_follow_tail_calls_long_jumps_signals_and_fibers),
@@ -175,6 +219,7 @@ int main(void) {
         cmocka_unit_test(call_targets_tell_functions_apart_without_a_binary),
         cmocka_unit_test(a_trace_that_begins_in_the_middle_learns_its_callers_and_a_window_forgets_them),
         cmocka_unit_test(endless_recursion_keeps_counts_and_says_that_stacks_are_cut),
+        cmocka_unit_test(stints_near_a_system_call_are_kept_and_equal_those_that_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
