@@ -19,6 +19,8 @@ typedef struct {
 uint64_t *map_at(Map *map, uint64_t key);
 /* 0 if the key is absent. */
 uint64_t map_get(const Map *map, uint64_t key);
+/* For a key that will soon be looked up, in a map too large for the processor's cache. */
+void map_prefetch(const Map *map, uint64_t key);
 void map_free(Map *map);
 
 #define MAP_EACH(slot, map)                                                                                  \

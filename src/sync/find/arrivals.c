@@ -34,7 +34,7 @@ static bool gather_arrivals(const Release *release, WordUse counter, Givings *ar
     bool waits = false;
     gather_word(
         finder,
-        (uint32_t)map_get(release->word_numbers, key_in(finder, counter.thread, counter.at->address)) - 1,
+        (uint32_t)map_get(&finder->word_numbers, key_in(finder, counter.thread, counter.at->address)) - 1,
         &uses);
     ARRAY_EACH (use, &uses) {
         if (counter.at->kind == WORD_STORE ? use->at->site == counter.at->site : use->at->kind >= WORD_SWAP) {

@@ -6,7 +6,6 @@
 
 typedef struct {
     Finder *finder;
-    const Map *word_numbers;           /* by word_key(), plus 1 */
     const WordUses *stores, *passings; /* of one word that is waited on */
 } Release;
 

@@ -56,13 +56,15 @@ typedef struct {
     Sync *sync;
     const Trace *trace;
     const Traffic *traffic;
-    uint32_t *processes;  /* by thread: a number for each workload and pid */
-    ThreadEvents *events; /* by thread */
-    Map lock_ids;         /* by word_key(), plus 1 */
-    ARRAY(SyncOps) ops;   /* by lock */
-    Postings words;       /* the traffic's accesses, by word */
-    Map lock_words;       /* by word_key(): those of hand-made locks; 2 if anybody had to wait, and else 1 */
-    Map wait_sites;       /* by word_key(): loads that have been seen to wait */
+    uint32_t *processes;       /* by thread: a number for each workload and pid */
+    ThreadEvents *events;      /* by thread */
+    Map lock_ids;              /* by word_key(), plus 1 */
+    ARRAY(SyncOps) ops;        /* by lock */
+    Postings words;            /* the traffic's accesses, by word */
+    Map word_numbers;          /* by word_key(): its subject among those, plus 1 */
+    ARRAY(uint8_t) word_kinds; /* by that: a bit for each WordAccessKind that it has */
+    Map lock_words; /* by word_key(): those of hand-made locks; 2 if anybody had to wait, and else 1 */
+    Map wait_sites; /* by word_key(): loads that have been seen to wait */
     Map doubt_ids;
     bool lacks_library_names, has_inferred_gates;
     uint64_t unlinked_waits, woken_waits;

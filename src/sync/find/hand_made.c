@@ -313,6 +313,8 @@ void find_hand_made_locks(Finder *finder) {
     const size_t words = finder->words.subjects.count;
     bool *may_be_lock = NEW(bool, words);
     for (uint32_t word = 0; word < words; word++) {
+        if (!(finder->word_kinds.at[word] & (BIT(WORD_SWAP) | BIT(WORD_LOAD))))
+            continue;
         gather_word(finder, word, &reader.uses);
         ARRAY_EACH (use, &reader.uses)
             may_be_lock[word] |= use->at->kind == WORD_SWAP || shows_ticket(&reader, use);

@@ -19,8 +19,7 @@ typedef struct {
     Finding **found; /* by thread and access */
     Map spin_votes;  /* by word_key() of a load with no pause: above 0, its runs mostly saw a change */
     Map first_votes; /* the same for the loads that those runs begin with */
-    Map word_numbers;
-    Map conditions; /* by thread and position of a condition's use: its lock, plus 1 */
+    Map conditions;  /* by thread and position of a condition's use: its lock, plus 1 */
 
     /* Of the word at hand. */
     WordUses uses, stores, passings;
@@ -35,8 +34,10 @@ static uint64_t site_key(const Waits *waits, const WordUse *use) {
     return key_in(waits->finder, use->thread, use->at->site);
 }
 
-/* False for a lock's word, or one that only one thread uses or none writes. */
+/* False for a lock's word, or one that only one thread uses, or none writes or loads. */
 static bool open_word(Waits *waits, uint32_t word) {
+    if (!(waits->finder->word_kinds.at[word] & BIT(WORD_LOAD)))
+        return false;
     gather_word(waits->finder, word, &waits->uses);
     const WordUse *first = waits->uses.at;
     const uint64_t key = key_in(waits->finder, first->thread, first->at->address);
@@ -44,7 +45,6 @@ static bool open_word(Waits *waits, uint32_t word) {
     ARRAY_EACH (use, &waits->uses)
         if (use->at->kind != WORD_LOAD)
             ARRAY_PUSH(&waits->stores, *use);
-    *map_at(&waits->word_numbers, key) = word + 1;
     return waits->stores.count && first->thread != ARRAY_LAST(&waits->uses)->thread &&
            !map_get(&waits->finder->lock_words, key);
 }
@@ -252,8 +252,7 @@ static LockId lock_of_passings(Waits *waits, const WordUses *passings, bool *is_
     }
     if (!waited)
         return NO_LOCK;
-    const bool is_barrier =
-        find_arrivals(&(Release){finder, &waits->word_numbers, &waits->stores, passings}, NULL);
+    const bool is_barrier = find_arrivals(&(Release){finder, &waits->stores, passings}, NULL);
     const bool is_guarded = call && hold_at(finder, (Point){waited->thread, waited->at->position}, NULL);
     const LockId lock = lock_at(finder, waited->thread, is_guarded ? call->value : waited->at->address,
                                 is_barrier   ? LOCK_BARRIER
@@ -329,7 +328,7 @@ static void gate_passings(Waits *waits, const WordUses *passings, const Map *thr
                     ARRAY_LAST(&stores)->at->node, DOUBT_WAIT};
         series->first_sets_up = first_sets_up(waits, &stores);
         gate_series(waits->finder, series);
-        find_arrivals(&(Release){waits->finder, &waits->word_numbers, &stores, passings}, &series->lock);
+        find_arrivals(&(Release){waits->finder, &stores, passings}, &series->lock);
     }
     ARRAY_FREE(&stores);
 }
@@ -455,7 +454,6 @@ void find_waits(Finder *finder, ThreadTraffic *unexplained) {
     free((void *)waits.found);
     map_free(&waits.spin_votes);
     map_free(&waits.first_votes);
-    map_free(&waits.word_numbers);
     map_free(&waits.conditions);
     ARRAY_FREE(&waits.uses);
     ARRAY_FREE(&waits.stores);

@@ -3,6 +3,10 @@
 #include "base/sort.h"
 #include "code/pass/survey.h"
 
+#include <string.h>
+
+enum { USES_PER_BATCH = 32 };
+
 /* The bytes of a line that are still as one store left them. */
 typedef struct {
     uint64_t bytes;
@@ -10,8 +14,19 @@ typedef struct {
     uint64_t readers; /* those of the first 64 threads that have read it */
     ThreadId thread;
     NodeId node;
-    uint32_t next; /* of the line's, or of the unused; plus 1 */
 } Version;
+
+/* A line's versions lie side by side, the oldest first, in room for a power of two of them. */
+typedef struct {
+    uint64_t first : 48; /* its place among all */
+    uint64_t count : 8, room : 8;
+} Line;
+
+typedef struct {
+    const Stretch *stretch;
+    const LineUse *use;
+    uint64_t key;
+} DueUse;
 
 typedef struct {
     Summary summary;
@@ -29,9 +44,10 @@ struct Exchanger {
     Traffic *traffic;
     const uint32_t *processes;
     ARRAY(Pending) pending;
-    Map lines; /* by word_key(): its first version, plus 1 */
+    Map lines; /* by word_key(): the bits of a Line */
     ARRAY(Version) versions;
-    uint32_t unused;
+    DueUse batch[USES_PER_BATCH];
+    size_t batch_count;
     Map pairs; /* a place among the latest, plus 1 */
     ARRAY(Latest) latest;
 };
@@ -87,42 +103,67 @@ static void add_exchange(Exchanger *exchanger, const Stretch *stretch, const Lin
                    bytes & use->stored};
 }
 
-static uint32_t new_version(Exchanger *exchanger, Version version) {
-    const uint32_t reused = exchanger->unused;
-    if (!reused) {
-        ARRAY_PUSH(&exchanger->versions, version);
-        return (uint32_t)exchanger->versions.count;
-    }
-    exchanger->unused = exchanger->versions.at[reused - 1].next;
-    exchanger->versions.at[reused - 1] = version;
-    return reused;
+static Line line_of(uint64_t bits) {
+    Line line;
+    memcpy(&line, &bits, sizeof line);
+    return line;
 }
 
-static void play_use(Exchanger *exchanger, const Stretch *stretch, const LineUse *use) {
-    const uint64_t reader = stretch->thread < 64 ? BIT(stretch->thread) : 0;
-    uint64_t *known = map_at(&exchanger->lines, word_key(exchanger->processes[stretch->thread], use->line));
-    uint32_t first = (uint32_t)*known;
-    for (uint32_t *link = &first; *link;) {
-        const uint32_t number = *link;
-        Version *version = &exchanger->versions.at[number - 1];
-        if (version->bytes & use->loaded && version->thread != stretch->thread &&
-            !(version->readers & reader)) {
+/* The room that a line leaves behind is less than what it has, and is not used again. */
+static void add_version(Exchanger *exchanger, Line *line, Version version) {
+    if (line->count == line->room) {
+        const size_t first = exchanger->versions.count, room = MAX(2 * (size_t)line->room, 1);
+        ARRAY_RESERVE(&exchanger->versions, first + room);
+        exchanger->versions.count += room;
+        memcpy(exchanger->versions.at + first, exchanger->versions.at + line->first,
+               line->count * sizeof version);
+        *line = (Line){first & (BIT(48) - 1), line->count, room & UINT8_MAX};
+    }
+    exchanger->versions.at[line->first + line->count++] = version;
+}
+
+static void play_use(Exchanger *exchanger, DueUse due) {
+    const ThreadId thread = due.stretch->thread;
+    const uint64_t reader = thread < 64 ? BIT(thread) : 0;
+    uint64_t *bits = map_at(&exchanger->lines, due.key);
+    Line line = line_of(*bits);
+    const size_t first = line.first, end = first + line.count;
+    for (size_t i = end; i-- > first;) {
+        Version *version = &exchanger->versions.at[i];
+        if (version->bytes & due.use->loaded && version->thread != thread && !(version->readers & reader)) {
             version->readers |= reader;
-            add_exchange(exchanger, stretch, use, version);
-        }
-        version->bytes &= ~use->stored;
-        if (version->bytes) {
-            link = &version->next;
-        } else {
-            *link = version->next;
-            version->next = exchanger->unused;
-            exchanger->unused = number;
+            add_exchange(exchanger, due.stretch, due.use, version);
         }
     }
-    if (use->stored && use->store_node != ROOT_NODE)
-        first = new_version(
-            exchanger, (Version){use->stored, use->store_at, 0, stretch->thread, use->store_node, first});
-    *known = first;
+    line.count = 0;
+    for (size_t i = first; i < end; i++)
+        if (exchanger->versions.at[i].bytes &= ~due.use->stored)
+            exchanger->versions.at[first + line.count++] = exchanger->versions.at[i];
+    if (due.use->stored && due.use->store_node != ROOT_NODE)
+        add_version(exchanger, &line,
+                    (Version){due.use->stored, due.use->store_at, 0, thread, due.use->store_node});
+    memcpy(bits, &line, sizeof line);
+}
+
+/* Threads may share more lines than the processor's cache holds, so those of a batch are fetched together. */
+static void play_batch(Exchanger *exchanger) {
+    const DueUse *end = exchanger->batch + exchanger->batch_count;
+    for (const DueUse *due = exchanger->batch; due < end; due++) {
+        const Line line = line_of(map_get(&exchanger->lines, due->key));
+        for (size_t i = 0; i < line.count; i += 2)
+            __builtin_prefetch(&exchanger->versions.at[line.first + i]);
+    }
+    for (const DueUse *due = exchanger->batch; due < end; due++)
+        play_use(exchanger, *due);
+    exchanger->batch_count = 0;
+}
+
+static void add_to_batch(Exchanger *exchanger, const Stretch *stretch, const LineUse *use) {
+    const uint64_t key = word_key(exchanger->processes[stretch->thread], use->line);
+    map_prefetch(&exchanger->lines, key);
+    exchanger->batch[exchanger->batch_count++] = (DueUse){stretch, use, key};
+    if (exchanger->batch_count == USES_PER_BATCH)
+        play_batch(exchanger);
 }
 
 void exchanger_play(Exchanger *exchanger, uint64_t until_ns) {
@@ -141,8 +182,9 @@ void exchanger_play(Exchanger *exchanger, uint64_t until_ns) {
         const Summary *summary = &exchanger->pending.at[one->value >> 32].summary;
         const Stretch *stretch = &summary->stretches.at[(uint32_t)one->value];
         for (size_t i = stretch->first_use; i < stretch->end_use; i++)
-            play_use(exchanger, stretch, &summary->uses.at[i]);
+            add_to_batch(exchanger, stretch, &summary->uses.at[i]);
     }
+    play_batch(exchanger);
     ARRAY_FREE(&due);
     size_t kept = 0;
     ARRAY_EACH (pending, &exchanger->pending) {
