@@ -4,6 +4,7 @@
 #include "base/compress.h"
 #include "export/zip_writer.h"
 #include "trace/reader.h"
+#include "trace/record_group.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,6 +15,7 @@
 enum {
     CHUNK_INSTRS = 10000000,
     BUFFER_RECORDS = 1 << 13,
+    WRITTEN_AT_ONCE_BYTES = 1 << 18,
     MOST_WAITING_BYTES = 64 << 20, /* a chunk that has packed more waits for its turn */
     REMEMBERED_ADDRESSES = 1 << 14,
 };
@@ -21,9 +23,9 @@ enum {
 typedef struct {
     Conversion *conversion;
     ZipWriter zip;
-    uint64_t due, chunk_count;
-    uint64_t
-        visible_records; /* of the chunks before the one that is due, as DynamoRIO's reader counts them */
+    _Atomic uint64_t due;
+    uint64_t chunk_count;
+    uint64_t visible_records; /* before the chunk that is due, as DynamoRIO's reader counts them */
 } Target;
 
 typedef struct {
@@ -57,7 +59,7 @@ typedef struct {
     FILE *packer, *waiting;
     Text packed;
     size_t buffered;
-    Record buffer[BUFFER_RECORDS + 8];
+    Record buffer[BUFFER_RECORDS + 2 * GROUP_RECORDS];
 } Packing;
 
 /* Writing */
@@ -87,7 +89,8 @@ static bool take_turn(Packing *packing, Error *error) {
 
 static bool write_packed(Packing *packing, bool is_last, Error *error) {
     fflush(packing->waiting);
-    if (!is_last && packing->packed.count < MOST_WAITING_BYTES)
+    const bool is_due = packing->unit.target->due == packing->unit.number;
+    if (!is_last && packing->packed.count < (is_due ? WRITTEN_AT_ONCE_BYTES : MOST_WAITING_BYTES))
         return true;
     if (!packing->has_turn && !take_turn(packing, error))
         return false;
@@ -191,17 +194,48 @@ static void take_other(Packing *packing, const Record *record) {
                    (ScheduleEntry){packing->tid, packing->timestamp_us, packing->cpu, packing->instrs});
 }
 
-static bool take_batch(Packing *packing, const Batch *batch) {
-    for (const Record *record = batch->at; record < batch->at + batch->count; record++) {
-        if (record->type <= RECORD_STORE && packing->instrs > packing->from)
-            put(packing, *record, true);
-        else if (!record_is_instruction(record) && record->type != RECORD_REPEAT)
-            take_other(packing, record);
-        else if (!take_instr(packing, record))
-            return false;
+/* Copies the group's records from `first` on, as far as they go out as they came. Returns where it stopped.
+ */
+static size_t copy_plain(Packing *packing, const RecordGroup *group, size_t first) {
+    if (packing->instrs <= packing->from || packing->to - packing->instrs < GROUP_RECORDS ||
+        packing->encodings.pending.size)
+        return first;
+    const uint64_t others = (group->unusual | ~(group->instrs | group->accesses)) >> first << first;
+    size_t end = others ? (size_t)__builtin_ctzll(others) : GROUP_RECORDS;
+    for (uint64_t left = (group->instrs & ((others & -others) - 1)) >> first << first; left;
+         left &= left - 1) {
+        const uint64_t address = record_value(group_first(group, left));
+        if (*remembered_at(packing, address) != address) {
+            end = (size_t)__builtin_ctzll(left);
+            break;
+        }
+        packing->instrs++;
+    }
+    memcpy(packing->buffer + packing->buffered, group->at + first, (end - first) * sizeof(Record));
+    packing->buffered += end - first;
+    packing->visible_records += end - first;
+    return end;
+}
+
+static bool take_group(Packing *packing, const Record *records, size_t count) {
+    const RecordGroup group = record_group(records, count);
+    for (size_t i = 0; i < count; i++) {
         if (packing->buffered >= BUFFER_RECORDS)
             pack_buffer(packing);
+        if ((i = copy_plain(packing, &group, i)) == count)
+            break;
+        if (!record_is_instruction(&records[i]) && records[i].type != RECORD_REPEAT)
+            take_other(packing, &records[i]);
+        else if (!take_instr(packing, &records[i]))
+            return false;
     }
+    return true;
+}
+
+static bool take_batch(Packing *packing, const Batch *batch) {
+    for (size_t i = 0; i < batch->count; i += GROUP_RECORDS)
+        if (!take_group(packing, batch->at + i, MIN(batch->count - i, GROUP_RECORDS)))
+            return false;
     return true;
 }
 
