@@ -58,7 +58,9 @@ void page_command(Page *page, Role role, const char *command) {
                 text_next(&end);
                 room--;
             }
-            word_start = character == ' ' && !quoted ? end : word_start;
+            /* An option stays with its value where it can. */
+            if (character == ' ' && !quoted && (*end == '-' || !word_start || *word_start != '-'))
+                word_start = end;
         }
         if (*end && word_start) {
             end = word_start;
@@ -76,7 +78,6 @@ void page_command(Page *page, Role role, const char *command) {
 }
 
 void page_fact(Page *page, const char *label, const char *format, ...) {
-
     va_list arguments;
     va_start(arguments, format);
     char *value = memory_format_list(format, arguments);

@@ -90,6 +90,24 @@ static void a_wrapped_command_is_still_one_command(void **state) {
     grid_free(&page);
 }
 
+static void a_wrapped_option_stays_with_its_value(void **state) {
+    (void)state;
+    for (int width = 28; width < 80; width++) {
+        Page page = page_new((Theme){0}, width);
+        page_command(&page, ROLE_TEXT,
+                     "corelanes export trace --schedule recorded --dense --from 10ms -o a.svg");
+        char *text;
+        FILE *out = open_memstream(&text, &(size_t){0});
+        grid_write(&page, out);
+        fclose(out);
+        assert_contains(text, "--schedule recorded");
+        assert_contains(text, "--from 10ms");
+        assert_contains(text, "-o a.svg");
+        free(text);
+        grid_free(&page);
+    }
+}
+
 int main(void) {
     text_init();
     const struct CMUnitTest tests[] = {
@@ -99,6 +117,7 @@ int main(void) {
         cmocka_unit_test(columns_that_do_not_fit_follow_in_another_block),
         cmocka_unit_test(an_accent_stays_on_its_letter),
         cmocka_unit_test(a_wrapped_command_is_still_one_command),
+        cmocka_unit_test(a_wrapped_option_stays_with_its_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
