@@ -23,8 +23,14 @@ Word format_word(const char *format, ...) {
     Word word;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(word.text, sizeof word.text, format, arguments);
+    const int length = vsnprintf(word.text, sizeof word.text, format, arguments);
     va_end(arguments);
+    if (length >= (int)sizeof word.text) {
+        char *end = word.text + sizeof word.text - sizeof "...";
+        while (end > word.text && (*end & 0xc0) == 0x80) /* within a character of UTF-8 */
+            end--;
+        memcpy(end, "...", sizeof "...");
+    }
     return word;
 }
 

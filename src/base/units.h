@@ -7,7 +7,8 @@
 
 enum { NS_PER_US = 1000, NS_PER_SECOND = 1000000000 };
 
-/* A short text returned by value, so that `format_count(n).text` can be an argument to printf. */
+/* A short text returned by value, so that `format_count(n).text` can be an argument to printf. A longer one
+ * ends in "...". */
 typedef struct {
     char text[64];
 } Word;

@@ -85,9 +85,17 @@ static void scaling_does_not_overflow(void **state) {
     assert_int_equal(scale_by(10, 2, 3), 6);
 }
 
+static void a_word_that_is_too_long_says_so_and_splits_no_character(void **state) {
+    (void)state;
+    assert_string_equal(format_word("%063d", 7).text + 60, "007");
+    assert_string_equal(format_word("%064d", 7).text + 59, "0...");
+    assert_string_equal(format_word("%058d→→", 7).text + 57, "7...");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(amounts_keep_three_digits),
+        cmocka_unit_test(a_word_that_is_too_long_says_so_and_splits_no_character),
         cmocka_unit_test(counts_are_grouped_in_thousands),
         cmocka_unit_test(nearly_none_and_nearly_all_are_not_rounded_away),
         cmocka_unit_test(instants_have_the_digits_that_the_precision_needs),

@@ -3,7 +3,9 @@
 
 #include "support/check.h"
 
+#include "code/names/roles.h"
 #include "code/pass/stacker.h"
+#include "code/profile/main_function.h"
 #include "code/profile/profile.h"
 #include "support/random.h"
 
@@ -168,6 +170,29 @@ static void endless_recursion_keeps_counts_and_says_that_stacks_are_cut(void **s
     end(&small);
 }
 
+/* libc starts the thread, a stripped library does the work, and only the memcmp that it calls has a name. */
+static void a_thread_of_a_library_is_called_after_that_librarys_function(void **state) {
+    (void)state;
+    Small small;
+    begin(&small);
+    for (uint64_t depth = 0; depth < 4; depth++)
+        step(&small, RECORD_CALL, 0x1000 * (depth + 1), 0x9000 - 16 * depth);
+    for (uint64_t i = 0; i < 100; i++)
+        step(&small, RECORD_INSTR, 0x5000 + i, 0);
+    step(&small, RECORD_CALL, 0x5064, 0x8000);
+    step(&small, RECORD_INSTR, 0x6000, 0);
+    load(&small);
+    ARRAY_EACH (function, &small.code->functions) {
+        function->is_own = false;
+        function->has_name = strcmp(function->name, "0x6000") == 0;
+        function->in_runtime = function->has_name || strcmp(function->name, "0x2000") == 0;
+    }
+    assign_roles(small.code);
+    assert_string_equal(thread_role(small.code, 0), "0x3000");
+    assert_string_equal(small.code->functions.at[main_function(small.profile).function].name, "0x5000");
+    end(&small);
+}
+
 typedef struct {
     uint64_t sum, calls; /* the first of each instruction's node */
     size_t records;
@@ -219,6 +244,7 @@ int main(void) {
         cmocka_unit_test(call_targets_tell_functions_apart_without_a_binary),
         cmocka_unit_test(a_trace_that_begins_in_the_middle_learns_its_callers_and_a_window_forgets_them),
         cmocka_unit_test(endless_recursion_keeps_counts_and_says_that_stacks_are_cut),
+        cmocka_unit_test(a_thread_of_a_library_is_called_after_that_librarys_function),
         cmocka_unit_test(stints_near_a_system_call_are_kept_and_equal_those_that_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

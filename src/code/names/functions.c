@@ -44,7 +44,8 @@ static Function function_in(Joiner *joiner, ThreadId thread, const LoadedModule 
                       number_of(&joiner->module_numbers, key),
                       module->binary,
                       .is_own = place->is_own,
-                      module->is_loader};
+                      module->is_loader,
+                      module->is_runtime};
 }
 
 static FunctionId join_compiled(Joiner *joiner, ThreadId thread, const LoadedModule *module,

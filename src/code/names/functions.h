@@ -15,7 +15,7 @@ typedef struct {
     SourceLine declared;
     FunctionId first_of_module;
     uint32_t rank; /* by its own instructions in the whole trace, from 0 */
-    bool has_name, is_own, in_loader;
+    bool has_name, is_own, in_loader, in_runtime;
     bool is_inlined; /* somewhere */
 } Function;
 

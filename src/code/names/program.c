@@ -309,6 +309,7 @@ LoadedModule program_module(Program *program, ModuleId id) {
         module->base,
         is_loader || is_runtime || *name == '[' || (in_system_folder && text_starts_with(name, "lib")),
         is_loader,
+        is_runtime,
         choice->binary,
         module->base - own_base,
         choice->binary && !is_loader && !is_runtime ? binary_debug_info(choice->binary) : NULL};

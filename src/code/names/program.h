@@ -24,8 +24,9 @@ typedef struct {
     uint64_t base;
     bool is_system; /* a library of the distribution, and not the program's own code */
     bool is_loader;
-    Binary *binary; /* or NULL */
-    uint64_t bias;  /* added to the binary's addresses */
+    bool is_runtime; /* the run-time library of C, C++ or OpenMP */
+    Binary *binary;  /* or NULL */
+    uint64_t bias;   /* added to the binary's addresses */
     DebugInfo
         *scopes; /* NULL also for the C and C++ run-time libraries, whose inner workings are only noise */
 } LoadedModule;

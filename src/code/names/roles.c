@@ -5,15 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Higher is better: the program's own, a library's with a name, and else any that the trace saw called. Those
- * of the language only get a thread to its function. */
+/* Higher is better: the program's own, a library's, and else one of the language's run-time library. Most of
+ * those only get a thread to its function. */
 static int merit(const Function *function) {
     if (is_library_name(function->name) ||
         strstr(" clone __clone thread_start execute_native_thread_routine gomp_thread_start ",
                format_word(" %s ", function->name).text) ||
         text_starts_with(function->name, INSIDE))
         return 0;
-    return function->is_own ? 3 : 1 + function->has_name;
+    return function->is_own ? 3 : function->in_runtime || function->in_loader ? 1 : 2;
 }
 
 /* Of each stack, the outermost function of the best merit is its candidate. The one with the most wins. */

@@ -60,7 +60,7 @@ static MainFunction innermost_with_most(const OwnCosts *costs) {
         if (found.function == NO_FUNCTION ? percent >= MUCH_PERCENT
                                           : percent >= NEARLY_ALL_PERCENT && !is_role)
             found = (MainFunction){function, NO_FUNCTION, percent};
-        if (is_role || (found.percent >= NEARLY_ALL_PERCENT && code->functions.at[function].is_own))
+        if (is_role || found.percent >= NEARLY_ALL_PERCENT)
             break;
     }
     return found;

@@ -398,7 +398,10 @@ bool raw_process_decode(RawProcess *process, Entry block, BlockCode *code, Decod
     Error cause;
     code->bytes =
         code_image_decode(choice->candidate->image, offset, instrs, entry_block_instrs(block), &cause);
-    return code->bytes ||
-           raw_process_misfit(process, block, format_word("cannot be read: the file %s", cause.message).text,
-                              error);
+    if (code->bytes)
+        return true;
+    char *why = memory_format("cannot be read: the file %s", cause.message);
+    raw_process_misfit(process, block, why, error);
+    free(why);
+    return false;
 }
