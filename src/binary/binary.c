@@ -16,7 +16,7 @@ typedef struct {
 struct Binary {
     ElfFile file, debug, mini; /* the last has symbols alone */
     uint64_t base, fingerprint;
-    uint64_t main; /* its address, or 0 */
+    uint64_t entry, main; /* addresses, or 0 */
     bool is_go;
     ARRAY(Contents) segments;
     SymbolList functions, data;
@@ -29,6 +29,7 @@ static bool read_segments(Binary *binary, Error *error) {
     size_t size, count = 0;
     const uint8_t *bytes = (const uint8_t *)elf_rawfile(binary->file.elf, &size);
     uint32_t crc = 0;
+    GElf_Ehdr file;
     GElf_Phdr header;
     elf_getphdrnum(binary->file.elf, &count);
     for (size_t i = 0; bytes && i < count && gelf_getphdr(binary->file.elf, (int)i, &header); i++) {
@@ -40,6 +41,7 @@ static bool read_segments(Binary *binary, Error *error) {
         ARRAY_PUSH(&binary->segments, (Contents){header.p_vaddr, header.p_filesz, bytes + header.p_offset});
         crc = header.p_flags & PF_X ? checksum_crc32(crc, bytes + header.p_offset, header.p_filesz) : crc;
     }
+    binary->entry = gelf_getehdr(binary->file.elf, &file) ? file.e_entry : 0;
     binary->fingerprint = (uint64_t)crc << 32;
     return binary->segments.count || FAIL(error, "it holds no code");
 }
@@ -154,6 +156,6 @@ bool binary_is_library_code(Binary *binary, uint64_t address) {
     const SourceScope *scope = debug_scope_at(binary->debug_info, address).scope;
     if (scope)
         return scope_outermost(scope)->function->is_library;
-    return (symbol && symbol->name && is_library_name(symbol->name)) ||
+    return address == binary->entry || (symbol && symbol->name && is_library_name(symbol->name)) ||
            (binary->main && debug_scope_at(binary->debug_info, binary->main).scope);
 }

@@ -58,6 +58,6 @@ void symbols_free(SymbolList *symbols);
 /* Never NULL, but it may know nothing. */
 DebugInfo *binary_debug_info(const Binary *binary);
 bool binary_is_go(const Binary *binary);
-/* Whether the function there came with the language or a library: by its source file, or else by its name, or
- * by having no source where `main` has. */
+/* Whether the function there came with the language or a library: by its source file, or else by its name, by
+ * being the entry point, or by having no source where `main` has. */
 bool binary_is_library_code(Binary *binary, uint64_t address);

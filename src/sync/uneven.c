@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { ALONE_FROM_TIMES_SECOND = 10, ON_PATH_PERCENT = 80 };
+enum { ALONE_FROM_TIMES_SECOND = 10, ON_PATH_PERCENT = 80, SPAWNS_WITHIN_INSTRS = 2000 };
 
 typedef struct {
     UnevenPhase phase;
@@ -10,6 +10,7 @@ typedef struct {
 } Round;
 
 typedef struct {
+    const Sync *sync;
     Map places; /* plus 1, by counter or role */
     ARRAY(Round) rounds;
 } Rounds;
@@ -18,7 +19,21 @@ static uint64_t length_of(InstrRange range) {
     return range.to - range.from;
 }
 
+/* A share starts once its thread has started the others; past its end if that is what it ends in. */
+static uint64_t start_of(const Sync *sync, InstrRange share) {
+    const KeyedList *out = &sync->threads[share.thread].links_out;
+    size_t next;
+    BISECT(next, i, 0, out->count, out->at[i].key < share.from);
+    for (; next < out->count && out->at[next].key <= share.to + SPAWNS_WITHIN_INSTRS; next++)
+        if (link_out(sync, &out->at[next])->kind == LINK_SPAWN)
+            share.from = out->at[next].key;
+    return share.from;
+}
+
 static void add_share(Rounds *rounds, uint64_t key, LockId barrier, InstrRange share) {
+    share.from = start_of(rounds->sync, share);
+    if (share.from > share.to)
+        return;
     uint64_t *place = map_at(&rounds->places, key);
     if (!*place) {
         ARRAY_PUSH(&rounds->rounds, (Round){{.barrier = barrier}});
@@ -32,7 +47,8 @@ static void add_share(Rounds *rounds, uint64_t key, LockId barrier, InstrRange s
     round->phase.shares++;
 }
 
-static void add_thread(Rounds *rounds, const Sync *sync, ThreadId id) {
+static void add_thread(Rounds *rounds, ThreadId id) {
+    const Sync *sync = rounds->sync;
     InstrRange share = {id};
     bool is_pooled = false;
     ARRAY_EACH (gate, &sync->threads[id].gates) {
@@ -51,10 +67,10 @@ static void add_thread(Rounds *rounds, const Sync *sync, ThreadId id) {
 }
 
 UnevenPhases uneven_phases(const Sync *sync, const Path *path) {
-    Rounds rounds = {0};
+    Rounds rounds = {sync};
     UnevenPhases phases = {0};
     for (ThreadId id = 0; id < sync->trace->threads.count; id++)
-        add_thread(&rounds, sync, id);
+        add_thread(&rounds, id);
     ARRAY_EACH (round, &rounds.rounds) {
         const uint64_t largest = length_of(round->phase.largest);
         round->phase.excess = largest - round->sum / round->phase.shares;

@@ -146,7 +146,7 @@ uint64_t ideal_length(const FakeProgram *program) {
         for (uint32_t id = 0; id < program->thread_count; id++)
             if (!has_ended(&machine, id) && machine.runners[id].instrs <= tick)
                 advance(&machine, id);
-    return tick;
+    return program->set_up_instrs + tick;
 }
 
 static void call(Runner *runner, uint64_t number, uint64_t *time_us) {
@@ -165,12 +165,18 @@ Trace *record_program(const FakeProgram *program, uint64_t seed) {
     Runner main_thread = {fake_thread(&fake, FAKE_PID)};
     uint64_t time_us = 0;
     fake_sighting(main_thread.file, time_us, 0);
-    for (uint32_t id = 0; id < program->thread_count; id++) {
+    for (uint64_t i = 0; i < program->set_up_instrs; i++)
+        emit(&main_thread, STEP_WORK, 0, ADD, 0);
+    for (uint32_t id = program->set_up_instrs > 0; id < program->thread_count; id++) {
         call(&main_thread, CLONE, &time_us);
         machine.runners[id].file = fake_thread(&fake, FAKE_FIRST_TID + id);
     }
-    fake_exit(main_thread.file);
-    map_free(&main_thread.encoded);
+    if (program->set_up_instrs) {
+        machine.runners[0] = main_thread;
+    } else {
+        fake_exit(main_thread.file);
+        map_free(&main_thread.encoded);
+    }
     while (!all_have_ended(&machine)) {
         const uint32_t id = (uint32_t)random_below(&random, program->thread_count);
         Runner *runner = &machine.runners[id];

@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     ARRAY(Step) threads[MOST_PROGRAM_THREADS]; /* a main thread, which is not among them, starts each */
     uint32_t thread_count;
+    uint64_t
+        set_up_instrs; /* if any, the main thread runs them first, and then goes on as the first thread */
 } FakeProgram;
 
 /* Threads take turns of random lengths, so the recording is far from any ideal schedule. */

@@ -2,7 +2,7 @@
 #include "fake_program.h"
 #include "support/check.h"
 #include "support/random.h"
-#include "sync/path.h"
+#include "sync/uneven.h"
 
 #include <inttypes.h>
 
@@ -149,10 +149,37 @@ static void what_cannot_be_explained_widens_the_range(void **state) {
     check_programs(unseen_chain, false, 0);
 }
 
+static void setting_up_is_no_uneven_share_of_the_first_round(void **state) {
+    (void)state;
+    enum { THREADS = 4, ROUNDS = 3, SHARE_INSTRS = 5 * UNIT_INSTRS };
+    FakeProgram program = {.thread_count = THREADS, .set_up_instrs = UINT64_C(7) * SHARE_INSTRS};
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (uint32_t id = 0; id < THREADS; id++) {
+            ARRAY_PUSH(&program.threads[id], (Step){STEP_WORK, 0, SHARE_INSTRS << (id == round)});
+            ARRAY_PUSH(&program.threads[id], (Step){STEP_BARRIER, 0, THREADS});
+        }
+    }
+    Trace *trace = record_program(&program, 1);
+    Code *code = code_load(trace, &(CodeSource){0}, &(Task){0}, &(Error){0});
+    Sync *sync = sync_new(trace, code, &(Task){0}, &(Error){0});
+    Path *path = path_new(sync, NULL, &(Task){0}, &(Error){0});
+    UnevenPhases found = uneven_phases(sync, path);
+    assert_int_equal(found.count, ROUNDS);
+    ARRAY_EACH (phase, &found)
+        assert_in_range(phase->excess, SHARE_INSTRS * 70 / 100, SHARE_INSTRS * 80 / 100);
+    ARRAY_FREE(&found);
+    path_free(path);
+    sync_free(sync);
+    code_free(code);
+    trace_free(trace);
+    fake_program_free(&program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_consumer_spins_for_each_item),
         cmocka_unit_test(a_barrier_waits_for_the_slowest_of_each_round),
+        cmocka_unit_test(setting_up_is_no_uneven_share_of_the_first_round),
         cmocka_unit_test(a_spin_lock_excludes),
         cmocka_unit_test(counters_order_nothing),
         cmocka_unit_test(jobs_are_dealt_afresh),
