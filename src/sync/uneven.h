@@ -11,6 +11,6 @@ typedef struct {
 } UnevenPhase;
 typedef ARRAY(UnevenPhase) UnevenPhases;
 
-/* The rounds of barriers, and the last phase of threads with one role. Not those that one thread does nearly
- * alone, which are serial. */
+/* The rounds of barriers, and the last phase of threads that were started together with one role. Not those
+ * that one thread does nearly alone, which are serial. */
 UnevenPhases uneven_phases(const Sync *sync, const Path *path);

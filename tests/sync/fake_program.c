@@ -73,6 +73,7 @@ static bool meet(Machine *machine, Runner *runner, const Step *step) {
         runner->awaited = passes ? 0 : runner->awaited;
         return passes;
     }
+    emit(runner, STEP_BARRIER, 16, LOAD, WORDS + step->word);
     try_word(runner, STEP_BARRIER, 0, FETCH_ADD, step->word, true);
     if (++machine->words[step->word] % step->amount) {
         runner->awaited = *round + 1;

@@ -36,6 +36,24 @@ static void phases(FakeProgram *program, Random *random) {
     }
 }
 
+/* As with OpenMP: the first thread works alone between rounds, and the others end in one that it never joins.
+ */
+static void team(FakeProgram *program, Random *random) {
+    for (uint64_t rounds = random_between(random, 4, 6); rounds--;) {
+        if (rounds % 2)
+            STEP(0, STEP_WORK, 0, UINT64_C(8) * UNIT_INSTRS);
+        for (uint32_t id = 0; id < program->thread_count; id++) {
+            if (rounds % 2 == 0)
+                work(program, id, random);
+            STEP(id, STEP_BARRIER, 0, program->thread_count);
+        }
+    }
+    for (uint32_t id = 1; id < program->thread_count; id++) {
+        work(program, id, random);
+        STEP(id, STEP_COUNT, 0);
+    }
+}
+
 static void one_lock(FakeProgram *program, Random *random) {
     for (uint32_t id = 0; id < program->thread_count; id++) {
         for (uint64_t holds = random_between(random, 4, 8); holds--;) {
@@ -129,6 +147,11 @@ static void a_barrier_waits_for_the_slowest_of_each_round(void **state) {
     check_programs(phases, true, 0);
 }
 
+static void a_round_that_is_never_completed_does_not_change_the_others(void **state) {
+    (void)state;
+    check_programs(team, true, 0);
+}
+
 static void a_spin_lock_excludes(void **state) {
     (void)state;
     check_programs(one_lock, true, 0);
@@ -179,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_consumer_spins_for_each_item),
         cmocka_unit_test(a_barrier_waits_for_the_slowest_of_each_round),
+        cmocka_unit_test(a_round_that_is_never_completed_does_not_change_the_others),
         cmocka_unit_test(setting_up_is_no_uneven_share_of_the_first_round),
         cmocka_unit_test(a_spin_lock_excludes),
         cmocka_unit_test(counters_order_nothing),

@@ -205,6 +205,16 @@ uint64_t profile_total_of(const Profile *profile, FunctionId function) {
     return 0;
 }
 
+NodeId profile_main_stack(const Profile *profile) {
+    Map instrs = {0};
+    ARRAY_EACH (node, &profile->nodes)
+        if (profile->by_node[*node].self)
+            *map_at(&instrs, *node) = profile->by_node[*node].self;
+    const NodeId heaviest = heaviest_stack(profile->code->nodes.at, &instrs);
+    map_free(&instrs);
+    return heaviest;
+}
+
 static bool block_has(const Code *code, ThreadId thread, const Block *block, FunctionId function,
                       bool calls) {
     const BlockEntry *entries = code_of_thread(code, thread)->entries.at + block->first_entry;

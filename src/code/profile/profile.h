@@ -43,6 +43,8 @@ static inline bool profile_is_rough(const Profile *profile) {
 void profile_free(Profile *profile);
 
 uint64_t profile_total_of(const Profile *profile, FunctionId function);
+/* The stack that stands for it: see heaviest_stack(). */
+NodeId profile_main_stack(const Profile *profile);
 
 /* The first (1) or last (-1) of the finest blocks in which the function runs, with what is inlined into it,
  * or, if `calls`, is called, cut to the range. False if there is none. */

@@ -14,6 +14,7 @@
 enum {
     LEAST_PERCENT = 4,
     LEAST_GAIN_PERCENT = 2,
+    LEAST_READ_PERCENT = 2,
     MOST_STRETCHES_READ = 32,
     WAITING_MATTERS_FROM_PERCENT = 33
 };
@@ -26,6 +27,9 @@ typedef struct {
 typedef struct {
     Causes *causes;
     const Code *code;
+    Task *task;
+    Error *error;
+    bool ok;
     Map places; /* plus 1 */
     ARRAY(Group) groups;
 } Grouper;
@@ -143,15 +147,43 @@ static bool try_locks(Causes *causes, Task *task, Error *error) {
 
 /* Stretches */
 
-/* The program's own function that most of the stretch is in. */
-static FunctionId phase_of(const Code *code, InstrRange range) {
-    return code ? code->nodes.at[node_in_own_code(code, main_stack(code, NULL, range, &(bool){false}))]
-                      .function
-                : range.thread;
+/* The program's own function that most of the stretch is in. For a small one, the blocks' votes will do. */
+static FunctionId phase_of(Grouper *grouper, InstrRange range) {
+    const Code *code = grouper->code;
+    const bool is_read =
+        grouper->ok && path_percent(grouper->causes, range.to - range.from) >= LEAST_READ_PERCENT;
+    Profile *profile = is_read ? profile_good_enough(code, &range, 1, grouper->task, grouper->error) : NULL;
+    const NodeId node = profile ? profile_main_stack(profile) : main_stack(code, NULL, range, &(bool){false});
+    grouper->ok &= !is_read || profile;
+    profile_free(profile);
+    return code->nodes.at[node_in_own_code(code, node)].function;
 }
 
+/* By function, as phase_of() gives them: whether several threads run it. Only then are there shares of it. */
+static bool *shared_phases(const Code *code) {
+    bool *is_shared = NEW(bool, code->functions.count);
+    Map runners = {0}; /* the last, plus 1 */
+    for (ThreadId id = 0; id < code->trace->threads.count; id++) {
+        const ThreadCode *own = code_of_thread(code, id);
+        const Block whole = own->blocks.count ? *ARRAY_LAST(&own->blocks) : (Block){0};
+        for (uint64_t i = whole.first_entry; i < whole.first_entry + whole.entry_count; i++) {
+            const FunctionId phase =
+                code->nodes.at[node_in_own_code(code, code->threads[id].nodes[own->entries.at[i].node])]
+                    .function;
+            if (phase == NO_FUNCTION)
+                continue;
+            uint64_t *runner = map_at(&runners, phase);
+            is_shared[phase] |= *runner && *runner != id + 1;
+            *runner = id + 1;
+        }
+    }
+    map_free(&runners);
+    return is_shared;
+}
+
+/* With `is_shared`, it is serial unless its phase is among those. */
 static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, InstrRange range,
-                        uint64_t cost) {
+                        uint64_t cost, const bool *is_shared) {
     size_t first = 0;
     const InstrRanges *start_up = grouper->code ? &grouper->code->start_up : &(InstrRanges){0};
     BISECT(first, i, 0, start_up->count, start_up->at[i].thread < range.thread);
@@ -163,7 +195,9 @@ static void add_stretch(Grouper *grouper, BottleneckKind kind, LockId barrier, I
     }
     if (!cost || range.from == range.to)
         return;
-    uint64_t *place = map_at(&grouper->places, (uint64_t)kind << 32 | phase_of(grouper->code, range));
+    const FunctionId phase = grouper->code ? phase_of(grouper, range) : range.thread;
+    kind = is_shared && phase != NO_FUNCTION && !is_shared[phase] ? BOTTLENECK_SERIAL : kind;
+    uint64_t *place = map_at(&grouper->places, (uint64_t)kind << 32 | phase);
     if (!*place) {
         ARRAY_PUSH(&grouper->groups, (Group){{kind, .lock = barrier}});
         *place = grouper->groups.count;
@@ -178,16 +212,18 @@ static void group_stretches(Grouper *grouper) {
     UnevenPhases phases = uneven_phases(grouper->causes->sync, path);
     Path shares = {0};
     ARRAY_EACH (phase, &phases) {
-        add_stretch(grouper, BOTTLENECK_UNEVEN, phase->barrier, phase->largest, phase->excess);
+        add_stretch(grouper, BOTTLENECK_UNEVEN, phase->barrier, phase->largest, phase->excess, NULL);
         ARRAY_PUSH(&shares.instrs, phase->largest);
     }
     instr_ranges_sort(&shares.instrs);
+    bool *is_shared = grouper->code ? shared_phases(grouper->code) : NULL;
     ARRAY_EACH (lone, &path->lone) {
         const uint64_t length = lone->instrs.to - lone->instrs.from;
         if (2 * path_overlap(&shares, lone->instrs) < length)
             add_stretch(grouper, lone->is_uneven ? BOTTLENECK_UNEVEN : BOTTLENECK_SERIAL, NO_LOCK,
-                        lone->instrs, length);
+                        lone->instrs, length, is_shared);
     }
+    free(is_shared);
     ARRAY_FREE(&shares.instrs);
     ARRAY_FREE(&phases);
 }
@@ -223,7 +259,7 @@ static void describe_group(const Causes *causes, Bottleneck *bottleneck, size_t 
         name_main_function(code, ran, &bottleneck->brief);
 }
 
-static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *error) {
+static bool add_group(const Grouper *grouper, Group *group) {
     InstrRanges *stretches = &group->stretches;
     const size_t count = stretches->count;
     bool one_thread = true;
@@ -233,9 +269,9 @@ static bool add_group(const Grouper *grouper, Group *group, Task *task, Error *e
     group->bottleneck.place = stretches->at[0];
     stretches->count = MIN(count, MOST_STRETCHES_READ);
     instr_ranges_sort(stretches);
-    Profile *profile = grouper->code
-                           ? profile_good_enough(grouper->code, stretches->at, stretches->count, task, error)
-                           : NULL;
+    Profile *profile = grouper->code ? profile_good_enough(grouper->code, stretches->at, stretches->count,
+                                                           grouper->task, grouper->error)
+                                     : NULL;
     if (grouper->code && !profile)
         return false;
     describe_group(grouper->causes, &group->bottleneck, count, one_thread,
@@ -282,13 +318,12 @@ static bool add_hottest_code(Causes *causes, Task *task, Error *error) {
 }
 
 bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
-    Grouper grouper = {causes, causes->sync->code};
-    bool ok = try_locks(causes, task, error);
+    Grouper grouper = {causes, causes->sync->code, task, error, try_locks(causes, task, error)};
     if (causes->sync->trace->threads.count > 1)
         group_stretches(&grouper);
+    bool ok = grouper.ok;
     ARRAY_EACH (group, &grouper.groups) {
-        ok = ok &&
-             (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group, task, error));
+        ok = ok && (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group));
         ARRAY_FREE(&group->stretches);
     }
     ok = ok && add_hottest_code(causes, task, error);

@@ -166,13 +166,15 @@ static int64_t recorded_need(Gater *gater, const Need *need, size_t *near) {
 static void gate_needs(Gater *gater, Needs needs) {
     enum { AHEAD = 8 };
     static const double SNAP = 0.15;
+    complete_needs(&gater->series->givings, needs);
+    if (gater->series->cause == CAUSE_BARRIER) /* OpenMP's workers end in a round that nobody completes */
+        needs.givings = MIN(needs.givings, needs.at[needs.count - 1].most);
     const int64_t base = gater->series->first_sets_up && needs.givings > 1;
     const double ratio = (double)(needs.givings - base) / (double)needs.count, whole = MAX(round(ratio), 1);
     const bool is_whole =
         gater->series->one_each || fabs(ratio - whole) <= SNAP * whole + 1 / (double)needs.count;
     const double slope = gater->series->one_each ? 1 : is_whole ? whole : ratio;
     int64_t low = INT64_MIN, high = INT64_MAX;
-    complete_needs(&gater->series->givings, needs);
     for (size_t i = 0; i < needs.count; i++) {
         const int64_t line = base + (int64_t)ceil(slope * (double)(i + 1));
         low = needs.at[i].least ? MAX(low, needs.at[i].least - line) : low;

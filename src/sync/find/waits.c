@@ -300,27 +300,30 @@ static bool first_sets_up(const Waits *waits, const WordUses *stores) {
 }
 
 /* Takings give nothing to those who take in the same way, unless there are no other stores: then each passes
- * a turn on. */
+ * a turn on. Nothing is taken from a barrier, though a thread may leave one round and at once end the next.
+ */
 static void gate_passings(Waits *waits, const WordUses *passings, const Map *threads) {
     Series *series = &waits->series;
+    bool has_uses = false;
+    series->lock = lock_of_passings(waits, passings, &has_uses);
+    const bool is_barrier =
+        series->lock != NO_LOCK && waits->finder->sync->locks.at[series->lock].kind == LOCK_BARRIER;
     WordUses stores = {0};
     ARRAY_EACH (store, &waits->stores)
-        if (!finding_of(waits, *store)->takes || !map_get(threads, store->thread))
+        if (is_barrier || !finding_of(waits, *store)->takes || !map_get(threads, store->thread))
             ARRAY_PUSH(&stores, *store);
     const bool passes_turns =
         stores.count <= 1 && waits->stores.count > stores.count + threads->count && threads->count > 1;
     for (size_t i = stores.count = passes_turns ? 0 : stores.count; passes_turns && i < waits->stores.count;
          i++)
         ARRAY_PUSH(&stores, waits->stores.at[i]);
-    bool has_uses = false;
-    series->lock = lock_of_passings(waits, passings, &has_uses);
     series->givings.all.count = series->passings.count = 0;
     ARRAY_EACH (store, &stores)
         givings_add(&series->givings, (Point){store->thread, store->at->position});
     givings_time(&series->givings, waits->finder);
     ARRAY_EACH (use, passings) {
         add_passing(waits, use, has_uses);
-        ARRAY_LAST(&series->passings)->takes &= !passes_turns;
+        ARRAY_LAST(&series->passings)->takes &= !passes_turns && !is_barrier;
     }
     if (stores.count) {
         series->doubt =
