@@ -257,14 +257,28 @@ Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traff
     return NULL;
 }
 
-Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
+static Sync *sync_watching(const Trace *trace, const Code *code, const Map *more_words, Task *task,
+                           Error *error) {
     Traffic traffic;
     Sync *sync = NULL;
-    if (traffic_read(&traffic, trace, code, task, error)) {
+    if (traffic_read(&traffic, trace, code, more_words, task, error)) {
         task_begin(task, "Finding who waits for whom", 0, false);
         sync = sync_of_traffic(trace, code, &traffic, task, error);
     }
     traffic_free(&traffic);
+    return sync;
+}
+
+/* Which of a word's stores a wait needs shows only if all are listed, and that takes another pass. */
+Sync *sync_new(const Trace *trace, const Code *code, Task *task, Error *error) {
+    Sync *sync = sync_watching(trace, code, &(Map){0}, task, error);
+    if (!sync || !sync->unlisted_waits.count)
+        return sync;
+    Map more_words = sync->unlisted_waits;
+    sync->unlisted_waits = (Map){0};
+    sync_free(sync);
+    sync = sync_watching(trace, code, &more_words, task, error);
+    map_free(&more_words);
     return sync;
 }
 
@@ -290,6 +304,7 @@ void sync_free(Sync *sync) {
     ARRAY_EACH (pool, &sync->pools)
         ARRAY_FREE(&pool->order);
     ARRAY_FREE(&sync->pools);
+    map_free(&sync->unlisted_waits);
     ARRAY_FREE(&sync->doubts);
     ARRAY_FREE(&sync->locks);
     messages_free(&sync->missing);

@@ -174,8 +174,10 @@ typedef struct {
     ARRAY(Pool) pools;
     uint64_t link_count, spinning_instrs;
     uint32_t counter_count;
-    Messages missing;  /* what the trace does not show */
-    char *no_forecast; /* why that is too much to forecast from; or NULL */
+    Messages missing;   /* what the trace does not show */
+    Map unlisted_waits; /* by word_key(): words that a wait's code read, but that nobody was seen to wait on
+                         */
+    char *no_forecast;  /* why that is too much to forecast from; or NULL */
 } Sync;
 
 /* Borrows the trace and the code, which may be NULL. NULL if cancelled. */

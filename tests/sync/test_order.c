@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SEEDS = 20, UNIT_INSTRS = 2000 };
+enum { SEEDS = 80, UNIT_INSTRS = 2000 };
 
 #define STEP(id, ...) ARRAY_PUSH(&program->threads[id], (Step){__VA_ARGS__})
 

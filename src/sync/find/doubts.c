@@ -53,12 +53,16 @@ static void gate_exchange(Finder *finder, ThreadId id, const Exchange *exchange,
     *ordered = MAX(*ordered, exchange->store.position);
     outermost = common ? common : outermost;
     const Point to = {id, outermost ? outermost->taken - 1 : exchange->position - 1};
-    if (is_wait && !common)
-        add_order(finder, exchange->store, to, CAUSE_COUNT, 0);
-    else
+    if (!is_wait || common) {
         add_order(finder, exchange->store, to, CAUSE_DOUBT,
                   add_doubt(finder, (Doubt){exchange->address, 0, id, exchange->node, exchange->store_node,
                                             DOUBT_LOAD}));
+        return;
+    }
+    add_order(finder, exchange->store, to, CAUSE_COUNT, 0);
+    const uint64_t word = key_in(finder, id, exchange->address);
+    if (!map_get(&finder->word_numbers, word))
+        *map_at(&finder->sync->unlisted_waits, word) = 1;
 }
 
 void find_doubts(Finder *finder, const ThreadTraffic *unexplained) {

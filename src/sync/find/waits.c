@@ -288,6 +288,20 @@ static void add_passing(Waits *waits, const WordUse *use, bool has_use) {
         ARRAY_PUSH(&finder->sync->threads[use->thread].uses, own);
 }
 
+/* They passed too, and they count unless that makes more passings than there can be items. */
+static bool earlier_looks_count(const WordUses *passings, size_t most) {
+    size_t count = passings->count;
+    ARRAY_EACH (use, passings)
+        count += use->at->earlier_looks;
+    return count <= most;
+}
+
+static void add_earlier_looks(Waits *waits, const WordUse *use) {
+    const Point at = {use->thread, access_start(use->at) + 1};
+    for (uint32_t i = 0; i < use->at->earlier_looks; i++)
+        ARRAY_PUSH(&waits->series.passings, (Passing){at, 0, at.position - 1, waits->series.lock});
+}
+
 /* Whether the earliest of the stores is by code that makes no other. */
 static bool first_sets_up(const Waits *waits, const WordUses *stores) {
     const Giving *givings = waits->series.givings.all.at;
@@ -321,7 +335,10 @@ static void gate_passings(Waits *waits, const WordUses *passings, const Map *thr
     ARRAY_EACH (store, &stores)
         givings_add(&series->givings, (Point){store->thread, store->at->position});
     givings_time(&series->givings, waits->finder);
+    const bool counts_looks = earlier_looks_count(passings, stores.count * threads->count);
     ARRAY_EACH (use, passings) {
+        if (counts_looks)
+            add_earlier_looks(waits, use);
         add_passing(waits, use, has_uses);
         ARRAY_LAST(&series->passings)->takes &= !passes_turns && !is_barrier;
     }

@@ -134,7 +134,8 @@ static bool watch(Traffic *traffic, const Watching *all, const InstrRanges *legs
     return ok;
 }
 
-bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, Task *task, Error *error) {
+bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, const Map *more_words, Task *task,
+                  Error *error) {
     *traffic = (Traffic){NEW(ThreadTraffic, trace->threads.count), trace->threads.count};
     if (!code || !has_all_accesses(trace->type_bits))
         return true;
@@ -147,7 +148,7 @@ bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, Task *
         for (ThreadId id = 0; id < trace->threads.count; id++)
             traffic->threads[id].calls = NEW(CallWay, code_of_thread(code, id)->operations.count);
         ok = watch(traffic,
-                   &(Watching){code, survey, survey->processes, roles, traffic->threads,
+                   &(Watching){code, survey, more_words, survey->processes, roles, traffic->threads,
                                1 + trace->total.instrs / MOST_ACCESSES_PER_WORD},
                    &legs, task, error);
         free(roles);

@@ -44,8 +44,9 @@ typedef struct {
         since_idle; /* instructions back to the first try, the last but one, and the first pause or wait */
     NodeId node;
     Way way;
-    uint8_t kind;  /* WordAccessKind */
-    uint8_t flags; /* WordAccessFlag */
+    uint8_t kind;           /* WordAccessKind */
+    uint8_t flags;          /* WordAccessFlag */
+    uint32_t earlier_looks; /* single loads by the same instruction, shortly before, that it stands for too */
 } WordAccess;
 
 typedef ARRAY(WordAccess) WordAccesses;
@@ -83,6 +84,8 @@ typedef struct {
     Map busy_words; /* by word_key(): some of their accesses were too many to list */
 } Traffic;
 
-/* Empty if `code` is NULL, or the trace has no loads and stores. Free it either way. */
-bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, Task *task, Error *error);
+/* Empty if `code` is NULL, or the trace has no loads and stores. Free it either way. `more_words`, by
+ * word_key(), are listed beside the survey's. */
+bool traffic_read(Traffic *traffic, const Trace *trace, const Code *code, const Map *more_words, Task *task,
+                  Error *error);
 void traffic_free(Traffic *traffic);

@@ -245,6 +245,7 @@ static bool extend_run(Watcher *watcher, Run *run, WordAccessKind kind) {
     } else if (kind == WORD_LOAD && now->site == access->site && watcher->stretches == run->stretch) {
         access->position = now->position; /* it looks often and does not wait, so one look stands for all */
         access->since_first = 0;
+        access->earlier_looks++;
     } else {
         return false;
     }
@@ -310,8 +311,9 @@ static bool list_access(Watcher *watcher, const Record *record, const Record *en
 /* Without machine code, a store to a futex that the same instruction loaded counts as atomic. */
 static bool take_word_access(Watcher *watcher, const Record *record, const Record *end) {
     const Survey *survey = watcher->leg->all->survey;
-    const uint64_t address = record_value(record),
-                   evidence = map_get(&survey->words, word_key(watcher->process, address));
+    const uint64_t address = record_value(record), key = word_key(watcher->process, address),
+                   evidence = map_get(&survey->words, key) |
+                              (map_get(watcher->leg->all->more_words, key) ? WORD_NEARBY : 0);
     if (!evidence)
         return false;
     uint64_t what = map_get(&survey->sites, word_key(watcher->process, watcher->now.site));
@@ -337,8 +339,8 @@ static void take_shared_access(Watcher *watcher, const Record *record, const Rec
         line_state(watcher->leg->all->survey->lines, watcher->process, record_value(record));
     catch_up(watcher, watcher->now.position);
     const NodeRole role = watcher->leg->all->roles[watcher->stint->node];
-    const bool is_listed =
-        state & LINE_HAS_WORD && role != NODE_IN_LOADER && take_word_access(watcher, record, end);
+    const bool is_listed = (state & LINE_HAS_WORD || watcher->leg->all->more_words->count) &&
+                           role != NODE_IN_LOADER && take_word_access(watcher, record, end);
     if (record->type == RECORD_STORE || (!is_listed && role == NODE_PLAIN))
         sum_up(watcher, record, role);
     watcher->shared_stores += record->type == RECORD_STORE && role != NODE_IN_LOADER;

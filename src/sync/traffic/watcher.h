@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     const Code *code;
     const Survey *survey;
+    const Map *more_words;
     const uint32_t *processes;
     const uint8_t *roles;   /* by node: NodeRole */
     ThreadTraffic *threads; /* for their calls */
