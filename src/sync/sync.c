@@ -128,6 +128,7 @@ static void finder_free(Finder *finder) {
         ARRAY_FREE(&own->not_futex);
         ARRAY_FREE(&own->unexplained);
         ARRAY_FREE(&own->holds);
+        ARRAY_FREE(&own->condition_waits);
         ARRAY_FREE(&own->gates);
         free(own->locks);
     }
@@ -142,6 +143,7 @@ static void finder_free(Finder *finder) {
     ARRAY_FREE(&finder->word_kinds);
     map_free(&finder->lock_words);
     map_free(&finder->wait_sites);
+    map_free(&finder->awaited_writers);
     map_free(&finder->doubt_ids);
 }
 
@@ -236,6 +238,7 @@ Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traff
         find_hand_offs(&finder);
         find_spawns(&finder);
         find_exits(&finder);
+        find_vain_wakes(&finder);
         find_doubts(&finder, both.unexplained.threads);
         find_channels(&finder);
         gate_sync_ops(&finder);

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t kind;    /* LinkKind */
     bool certain;    /* no other pairing fits */
     bool hands_over; /* a held lock, a library's inner one or a pool's job, which another run could take in
-                        another order */
+                        another order; or a wake for something else */
 } Link;
 
 typedef enum {
@@ -175,8 +175,7 @@ typedef struct {
     uint64_t link_count, spinning_instrs;
     uint32_t counter_count;
     Messages missing;   /* what the trace does not show */
-    Map unlisted_waits; /* by word_key(): words that a wait's code read, but that nobody was seen to wait on
-                         */
+    Map unlisted_waits; /* by word_key(): read by a wait's code, but not listed in the traffic */
     char *no_forecast;  /* why that is too much to forecast from; or NULL */
 } Sync;
 

@@ -25,33 +25,59 @@ static int in_thread_order(const void *left, const void *right) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->position, b->position);
 }
 
+/* A store, by the word that was updated before it. */
+typedef struct {
+    uint64_t address;
+    const WordUse *store;
+    const WordAccess *update;
+} Decision;
+
+/* The instruction that a plain update starts with. Compilers give the last to come a store of its own, but
+ * the same load. */
+static uint64_t origin_of(const Finder *finder, WordUse update) {
+    const WordAccess *first = finder->traffic->threads[update.thread].accesses.at;
+    for (const WordAccess *access = update.at;
+         access-- > first && access->position + ADJACENT_INSTRS >= update.at->position;)
+        if (access->address == update.at->address)
+            return access->kind == WORD_LOAD ? access->site : update.at->site;
+    return update.at->site;
+}
+
 /* They are the updates of the counter, and those of other words by the same code that a wait follows, as in a
  * tree. Returns whether any arriver waits. */
-static bool gather_arrivals(const Release *release, WordUse counter, Givings *arrivals) {
+static bool gather_arrivals(const Release *release, const Decision *decisions, size_t count,
+                            Givings *arrivals) {
     const Finder *finder = release->finder;
+    const WordUse counter = {decisions->store->thread, decisions->update};
+    const bool is_plain = counter.at->kind == WORD_STORE;
     WordUses uses = {0};
-    Map sites = {0};
+    Map sites = {0}, origins = {0}, arrivers = {0};
     bool waits = false;
+    for (size_t i = 0; is_plain && i < count; i++)
+        *map_at(&origins, origin_of(finder, (WordUse){decisions[i].store->thread, decisions[i].update})) = 1;
     gather_word(
         finder,
         (uint32_t)map_get(&finder->word_numbers, key_in(finder, counter.thread, counter.at->address)) - 1,
         &uses);
     ARRAY_EACH (use, &uses) {
-        if (counter.at->kind == WORD_STORE ? use->at->site == counter.at->site : use->at->kind >= WORD_SWAP) {
+        if (is_plain ? use->at->kind == WORD_STORE && map_get(&origins, origin_of(finder, *use))
+                     : use->at->kind >= WORD_SWAP) {
             givings_add(arrivals, (Point){use->thread, use->at->position});
-            *map_at(&sites, use->at->site) = 1;
+            *map_at(&sites, use->at->site) = *map_at(&arrivers, use->thread) = 1;
         }
     }
     ARRAY_EACH (passing, release->passings) {
         const WordAccess *update = update_before(finder, passing);
         const bool arrived = update && map_get(&sites, update->site);
-        waits |= arrived;
+        waits |= arrived || (is_plain && map_get(&arrivers, passing->thread));
         if (arrived && update->address != counter.at->address && update->kind == WORD_SWAP)
             givings_add(arrivals, (Point){passing->thread, update->position});
     }
     ARRAY_SORT(&arrivals->all, in_thread_order);
     ARRAY_FREE(&uses);
     map_free(&sites);
+    map_free(&origins);
+    map_free(&arrivers);
     return waits;
 }
 
@@ -69,13 +95,6 @@ static size_t count_deciders(const Finder *finder, const Givings *arrivals, uint
     }
     return count;
 }
-
-/* A store, by the word that was updated before it. */
-typedef struct {
-    uint64_t address;
-    const WordUse *store;
-    const WordAccess *update;
-} Decision;
 
 bool find_arrivals(const Release *release, const LockId *lock) {
     Finder *finder = release->finder;
@@ -99,8 +118,7 @@ bool find_arrivals(const Release *release, const LockId *lock) {
             ARRAY_PUSH(&series.passings,
                        (Passing){at, 0, hold ? hold->asked : at.position - 1, series.lock, true});
         }
-        const bool waits =
-            gather_arrivals(release, (WordUse){first->store->thread, first->update}, &series.givings);
+        const bool waits = gather_arrivals(release, first, series.passings.count, &series.givings);
         const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
         const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
                              series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;

@@ -35,6 +35,13 @@ typedef struct {
     bool writes;  /* to shared memory */
 } Hold;
 
+/* A test of one word, repeated after each wait on a condition until it passed. */
+typedef struct {
+    uint64_t from, failed, passed; /* positions: before the first try, and after the last two */
+    uint32_t word;                 /* its subject among the finder's words */
+    LockId condition;
+} ConditionWait;
+
 #define INNER_LOCK UINT32_MAX
 
 typedef struct {
@@ -42,7 +49,8 @@ typedef struct {
     Events unexplained; /* successful waits that no wake ended */
     LockId *locks; /* by event: what a futex wait was on, plus 1; or INNER_LOCK for one of a library's own */
     ARRAY(Hold) holds; /* by `taken`; none without traffic */
-    Gates gates;       /* but for those of links and locks, in no order */
+    ARRAY(ConditionWait) condition_waits;
+    Gates gates; /* but for those of links and locks, in no order */
 } ThreadEvents;
 
 typedef struct {
@@ -63,8 +71,9 @@ typedef struct {
     Postings words;            /* the traffic's accesses, by word */
     Map word_numbers;          /* by word_key(): its subject among those, plus 1 */
     ARRAY(uint8_t) word_kinds; /* by that: a bit for each WordAccessKind that it has */
-    Map lock_words; /* by word_key(): those of hand-made locks; 2 if anybody had to wait, and else 1 */
-    Map wait_sites; /* by word_key(): loads that have been seen to wait */
+    Map lock_words;      /* by word_key(): those of hand-made locks; 2 if anybody had to wait, and else 1 */
+    Map wait_sites;      /* by word_key(): loads that have been seen to wait */
+    Map awaited_writers; /* by the word of a ConditionWait, and below it a thread that writes there */
     Map doubt_ids;
     bool lacks_library_names, has_inferred_gates;
     uint64_t unlinked_waits, woken_waits;
@@ -86,6 +95,8 @@ void find_futex_words(Finder *finder);
 typedef struct Matcher Matcher;
 Matcher *match_wakes(Finder *finder);
 void link_wakes(Matcher *matcher, Task *task);
+/* vain_wakes.c */
+void find_vain_wakes(const Finder *finder);
 /* hand_offs.c */
 void find_hand_offs(Finder *finder);
 /* lives.c: who started each thread, and who waited for its end. */

@@ -30,7 +30,8 @@ typedef struct {
     WordUses uses;
     ARRAY(Attempt) holds;
     uint64_t out_of_turn;
-    uint64_t tickets; /* the address that they are drawn from, or 0 */
+    uint64_t tickets;    /* the address that they are drawn from, or 0 */
+    uint64_t last_write; /* its position */
     bool has_just_waited;
     Map site_places; /* plus 1 */
     ARRAY(SiteUse) sites;
@@ -136,8 +137,10 @@ static void follow(Reader *reader, const WordUse *use) {
     } else if (hold && votes_of(reader, hold->released) == 0) {
         *hold = (Attempt){hold->asked, hold->released, use};
     } else {
-        reader->out_of_turn += !is_near && use > reader->uses.at && use[-1].thread == use->thread;
+        const bool goes_on = hold && access_start(use->at) <= reader->last_write + NEAR_INSTRS;
+        reader->out_of_turn += !goes_on && use > reader->uses.at && use[-1].thread == use->thread;
     }
+    reader->last_write = use->at->position;
 }
 
 static bool writes(const Attempt *hold) {

@@ -229,7 +229,7 @@ static LockId condition_of(const Waits *waits, const WordUse *use) {
 
 /* What people know the waits by: a condition, the futex that they block on, or else the word. NO_LOCK if none
  * waited. */
-static LockId lock_of_passings(Waits *waits, const WordUses *passings, bool *is_own) {
+static LockId lock_of_passings(Waits *waits, const WordUses *passings, bool is_barrier, bool *is_own) {
     Finder *finder = waits->finder;
     const WordUse *waited = NULL;
     const Event *call = NULL;
@@ -252,7 +252,6 @@ static LockId lock_of_passings(Waits *waits, const WordUses *passings, bool *is_
     }
     if (!waited)
         return NO_LOCK;
-    const bool is_barrier = find_arrivals(&(Release){finder, &waits->stores, passings}, NULL);
     const bool is_guarded = call && hold_at(finder, (Point){waited->thread, waited->at->position}, NULL);
     const LockId lock = lock_at(finder, waited->thread, is_guarded ? call->value : waited->at->address,
                                 is_barrier   ? LOCK_BARRIER
@@ -318,10 +317,9 @@ static bool first_sets_up(const Waits *waits, const WordUses *stores) {
  */
 static void gate_passings(Waits *waits, const WordUses *passings, const Map *threads) {
     Series *series = &waits->series;
+    const bool is_barrier = find_arrivals(&(Release){waits->finder, &waits->stores, passings}, NULL);
     bool has_uses = false;
-    series->lock = lock_of_passings(waits, passings, &has_uses);
-    const bool is_barrier =
-        series->lock != NO_LOCK && waits->finder->sync->locks.at[series->lock].kind == LOCK_BARRIER;
+    series->lock = lock_of_passings(waits, passings, is_barrier, &has_uses);
     WordUses stores = {0};
     ARRAY_EACH (store, &waits->stores)
         if (is_barrier || !finding_of(waits, *store)->takes || !map_get(threads, store->thread))
@@ -337,6 +335,9 @@ static void gate_passings(Waits *waits, const WordUses *passings, const Map *thr
     givings_time(&series->givings, waits->finder);
     const bool counts_looks = earlier_looks_count(passings, stores.count * threads->count);
     ARRAY_EACH (use, passings) {
+        if (is_barrier && finding_of(waits, *use)->takes &&
+            hold_at(waits->finder, (Point){use->thread, use->at->position}, NULL))
+            continue; /* the last to come only notes the round */
         if (counts_looks)
             add_earlier_looks(waits, use);
         add_passing(waits, use, has_uses);
@@ -430,7 +431,21 @@ static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
     map_free(&seen);
 }
 
-static void settle_word(Waits *waits, ThreadTraffic *unexplained) {
+static void list_condition_waits(const Waits *waits, uint32_t word) {
+    bool has_any = false;
+    ARRAY_EACH (use, &waits->uses) {
+        if (!finding_of(waits, *use)->rank || !has_waited(waits, use) || condition_of(waits, use) == NO_LOCK)
+            continue;
+        ARRAY_PUSH(&waits->finder->events[use->thread].condition_waits,
+                   (ConditionWait){access_start(use->at), use->at->position - use->at->since_failed,
+                                   use->at->position, word, condition_of(waits, use)});
+        has_any = true;
+    }
+    for (size_t i = 0; has_any && i < waits->stores.count; i++)
+        *map_at(&waits->finder->awaited_writers, (uint64_t)word << 32 | waits->stores.at[i].thread) = 1;
+}
+
+static void settle_word(Waits *waits, uint32_t word, ThreadTraffic *unexplained) {
     bool is_waited_on = false;
     waits->passings.count = 0;
     ARRAY_EACH (use, &waits->uses) {
@@ -444,6 +459,7 @@ static void settle_word(Waits *waits, ThreadTraffic *unexplained) {
                 use->at->node, NULL);
     }
     gate_parties(waits);
+    list_condition_waits(waits, word);
     if (!is_waited_on)
         list_unexplained(waits, unexplained);
 }
@@ -468,7 +484,7 @@ void find_waits(Finder *finder, ThreadTraffic *unexplained) {
             mark_passings(&waits);
     for (uint32_t word = 0; word < words; word++)
         if (open_word(&waits, word))
-            settle_word(&waits, unexplained);
+            settle_word(&waits, word, unexplained);
     for (ThreadId id = 0; id < threads; id++)
         free(waits.found[id]);
     free((void *)waits.found);

@@ -238,8 +238,10 @@ static bool extend_run(Watcher *watcher, Run *run, WordAccessKind kind) {
                          (watcher->blocks != run->blocks ? ACCESS_BLOCKED : 0);
         access->flags &= (uint8_t)(++run->tries >= SPINS_FROM_TRIES ? ~ACCESS_BLOCKED : ~0);
     } else if (access->flags & ACCESS_REPEATED) {
-        return is_tight ||
-               (access->flags & ACCESS_IDLED && is_near_idle && watcher->shared_stores == run->shared_stores);
+        const bool has_left =
+            access->flags & ACCESS_BLOCKED && watcher->section != run->section; /* its lock */
+        return !has_left && (is_tight || (access->flags & ACCESS_IDLED && is_near_idle &&
+                                          watcher->shared_stores == run->shared_stores));
     } else if (is_tight) {
         move_access(access, now->position, false);
     } else if (kind == WORD_LOAD && now->site == access->site && watcher->stretches == run->stretch) {
