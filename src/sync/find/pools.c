@@ -14,6 +14,7 @@ typedef struct {
     const Hold *first;
     ThreadId thread;
     Way way;
+    uint32_t phase; /* how often its thread has come to a barrier */
     bool writes;
     bool starts_job;
 } Visit;
@@ -31,9 +32,25 @@ static uint64_t length_of(const Visit *visit) {
     return visit->first->released - visit->first->taken;
 }
 
+typedef ARRAY(uint64_t) Positions;
+
+static Positions barrier_arrivals(const Finder *finder, ThreadId id) {
+    Positions arrivals = {0};
+    ARRAY_EACH (gate, &finder->events[id].gates)
+        if (gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL && gate->lock != NO_LOCK &&
+            finder->sync->locks.at[gate->lock].kind == LOCK_BARRIER)
+            ARRAY_PUSH(&arrivals, gate_position(gate));
+    ARRAY_SORT_BY_KEY(&arrivals);
+    return arrivals;
+}
+
 static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
     Map latest = {0}; /* by lock: its visit, plus 1 */
+    Positions arrivals = finder->events[id].holds.count ? barrier_arrivals(finder, id) : (Positions){0};
+    uint32_t phase = 0;
     ARRAY_EACH (hold, &finder->events[id].holds) {
+        while (phase < arrivals.count && arrivals.at[phase] < hold->taken)
+            phase++;
         uint64_t *place = map_at(&latest, hold->lock);
         if (!hold->resumes || !*place) {
             const uint64_t code = (uint64_t)(hold->lock == NO_LOCK ? 0 : hold->node) << 32 | hold->site;
@@ -42,7 +59,8 @@ static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
                                hold->asked,
                                .first = hold,
                                id,
-                               {hold->way.in ? hold->way.in ^ hold->node << 1 : 0}});
+                               {hold->way.in ? hold->way.in ^ hold->node << 1 : 0},
+                               phase});
             *place = visits->count;
         }
         Visit *visit = &visits->at[*place - 1];
@@ -50,11 +68,17 @@ static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
         visit->way.out = hold->way.out;
         visit->writes |= hold->writes;
     }
+    ARRAY_FREE(&arrivals);
     map_free(&latest);
 }
 
 static bool is_last(const Group *group, const Visit *visit) {
     return visit + 1 == group->at + group->count || visit[1].thread != visit->thread;
+}
+
+/* No job has a barrier in it, so the loop is left there, and entered again. */
+static bool ends_phase(const Group *group, const Visit *visit) {
+    return !is_last(group, visit) && visit[1].phase != visit->phase;
 }
 
 /* Whether the trace has the thread's start, or its own end. */
@@ -83,6 +107,10 @@ static bool find_ends(const Finder *finder, Group *group, Map *entries, Map *exi
             group->threads++;
             any_starts |= starts_in_trace(finder, visit->thread);
             entry_is_common |= (*map_at(entries, visit->way.in))++ > 0;
+        }
+        if (ends_phase(group, visit)) {
+            entry_is_common |= (*map_at(entries, visit[1].way.in))++ > 0;
+            *map_at(exits, visit->way.out) = visit->way.out != 0;
         }
         if (!is_last(group, visit))
             continue;
@@ -113,6 +141,8 @@ static bool is_pool(const Finder *finder, Group *group) {
             odd = 0;
             continue;
         }
+        if (ends_phase(group, visit))
+            continue;
         const bool leaves = map_get(&exits, visit->way.out), enters = map_get(&entries, visit[1].way.in);
         odd += leaves != enters && visit->way.out && visit[1].way.in;
         unseen_exits += enters && !visit->way.out;
