@@ -2,8 +2,8 @@
 
 #include "sync/find/series.h"
 
-/* The nearest atomic update of another word before the access or, failing that, the nearest store under its
- * lock. */
+/* The nearest atomic update of another word before the access or, failing that, the first store under its
+ * lock. An update well before that lock decides nothing: it is a reference count. */
 static const WordAccess *update_before(const Finder *finder, const WordUse *use) {
     const WordAccess *first = finder->traffic->threads[use->thread].accesses.at, *store = NULL;
     const Hold *hold = hold_at(finder, (Point){use->thread, use->at->position}, NULL);
@@ -14,7 +14,7 @@ static const WordAccess *update_before(const Finder *finder, const WordUse *use)
             map_get(&finder->lock_words, key_in(finder, use->thread, access->address)))
             continue;
         if (access->kind != WORD_STORE)
-            return access;
+            return !hold || access->position + ADJACENT_INSTRS >= hold->asked ? access : store;
         store = hold && access->position > hold->taken ? access : store;
     }
     return store;
@@ -120,7 +120,11 @@ bool find_arrivals(const Release *release, const LockId *lock) {
         }
         const bool waits = gather_arrivals(release, first, series.passings.count, &series.givings);
         const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
-        const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
+        /* Under a lock there is one counter, and a word that precedes only some of the stores is data. */
+        const bool is_data =
+            first->update->kind == WORD_STORE && 2 * series.passings.count < release->stores->count;
+        const bool decides = !is_data &&
+                             2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
                              series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;
         is_barrier |= decides && waits;
         if (decides && lock) {
