@@ -30,7 +30,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static void remove_scratch_folders(void) {
+void remove_scratch_folders(void) {
     ARRAY_EACH (folder, &scratch_folders) {
         nftw(*folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
         free(*folder);
@@ -39,8 +39,8 @@ static void remove_scratch_folders(void) {
 }
 
 const char *scratch_folder(void) {
-    if (scratch_folders.count == 0)
-        atexit(remove_scratch_folders);
+    static bool will_remove;
+    will_remove = will_remove || atexit(remove_scratch_folders) == 0;
     char *folder = memory_format("%s/corelanes-test-XXXXXX", P_tmpdir);
     assert_non_null(mkdtemp(folder));
     ARRAY_PUSH(&scratch_folders, folder);

@@ -16,6 +16,8 @@ Timeline *build_timeline(const Trace *trace, const char *schedule);
 
 /* A new empty folder, removed with its contents when the test program exits. */
 const char *scratch_folder(void);
+/* Before the end, for a test that makes many. */
+void remove_scratch_folders(void);
 
 /* Runs a shell command, which must end with that status. Returns its output, for the caller to free. */
 char *run_shell(int status, const char *command);

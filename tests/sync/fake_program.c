@@ -84,6 +84,40 @@ static bool meet(Machine *machine, Runner *runner, const Step *step) {
     return true;
 }
 
+/* Its lock and its count are the two words after the step's. */
+static bool meet_under_lock(Machine *machine, Runner *runner, const Step *step) {
+    const StepKind kind = STEP_LOCKED_BARRIER;
+    const uint32_t round = step->word, lock = round + 1, count = round + 2;
+    if (runner->awaited) {
+        const bool passes = try_word(runner, kind, 20, LOAD, round, machine->words[round] >= runner->awaited);
+        runner->awaited = passes ? 0 : runner->awaited;
+        return passes;
+    }
+    try_word(runner, kind, 0, SWAP, lock, true);
+    try_word(runner, kind, 4, LOAD, count, true);
+    const bool is_last = ++machine->words[count] % step->amount == 0;
+    emit(runner, kind, is_last ? 8 : 10, STORE, count);
+    if (is_last)
+        emit(runner, kind, 9, STORE, round);
+    emit(runner, kind, 12, STORE, lock);
+    machine->words[round] += is_last;
+    runner->awaited = is_last ? 0 : machine->words[round] + 1;
+    return is_last;
+}
+
+/* In later phases, the loop is entered and left by either of two ways. */
+static bool take_job(Runner *runner, const Step *step, uint64_t *taken) {
+    const uint32_t way = runner->step && runner->instrs / 7 % 2 ? 80 : 0;
+    for (uint32_t slot = 8; !runner->has_entered && slot < 48; slot++)
+        emit(runner, STEP_POOL, way + slot, ADD, 0);
+    try_word(runner, STEP_POOL, 0, FETCH_ADD, step->word, true);
+    runner->has_entered = (*taken)++ < step->jobs;
+    runner->work_left = runner->has_entered ? step->amount : 0;
+    for (uint32_t slot = 48; !runner->has_entered && slot < 88; slot++)
+        emit(runner, STEP_POOL, way + slot, ADD, 0);
+    return !runner->has_entered;
+}
+
 /* Returns whether the step is done. */
 static bool try_step(Machine *machine, Runner *runner, const Step *step) {
     uint64_t *word = &machine->words[step->word];
@@ -106,15 +140,8 @@ static bool try_step(Machine *machine, Runner *runner, const Step *step) {
         *word = 0;
         return true;
     case STEP_BARRIER: return meet(machine, runner, step);
-    case STEP_POOL:
-        for (uint32_t slot = 8; !runner->has_entered && slot < 48; slot++)
-            emit(runner, STEP_POOL, slot, ADD, 0);
-        try_word(runner, STEP_POOL, 0, FETCH_ADD, step->word, true);
-        runner->has_entered = (*word)++ < step->jobs;
-        runner->work_left = runner->has_entered ? step->amount : 0;
-        for (uint32_t slot = 48; !runner->has_entered && slot < 88; slot++)
-            emit(runner, STEP_POOL, slot, ADD, 0);
-        return !runner->has_entered;
+    case STEP_LOCKED_BARRIER: return meet_under_lock(machine, runner, step);
+    case STEP_POOL: return take_job(runner, step, word);
     }
     return true;
 }

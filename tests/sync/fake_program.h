@@ -6,15 +6,16 @@
 enum { MOST_PROGRAM_THREADS = 6 };
 
 typedef enum {
-    STEP_WORK,    /* `amount` instructions */
-    STEP_POST,    /* adds 1 to a word, by a plain store */
-    STEP_AWAIT,   /* spins until the word reaches `amount` */
-    STEP_PEEK,    /* the same, but the recording has it there already and shows a single load */
-    STEP_LOCK,    /* a spin lock */
-    STEP_UNLOCK,  /* after a store to what it guards */
-    STEP_COUNT,   /* an atomic increment that orders nothing */
-    STEP_BARRIER, /* of `amount` threads, which spin */
-    STEP_POOL,    /* takes jobs of `amount` instructions from a counter, until there have been `jobs` */
+    STEP_WORK,           /* `amount` instructions */
+    STEP_POST,           /* adds 1 to a word, by a plain store */
+    STEP_AWAIT,          /* spins until the word reaches `amount` */
+    STEP_PEEK,           /* the same, but the recording has it there already and shows a single load */
+    STEP_LOCK,           /* a spin lock */
+    STEP_UNLOCK,         /* after a store to what it guards */
+    STEP_COUNT,          /* an atomic increment that orders nothing */
+    STEP_BARRIER,        /* of `amount` threads, which spin */
+    STEP_LOCKED_BARRIER, /* the same, but they are counted under a lock, and the last by a store of its own */
+    STEP_POOL, /* takes jobs of `amount` instructions from a counter, until there have been `jobs` */
 } StepKind;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Which wake is linked to which wait, on threads of ten instructions, a futex call, and ten more. */
 #include "support/check.h"
 #include "support/fake_trace.h"
-#include "sync/sync.h"
+#include "sync/find/finder.h"
 #include "trace/syscalls.h"
 
 enum {
@@ -149,6 +149,25 @@ static void a_wait_for_a_condition_gives_an_order_and_one_within_its_signal_does
     check_library_wait(PRIMITIVE_CONDITION_SIGNAL, "main", false, NULL);
 }
 
+static void a_wake_orders_only_if_the_test_then_passes_and_the_waker_wrote_its_word(void **state) {
+    (void)state;
+    enum { WRITER = 1, OTHER = 2, CONDITION = 7 };
+    Link links[] = {{20, 5, 0, WRITER, CONDITION},
+                    {40, 15, 0, WRITER, CONDITION},
+                    {120, 5, 0, OTHER, CONDITION},
+                    {200, 15, 0, OTHER, CONDITION}};
+    ConditionWait waits[] = {{10, 30, 50, 0, CONDITION}, {100, 110, 130, 0, CONDITION}};
+    const bool is_vain[] = {true, false, true, false}; /* no test explains the last */
+    ThreadEvents events = {.condition_waits = {.at = waits, .count = COUNT_OF(waits)}};
+    ThreadSync own = {.links = {.at = links, .count = COUNT_OF(links)}};
+    Finder finder = {&(Sync){.threads = &own}, &(Trace){.threads.count = 1}, .events = &events};
+    *map_at(&finder.awaited_writers, WRITER) = 1;
+    find_vain_wakes(&finder);
+    for (size_t i = 0; i < COUNT_OF(links); i++)
+        assert_int_equal(links[i].hands_over, is_vain[i]);
+    map_free(&finder.awaited_writers);
+}
+
 static void what_goroutines_wait_for_is_said_to_be_missing(void **state) {
     (void)state;
     check_library_wait(PRIMITIVE_CONDITION_WAIT, "runtime.gopark", true, "goroutines");
@@ -165,6 +184,7 @@ int main(void) {
         cmocka_unit_test(a_wait_that_is_moved_is_ended_by_a_wake_of_its_new_word),
         cmocka_unit_test(one_call_can_wake_on_two_words),
         cmocka_unit_test(a_wait_for_a_condition_gives_an_order_and_one_within_its_signal_does_not),
+        cmocka_unit_test(a_wake_orders_only_if_the_test_then_passes_and_the_waker_wrote_its_word),
         cmocka_unit_test(what_goroutines_wait_for_is_said_to_be_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

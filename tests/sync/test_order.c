@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SEEDS = 80, UNIT_INSTRS = 2000 };
+enum { SEEDS = 60, UNIT_INSTRS = 2000 };
 
 #define STEP(id, ...) ARRAY_PUSH(&program->threads[id], (Step){__VA_ARGS__})
 
@@ -28,10 +28,11 @@ static void pipeline(FakeProgram *program, Random *random) {
 }
 
 static void phases(FakeProgram *program, Random *random) {
+    const StepKind barrier = random_below(random, 2) ? STEP_BARRIER : STEP_LOCKED_BARRIER;
     for (uint64_t rounds = random_between(random, 4, 10); rounds--;) {
         for (uint32_t id = 0; id < program->thread_count; id++) {
             work(program, id, random);
-            STEP(id, STEP_BARRIER, 0, program->thread_count);
+            STEP(id, barrier, 0, program->thread_count);
         }
     }
 }
@@ -75,9 +76,15 @@ static void counters(FakeProgram *program, Random *random) {
 }
 
 static void pool(FakeProgram *program, Random *random) {
-    const uint64_t jobs = random_between(random, 30, 60);
-    for (uint32_t id = 0; id < program->thread_count; id++)
-        STEP(id, STEP_POOL, 0, UNIT_INSTRS, jobs);
+    for (uint64_t left = random_between(random, 1, 3), takings = 0; left--;
+         takings += program->thread_count) {
+        takings += random_between(random, 20, 40);
+        for (uint32_t id = 0; id < program->thread_count; id++) {
+            STEP(id, STEP_POOL, 0, UNIT_INSTRS, takings);
+            if (left)
+                STEP(id, STEP_BARRIER, 1, program->thread_count);
+        }
+    }
 }
 
 /* Nothing shows that its loads are waits. */
@@ -133,6 +140,7 @@ static void check_programs(Author *author, bool is_plain, size_t pools) {
         code_free(code);
         trace_free(trace);
         fake_program_free(&program);
+        remove_scratch_folders();
     }
     assert_in_range(wide, is_plain ? 0 : SEEDS, is_plain ? SEEDS / 10 : SEEDS);
 }

@@ -119,7 +119,7 @@ static const TableColumn LINKS[] = {
     {"certain", NULL, COLUMN_FLAG, MEMBER(LinkRow, link.certain), "No other pairing fits"},
     {"lock", NULL, COLUMN_TEXT, MEMBER(LinkRow, lock), "That it waited on, or empty"},
     {"hands_over", NULL, COLUMN_FLAG, MEMBER(LinkRow, link.hands_over),
-     "It only passes on that lock, or a library's inner one"},
+     "It gives no order: it passes on a lock or a job, or was meant for another wait"},
     {"from_time", NULL, COLUMN_TIME, MEMBER(LinkRow, from_time), "Of the cause, if the schedule runs it"},
     {"to_time", NULL, COLUMN_TIME, MEMBER(LinkRow, to_time), "Of the effect"},
     {"unit", NULL, COLUMN_UNIT, {0}, "Of those two"},
