@@ -93,24 +93,6 @@ static void sift_events(void *context, size_t item, uint32_t worker) {
             ARRAY_PUSH(&finder->events[item].not_futex, (EventRef){event});
 }
 
-/* Those that are not listed in full are left out. */
-static void index_words(Finder *finder) {
-    for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
-        const WordAccesses *accesses = &finder->traffic->threads[id].accesses;
-        ARRAY_EACH (access, accesses) {
-            if (map_get(&finder->traffic->busy_words, key_in(finder, id, access->address)))
-                continue;
-            uint64_t *number = map_at(&finder->word_numbers, key_in(finder, id, access->address));
-            if (!*number) {
-                ARRAY_PUSH(&finder->word_kinds, 0);
-                *number = finder->word_kinds.count;
-            }
-            finder->word_kinds.at[*number - 1] |= (uint8_t)BIT(access->kind);
-            postings_add(&finder->words, (uint32_t)(*number - 1), id, (uint32_t)(access - accesses->at));
-        }
-    }
-}
-
 static Finder finder_new(Sync *sync, const Traffic *traffic, Task *task) {
     const Trace *trace = sync->trace;
     Finder finder = {sync,

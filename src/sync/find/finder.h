@@ -81,6 +81,8 @@ typedef struct {
 
 /* library_locks.c: the locks that calls of known functions show. */
 void find_library_locks(Finder *finder);
+/* words.c */
+void index_words(Finder *finder);
 /* hand_made.c: the words that are used as locks. */
 void find_hand_made_locks(Finder *finder);
 /* holds.c */

@@ -271,6 +271,33 @@ static void add_hold(Reader *reader, const Attempt *hold, LockId lock) {
                       writes(hold)});
 }
 
+/* Memory is used again, above all on a stack. Drops the plain stores that lie outside the time of the atomic
+ * accesses. */
+static void drop_other_lives(Reader *reader) {
+    Bounds life = {INT64_MAX, INT64_MIN};
+    size_t span = 0, kept = 0;
+    bool has_stores = false;
+    ARRAY_EACH (use, &reader->uses)
+        has_stores |= use->at->kind == WORD_STORE;
+    if (!has_stores)
+        return;
+    ARRAY_EACH (use, &reader->uses) {
+        if (use->at->kind < WORD_SWAP && !shows_ticket(reader, use))
+            continue;
+        const Bounds bounds = point_bounds(reader->finder, end_of(use), &span);
+        life = (Bounds){MIN(life.start_us, bounds.start_us), MAX(life.end_us, bounds.end_us)};
+    }
+    ThreadId taker = NO_THREAD;
+    ARRAY_EACH (use, &reader->uses) {
+        taker = use->at->kind >= WORD_SWAP || shows_ticket(reader, use) ? use->thread : taker;
+        const bool may_be_other = use->at->kind == WORD_STORE && use->thread != taker;
+        const Bounds bounds = may_be_other ? point_bounds(reader->finder, end_of(use), &span) : life;
+        if (!may_be_other || (bounds.end_us > life.start_us && bounds.start_us < life.end_us))
+            reader->uses.at[kept++] = *use;
+    }
+    reader->uses.count = kept;
+}
+
 /* Two loops that compare and swap, one to add and one to take away, alternate as a lock does. But nobody
  * waits. Without a wait it also takes two threads that exclude. */
 static void try_lock(Reader *reader) {
@@ -328,6 +355,7 @@ void find_hand_made_locks(Finder *finder) {
         if (!may_be_lock[word])
             continue;
         gather_word(finder, word, &reader.uses);
+        drop_other_lives(&reader);
         try_lock(&reader);
     }
     free(may_be_lock);
