@@ -194,7 +194,8 @@ Trace *record_program(const FakeProgram *program, uint64_t seed) {
     uint64_t time_us = 0;
     fake_sighting(main_thread.file, time_us, 0);
     for (uint64_t i = 0; i < program->set_up_instrs; i++)
-        emit(&main_thread, STEP_WORK, 0, ADD, 0);
+        emit(&main_thread, STEP_WORK, i % 500 == 0, i % 500 ? ADD : STORE,
+             WORDS); /* an earlier use of a round's word */
     for (uint32_t id = program->set_up_instrs > 0; id < program->thread_count; id++) {
         call(&main_thread, CLONE, &time_us);
         machine.runners[id].file = fake_thread(&fake, FAKE_FIRST_TID + id);

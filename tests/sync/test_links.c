@@ -151,20 +151,23 @@ static void a_wait_for_a_condition_gives_an_order_and_one_within_its_signal_does
 
 static void a_wake_orders_only_if_the_test_then_passes_and_the_waker_wrote_its_word(void **state) {
     (void)state;
-    enum { WRITER = 1, OTHER = 2, CONDITION = 7 };
+    enum { WRITER = 1, OTHER = 2, CONDITION = 0 };
     Link links[] = {{20, 5, 0, WRITER, CONDITION},
                     {40, 15, 0, WRITER, CONDITION},
                     {120, 5, 0, OTHER, CONDITION},
                     {200, 15, 0, OTHER, CONDITION}};
-    ConditionWait waits[] = {{10, 30, 50, 0, CONDITION}, {100, 110, 130, 0, CONDITION}};
+    ConditionWait waits[] = {{100, 110, 130}, {10, 30, 50}};
     const bool is_vain[] = {true, false, true, false}; /* no test explains the last */
     ThreadEvents events = {.condition_waits = {.at = waits, .count = COUNT_OF(waits)}};
     ThreadSync own = {.links = {.at = links, .count = COUNT_OF(links)}};
-    Finder finder = {&(Sync){.threads = &own}, &(Trace){.threads.count = 1}, .events = &events};
+    Sync sync = {.threads = &own, .locks = {.at = &(Lock){.kind = LOCK_CONDITION}, .count = 1}};
+    Finder finder = {&sync, &(Trace){.threads.count = 1}, .events = &events};
     *map_at(&finder.awaited_writers, WRITER) = 1;
     find_vain_wakes(&finder);
     for (size_t i = 0; i < COUNT_OF(links); i++)
         assert_int_equal(links[i].hands_over, is_vain[i]);
+    assert_true(waits_on_condition(&finder, (Point){0, 40}));
+    assert_false(waits_on_condition(&finder, (Point){0, 60}));
     map_free(&finder.awaited_writers);
 }
 

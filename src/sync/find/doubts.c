@@ -47,6 +47,8 @@ static void gate_exchange(Finder *finder, ThreadId id, const Exchange *exchange,
                *common = common_hold(finder, (Point){id, exchange->position}, exchange->store, &outermost);
     const bool is_wait = map_get(&finder->wait_sites, key_in(finder, id, exchange->site));
     uint64_t *ordered = map_at(known, exchange->store.thread);
+    if (is_wait && !common && waits_on_condition(finder, (Point){id, exchange->position}))
+        return; /* the inner word of a hand-made condition */
     if ((common && lock_explains(finder, id, exchange, common, is_wait)) ||
         (exchange->store.position <= *ordered && !is_wait))
         return;

@@ -39,7 +39,6 @@ typedef struct {
 typedef struct {
     uint64_t from, failed, passed; /* positions: before the first try, and after the last two */
     uint32_t word;                 /* its subject among the finder's words */
-    LockId condition;
 } ConditionWait;
 
 #define INNER_LOCK UINT32_MAX
@@ -99,6 +98,8 @@ Matcher *match_wakes(Finder *finder);
 void link_wakes(Matcher *matcher, Task *task);
 /* vain_wakes.c */
 void find_vain_wakes(const Finder *finder);
+/* After that: whether it lies within a ConditionWait. */
+bool waits_on_condition(const Finder *finder, Point point);
 /* hand_offs.c */
 void find_hand_offs(Finder *finder);
 /* lives.c: who started each thread, and who waited for its end. */

@@ -434,11 +434,12 @@ static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
 static void list_condition_waits(const Waits *waits, uint32_t word) {
     bool has_any = false;
     ARRAY_EACH (use, &waits->uses) {
-        if (!finding_of(waits, *use)->rank || !has_waited(waits, use) || condition_of(waits, use) == NO_LOCK)
+        if (!finding_of(waits, *use)->rank || !has_waited(waits, use) ||
+            !hold_at(waits->finder, (Point){use->thread, use->at->position}, NULL))
             continue;
         ARRAY_PUSH(&waits->finder->events[use->thread].condition_waits,
                    (ConditionWait){access_start(use->at), use->at->position - use->at->since_failed,
-                                   use->at->position, word, condition_of(waits, use)});
+                                   use->at->position, word});
         has_any = true;
     }
     for (size_t i = 0; has_any && i < waits->stores.count; i++)
