@@ -83,7 +83,7 @@ static void the_lanes_are_the_kernels_where_it_allows(void **state) {
     assert_string_equal(
         run_in(
             folder,
-            "corelanes export run --threads sleeper --format csv | awk -F, 'left && $2 > left + 15e6 && !seen++ { print $11 } $10 == \"blocked\" { left = $3 }'"),
+            "corelanes export run --threads sleeper --format csv | sort -t, -k2,2n | awk -F, 'left && $2 > left + 15e6 && !seen++ { print $11 } $10 == \"blocked\" { left = $3 }'"),
         "2\n");
 }
 
