@@ -154,6 +154,10 @@ static inline bool gate_blocks(const Gate *gate) {
     return gate_kind(gate) == GATE_ACQUIRE || (gate_kind(gate) == GATE_AWAIT && gate->cause != CAUSE_DOUBT);
 }
 
+static inline bool gate_is_arrival(const Gate *gate) {
+    return gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL;
+}
+
 /* Each list is in order of position. */
 typedef struct {
     ARRAY(Link) links;   /* into the thread */
@@ -213,6 +217,11 @@ size_t first_spin_from(const ThreadSync *thread, uint64_t position);
 
 /* How many of the range's instructions spin. */
 uint64_t instrs_spinning(const Sync *sync, InstrRange range);
+
+/* False for NO_LOCK. */
+static inline bool lock_is(const Sync *sync, LockId lock, LockKind kind) {
+    return lock != NO_LOCK && sync->locks.at[lock].kind == kind;
+}
 
 static inline const Link *link_out(const Sync *sync, const Keyed *entry) {
     return &sync->threads[entry->value >> 32].links.at[(uint32_t)entry->value];

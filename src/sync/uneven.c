@@ -52,18 +52,14 @@ static void add_share(Rounds *rounds, uint64_t key, LockId barrier, InstrRange s
     round->phase.shares++;
 }
 
-static bool is_arrival(const Gate *gate) {
-    return gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL;
-}
-
 /* Reading the round's number just before arriving looks like a wait too, but ends none. */
 static bool leaves_barrier(const Sync *sync, const Gates *gates, const Gate *gate) {
-    if (!gate_blocks(gate) || gate->lock == NO_LOCK || sync->locks.at[gate->lock].kind != LOCK_BARRIER)
+    if (!gate_blocks(gate) || !lock_is(sync, gate->lock, LOCK_BARRIER))
         return false;
     for (const Gate *next = gate + 1;
          next < gates->at + gates->count && gate_position(next) <= gate_position(gate) + ARRIVAL_INSTRS;
          next++)
-        if (is_arrival(next) && next->lock == gate->lock)
+        if (gate_is_arrival(next) && next->lock == gate->lock)
             return false;
     return true;
 }
@@ -95,7 +91,7 @@ static void add_thread(Rounds *rounds, ThreadId id, uint32_t batch) {
         share.to = gate_position(gate);
         is_pooled |= gate_kind(gate) == GATE_JOB;
         share.from = gate_kind(gate) == GATE_JOB || gate_kind(gate) == GATE_RESUME ? share.to : share.from;
-        if (is_arrival(gate))
+        if (gate_is_arrival(gate))
             add_share(rounds, (uint64_t)gate->count << 33 | gate->object, gate->lock, share);
         if (gate->cause == CAUSE_BARRIER || leaves_barrier(sync, &sync->threads[id].gates, gate))
             share.from = share.to;

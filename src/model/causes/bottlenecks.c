@@ -321,12 +321,12 @@ bool find_bottlenecks(Causes *causes, Task *task, Error *error) {
     Grouper grouper = {causes, causes->sync->code, task, error, try_locks(causes, task, error)};
     if (causes->sync->trace->threads.count > 1)
         group_stretches(&grouper);
-    bool ok = grouper.ok;
     ARRAY_EACH (group, &grouper.groups) {
-        ok = ok && (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group));
+        grouper.ok =
+            grouper.ok && (!is_worth_naming(causes, group->bottleneck.cost) || add_group(&grouper, group));
         ARRAY_FREE(&group->stretches);
     }
-    ok = ok && add_hottest_code(causes, task, error);
+    const bool ok = grouper.ok && add_hottest_code(causes, task, error);
     find_overheads(causes);
     ARRAY_SORT(&causes->bottlenecks, costliest_first);
     ARRAY_FREE(&grouper.groups);

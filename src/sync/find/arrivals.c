@@ -118,13 +118,14 @@ bool find_arrivals(const Release *release, const LockId *lock) {
             ARRAY_PUSH(&series.passings,
                        (Passing){at, 0, hold ? hold->asked : at.position - 1, series.lock, true});
         }
+        /* Under a lock there is one counter, and a word that precedes only some of the stores is data. */
+        if (first->update->kind == WORD_STORE && 2 * series.passings.count < release->stores->count) {
+            series_free(&series);
+            continue;
+        }
         const bool waits = gather_arrivals(release, first, series.passings.count, &series.givings);
         const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
-        /* Under a lock there is one counter, and a word that precedes only some of the stores is data. */
-        const bool is_data =
-            first->update->kind == WORD_STORE && 2 * series.passings.count < release->stores->count;
-        const bool decides = !is_data &&
-                             2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
+        const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
                              series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;
         is_barrier |= decides && waits;
         if (decides && lock) {

@@ -46,8 +46,9 @@ static void gate_exchange(Finder *finder, ThreadId id, const Exchange *exchange,
     const Hold *outermost = NULL,
                *common = common_hold(finder, (Point){id, exchange->position}, exchange->store, &outermost);
     const bool is_wait = map_get(&finder->wait_sites, key_in(finder, id, exchange->site));
+    const bool is_sure = is_wait && !common;
     uint64_t *ordered = map_at(known, exchange->store.thread);
-    if (is_wait && !common && waits_on_condition(finder, (Point){id, exchange->position}))
+    if (is_sure && waits_on_condition(finder, (Point){id, exchange->position}))
         return; /* the inner word of a hand-made condition */
     if ((common && lock_explains(finder, id, exchange, common, is_wait)) ||
         (exchange->store.position <= *ordered && !is_wait))
@@ -55,7 +56,7 @@ static void gate_exchange(Finder *finder, ThreadId id, const Exchange *exchange,
     *ordered = MAX(*ordered, exchange->store.position);
     outermost = common ? common : outermost;
     const Point to = {id, outermost ? outermost->taken - 1 : exchange->position - 1};
-    if (!is_wait || common) {
+    if (!is_sure) {
         add_order(finder, exchange->store, to, CAUSE_DOUBT,
                   add_doubt(finder, (Doubt){exchange->address, 0, id, exchange->node, exchange->store_node,
                                             DOUBT_LOAD}));

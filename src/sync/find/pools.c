@@ -37,8 +37,7 @@ typedef ARRAY(uint64_t) Positions;
 static Positions barrier_arrivals(const Finder *finder, ThreadId id) {
     Positions arrivals = {0};
     ARRAY_EACH (gate, &finder->events[id].gates)
-        if (gate->cause == CAUSE_BARRIER && gate_kind(gate) == GATE_SIGNAL && gate->lock != NO_LOCK &&
-            finder->sync->locks.at[gate->lock].kind == LOCK_BARRIER)
+        if (gate_is_arrival(gate) && lock_is(finder->sync, gate->lock, LOCK_BARRIER))
             ARRAY_PUSH(&arrivals, gate_position(gate));
     ARRAY_SORT_BY_KEY(&arrivals);
     return arrivals;

@@ -14,8 +14,7 @@ static void judge_wakes(const Finder *finder, ThreadId id) {
             const Link *link = &own->links.at[i];
             const bool is_needed = link->to_position > wait->failed &&
                                    map_get(&finder->awaited_writers, (uint64_t)wait->word << 32 | link->from);
-            if (link->kind == LINK_WAKE && link->lock != NO_LOCK &&
-                finder->sync->locks.at[link->lock].kind == LOCK_CONDITION)
+            if (link->kind == LINK_WAKE && lock_is(finder->sync, link->lock, LOCK_CONDITION))
                 worths[i] = MAX(worths[i], is_needed ? WAKE_NEEDED : WAKE_IN_VAIN);
         }
     }
