@@ -72,7 +72,7 @@ static bool play(const ScheduleSpec *spec, const WhatIf *what_if, bool keeps_dou
     PlayRules rules =
         rules_for((uint32_t)spec->knobs.value[KNOB_CORES].count, knobs_quantum(&spec->knobs), what_if);
     rules.deals_jobs = !observer->turn;
-    rules.keeps_doubts = keeps_doubts;
+    rules.kept = keeps_doubts ? KEEP_ALL_DOUBTS : KEEP_NO_DOUBTS;
     const bool ok = placement_of(spec->sync->trace, spec, &rules.placement, error) &&
                     play_out(spec->sync, &rules, observer, playout, task, error);
     placement_free(&rules.placement);

@@ -1,8 +1,8 @@
 /* Locks, doubts and pools, and each thread's links, uses, spins and gates. Layout 1 has no doubts, pools or
- * spins. */
+ * spins, and layout 2 no crews. */
 #include "store/sections.h"
 
-_Static_assert(LINK_HAND_OFF == 3 && LOCK_FLAG == 6 && GATE_SPIN == 6 && CAUSE_NONE == 6 && DOUBT_CALL == 2,
+_Static_assert(LINK_HAND_OFF == 3 && LOCK_FLAG == 6 && GATE_SPIN == 6 && CAUSE_NONE == 6 && DOUBT_SHARE == 3,
                "bundles hold these");
 
 static bool is_first_layout(const Wire *wire) {
@@ -114,7 +114,7 @@ static void wire_doubts_and_pools(Wire *wire, Sync *sync) {
         WIRE(wire, doubt->user, last_thread);
         WIRE(wire, doubt->node, last_node(sync));
         WIRE(wire, doubt->from_node, last_node(sync));
-        WIRE(wire, doubt->kind, DOUBT_CALL);
+        WIRE(wire, doubt->kind, DOUBT_SHARE);
     }
     WIRE_LIST(wire, &sync->pools);
     ARRAY_EACH (pool, &sync->pools) {
@@ -126,7 +126,12 @@ static void wire_doubts_and_pools(Wire *wire, Sync *sync) {
         WIRE(wire, pool->jobs, UINT32_MAX);
         WIRE(wire, pool->instrs, sync->trace->total.instrs);
         WIRE(wire, pool->taking_instrs, sync->trace->total.instrs);
-        wire_require(wire, pool->jobs && pool->threads);
+        if (!wire_reads(wire) || wire->layout > 2)
+            WIRE(wire, pool->is_crew, 1);
+        if (pool->is_crew)
+            WIRE(wire, pool->doubt, MOST_DOUBTS);
+        wire_require(wire,
+                     pool->jobs && pool->threads && (!pool->is_crew || pool->doubt < sync->doubts.count));
     }
     wire_require(wire, sync->code || (!sync->doubts.count && !sync->pools.count));
 }

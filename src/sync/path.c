@@ -182,16 +182,44 @@ static int costliest_first(const void *left, const void *right) {
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->doubt, b->doubt);
 }
 
+static void add_cost(Path *path, uint32_t doubt, uint64_t cost) {
+    ARRAY_EACH (known, &path->doubts) {
+        if (known->doubt == doubt) {
+            known->cost += cost;
+            return;
+        }
+    }
+    if (cost)
+        ARRAY_PUSH(&path->doubts, (DoubtOnPath){doubt, cost});
+}
+
+/* Plays again with the recorded shares of crews, and charges those the difference. */
+static bool keep_shares(const Sync *sync, PlayRules rules, Path *path, Task *task, Error *error) {
+    uint64_t instrs = 0;
+    Playout playout = {0};
+    ARRAY_EACH (pool, &sync->pools)
+        instrs += pool->is_crew ? pool->instrs : 0;
+    rules.kept = KEEP_SHARES;
+    if (instrs && !play_out(sync, &rules, &(Observer){0}, &playout, task, error))
+        return false;
+    path->span_at_most = MAX(path->span, playout.length);
+    ARRAY_EACH (pool, &sync->pools)
+        if (instrs && pool->is_crew)
+            add_cost(path, pool->doubt, scale_by(path->span_at_most - path->span, pool->instrs, instrs));
+    return true;
+}
+
 /* Plays again with every doubt kept, and charges each what that path waits at it. Waits can overlap, so the
  * charges are scaled to the difference that they make together. */
-static bool find_upper_end(const Sync *sync, PlayRules rules, Path *path, Task *task, Error *error) {
+static bool keep_doubts(const Sync *sync, PlayRules rules, Path *path, Task *task, Error *error) {
     Tracer tracer = {sync, &(Path){0}, NEW(uint32_t, sync->trace->threads.count)};
     uint64_t *costs = NEW(uint64_t, sync->doubts.count), sum = 0;
     Playout playout;
-    rules.keeps_doubts = true;
+    rules.kept = KEEP_ALL_DOUBTS;
     const bool ok =
         play_out(sync, &rules, &(Observer){&tracer, forget, NULL, note_resumption}, &playout, task, error);
-    path->span_at_most = MAX(path->span, playout.length);
+    const uint64_t added = MAX(path->span_at_most, playout.length) - path->span_at_most;
+    path->span_at_most += added;
     for (uint32_t at = ok && playout.last_thread != NO_THREAD ? tracer.latest[playout.last_thread] : 0; at;
          at = tracer.resumptions.at[at - 1].by_latest) {
         const Resumption *one = &tracer.resumptions.at[at - 1];
@@ -200,10 +228,13 @@ static bool find_upper_end(const Sync *sync, PlayRules rules, Path *path, Task *
             sum += one->waited + 1;
         }
     }
+    ARRAY_EACH (share, &path->doubts) {
+        share->cost += sum ? scale_by(added, costs[share->doubt], sum) : 0;
+        costs[share->doubt] = 0;
+    }
     for (uint32_t doubt = 0; doubt < sync->doubts.count; doubt++)
-        if (costs[doubt] && scale_by(path->span_at_most - path->span, costs[doubt], sum))
-            ARRAY_PUSH(&path->doubts,
-                       (DoubtOnPath){doubt, scale_by(path->span_at_most - path->span, costs[doubt], sum)});
+        if (costs[doubt] && scale_by(added, costs[doubt], sum))
+            ARRAY_PUSH(&path->doubts, (DoubtOnPath){doubt, scale_by(added, costs[doubt], sum)});
     ARRAY_SORT(&path->doubts, costliest_first);
     ARRAY_FREE(&tracer.resumptions);
     free(tracer.latest);
@@ -228,7 +259,8 @@ Path *path_new(const Sync *sync, const WhatIf *what_if, Task *task, Error *error
         trace_back(&tracer);
     ARRAY_FREE(&tracer.resumptions);
     free(tracer.latest);
-    if (ok && (!sync->doubts.count || find_upper_end(sync, rules, path, task, error)))
+    if (ok && (!sync->doubts.count ||
+               (keep_shares(sync, rules, path, task, error) && keep_doubts(sync, rules, path, task, error))))
         return path;
     path_free(path);
     return NULL;

@@ -67,9 +67,8 @@ static void note_missing(const Finder *finder) {
         "the trace lacks loads and stores, so only waits that blocked are known, in their recorded order");
     add_missing(sync, finder->lacks_library_names,
                 "some code has no symbols, so its locks and waits are known only by what they do to memory");
-    add_missing(
-        sync, sync->code && runs_goroutines(sync->code),
-        "goroutines are not dealt to threads afresh, and what they pass through channels counts only toward the upper end of the range");
+    add_missing(sync, sync->code && runs_goroutines(sync->code),
+                "what goroutines pass through channels counts only toward the upper end of the range");
     add_missing(sync, has_breaks, "what threads did between the traced stretches is unknown");
     if (finder->traffic->busy_words.count)
         ARRAY_PUSH(

@@ -70,9 +70,10 @@ typedef struct {
 } Spin;
 
 typedef enum {
-    DOUBT_LOAD, /* of what another thread stored, under no common lock */
-    DOUBT_WAIT, /* that does not show how much it needed */
-    DOUBT_CALL, /* a read or poll that ended after another thread's write */
+    DOUBT_LOAD,  /* of what another thread stored, under no common lock */
+    DOUBT_WAIT,  /* that does not show how much it needed */
+    DOUBT_CALL,  /* a read or poll that ended after another thread's write */
+    DOUBT_SHARE, /* how evenly a crew's scheduler could have shared its jobs */
 } DoubtKind;
 
 /* Exchanges between two places in the code, which may or may not have to keep their recorded order. */
@@ -97,6 +98,8 @@ typedef struct {
     NodeId node; /* that takes them */
     uint32_t threads;
     uint64_t jobs, instrs, taking_instrs; /* the last are among the second */
+    bool is_crew;                         /* its jobs are dealt only for the lower end of the range */
+    uint16_t doubt;                       /* if so */
     ARRAY(Job) order; /* as they are dealt, with what each thread does after its last job */
 } Pool;
 

@@ -91,6 +91,8 @@ static void add_thread(Rounds *rounds, ThreadId id, uint32_t batch) {
         share.to = gate_position(gate);
         is_pooled |= gate_kind(gate) == GATE_JOB;
         share.from = gate_kind(gate) == GATE_JOB || gate_kind(gate) == GATE_RESUME ? share.to : share.from;
+        if (gate_kind(gate) == GATE_JOB && sync->pools.at[gate->object].is_crew)
+            return; /* its shares are an accident */
         if (gate_is_arrival(gate))
             add_share(rounds, (uint64_t)gate->count << 33 | gate->object, gate->lock, share);
         if (gate->cause == CAUSE_BARRIER || leaves_barrier(sync, &sync->threads[id].gates, gate))

@@ -118,6 +118,31 @@ static bool take_job(Runner *runner, const Step *step, uint64_t *taken) {
     return !runner->has_entered;
 }
 
+/* A thread's queue is the word with its number, from the step's on. */
+static bool steal_job(Machine *machine, Runner *runner, const Step *step) {
+    const uint32_t threads = machine->program->thread_count;
+    for (uint32_t i = 0; i < threads; i++) {
+        const uint32_t word = step->word + ((uint32_t)(runner - machine->runners) + i) % threads;
+        for (uint32_t slot = 8; slot < 48; slot++)
+            emit(runner, STEP_STEAL, slot, ADD, 0);
+        try_word(runner, STEP_STEAL, 0, LOAD, word, true);
+        if (machine->words[word] < step->jobs) {
+            try_word(runner, STEP_STEAL, 4, SWAP, word, true);
+            machine->words[word]++;
+            runner->work_left = step->amount;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void note(Runner *runner, uint32_t word) {
+    try_word(runner, STEP_NOTE, 0, SWAP, word, true);
+    emit(runner, STEP_NOTE, 4, LOAD, WORDS + word);
+    emit(runner, STEP_NOTE, 5, STORE, WORDS + word);
+    emit(runner, STEP_NOTE, 6, STORE, word);
+}
+
 /* Returns whether the step is done. */
 static bool try_step(Machine *machine, Runner *runner, const Step *step) {
     uint64_t *word = &machine->words[step->word];
@@ -142,6 +167,13 @@ static bool try_step(Machine *machine, Runner *runner, const Step *step) {
     case STEP_BARRIER: return meet(machine, runner, step);
     case STEP_LOCKED_BARRIER: return meet_under_lock(machine, runner, step);
     case STEP_POOL: return take_job(runner, step, word);
+    case STEP_STEAL: return steal_job(machine, runner, step);
+    case STEP_NOTE: note(runner, step->word); return true;
+    case STEP_SEND:
+        try_word(runner, STEP_SEND, 0, INCREMENT, WORDS + step->word, true);
+        emit(runner, STEP_SEND, 4, STORE, step->word);
+        return ++*word;
+    case STEP_DROP: return try_word(runner, STEP_DROP, 0, INCREMENT, WORDS + step->word, true);
     }
     return true;
 }

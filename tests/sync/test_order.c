@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SEEDS = 60, UNIT_INSTRS = 2000 };
+enum { SEEDS = 60, UNIT_INSTRS = 2000, LONG_SEEDS = 12, LONG_INSTRS = 12000 };
 
 #define STEP(id, ...) ARRAY_PUSH(&program->threads[id], (Step){__VA_ARGS__})
 
@@ -87,6 +87,40 @@ static void pool(FakeProgram *program, Random *random) {
     }
 }
 
+static void stealing(FakeProgram *program, Random *random) {
+    for (uint64_t left = random_between(random, 1, 2), jobs = 0; left--;) {
+        jobs += random_between(random, 6, 10);
+        for (uint32_t id = 0; id < program->thread_count; id++) {
+            STEP(id, STEP_STEAL, 4, LONG_INSTRS, jobs);
+            if (left)
+                STEP(id, STEP_BARRIER, 1, program->thread_count);
+        }
+    }
+}
+
+/* As with a log of each item's start and end. */
+static void fixed_shares(FakeProgram *program, Random *random) {
+    for (uint32_t id = 0; id < program->thread_count; id++) {
+        for (uint64_t items = id ? random_between(random, 2, 4) : 12; items--;) {
+            STEP(id, STEP_NOTE, 0);
+            STEP(id, STEP_WORK, 0, LONG_INSTRS);
+            STEP(id, STEP_NOTE, 0);
+        }
+    }
+}
+
+/* Each item has a reference to one object, which its consumer gives back. */
+static void counted_references(FakeProgram *program, Random *random) {
+    program->thread_count = 2;
+    for (uint64_t item = 1, items = random_between(random, 10, 16); item <= items; item++) {
+        STEP(0, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? 4 : 1));
+        STEP(0, STEP_SEND, 0);
+        STEP(1, STEP_AWAIT, 0, item);
+        STEP(1, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? 1 : 4));
+        STEP(1, STEP_DROP, 0);
+    }
+}
+
 /* Nothing shows that its loads are waits. */
 static void unseen_chain(FakeProgram *program, Random *random) {
     for (uint32_t id = 0; id < program->thread_count; id++) {
@@ -112,11 +146,25 @@ static void check_survey_in_its_own_pass(const Code *code) {
     survey_free(own);
 }
 
-/* The truth is always within the range. `is_plain` says that the range is mostly narrow too. */
-static void check_programs(Author *author, bool is_plain, size_t pools) {
+typedef enum {
+    RANGE_NARROW, /* mostly */
+    RANGE_WIDE,
+    RANGE_ANY,
+    RANGE_FROM_TRUTH, /* to the recorded shares */
+} Width;
+
+typedef struct {
+    Width range;
+    size_t pools;
+    uint64_t seeds; /* 0 for SEEDS */
+} Expected;
+
+/* The truth is always within the range. */
+static void check_programs(Author *author, Expected expected) {
     static const double SLACK = 0.05;
+    const uint64_t seeds = expected.seeds ? expected.seeds : SEEDS;
     size_t wide = 0;
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= seeds; seed++) {
         Random random = {seed};
         FakeProgram program = {.thread_count = (uint32_t)random_between(&random, 2, MOST_PROGRAM_THREADS)};
         author(&program, &random);
@@ -131,8 +179,12 @@ static void check_programs(Author *author, bool is_plain, size_t pools) {
             fail_msg("seed %" PRIu64 ": %" PRIu64 " to %" PRIu64 ", and the truth is %.0f", seed, path->span,
                      path->span_at_most, truth);
         assert_true(!path_is_in_doubt(path) || path->doubts.count);
+        if (expected.range == RANGE_FROM_TRUTH) {
+            assert_true((double)path->span > truth * (1 - 2 * SLACK));
+            assert_true(!path->doubts.count || sync->doubts.at[path->doubts.at->doubt].kind == DOUBT_SHARE);
+        }
         wide += path_is_in_doubt(path);
-        assert_int_equal(sync->pools.count, pools);
+        assert_int_equal(sync->pools.count, expected.pools);
         assert_int_equal(path->spinning, sync->spinning_instrs);
         assert_int_equal(path->playout.dropped_gates, 0);
         path_free(path);
@@ -142,42 +194,58 @@ static void check_programs(Author *author, bool is_plain, size_t pools) {
         fake_program_free(&program);
         remove_scratch_folders();
     }
-    assert_in_range(wide, is_plain ? 0 : SEEDS, is_plain ? SEEDS / 10 : SEEDS);
+    assert_in_range(wide, expected.range == RANGE_WIDE ? seeds : 0,
+                    expected.range == RANGE_NARROW ? seeds / 10 : seeds);
 }
 
 static void a_consumer_spins_for_each_item(void **state) {
     (void)state;
-    check_programs(pipeline, true, 0);
+    check_programs(pipeline, (Expected){RANGE_NARROW});
 }
 
 static void a_barrier_waits_for_the_slowest_of_each_round(void **state) {
     (void)state;
-    check_programs(phases, true, 0);
+    check_programs(phases, (Expected){RANGE_NARROW});
 }
 
 static void a_round_that_is_never_completed_does_not_change_the_others(void **state) {
     (void)state;
-    check_programs(team, true, 0);
+    check_programs(team, (Expected){RANGE_NARROW});
 }
 
 static void a_spin_lock_excludes(void **state) {
     (void)state;
-    check_programs(one_lock, true, 0);
+    check_programs(one_lock, (Expected){RANGE_NARROW});
 }
 
 static void counters_order_nothing(void **state) {
     (void)state;
-    check_programs(counters, true, 0);
+    check_programs(counters, (Expected){RANGE_NARROW});
 }
 
 static void jobs_are_dealt_afresh(void **state) {
     (void)state;
-    check_programs(pool, true, 1);
+    check_programs(pool, (Expected){RANGE_NARROW, .pools = 1});
+}
+
+static void stolen_jobs_are_dealt_afresh(void **state) {
+    (void)state;
+    check_programs(stealing, (Expected){RANGE_FROM_TRUTH, .pools = 1, LONG_SEEDS});
+}
+
+static void fixed_shares_are_no_pool(void **state) {
+    (void)state;
+    check_programs(fixed_shares, (Expected){RANGE_NARROW, .seeds = LONG_SEEDS});
+}
+
+static void a_count_of_references_is_no_barrier(void **state) {
+    (void)state;
+    check_programs(counted_references, (Expected){RANGE_ANY});
 }
 
 static void what_cannot_be_explained_widens_the_range(void **state) {
     (void)state;
-    check_programs(unseen_chain, false, 0);
+    check_programs(unseen_chain, (Expected){RANGE_WIDE});
 }
 
 static void setting_up_is_no_uneven_share_of_the_first_round(void **state) {
@@ -215,6 +283,9 @@ int main(void) {
         cmocka_unit_test(a_spin_lock_excludes),
         cmocka_unit_test(counters_order_nothing),
         cmocka_unit_test(jobs_are_dealt_afresh),
+        cmocka_unit_test(stolen_jobs_are_dealt_afresh),
+        cmocka_unit_test(fixed_shares_are_no_pool),
+        cmocka_unit_test(a_count_of_references_is_no_barrier),
         cmocka_unit_test(what_cannot_be_explained_widens_the_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

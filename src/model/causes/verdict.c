@@ -39,6 +39,8 @@ void describe_doubt(const Sync *sync, const Doubt *doubt, Text *text) {
                *earlier = own_label(sync->code, doubt->from_node);
     if (doubt->kind == DOUBT_CALL)
         text_append(text, "a read or poll in %s ends after a write in %s", later, earlier);
+    else if (doubt->kind == DOUBT_SHARE)
+        text_append(text, "a scheduler shares out the jobs of %s, perhaps as unevenly as it did here", later);
     else
         text_append(text, "%s %s %s%s %s %s in another thread", later,
                     doubt->kind == DOUBT_LOAD ? "reads" : "waits on", name ? name : "data",
@@ -49,7 +51,9 @@ void describe_doubt(const Sync *sync, const Doubt *doubt, Text *text) {
 char *pool_name(const Sync *sync, const Pool *pool) {
     char *name = pool->lock != NO_LOCK ? lock_name(sync, pool->lock)
                                        : code_data_name(sync->code, pool->user, pool->address);
-    return name ? name : memory_format("counter in %s", own_label(sync->code, pool->node));
+    return name ? name
+                : memory_format("%s in %s", pool->is_crew ? "scheduler" : "counter",
+                                own_label(sync->code, pool->node));
 }
 
 /* The nth that is part of the path, or NULL. */
@@ -91,10 +95,19 @@ static void describe_limits(const Causes *causes, Text *text) {
 static void describe_range(const Causes *causes, Text *text) {
     if (!path_is_in_doubt(causes->path))
         return;
+    const Doubt *costliest =
+        causes->path->doubts.count ? &causes->sync->doubts.at[causes->path->doubts.at->doubt] : NULL;
+    if (costliest && costliest->kind == DOUBT_SHARE) {
+        text_append(
+            text,
+            " A scheduler shares out the jobs of %s: the shorter chain deals them afresh, and the longer keeps the recorded shares.",
+            own_label(causes->sync->code, costliest->node));
+        return;
+    }
     text_append(text, " The trace does not show whether some exchanges must keep their order");
-    if (causes->path->doubts.count) {
+    if (costliest) {
         text_append(text, ": above all, ");
-        describe_doubt(causes->sync, &causes->sync->doubts.at[causes->path->doubts.at->doubt], text);
+        describe_doubt(causes->sync, costliest, text);
     }
     text_append(text, ".");
 }
@@ -103,7 +116,7 @@ static void describe_pools(const Sync *sync, Text *text) {
     const Pool *largest = sync->pools.at;
     ARRAY_EACH (pool, &sync->pools)
         largest = pool->instrs > largest->instrs ? pool : largest;
-    if (largest && largest->instrs > sync->trace->total.instrs / TOLD_FROM_PART)
+    if (largest && !largest->is_crew && largest->instrs > sync->trace->total.instrs / TOLD_FROM_PART)
         text_append(text, " A pool of %" PRIu32 " threads ran %s, which the forecast deals afresh.",
                     largest->threads, format_plural(largest->jobs, "job").text);
 }

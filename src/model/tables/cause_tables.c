@@ -147,10 +147,11 @@ static const TableColumn DOUBTS[] = {
      "Its share of what `span_at_most` has over `span`"},
     {"count", "times", COLUMN_BRIEF, MEMBER(DoubtRow, count), "Such exchanges in the whole trace"},
     {"kind", NULL, COLUMN_TEXT, MEMBER(DoubtRow, kind),
-     "`load`, `wait` or `call`: one of the [kinds](causes.md#the-range)"},
+     "`load`, `wait`, `call` or `share`: one of the [kinds](causes.md#the-range)"},
     {"function", NULL, COLUMN_TEXT, MEMBER(DoubtRow, function),
-     "The program's own function that reads or waits"},
-    {"from_function", NULL, COLUMN_TEXT, MEMBER(DoubtRow, from_function), "The one that wrote"},
+     "The program's own function that reads or waits, or whose jobs are shared out"},
+    {"from_function", NULL, COLUMN_TEXT, MEMBER(DoubtRow, from_function),
+     "The one that wrote, or that takes the jobs"},
     {"variable", NULL, COLUMN_TEXT, MEMBER(DoubtRow, variable),
      "What one of them went through, if that has a symbol"},
     {"text", "exchange", COLUMN_TEXT, MEMBER(DoubtRow, text), "All that in words", .stretches = true},
@@ -160,7 +161,8 @@ const TableSchema DOUBT_TABLE =
            "A row for each kind of exchange that widens the range, the costliest first.");
 
 Table doubt_table(const Forecast *forecast) {
-    static const char *const KINDS[] = {[DOUBT_LOAD] = "load", [DOUBT_WAIT] = "wait", [DOUBT_CALL] = "call"};
+    static const char *const KINDS[] = {
+        [DOUBT_LOAD] = "load", [DOUBT_WAIT] = "wait", [DOUBT_CALL] = "call", [DOUBT_SHARE] = "share"};
     const Sync *sync = forecast->causes->sync;
     Table table = table_new(&DOUBT_TABLE, (Clock){0});
     ARRAY_EACH (one, &forecast->path->doubts) {
@@ -179,7 +181,7 @@ Table doubt_table(const Forecast *forecast) {
 }
 
 typedef struct {
-    const char *name, *function;
+    const char *name, *kind, *function;
     Pool pool;
     double mean_instrs;
 } PoolRow;
@@ -187,8 +189,11 @@ typedef struct {
 static const TableColumn POOLS[] = {
     {"name", "taken from", COLUMN_TEXT, MEMBER(PoolRow, name), "The lock or counter that jobs are taken from",
      .tone = TONE_STRONG, .stretches = true},
+    {"kind", "kind", COLUMN_TEXT, MEMBER(PoolRow, kind),
+     "`loop`, or `scheduler` if its jobs could not be followed one by one", .tone = TONE_SOFT},
     {"threads", "threads", COLUMN_COUNT, MEMBER(PoolRow, pool.threads), "Threads that take them"},
-    {"jobs", "jobs", COLUMN_COUNT, MEMBER(PoolRow, pool.jobs), "Jobs that they took"},
+    {"jobs", "jobs", COLUMN_COUNT, MEMBER(PoolRow, pool.jobs),
+     "Jobs that they took. A scheduler's short ones count as one for each 10,000 instructions"},
     {"instructions", NULL, COLUMN_BRIEF, MEMBER(PoolRow, pool.instrs), "Of all those"},
     {NULL, "instrs each", COLUMN_BRIEF, MEMBER(PoolRow, mean_instrs)},
     {"function", "by", COLUMN_TEXT, MEMBER(PoolRow, function), "The program's own function that takes them",
@@ -200,8 +205,8 @@ const TableSchema POOL_TABLE =
 Table pool_table(const Sync *sync) {
     Table table = table_new(&POOL_TABLE, (Clock){0});
     ARRAY_EACH (pool, &sync->pools)
-        table_add(&table,
-                  &(PoolRow){table_keep(&table, pool_name(sync, pool)), own_label(sync->code, pool->node),
-                             *pool, (double)pool->instrs / (double)pool->jobs});
+        table_add(&table, &(PoolRow){table_keep(&table, pool_name(sync, pool)),
+                                     pool->is_crew ? "scheduler" : "loop", own_label(sync->code, pool->node),
+                                     *pool, (double)pool->instrs / (double)pool->jobs});
     return table;
 }

@@ -9,8 +9,10 @@ static const WordAccess *update_before(const Finder *finder, const WordUse *use)
     const Hold *hold = hold_at(finder, (Point){use->thread, use->at->position}, NULL);
     for (const WordAccess *access = use->at;
          access-- > first && access->position + NEAR_INSTRS > access_start(use->at);) {
-        if (access->kind == WORD_LOAD || access->flags & ACCESS_IN_ALLOCATOR ||
-            access->position > access_start(use->at) || access->address == use->at->address ||
+        if (access->flags & ACCESS_IN_ALLOCATOR) /* what follows that sets up something new */
+            break;
+        if (access->kind == WORD_LOAD || access->position > access_start(use->at) ||
+            access->address == use->at->address ||
             map_get(&finder->lock_words, key_in(finder, use->thread, access->address)))
             continue;
         if (access->kind != WORD_STORE)
@@ -96,6 +98,24 @@ static size_t count_deciders(const Finder *finder, const Givings *arrivals, uint
     return count;
 }
 
+/* This sets arrivals apart from a count of references or of jobs: one instruction sometimes leads to the
+ * store, and sometimes does not. Where nobody waits after it, its result must be tested too. */
+static bool counts_down(const Finder *finder, const Decision *decisions, size_t count,
+                        const Givings *arrivals, bool any_waits) {
+    Map sites = {0};
+    size_t alike = 0;
+    for (size_t i = 0; i < count; i++)
+        *map_at(&sites, decisions[i].update->site) = any_waits || decisions[i].update->flags & ACCESS_TESTED;
+    ARRAY_EACH (arrival, &arrivals->all) {
+        const WordAccesses *own = &finder->traffic->threads[arrival->at.thread].accesses;
+        size_t place;
+        BISECT(place, i, 0, own->count, own->at[i].position < arrival->at.position);
+        alike += own->at[place].kind == WORD_STORE || map_get(&sites, own->at[place].site);
+    }
+    map_free(&sites);
+    return 2 * alike >= 3 * count;
+}
+
 bool find_arrivals(const Release *release, const LockId *lock) {
     Finder *finder = release->finder;
     ARRAY(Decision) decisions = {0};
@@ -126,7 +146,8 @@ bool find_arrivals(const Release *release, const LockId *lock) {
         const bool waits = gather_arrivals(release, first, series.passings.count, &series.givings);
         const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
         const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
-                             series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread;
+                             series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread &&
+                             counts_down(finder, first, series.passings.count, &series.givings, waits);
         is_barrier |= decides && waits;
         if (decides && lock) {
             givings_time(&series.givings, finder);

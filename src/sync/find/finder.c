@@ -72,3 +72,19 @@ void gather_word(const Finder *finder, uint32_t word, WordUses *uses) {
     POSTINGS_EACH (one, &finder->words, word)
         ARRAY_PUSH(uses, (WordUse){one.thread, &finder->traffic->threads[one.thread].accesses.at[one.item]});
 }
+
+NodeId shared_stack(const Code *code, NodeId one, NodeId other) {
+    while (one != other)
+        *(one > other ? &one : &other) = code->nodes.at[MAX(one, other)].parent;
+    return one;
+}
+
+Positions gate_positions(const Finder *finder, ThreadId id,
+                         bool (*counts)(const Sync *sync, const Gate *gate)) {
+    Positions positions = {0};
+    ARRAY_EACH (gate, &finder->events[id].gates)
+        if (counts(finder->sync, gate))
+            ARRAY_PUSH(&positions, gate_position(gate));
+    ARRAY_SORT_BY_KEY(&positions);
+    return positions;
+}

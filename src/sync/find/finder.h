@@ -33,6 +33,7 @@ typedef struct {
     Way way;      /* into its taking, and out of its release */
     bool resumes; /* it goes on with the one before, after a wait on a condition */
     bool writes;  /* to shared memory */
+    bool in_allocator;
 } Hold;
 
 /* A test of one word, repeated after each wait on a condition until it passed. */
@@ -111,7 +112,7 @@ void find_doubts(Finder *finder, const ThreadTraffic *unexplained);
 void find_channels(Finder *finder);
 /* barriers.c: the gates of the libraries' semaphores and barriers, and of the ends of processes. */
 void gate_sync_ops(Finder *finder);
-/* pools.c */
+/* pools/pools.c */
 void find_pools(Finder *finder);
 /* gates.c */
 void make_gates(const Finder *finder, Task *task);
@@ -149,6 +150,18 @@ void add_waits_within(Finder *finder, ThreadId id, Use *use);
 void add_spin(Finder *finder, InstrRange range, NodeId node, Use *use);
 /* The thread's first futex call after the position, if it is near; or NULL. */
 const Event *futex_call_after(const Finder *finder, Point point);
+
+typedef ARRAY(uint64_t) Positions;
+
+static inline bool is_barrier_arrival(const Sync *sync, const Gate *gate) {
+    return gate_is_arrival(gate) && lock_is(sync, gate->lock, LOCK_BARRIER);
+}
+
+/* Of the thread's gates so far, in order. */
+Positions gate_positions(const Finder *finder, ThreadId id,
+                         bool (*counts)(const Sync *sync, const Gate *gate));
+/* The innermost stack that both are in. */
+NodeId shared_stack(const Code *code, NodeId one, NodeId other);
 
 /* holds.c. The innermost hold that the instruction before the position is in, or after `inner` the next; NULL
  * if there is none. */

@@ -10,6 +10,8 @@
 enum {
     TOLERANCE = 20, /* one hold in this many may be out of turn */
     SURE_VOTE = 4,
+    WORK_FROM_INSTRS = 10 * NEAR_INSTRS, /* more than backing off takes */
+    MOST_GIVEN_UP = 8, /* for each hold. With more, the tries succeed, and move the end of a queue */
 };
 
 /* A hold, by places among the word's accesses. */
@@ -29,9 +31,10 @@ typedef struct {
     /* Of the word at hand. */
     WordUses uses;
     ARRAY(Attempt) holds;
-    uint64_t out_of_turn;
-    uint64_t tickets;    /* the address that they are drawn from, or 0 */
-    uint64_t last_write; /* its position */
+    uint64_t out_of_turn, given_up; /* the second: tries after which the thread did other work */
+    uint64_t tickets;               /* the address that they are drawn from, or 0 */
+    uint64_t last_write;            /* its position */
+    uint64_t longest_gap;           /* in instructions, between the thread's accesses since then */
     bool has_just_waited;
     Map site_places; /* plus 1 */
     ARRAY(SiteUse) sites;
@@ -113,14 +116,18 @@ static void follow(Reader *reader, const WordUse *use) {
                         ? ARRAY_LAST(&reader->holds)
                         : NULL;
     const bool is_held = hold && !hold->released, is_ticket = shows_ticket(reader, use);
+    if (hold)
+        reader->longest_gap =
+            MAX(reader->longest_gap + use[-1].at->position, access_start(use->at)) - use[-1].at->position;
     if (use->at->kind == WORD_LOAD && !is_ticket) {
         reader->has_just_waited |= is_held && use->at->flags & ACCESS_IDLED;
         return;
     }
     const int64_t votes = is_ticket ? 1 : votes_of(reader, use);
-    const bool is_near = hold && access_start(use->at) <= use[-1].at->position + NEAR_INSTRS;
-    const bool has_just_waited = reader->has_just_waited;
+    const bool is_near = reader->longest_gap <= NEAR_INSTRS,
+               has_worked = reader->longest_gap > WORK_FROM_INSTRS, has_just_waited = reader->has_just_waited;
     reader->has_just_waited = false;
+    reader->longest_gap = 0;
     reader->tickets = is_ticket ? use->at[-1].address : reader->tickets;
     reader->out_of_turn += !is_ticket && follows(reader, use, WORD_FETCH, false) &&
                            use->at[-1].address == reader->tickets; /* a barrier's last arrival */
@@ -130,7 +137,9 @@ static void follow(Reader *reader, const WordUse *use) {
                                                    use->at->node == hold->taken->at->node);
         hold->released = use;
     } else if (is_held) {
-        reader->out_of_turn += is_ticket;
+        reader->out_of_turn +=
+            is_ticket || (has_just_waited && has_worked); /* nobody waits, and goes on without */
+        reader->given_up += !is_near;
         *hold = (Attempt){is_near ? hold->asked : use, use};
     } else if (votes >= 0) {
         ARRAY_PUSH(&reader->holds, (Attempt){use, use});
@@ -221,15 +230,6 @@ static bool has_waited(const Reader *reader, const Attempt *hold) {
     return false;
 }
 
-/* The innermost stack that both are in. A function that returns with the lock held only takes it for its
- * caller. */
-static NodeId common_caller(const Code *code, NodeId one, NodeId other) {
-    const NodeId first = one;
-    while (one != other)
-        *(one > other ? &one : &other) = code->nodes.at[MAX(one, other)].parent;
-    return one == ROOT_NODE ? first : one;
-}
-
 static void add_hold(Reader *reader, const Attempt *hold, LockId lock) {
     Finder *finder = reader->finder;
     const ThreadId id = hold->asked->thread;
@@ -240,12 +240,14 @@ static void add_hold(Reader *reader, const Attempt *hold, LockId lock) {
         hold > reader->holds.at && hold[-1].released && hold[-1].released->thread == id
             ? hold[-1].released->at->position
             : 0;
+    /* A function that returns with the lock held only takes it for its caller. */
+    const NodeId caller = shared_stack(finder->sync->code, taken->node, released->node);
     Use use = {MAX(access_start(first->at), free_since),
                taken->position,
                released->position,
                0,
                lock,
-               common_caller(finder->sync->code, taken->node, released->node),
+               caller == ROOT_NODE ? taken->node : caller,
                .shared = is_shared(reader, hold)};
     add_waits_within(finder, id, &use);
     for (const WordUse *try = first; try <= hold->taken; try++)
@@ -268,7 +270,8 @@ static void add_hold(Reader *reader, const Attempt *hold, LockId lock) {
                       .site = (uint32_t)hold->asked->at->site,
                       {first->at->way.in, way_is_unusual ? 0 : released->way.out},
                       wait && wait->instrs <= use.asked && wait->flags & CALL_FUTEX_WAIT,
-                      writes(hold)});
+                      writes(hold),
+                      taken->flags & ACCESS_IN_ALLOCATOR});
 }
 
 /* Memory is used again, above all on a stack. Drops the plain stores that lie outside the time of the atomic
@@ -301,7 +304,7 @@ static void drop_other_lives(Reader *reader) {
 /* Two loops that compare and swap, one to add and one to take away, alternate as a lock does. But nobody
  * waits. Without a wait it also takes two threads that exclude. */
 static void try_lock(Reader *reader) {
-    reader->holds.count = reader->sites.count = reader->out_of_turn = reader->tickets = 0;
+    reader->holds.count = reader->sites.count = reader->out_of_turn = reader->given_up = reader->tickets = 0;
     map_free(&reader->site_places);
     ARRAY_EACH (use, &reader->uses)
         follow(reader, use);
@@ -327,7 +330,7 @@ static void try_lock(Reader *reader) {
     const bool has_rivals = holders.count > 1;
     map_free(&holders);
     if (first == NO_THREAD || !has_rivals || !(waited || (looks_like_one && first != last)) ||
-        wrong * TOLERANCE > holds)
+        wrong * TOLERANCE > holds || reader->given_up > MOST_GIVEN_UP * holds)
         return;
     const uint64_t address = reader->uses.at->at->address;
     const LockId lock = lock_at(reader->finder, first, address, has_readers ? LOCK_READ_WRITE : LOCK_MUTEX);

@@ -312,17 +312,34 @@ static bool first_sets_up(const Waits *waits, const WordUses *stores) {
     return alike == 1;
 }
 
+/* One that seldom writes what it waited on only marks itself as a sleeper. */
+static bool often_takes(const Waits *waits, const WordUses *passings) {
+    size_t takings = 0;
+    ARRAY_EACH (use, passings)
+        takings += finding_of(waits, *use)->takes;
+    return 3 * takings >= passings->count;
+}
+
+/* Such as clearing the mark of a sleeper, after the store that it waits for. */
+static bool completes(const WordUse *earlier, const WordUse *store) {
+    return earlier->thread == store->thread && earlier->at->site != store->at->site &&
+           earlier->at->kind != WORD_STORE && store->at->kind != WORD_STORE &&
+           store->at->position <= earlier->at->position + NEAR_INSTRS;
+}
+
 /* Takings give nothing to those who take in the same way, unless there are no other stores: then each passes
  * a turn on. Nothing is taken from a barrier, though a thread may leave one round and at once end the next.
  */
 static void gate_passings(Waits *waits, const WordUses *passings, const Map *threads) {
     Series *series = &waits->series;
-    const bool is_barrier = find_arrivals(&(Release){waits->finder, &waits->stores, passings}, NULL);
+    const bool is_barrier = find_arrivals(&(Release){waits->finder, &waits->stores, passings}, NULL),
+               takes = !is_barrier && (threads->count > 1 || often_takes(waits, passings));
     bool has_uses = false;
     series->lock = lock_of_passings(waits, passings, is_barrier, &has_uses);
     WordUses stores = {0};
     ARRAY_EACH (store, &waits->stores)
-        if (is_barrier || !finding_of(waits, *store)->takes || !map_get(threads, store->thread))
+        if ((!takes || !finding_of(waits, *store)->takes || !map_get(threads, store->thread)) &&
+            !(stores.count && completes(ARRAY_LAST(&stores), store)))
             ARRAY_PUSH(&stores, *store);
     const bool passes_turns =
         stores.count <= 1 && waits->stores.count > stores.count + threads->count && threads->count > 1;
@@ -341,7 +358,7 @@ static void gate_passings(Waits *waits, const WordUses *passings, const Map *thr
         if (counts_looks)
             add_earlier_looks(waits, use);
         add_passing(waits, use, has_uses);
-        ARRAY_LAST(&series->passings)->takes &= !passes_turns && !is_barrier;
+        ARRAY_LAST(&series->passings)->takes &= takes && !passes_turns;
     }
     if (stores.count) {
         series->doubt =
@@ -389,7 +406,7 @@ static void gate_parties(Waits *waits) {
 /* The rest */
 
 /* Each load goes with the store that probably came last before it, and through an atomic update with those
- * before that. One that only starts an atomic update orders nothing. */
+ * before that. One that only starts an atomic update, or reads it back, orders nothing. */
 static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
     KeyedList stores = {0};
     Map seen = {0}; /* by thread: how many of them came before its latest load */
@@ -404,7 +421,10 @@ static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
             use < ARRAY_LAST(&waits->uses) && use[1].thread == use->thread ? use[1].at : NULL;
         const bool rewrites =
             next && next->kind != WORD_LOAD && next->position <= use->at->position + ADJACENT_INSTRS;
-        if (use->at->kind != WORD_LOAD || use->at->flags & ACCESS_IN_ALLOCATOR ||
+        const bool rereads = use > waits->uses.at && use[-1].thread == use->thread &&
+                             use[-1].at->kind >= WORD_SWAP &&
+                             use[-1].at->position + ADJACENT_INSTRS >= access_start(use->at);
+        if (use->at->kind != WORD_LOAD || use->at->flags & ACCESS_IN_ALLOCATOR || rereads ||
             finding_of(waits, *use)->rank || (rewrites && next->kind != WORD_STORE))
             continue;
         const uint64_t time_ns =

@@ -147,11 +147,16 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
 
 static bool is_left_out(const Player *player, const Gate *gate) {
     const PlayRules *rules = player->rules;
+    const bool keeps_shares = !rules->deals_jobs || rules->kept != KEEP_NO_DOUBTS;
+    if (gate_kind(gate) == GATE_JOB)
+        return !rules->deals_jobs || (keeps_shares && player->sync->pools.at[gate->object].is_crew);
     if (gate->cause == CAUSE_NONE)
-        return gate_kind(gate) == GATE_RESUME || (gate_kind(gate) == GATE_JOB && !rules->deals_jobs);
-    return (gate->cause == CAUSE_DOUBT && !rules->keeps_doubts) ||
-           (rules->ignored && gate->lock != NO_LOCK && rules->ignored[gate->lock] &&
-            (gate->cause == CAUSE_LOCK || !lock_is_held(player->sync->locks.at[gate->lock].kind)));
+        return gate_kind(gate) == GATE_RESUME;
+    if (gate->cause == CAUSE_DOUBT)
+        return rules->kept != KEEP_ALL_DOUBTS &&
+               !(keeps_shares && player->sync->doubts.at[gate->doubt].kind == DOUBT_SHARE);
+    return rules->ignored && gate->lock != NO_LOCK && rules->ignored[gate->lock] &&
+           (gate->cause == CAUSE_LOCK || !lock_is_held(player->sync->locks.at[gate->lock].kind));
 }
 
 /* Counters only rise, so a thread need not stop at such a gate when it comes to it. */
@@ -415,7 +420,7 @@ static ThreadId choose_to_force(const Player *player) {
 
 /* A doubt gives way sooner than the free order of a lock. */
 static bool waits_on_doubt(const Player *player) {
-    return player->rules->keeps_doubts &&
+    return player->rules->kept != KEEP_NO_DOUBTS &&
            cursor_gate(&player->runners[choose_to_force(player)].gates)->cause == CAUSE_DOUBT;
 }
 

@@ -16,13 +16,18 @@
 #include "sync/play/placement.h"
 #include "sync/sync.h"
 
+/* A crew's recorded shares come with its threads' waits for each other. So does any playout that deals no
+ * jobs. */
+typedef enum { KEEP_NO_DOUBTS, KEEP_SHARES, KEEP_ALL_DOUBTS } KeptDoubts;
+
 typedef struct {
     uint32_t cores;
     uint64_t quantum;    /* ticks after which a thread gives way to one in the queue */
     const bool *ignored; /* by lock: a held one excludes nobody, and any other holds nobody up; may be NULL */
     uint64_t *const *paces; /* by thread: the ticks to each gate, and then to its end; NULL for a tick each */
     Placement placement;    /* borrowed */
-    bool deals_jobs, keeps_doubts;
+    KeptDoubts kept;
+    bool deals_jobs;
 } PlayRules;
 
 typedef enum { LEFT_BLOCKED, LEFT_PREEMPTED, LEFT_ENDED, LEFT_SPIN_OUT } Leaving;

@@ -5,7 +5,8 @@
  * a thread goes as often as it works, and in a pool once more, since the place says when to stop. So in a
  * pool the first visit is not come to from a job, and the last does not lead into one. The instructions next
  * to each visit show that, unless the jobs are no longer than those. */
-#include "sync/find/finder.h"
+#include "base/partition.h"
+#include "sync/find/pools/crews.h"
 
 /* One or more holds, with waits on a condition between them. */
 typedef struct {
@@ -32,20 +33,10 @@ static uint64_t length_of(const Visit *visit) {
     return visit->first->released - visit->first->taken;
 }
 
-typedef ARRAY(uint64_t) Positions;
-
-static Positions barrier_arrivals(const Finder *finder, ThreadId id) {
-    Positions arrivals = {0};
-    ARRAY_EACH (gate, &finder->events[id].gates)
-        if (gate_is_arrival(gate) && lock_is(finder->sync, gate->lock, LOCK_BARRIER))
-            ARRAY_PUSH(&arrivals, gate_position(gate));
-    ARRAY_SORT_BY_KEY(&arrivals);
-    return arrivals;
-}
-
 static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
     Map latest = {0}; /* by lock: its visit, plus 1 */
-    Positions arrivals = finder->events[id].holds.count ? barrier_arrivals(finder, id) : (Positions){0};
+    Positions arrivals =
+        finder->events[id].holds.count ? gate_positions(finder, id, is_barrier_arrival) : (Positions){0};
     uint32_t phase = 0;
     ARRAY_EACH (hold, &finder->events[id].holds) {
         while (phase < arrivals.count && arrivals.at[phase] < hold->taken)
@@ -127,6 +118,41 @@ static bool find_ends(const Finder *finder, Group *group, Map *entries, Map *exi
            (entry_is_common || group->threads == 2);
 }
 
+/* A pool's thread leaves when there are no more jobs, unless it has waited for one in vain. */
+static bool leaves_jobs_behind(const Finder *finder, const Group *group) {
+    enum { LEFT_VISITS = 4 };
+    KeyedList busy = {0}; /* by thread: from its first visit, until when it certainly had that many left */
+    size_t span = 0;
+    for (const Visit *visit = group->at, *first = visit; visit < group->at + group->count; visit++) {
+        if (!is_last(group, visit))
+            continue;
+        if (visit - first >= LEFT_VISITS)
+            ARRAY_PUSH(
+                &busy,
+                (Keyed){
+                    (uint64_t)point_bounds(finder, (Point){visit->thread, first->to}, &span).end_us,
+                    (uint64_t)point_bounds(finder, (Point){visit->thread, visit[1 - LEFT_VISITS].from}, &span)
+                        .start_us});
+        first = visit + 1;
+    }
+    ARRAY_SORT_BY_KEY(&busy);
+    for (size_t i = 1; i < busy.count; i++)
+        busy.at[i].value = MAX(busy.at[i].value, busy.at[i - 1].value);
+    bool leaves = false;
+    for (const Visit *visit = group->at; !leaves && visit < group->at + group->count; visit++) {
+        if (!is_last(group, visit) || visit->to != visit->first->released ||
+            !ends_in_trace(finder, visit->thread))
+            continue;
+        const uint64_t left_us =
+            (uint64_t)point_bounds(finder, (Point){visit->thread, visit->to}, &span).end_us;
+        size_t begun;
+        BISECT(begun, i, 0, busy.count, busy.at[i].key < left_us);
+        leaves = begun && busy.at[begun - 1].value > left_us;
+    }
+    ARRAY_FREE(&busy);
+    return leaves;
+}
+
 /* A loop that is entered again, in a later phase, may be left or entered another way. Then each thread does
  * that alike. */
 static bool is_pool(const Finder *finder, Group *group) {
@@ -153,7 +179,8 @@ static bool is_pool(const Finder *finder, Group *group) {
     map_free(&entries);
     map_free(&exits);
     return fits && group->jobs > odd_each * group->threads && group->jobs > 1 + 2 * unseen_exits &&
-           group->instrs_outside / group->jobs >= 2 * (uint64_t)ADJACENT_INSTRS;
+           group->instrs_outside / group->jobs >= 2 * (uint64_t)ADJACENT_INSTRS &&
+           !leaves_jobs_behind(finder, group);
 }
 
 /* A compiler may copy a loop's first taking out of it. The copy is in the same function, is as long or is
@@ -217,15 +244,10 @@ static Groups find_groups(const Finder *finder, Visits *visits) {
 
 typedef struct {
     Finder *finder;
-    KeyedList *jobs;   /* by thread: from and to, of those that are accepted, in order */
-    uint32_t *leaders; /* by thread: another that shares a pool with it, plus 1; its own for the first */
+    KeyedList *jobs;    /* by thread: from and to, of those that are accepted, in order */
+    Partition *threads; /* those that share a pool */
+    Map *replaced;      /* by the leader of those: 1 if a crew stands for their pool */
 } Pooler;
-
-static ThreadId leader_of(const Pooler *pooler, ThreadId id) {
-    while (pooler->leaders[id] != id + 1)
-        id = (pooler->leaders[id] = pooler->leaders[pooler->leaders[id] - 1]) - 1;
-    return id;
-}
 
 /* Takings within another's jobs belong to those jobs. Groups that share a thread are the phases of one pool.
  */
@@ -243,9 +265,7 @@ static bool accept(const Pooler *pooler, const Group *group) {
         if (!is_last(group, visit))
             continue;
         ARRAY_SORT_BY_KEY(&pooler->jobs[visit->thread]);
-        pooler->leaders[visit->thread] =
-            pooler->leaders[visit->thread] ? pooler->leaders[visit->thread] : visit->thread + 1;
-        pooler->leaders[leader_of(pooler, visit->thread)] = leader_of(pooler, group->at->thread) + 1;
+        partition_join(pooler->threads, visit->thread, group->at->thread);
     }
     return true;
 }
@@ -267,7 +287,10 @@ static void free_wakes(const Finder *finder, const Visit *visit) {
 
 static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gates *cuts) {
     Sync *sync = pooler->finder->sync;
-    uint64_t *number = map_at(pools, leader_of(pooler, group->at->thread));
+    const uint64_t leader = partition_leader(pooler->threads, group->at->thread);
+    if (map_get(pooler->replaced, leader))
+        return;
+    uint64_t *number = map_at(pools, leader);
     if (!*number) {
         ARRAY_PUSH(&sync->pools, (Pool){0});
         *number = sync->pools.count;
@@ -291,17 +314,41 @@ static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gate
     }
 }
 
+/* A crew is less sure than a pool, so it counts only where it explains clearly more. */
+static void add_crews(const Pooler *pooler) {
+    enum { MORE_BY_PART = 8 };
+    Crews crews = find_crews(pooler->finder);
+    size_t kept = 0;
+    ARRAY_EACH (crew, &crews.all) {
+        uint64_t pooled = 0;
+        ARRAY_EACH (member, &crew->members)
+            ARRAY_EACH (job, &pooler->jobs[member->thread])
+                pooled += job->value - job->key;
+        if (crew->instrs <= pooled + pooled / MORE_BY_PART) {
+            crew_free(crew);
+            continue;
+        }
+        crews.all.at[kept++] = *crew;
+        ARRAY_EACH (member, &crew->members)
+            *map_at(pooler->replaced, partition_leader(pooler->threads, member->thread)) = 1;
+    }
+    crews.all.count = kept;
+    gate_crews(pooler->finder, &crews);
+    crews_free(&crews);
+}
+
 void find_pools(Finder *finder) {
     const size_t threads = finder->trace->threads.count;
     Visits visits = {0};
     for (ThreadId id = 0; id < threads; id++)
         gather_visits(finder, id, &visits);
     Groups groups = find_groups(finder, &visits);
-    const Pooler pooler = {finder, NEW(KeyedList, threads), NEW(uint32_t, threads)};
+    const Pooler pooler = {finder, NEW(KeyedList, threads), &(Partition){0}, &(Map){0}};
     Gates *cuts = NEW(Gates, threads);
     Map pools = {0};
     ARRAY_EACH (group, &groups)
         group->count = accept(&pooler, group) ? group->count : 0;
+    add_crews(&pooler);
     for (ThreadId id = 0; groups.count && id < threads; id++)
         ARRAY_SORT_BY_KEY(&finder->events[id].gates);
     ARRAY_EACH (group, &groups)
@@ -315,7 +362,8 @@ void find_pools(Finder *finder) {
     }
     free(cuts);
     free(pooler.jobs);
-    free(pooler.leaders);
+    partition_free(pooler.threads);
+    map_free(pooler.replaced);
     map_free(&pools);
     ARRAY_FREE(&groups);
     ARRAY_FREE(&visits);

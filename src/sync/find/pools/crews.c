@@ -1,0 +1,325 @@
+/* Jobs are taken by an atomic instruction whose result is tested, or under a lock. The words that one such
+ * place in the code takes from are a family, such as all the queues of a scheduler. Each family is tried on
+ * its own, and those that make crews are then taken together. */
+#include "sync/find/pools/crews.h"
+
+#include "base/partition.h"
+
+#define CODE_KEY BIT(63) /* sets a place in the code apart from words */
+#define SEVERAL BIT(32)
+
+/* Families */
+
+static bool may_take(const Finder *finder, ThreadId id, const WordAccess *access) {
+    return (access->kind == WORD_SWAP || access->kind == WORD_FETCH) &&
+           (access->flags & (ACCESS_TESTED | ACCESS_IN_ALLOCATOR)) == ACCESS_TESTED &&
+           !map_get(&finder->lock_words, key_in(finder, id, access->address));
+}
+
+/* By word_key(): the number of its family, from 1. */
+static Map number_families(const Finder *finder, size_t *count) {
+    const Code *code = finder->sync->code;
+    Partition partition = {0};
+    Map families = {0}, numbers = {0};
+    for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
+        ARRAY_EACH (access, &finder->traffic->threads[id].accesses) {
+            if (!may_take(finder, id, access))
+                continue;
+            const uint64_t word = key_in(finder, id, access->address), site = access->site | CODE_KEY;
+            uint64_t *latest = map_at(&families, word);
+            if (*latest != site)
+                partition_join(&partition, word, *latest = site);
+        }
+        ARRAY_EACH (hold, &finder->events[id].holds) {
+            const uint64_t word = key_in(finder, id, hold->address),
+                           site = (uint64_t)code->nodes.at[hold->node].function << 32 | hold->site | CODE_KEY;
+            uint64_t *latest = hold->lock == NO_LOCK ? NULL : map_at(&families, word);
+            if (latest && *latest != site)
+                partition_join(&partition, word, *latest = site);
+        }
+    }
+    MAP_EACH (word, &families) {
+        uint64_t *number = map_at(&numbers, partition_leader(&partition, word->key));
+        word->value = *number = *number ? *number : numbers.count;
+    }
+    *count = numbers.count;
+    map_free(&numbers);
+    partition_free(&partition);
+    return families;
+}
+
+/* Of looks that are close together, the first and the last will do. */
+static void add_look(Looks *looks, Look look) {
+    enum { CLOSE_INSTRS = PIECE_INSTRS / 8 };
+    const Look *earlier = looks->count > 1 ? ARRAY_LAST(looks) - 1 : NULL;
+    looks->count -=
+        earlier && earlier->thread == look.thread && look.position < earlier->position + CLOSE_INSTRS;
+    ARRAY_PUSH(looks, look);
+}
+
+static Look look_of(ThreadId id, const WordAccesses *accesses, const WordAccess *access) {
+    bool is_vain = access->kind == WORD_LOAD;
+    for (const WordAccess *next = access + 1;
+         is_vain && next <= ARRAY_LAST(accesses) && next->position <= access->position + ADJACENT_INSTRS;
+         next++)
+        is_vain = next->address != access->address || next->kind == WORD_LOAD;
+    return (Look){access->position,
+                  access->address,
+                  access->node,
+                  id,
+                  (uint32_t)access->site,
+                  access->kind == WORD_FETCH,
+                  is_vain,
+                  access->flags & ACCESS_IDLED};
+}
+
+static void gather_looks(const Finder *finder, ThreadId id, const Map *families, Looks *by_family) {
+    const WordAccesses *accesses = &finder->traffic->threads[id].accesses;
+    const ThreadEvents *own = &finder->events[id];
+    uint64_t held_until = 0;
+    for (size_t next = 0, i = 0; i <= own->holds.count; i++) {
+        const Hold *hold = i < own->holds.count ? &own->holds.at[i] : NULL;
+        if (hold && (hold->lock == NO_LOCK || hold->asked < held_until || !is_short_hold(hold)))
+            continue;
+        for (; next < accesses->count && (!hold || accesses->at[next].position < hold->asked); next++) {
+            const WordAccess *access = &accesses->at[next];
+            const uint64_t family = map_get(families, key_in(finder, id, access->address));
+            if (family && access->position > held_until && !(access->flags & ACCESS_IN_ALLOCATOR))
+                add_look(&by_family[family - 1], look_of(id, accesses, access));
+        }
+        held_until = hold ? hold->released : held_until;
+        if (!hold || hold->in_allocator)
+            continue;
+        Looks *looks = &by_family[map_get(families, key_in(finder, id, hold->address)) - 1];
+        add_look(looks,
+                 (Look){hold->asked, hold->address, hold->node, id, hold->site, .is_vain = !hold->writes});
+        add_look(looks,
+                 (Look){hold->released, hold->address, hold->node, id, hold->site, .is_vain = !hold->writes});
+    }
+}
+
+/* Crews */
+
+typedef ARRAY(Member) Members;
+
+static Members cut_threads(const Finder *finder, const Looks *looks, Idlings *idlings) {
+    Members members = {0};
+    for (size_t first = 0, end = 0; first < looks->count; first = end) {
+        const ThreadId id = looks->at[first].thread;
+        GALLOP(end, i, first, looks->count, looks->at[i].thread == id);
+        if (!idlings[id].count)
+            idlings[id] = idlings_of(finder, id);
+        ARRAY_PUSH(&members, (Member){id, pieces_of(finder, looks->at + first, end - first, &idlings[id]),
+                                      &idlings[id]});
+    }
+    return members;
+}
+
+/* The map has the first thread plus 1, and SEVERAL if there are more. */
+static void note_user(Map *users, uint64_t key, ThreadId id) {
+    uint64_t *user = map_at(users, key);
+    *user |= !*user ? id + 1U : *user != id + 1U ? SEVERAL : 0;
+}
+
+static bool is_common(const Map *users, const Code *code, NodeId node) {
+    return node != ROOT_NODE && map_get(users, code->nodes.at[node].function) & SEVERAL;
+}
+
+/* What only one thread does after a look is no job: it gives jobs out, or goes on after them. */
+static void keep_common_jobs(const Code *code, const Members *members) {
+    Map frames = {0}, callees = {0}; /* by function */
+    ARRAY_EACH (member, members) {
+        ARRAY_EACH (piece, &member->pieces) {
+            note_user(&frames, code->nodes.at[piece->frame].function, member->thread);
+            note_user(&callees, code->nodes.at[piece->callee].function, member->thread);
+        }
+    }
+    ARRAY_EACH (member, members)
+        ARRAY_EACH (piece, &member->pieces)
+            if (piece->kind == PIECE_JOB && !is_common(&frames, code, piece->frame) &&
+                !is_common(&callees, code, piece->callee))
+                piece->kind = PIECE_OWN;
+    map_free(&frames);
+    map_free(&callees);
+}
+
+/* It found no job, and did no more than start. */
+static bool only_idles(const Member *member) {
+    enum { START_INSTRS = 8 * PIECE_INSTRS };
+    uint64_t instrs = 0;
+    ARRAY_EACH (piece, &member->pieces) {
+        if (piece->kind == PIECE_JOB)
+            return false;
+        instrs += piece->kind == PIECE_OWN ? piece[1].from - piece->from : 0;
+    }
+    return instrs < START_INSTRS;
+}
+
+static uint64_t mix(uint64_t key, uint64_t number) {
+    return key * UINT64_C(0x9e3779b97f4a7c15) + number;
+}
+
+/* Joins the thread to the first that came with the key. */
+static void join_by(Partition *threads, Map *firsts, uint64_t key, ThreadId id) {
+    uint64_t *first = map_at(firsts, key);
+    *first = *first ? *first : id + 1U;
+    partition_join(threads, *first - 1, id);
+}
+
+/* Those that put jobs into a queue go to the same word as those that take them, but by other code. */
+static Partition join_by_code(const Finder *finder, const Members *members) {
+    const Code *code = finder->sync->code;
+    Partition alike = {0};
+    Map firsts = {0};
+    ARRAY_EACH (member, members) {
+        const uint32_t process = finder->processes[member->thread];
+        ARRAY_EACH (piece, &member->pieces) {
+            if (piece->kind != PIECE_JOB)
+                continue;
+            const uint64_t place =
+                (uint64_t)code->nodes.at[piece->look.node].function << 32 | piece->look.site;
+            join_by(&alike, &firsts, mix(place, process), member->thread);
+            if (piece->callee != ROOT_NODE)
+                join_by(&alike, &firsts, mix(code->nodes.at[piece->callee].function, process),
+                        member->thread);
+        }
+    }
+    map_free(&firsts);
+    return alike;
+}
+
+/* It goes on from one word to another, which others take from too. */
+static bool steals(const Finder *finder, const Member *member, const Map *takers) {
+    ARRAY_EACH (piece, &member->pieces)
+        if (piece->kind == PIECE_JOB && piece[-1].kind == PIECE_JOB &&
+            piece[-1].look.address != piece->look.address &&
+            map_get(takers, key_in(finder, member->thread, piece->look.address)) & SEVERAL)
+            return true;
+    return false;
+}
+
+/* Alike threads are together if they take from the same word, or if one of them steals. */
+static Partition join_takers(const Finder *finder, const Members *members) {
+    Partition alike = join_by_code(finder, members), together = {0};
+    Map takers = {0}, thieves = {0},
+        firsts = {0}; /* the first by word; the second by the leader of the alike */
+    ARRAY_EACH (member, members) {
+        const uint64_t kind = partition_leader(&alike, member->thread);
+        ARRAY_EACH (piece, &member->pieces) {
+            if (piece->kind != PIECE_JOB)
+                continue;
+            const uint64_t word = key_in(finder, member->thread, piece->look.address);
+            join_by(&together, &firsts, mix(word, kind), member->thread);
+            note_user(&takers, word, member->thread);
+        }
+    }
+    ARRAY_EACH (member, members)
+        *map_at(&thieves, partition_leader(&alike, member->thread)) |= steals(finder, member, &takers);
+    ARRAY_EACH (member, members) {
+        const uint64_t kind = partition_leader(&alike, member->thread),
+                       taker = map_get(&takers, key_in(finder, member->thread,
+                                                       ARRAY_LAST(&member->pieces)->look.address));
+        if (map_get(&thieves, kind))
+            partition_join(&together, kind, member->thread);
+        if (taker && only_idles(member))
+            partition_join(&together, (taker & ~SEVERAL) - 1, member->thread);
+    }
+    partition_free(&alike);
+    map_free(&takers);
+    map_free(&thieves);
+    map_free(&firsts);
+    return together;
+}
+
+void crew_free(Crew *crew) {
+    ARRAY_EACH (member, &crew->members)
+        ARRAY_FREE(&member->pieces);
+    ARRAY_FREE(&crew->members);
+}
+
+/* Threads that take from the same words may be a crew. Leaves in `crews` those that are, or else those
+ * that `known` has together. */
+static void form_crews(const Finder *finder, const Looks *looks, Partition *known, Crews *crews) {
+    Members members = cut_threads(finder, looks, crews->idlings);
+    keep_common_jobs(finder->sync->code, &members);
+    Partition takers = known ? (Partition){0} : join_takers(finder, &members);
+    Map places = {0};
+    ARRAY_EACH (member, &members) {
+        uint64_t *place = map_at(&places, partition_leader(known ? known : &takers, member->thread));
+        if (!*place) {
+            ARRAY_PUSH(&crews->all, (Crew){0});
+            *place = crews->all.count;
+        }
+        Crew *crew = &crews->all.at[*place - 1];
+        ARRAY_PUSH(&crew->members, *member);
+        ARRAY_EACH (piece, &member->pieces) {
+            crew->jobs += piece->kind == PIECE_JOB;
+            crew->instrs += piece->kind == PIECE_JOB ? piece[1].from - piece->from : 0;
+        }
+    }
+    size_t kept = 0;
+    ARRAY_EACH (crew, &crews->all) {
+        if (crew->members.count > 1 && crew->jobs > 1 && (known || acts_as_crew(finder, crew)))
+            crews->all.at[kept++] = *crew;
+        else
+            crew_free(crew);
+    }
+    crews->all.count = kept;
+    map_free(&places);
+    partition_free(&takers);
+    ARRAY_FREE(&members);
+}
+
+static void drop_crews(Crews *crews) {
+    ARRAY_EACH (crew, &crews->all)
+        crew_free(crew);
+    crews->all.count = 0;
+}
+
+static int in_thread_order(const void *left, const void *right) {
+    const Look *a = left, *b = right;
+    return a->thread != b->thread       ? COMPARE(a->thread, b->thread)
+           : a->position != b->position ? COMPARE(a->position, b->position)
+                                        : COMPARE(a->address, b->address);
+}
+
+Crews find_crews(const Finder *finder) {
+    const size_t threads = finder->trace->threads.count;
+    size_t count;
+    Map families = number_families(finder, &count);
+    Looks *by_family = NEW(Looks, count), telling = {0};
+    Partition known = {0};
+    Crews crews = {.idlings = NEW(Idlings, threads), threads};
+    for (ThreadId id = 0; count && id < threads; id++)
+        gather_looks(finder, id, &families, by_family);
+    for (Looks *looks = by_family; looks < by_family + count; looks++) {
+        if (looks->count && looks->at->thread != ARRAY_LAST(looks)->thread)
+            form_crews(finder, looks, NULL, &crews);
+        ARRAY_EACH (crew, &crews.all) {
+            ARRAY_EACH (member, &crew->members) {
+                size_t next;
+                partition_join(&known, member->thread, crew->members.at->thread);
+                BISECT(next, i, 0, looks->count, looks->at[i].thread < member->thread);
+                while (next < looks->count && looks->at[next].thread == member->thread)
+                    ARRAY_PUSH(&telling, looks->at[next++]);
+            }
+        }
+        drop_crews(&crews);
+        ARRAY_FREE(looks);
+    }
+    ARRAY_SORT(&telling, in_thread_order);
+    form_crews(finder, &telling, &known, &crews);
+    partition_free(&known);
+    ARRAY_FREE(&telling);
+    free(by_family);
+    map_free(&families);
+    return crews;
+}
+
+void crews_free(Crews *crews) {
+    drop_crews(crews);
+    ARRAY_FREE(&crews->all);
+    for (size_t id = 0; id < crews->thread_count; id++)
+        ARRAY_FREE(&crews->idlings[id]);
+    free(crews->idlings);
+}

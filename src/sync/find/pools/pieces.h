@@ -1,0 +1,71 @@
+/* A thread as a scheduler may have used it: cut where it looks at the scheduler's words, and where it idles.
+ */
+#pragma once
+
+#include "sync/find/finder.h"
+
+/* Work shorter than this is the scheduler's own, or goes together with its neighbours. */
+enum { PIECE_INSTRS = 10000 };
+
+/* An access to a word that jobs may be taken from, or either end of a hold of such a lock. */
+typedef struct {
+    uint64_t position;
+    uint64_t address;
+    NodeId node;
+    ThreadId thread;
+    uint32_t site; /* the low bits of its instruction, or of the call that takes the lock */
+    bool draws;    /* from a counter */
+    bool is_vain;  /* it changes nothing */
+    bool is_retry; /* the same instruction has just looked in vain */
+} Look;
+
+typedef ARRAY(Look) Looks;
+
+/* A spin, yield, sleep or wait that is not for a held lock; or the thread's end. */
+typedef struct {
+    uint64_t from, to;
+    const Event *call; /* or NULL */
+} Idling;
+
+typedef ARRAY(Idling) Idlings;
+
+/* In order. */
+Idlings idlings_of(const Finder *finder, ThreadId id);
+
+typedef enum {
+    PIECE_OWN,  /* work that only this thread would have done */
+    PIECE_JOB,  /* work that follows a look */
+    PIECE_IDLE, /* from the look that found nothing */
+} PieceKind;
+
+typedef struct {
+    uint64_t arrived; /* where the work before it ended */
+    uint64_t from;    /* up to the next piece's */
+    Look look;        /* the last before its work or its idling; zeroed if there is none */
+    NodeId work;      /* of a job: the stack that it mostly runs at first */
+    NodeId frame;     /* the stack that both made that look and called that work */
+    NodeId
+        callee; /* what that called, if it is a library's and the work is the program's own; or ROOT_NODE */
+    PieceKind kind;
+} Piece;
+
+/* The first is the thread's own, and the last is idle. */
+typedef ARRAY(Piece) Pieces;
+
+/* The looks are the thread's, in order. */
+Pieces pieces_of(const Finder *finder, const Look *looks, size_t count, const Idlings *idlings);
+
+/* The one with the instruction after the position, or that the thread is then on its way to. */
+static inline const Piece *piece_at(const Pieces *pieces, uint64_t position) {
+    size_t next;
+    BISECT(next, i, 1, pieces->count, pieces->at[i].arrived <= position);
+    return &pieces->at[next - 1];
+}
+
+/* No job is taken within one. A longer one may be a thread's place in a scheduler. */
+static inline bool is_short_hold(const Hold *hold) {
+    return hold->released - hold->taken < PIECE_INSTRS;
+}
+
+/* The position before the outermost short hold that one is in, or else that one. */
+uint64_t outside_holds(const Finder *finder, Point point);
