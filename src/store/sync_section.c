@@ -1,8 +1,9 @@
 /* Locks, doubts and pools, and each thread's links, uses, spins and gates. Layout 1 has no doubts, pools or
- * spins, and layout 2 no crews. */
+ * spins, and layout 2 no crews or permits. */
 #include "store/sections.h"
 
-_Static_assert(LINK_HAND_OFF == 3 && LOCK_FLAG == 6 && GATE_SPIN == 6 && CAUSE_NONE == 6 && DOUBT_SHARE == 3,
+_Static_assert(LINK_HAND_OFF == 3 && LOCK_FLAG == 6 && GATE_SPIN == 6 && CAUSE_PERMIT == 7 &&
+                   DOUBT_SHARE == 3,
                "bundles hold these");
 
 static bool is_first_layout(const Wire *wire) {
@@ -72,7 +73,8 @@ static bool is_sound_gate(const Sync *sync, ThreadId id, const Gate *gate) {
     switch (gate_kind(gate)) {
     case GATE_SIGNAL:
     case GATE_AWAIT:
-        return gate->cause != CAUSE_LOCK && gate->cause != CAUSE_NONE && gate->object < sync->counter_count &&
+        return gate->cause != CAUSE_LOCK && gate->cause != CAUSE_NONE &&
+               gate->object + (uint64_t)(gate->cause == CAUSE_PERMIT) < sync->counter_count &&
                (gate->cause != CAUSE_DOUBT || gate->doubt < sync->doubts.count);
     case GATE_RELEASE:
     case GATE_ACQUIRE:
@@ -94,7 +96,7 @@ static void wire_gates(Wire *wire, Sync *sync, ThreadId id) {
         WIRE_NEAR(wire, gate->object, before.object);
         WIRE(wire, gate->count, UINT32_MAX);
         WIRE_ID_OR_NONE(wire, gate->lock, sync->locks.count);
-        WIRE(wire, gate->cause, CAUSE_NONE);
+        WIRE(wire, gate->cause, CAUSE_PERMIT);
         if (gate->cause == CAUSE_DOUBT)
             WIRE(wire, gate->doubt, MOST_DOUBTS);
         wire_require(wire, gate->order >= before.order && gate->order < BIT(62));

@@ -1,6 +1,6 @@
 #include "sync/sync.h"
 
-#include "sync/find/finder.h"
+#include "sync/find/permits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -125,6 +125,7 @@ static void finder_free(Finder *finder) {
     map_free(&finder->lock_words);
     map_free(&finder->wait_sites);
     map_free(&finder->awaited_writers);
+    map_free(&finder->permit_locks);
     map_free(&finder->doubt_ids);
 }
 
@@ -223,6 +224,7 @@ Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traff
         find_doubts(&finder, both.unexplained.threads);
         find_channels(&finder);
         gate_sync_ops(&finder);
+        free_permit_wakes(&finder);
         find_pools(&finder);
         index_links(sync, task);
         make_gates(&finder, task);

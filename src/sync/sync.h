@@ -122,7 +122,8 @@ typedef enum {
     CAUSE_BARRIER,
     CAUSE_END,
     CAUSE_DOUBT,
-    CAUSE_NONE
+    CAUSE_NONE,
+    CAUSE_PERMIT /* the nth to come needs n less `count`; the next counter has n */
 } GateCause;
 
 enum { GATE_KIND_BITS = 3, MOST_DOUBTS = UINT16_MAX };

@@ -22,6 +22,26 @@ static const WordAccess *update_before(const Finder *finder, const WordUse *use)
     return store;
 }
 
+/* The last to come may do work for all before it lets them go. It has read the round's word before its
+ * update. */
+static const WordAccess *update_since_load(const Finder *finder, const WordUse *store,
+                                           const WordAccess *end) {
+    enum { MOST_LOOKED_AT = 256 };
+    const WordAccess *first = finder->traffic->threads[store->thread].accesses.at, *update = NULL;
+    for (const WordAccess *access = end; access-- > first && store->at - access < MOST_LOOKED_AT;) {
+        if (access->address == store->at->address)
+            return access->kind == WORD_LOAD && update &&
+                           access->position + 4 * (uint64_t)NEAR_INSTRS > update->position
+                       ? update
+                       : NULL;
+        if (!update && (access->kind == WORD_SWAP || access->kind == WORD_FETCH) &&
+            !(access->flags & ACCESS_IN_ALLOCATOR) &&
+            !map_get(&finder->lock_words, key_in(finder, store->thread, access->address)))
+            update = access;
+    }
+    return NULL;
+}
+
 static int in_thread_order(const void *left, const void *right) {
     const Point *a = &((const Giving *)left)->at, *b = &((const Giving *)right)->at;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->position, b->position);
@@ -70,6 +90,8 @@ static bool gather_arrivals(const Release *release, const Decision *decisions, s
     }
     ARRAY_EACH (passing, release->passings) {
         const WordAccess *update = update_before(finder, passing);
+        if (update && !is_plain && !map_get(&sites, update->site)) /* it may count itself as a waiter too */
+            update = update_before(finder, &(WordUse){passing->thread, update});
         const bool arrived = update && map_get(&sites, update->site);
         waits |= arrived || (is_plain && map_get(&arrivers, passing->thread));
         if (arrived && update->address != counter.at->address && update->kind == WORD_SWAP)
@@ -104,8 +126,13 @@ static bool counts_down(const Finder *finder, const Decision *decisions, size_t 
                         const Givings *arrivals, bool any_waits) {
     Map sites = {0};
     size_t alike = 0;
-    for (size_t i = 0; i < count; i++)
-        *map_at(&sites, decisions[i].update->site) = any_waits || decisions[i].update->flags & ACCESS_TESTED;
+    for (size_t i = 0; i < count; i++) {
+        const WordAccess *update = decisions[i].update,
+                         *first = finder->traffic->threads[decisions[i].store->thread].accesses.at;
+        *map_at(&sites, update->site) = any_waits || update->flags & ACCESS_TESTED;
+        if (update > first && update[-1].address == update->address && update[-1].kind == WORD_SWAP)
+            *map_at(&sites, update[-1].site) = 1; /* it tried to be the first to come */
+    }
     ARRAY_EACH (arrival, &arrivals->all) {
         const WordAccesses *own = &finder->traffic->threads[arrival->at.thread].accesses;
         size_t place;
@@ -116,45 +143,80 @@ static bool counts_down(const Finder *finder, const Decision *decisions, size_t 
     return 2 * alike >= 3 * count;
 }
 
-bool find_arrivals(const Release *release, const LockId *lock) {
+/* Without optimisation, a store on the way from the update to the release may be a swap too. */
+static const WordAccess *deciding_update(const Finder *finder, const WordUse *store, bool skips_swap) {
+    const WordAccess *update = update_before(finder, store);
+    update = update ? update : update_since_load(finder, store, store->at);
+    if (!skips_swap)
+        return update;
+    return update && update->kind == WORD_SWAP ? update_since_load(finder, store, update) : NULL;
+}
+
+static size_t threads_of(const Givings *arrivals) {
+    size_t threads = 0;
+    ARRAY_EACH (arrival, &arrivals->all)
+        threads += arrival == arrivals->all.at || arrival[-1].at.thread != arrival->at.thread;
+    return threads;
+}
+
+typedef enum { ARRIVALS_NONE, ARRIVALS_COUNT_DOWN, ARRIVALS_BARRIER } Arrivals;
+
+/* The decisions are those of one word. A doubtful one counts only if threads wait after they arrive. */
+static Arrivals gate_decisions(const Release *release, const Decision *first, size_t count, bool is_doubtful,
+                               const LockId *lock) {
     Finder *finder = release->finder;
+    /* Under a lock there is one counter, and a word that precedes only some of the stores is data. */
+    if (first->update->kind == WORD_STORE && 2 * count < release->stores->count)
+        return ARRIVALS_NONE;
+    Series series = {
+        .cause = CAUSE_BARRIER,
+        lock ? *lock : NO_LOCK,
+        {first->address, 0, first->store->thread, first->store->at->node, first->update->node, DOUBT_WAIT}};
+    for (const Decision *one = first; one < first + count; one++) {
+        const Point at = {one->store->thread, one->store->at->position};
+        const Hold *hold = hold_at(finder, at, NULL);
+        const bool is_far = one->update->position + NEAR_INSTRS <= at.position;
+        is_doubtful |= is_far;
+        ARRAY_PUSH(&series.passings, (Passing){at, 0,
+                                               is_far ? one->update->position
+                                               : hold ? hold->asked
+                                                      : at.position - 1,
+                                               series.lock, true});
+    }
+    const bool waits = gather_arrivals(release, first, count, &series.givings);
+    const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
+    const bool decides = 2 * series.givings.all.count >= 3 * MAX(count, deciders) &&
+                         series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread &&
+                         (waits || !is_doubtful) && counts_down(finder, first, count, &series.givings, waits);
+    if (decides && lock) {
+        series.may_be_chance = !waits || 2 * series.givings.all.count < count * threads_of(&series.givings);
+        givings_time(&series.givings, finder);
+        gate_series(finder, &series);
+    }
+    series_free(&series);
+    return !decides ? ARRIVALS_NONE : waits ? ARRIVALS_BARRIER : ARRIVALS_COUNT_DOWN;
+}
+
+static Arrivals gate_arrivals(const Release *release, bool skips_swap, const LockId *lock) {
     ARRAY(Decision) decisions = {0};
     ARRAY_EACH (store, release->stores) {
-        const WordAccess *update = update_before(finder, store);
+        const WordAccess *update = deciding_update(release->finder, store, skips_swap);
         if (update)
             ARRAY_PUSH(&decisions, (Decision){update->address, store, update});
     }
     ARRAY_SORT_BY_KEY(&decisions);
-    bool is_barrier = false;
-    for (size_t next = 0; next < decisions.count && 2 * decisions.count >= release->stores->count;) {
-        const Decision *first = &decisions.at[next];
-        Series series = {.cause = CAUSE_BARRIER,
-                         lock ? *lock : NO_LOCK,
-                         {first->address, 0, first->store->thread, first->store->at->node,
-                          first->update->node, DOUBT_WAIT}};
-        for (; next < decisions.count && decisions.at[next].address == first->address; next++) {
-            const Point at = {decisions.at[next].store->thread, decisions.at[next].store->at->position};
-            const Hold *hold = hold_at(finder, at, NULL);
-            ARRAY_PUSH(&series.passings,
-                       (Passing){at, 0, hold ? hold->asked : at.position - 1, series.lock, true});
-        }
-        /* Under a lock there is one counter, and a word that precedes only some of the stores is data. */
-        if (first->update->kind == WORD_STORE && 2 * series.passings.count < release->stores->count) {
-            series_free(&series);
-            continue;
-        }
-        const bool waits = gather_arrivals(release, first, series.passings.count, &series.givings);
-        const size_t deciders = count_deciders(finder, &series.givings, first->store->at->site);
-        const bool decides = 2 * series.givings.all.count >= 3 * MAX(series.passings.count, deciders) &&
-                             series.givings.all.at->at.thread != ARRAY_LAST(&series.givings.all)->at.thread &&
-                             counts_down(finder, first, series.passings.count, &series.givings, waits);
-        is_barrier |= decides && waits;
-        if (decides && lock) {
-            givings_time(&series.givings, finder);
-            gate_series(finder, &series);
-        }
-        series_free(&series);
+    Arrivals found = ARRIVALS_NONE;
+    for (size_t first = 0, end = 0; first < decisions.count && 2 * decisions.count >= release->stores->count;
+         first = end) {
+        GALLOP(end, i, first, decisions.count, decisions.at[i].address == decisions.at[first].address);
+        const Arrivals one = gate_decisions(release, &decisions.at[first], end - first, skips_swap, lock);
+        found = MAX(found, one);
     }
     ARRAY_FREE(&decisions);
-    return is_barrier;
+    return found;
+}
+
+bool find_arrivals(const Release *release, const LockId *lock) {
+    const Arrivals found = gate_arrivals(release, false, lock);
+    return (found == ARRIVALS_NONE ? gate_arrivals(release, true, lock) : found) == ARRIVALS_BARRIER;
 }

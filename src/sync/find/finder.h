@@ -30,10 +30,10 @@ typedef struct {
     NodeId node;
     uint32_t around; /* the place of the innermost that was on when it began, plus 1 */
     uint32_t site;
-    Way way;      /* into its taking, and out of its release */
-    bool resumes; /* it goes on with the one before, after a wait on a condition */
-    bool writes;  /* to shared memory */
-    bool in_allocator;
+    Way way;           /* into its taking, and out of its release */
+    bool resumes;      /* it goes on with the one before, after a wait on a condition */
+    bool writes;       /* to shared memory */
+    bool takes_no_job; /* it is an allocator's, or takes a permit */
 } Hold;
 
 /* A test of one word, repeated after each wait on a condition until it passed. */
@@ -74,6 +74,7 @@ typedef struct {
     Map lock_words;      /* by word_key(): those of hand-made locks; 2 if anybody had to wait, and else 1 */
     Map wait_sites;      /* by word_key(): loads that have been seen to wait */
     Map awaited_writers; /* by the word of a ConditionWait, and below it a thread that writes there */
+    Map permit_locks;    /* by LockId */
     Map doubt_ids;
     bool lacks_library_names, has_inferred_gates;
     uint64_t unlinked_waits, woken_waits;

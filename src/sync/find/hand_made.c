@@ -10,6 +10,7 @@
 enum {
     TOLERANCE = 20, /* one hold in this many may be out of turn */
     SURE_VOTE = 4,
+    EMPTY_INSTRS = 8, /* two swaps this close are two tries, as at a node of a tree of arrivals */
     WORK_FROM_INSTRS = 10 * NEAR_INSTRS, /* more than backing off takes */
     MOST_GIVEN_UP = 8, /* for each hold. With more, the tries succeed, and move the end of a queue */
 };
@@ -324,6 +325,7 @@ static void try_lock(Reader *reader) {
         waited = waited || has_waited(reader, hold);
         looks_like_one |=
             hold->taken->at->flags & ACCESS_DECIDES &&
+            (writes(hold) || hold->released->at->position > hold->taken->at->position + EMPTY_INSTRS) &&
             (hold->released->at->kind != WORD_SWAP || !follows(reader, hold->released, WORD_LOAD, true));
         *map_at(&holders, hold->asked->thread) = 1;
     }

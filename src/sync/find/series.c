@@ -1,5 +1,7 @@
 #include "sync/find/series.h"
 
+#include "sync/find/permits.h"
+
 #include <math.h>
 
 /* Givings */
@@ -110,7 +112,7 @@ typedef struct {
     Finder *finder;
     const Series *series;
     uint32_t counter;
-    bool has_waited;
+    bool has_waited, has_permits;
     SortedTimes given_ns; /* empty until they are needed */
 } Gater;
 
@@ -167,6 +169,7 @@ static void gate_needs(Gater *gater, Needs needs) {
     enum { AHEAD = 8 };
     static const double SNAP = 0.15;
     complete_needs(&gater->series->givings, needs);
+    const bool has_left_over = needs.at[needs.count - 1].most < needs.givings;
     if (gater->series->cause == CAUSE_BARRIER) /* OpenMP's workers end in a round that nobody completes */
         needs.givings = MIN(needs.givings, needs.at[needs.count - 1].most);
     const int64_t base = gater->series->first_sets_up && needs.givings > 1;
@@ -181,13 +184,18 @@ static void gate_needs(Gater *gater, Needs needs) {
         high = MIN(high, needs.at[i].most - line);
     }
     const int64_t offset = MIN(MAX(low, 0), high);
-    const bool is_unsure =
-        offset < 0 && !gater->has_waited && !gater->series->one_each && gater->series->cause != CAUSE_BARRIER;
+    if (gater->has_permits && offset < 0 &&
+        gate_permits(gater->finder, gater->series, gater->counter, (uint32_t)(-offset - base)))
+        return;
     const double left_over = (double)(needs.givings - base) - slope * (double)needs.count;
     const bool is_irregular =
         !gater->series->one_each &&
         (!is_whole || low > high + needs.tolerance || left_over > MAX(slope, (double)needs.tolerance + 1) ||
          (offset < 0 && gater->series->cause == CAUSE_BARRIER));
+    const bool is_unsure =
+        gater->series->cause == CAUSE_BARRIER
+            ? gater->series->may_be_chance && (is_irregular || has_left_over)
+            : offset < 0 && !gater->has_waited && (!gater->series->one_each || gater->has_permits);
     size_t near = 0;
     for (const Need *need = needs.at; need < needs.at + needs.count; need++) {
         const int64_t count =
@@ -214,6 +222,8 @@ void gate_series(Finder *finder, const Series *series) {
         gater.has_waited |= passing->failed != 0;
         any_takes |= passing->takes;
     }
+    gater.has_permits = any_takes && series->cause != CAUSE_BARRIER && passes_permits(series);
+    finder->sync->counter_count += gater.has_permits;
     uint32_t round = 0;
     ARRAY_EACH (giving, &givings->all) {
         round = giving > givings->all.at && giving[-1].at.thread == giving->at.thread ? round + 1 : 0;

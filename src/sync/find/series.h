@@ -48,6 +48,7 @@ typedef struct {
     LockId lock;        /* of the givings, or NO_LOCK */
     Doubt doubt;        /* to count, if there is one */
     bool one_each;      /* it is known that a passing takes one giving */
+    bool may_be_chance; /* unless its needs are regular */
     bool first_sets_up; /* the first giving is not like the rest */
 } Series;
 

@@ -54,6 +54,7 @@ static void walk(Settler *settler, ThreadId id) {
         Counter *counter =
             kind == GATE_SIGNAL || kind == GATE_AWAIT ? &settler->counters[gate->object] : NULL;
         const bool waits = kind == GATE_AWAIT && counter->count < gate->count &&
+                           gate->cause != CAUSE_PERMIT &&
                            (gate->cause != CAUSE_DOUBT || settler->what != SETTLE_ORDERS);
         if (waits)
             line_join(&settler->lines, &counter->line, id, gate->count);

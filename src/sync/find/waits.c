@@ -405,9 +405,19 @@ static void gate_parties(Waits *waits) {
 
 /* The rest */
 
+/* Far from its thread's other accesses to the word, so that it is no part of a wait that is known. */
+static bool stands_alone(const Waits *waits, const WordUse *use) {
+    const uint64_t far = 2 * (uint64_t)NEAR_INSTRS;
+    return !(use->at->flags & (ACCESS_REPEATED | ACCESS_GAVE_UP)) &&
+           (use == waits->uses.at || use[-1].thread != use->thread || use[-1].at->kind != WORD_LOAD ||
+            use[-1].at->position + far < use->at->position) &&
+           (use == ARRAY_LAST(&waits->uses) || use[1].thread != use->thread ||
+            use->at->position + far < access_start(use[1].at));
+}
+
 /* Each load goes with the store that probably came last before it, and through an atomic update with those
  * before that. One that only starts an atomic update, or reads it back, orders nothing. */
-static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
+static void list_unexplained(const Waits *waits, bool is_waited_on, ThreadTraffic *unexplained) {
     KeyedList stores = {0};
     Map seen = {0}; /* by thread: how many of them came before its latest load */
     size_t span = 0;
@@ -426,6 +436,8 @@ static void list_unexplained(const Waits *waits, ThreadTraffic *unexplained) {
                              use[-1].at->position + ADJACENT_INSTRS >= access_start(use->at);
         if (use->at->kind != WORD_LOAD || use->at->flags & ACCESS_IN_ALLOCATOR || rereads ||
             finding_of(waits, *use)->rank || (rewrites && next->kind != WORD_STORE))
+            continue;
+        if (is_waited_on && !stands_alone(waits, use))
             continue;
         const uint64_t time_ns =
             position_time_ns(&waits->finder->trace->threads.at[use->thread], use->at->position, &span);
@@ -481,8 +493,7 @@ static void settle_word(Waits *waits, uint32_t word, ThreadTraffic *unexplained)
     }
     gate_parties(waits);
     list_condition_waits(waits, word);
-    if (!is_waited_on)
-        list_unexplained(waits, unexplained);
+    list_unexplained(waits, is_waited_on, unexplained);
 }
 
 void find_waits(Finder *finder, ThreadTraffic *unexplained) {

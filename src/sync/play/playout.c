@@ -161,8 +161,8 @@ static bool is_left_out(const Player *player, const Gate *gate) {
 
 /* Counters only rise, so a thread need not stop at such a gate when it comes to it. */
 static bool is_open(const Player *player, const Gate *gate) {
-    return is_left_out(player, gate) ||
-           (gate_kind(gate) == GATE_AWAIT && player->counters[gate->object].count >= gate->count);
+    return is_left_out(player, gate) || (gate_kind(gate) == GATE_AWAIT && gate->cause != CAUSE_PERMIT &&
+                                         player->counters[gate->object].count >= gate->count);
 }
 
 static void start_at(const Player *player, Runner *runner, Job job) {
@@ -183,8 +183,13 @@ static void deal_job(const Player *player, ThreadId id, uint32_t pool) {
 
 static bool pass_counter_gate(Player *player, ThreadId id, const Gate *gate) {
     Counter *counter = &player->counters[gate->object];
-    if (gate_kind(gate) == GATE_AWAIT && counter->count < gate->count) {
-        line_join(&player->lines, &counter->line, id, gate->count);
+    uint32_t need = gate->count;
+    if (gate->cause == CAUSE_PERMIT) {
+        const uint32_t ticket = ++counter[1].count;
+        need = ticket - MIN(ticket, gate->count);
+    }
+    if (gate_kind(gate) == GATE_AWAIT && counter->count < need) {
+        line_join(&player->lines, &counter->line, id, need);
         return false;
     }
     counter->count += gate_kind(gate) == GATE_SIGNAL;

@@ -43,14 +43,17 @@ static bool seeks_job(const Crew *crew, const Pieces *pieces, uint64_t position)
 static void sift_waits(Dealer *dealer, const Member *member) {
     Finder *finder = dealer->finder;
     const uint32_t crew = dealer->crew_of[member->thread];
-    const uint16_t doubt = finder->sync->pools.at[dealer->pool].doubt;
+    const Pool *pool = &finder->sync->pools.at[dealer->pool];
     KeyedList waits = {0};
     ARRAY_EACH (gate, &finder->events[member->thread].gates) {
         if (!gate_blocks(gate))
             continue;
-        if (gate->cause != CAUSE_END && map_get(&dealer->signallers, counter_key(gate, crew)) &&
+        if (gate->cause != CAUSE_END && gate->cause != CAUSE_PERMIT &&
+            map_get(&dealer->signallers, counter_key(gate, crew)) &&
             seeks_job(dealer->crew, &member->pieces, gate_position(gate)))
-            *gate = (Gate){gate->order, gate->object, gate->count, NO_LOCK, CAUSE_DOUBT, doubt};
+            *gate = pool->is_crew
+                        ? (Gate){gate->order, gate->object, gate->count, NO_LOCK, CAUSE_DOUBT, pool->doubt}
+                        : (Gate){gate_order(gate_position(gate), GATE_RESUME), .lock = NO_LOCK, CAUSE_NONE};
         else
             ARRAY_PUSH(&waits, (Keyed){gate_position(gate)});
     }
@@ -59,10 +62,10 @@ static void sift_waits(Dealer *dealer, const Member *member) {
             continue;
         link->hands_over = link->kind == LINK_WAKE && dealer->crew_of[link->from] == crew &&
                            seeks_job(dealer->crew, &member->pieces, link->to_position);
-        if (link->hands_over)
+        if (link->hands_over && pool->is_crew)
             add_order(finder, (Point){link->from, link->from_position}, (Point){link->to, link->to_position},
-                      CAUSE_DOUBT, doubt);
-        else
+                      CAUSE_DOUBT, pool->doubt);
+        if (!link->hands_over)
             ARRAY_PUSH(&waits, (Keyed){link->to_position});
     }
     dealer->waits[member->thread] = waits;
@@ -190,12 +193,15 @@ static void add_pool(Finder *finder, const Crew *crew) {
                 continue;
             const Look *look = &piece->look;
             const Hold *hold = hold_at(finder, (Point){look->thread, look->position}, NULL);
-            const uint16_t doubt = add_doubt(
-                finder, (Doubt){0, crew->jobs - 1, look->thread, piece->work, look->node, DOUBT_SHARE});
+            const bool is_unsure = crew->kind == CREW_OF_SCHEDULER;
+            const uint16_t doubt = is_unsure
+                                       ? add_doubt(finder, (Doubt){0, crew->jobs - 1, look->thread,
+                                                                   piece->work, look->node, DOUBT_SHARE})
+                                       : 0;
             ARRAY_PUSH(&finder->sync->pools,
                        (Pool){look->address, hold && hold->address == look->address ? hold->lock : NO_LOCK,
                               look->thread, look->node, (uint32_t)crew->members.count, crew->jobs,
-                              crew->instrs, .is_crew = true, doubt});
+                              crew->instrs, .is_crew = is_unsure, doubt});
             return;
         }
     }

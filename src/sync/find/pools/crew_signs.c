@@ -57,41 +57,77 @@ static uint64_t takings_alongside(const Finder *finder, const Crew *crew) {
 
 /* A shift is the jobs that a thread runs in a row. */
 typedef struct {
-    uint64_t shifts;
-    uint64_t fresh_starts; /* of shifts, with no work like the jobs just before */
-    uint64_t vain_ends;
-    uint64_t vain_takings; /* jobs that follow a look that changed nothing */
+    const Crew *crew;
+    bool is_sparse;
+    uint32_t fewest_looks; /* between two jobs */
+
+    uint64_t shifts, fresh_starts, vain_ends;
+    uint64_t always_working; /* members that work before they look, as a producer does */
+    uint64_t vain_takings;   /* jobs that follow a look that changed nothing */
     uint64_t callback_instrs;
+    bool has_many_words;
 } Signs;
 
-/* A counter is drawn from in vain by the same instruction as for a job. */
-static void add_signs(const Crew *crew, const Piece *job, Signs *signs) {
-    enum { SET_UP_PART = 4 };
-    const Piece *before = job - 1, *after = job + 1;
-    signs->vain_takings += job->look.is_vain;
-    signs->callback_instrs += job->callee != ROOT_NODE ? after->from - job->from : 0;
-    if (before->kind != PIECE_JOB) {
-        signs->shifts++;
-        signs->fresh_starts +=
-            before->kind == PIECE_IDLE ||
-            job->arrived - before->from < crew->instrs / crew->jobs / SET_UP_PART + PIECE_INSTRS;
-    }
-    if (after->kind != PIECE_JOB)
-        signs->vain_ends += after->look.is_vain || (after->look.draws && after->look.site == job->look.site &&
-                                                    crew->instrs / crew->jobs >= SPARSE_FROM_INSTRS);
+static bool is_like_job(const Signs *signs, const Piece *piece) {
+    enum { FROM_PART = 4 };
+    return piece->kind == PIECE_OWN && piece[1].arrived - piece->from >=
+                                           signs->crew->instrs / signs->crew->jobs / FROM_PART + PIECE_INSTRS;
 }
 
-bool acts_as_crew(const Finder *finder, const Crew *crew) {
+/* It takes something first, and does no work like the jobs before that. */
+static bool starts_afresh(const Signs *signs, const Piece *job) {
+    return job->look.changes > job[-1].look.changes && !is_like_job(signs, job - 1);
+}
+
+/* Its next look changes nothing. Or it does all that it does to take a job, as when it is given a sign to
+ * stop. */
+static bool ends_in_vain(const Signs *signs, const Piece *job) {
+    const Look *next = &job[1].look;
+    return next->is_vain || (signs->is_sparse && next->site == job->look.site &&
+                             next->number >= job->look.number + signs->fewest_looks);
+}
+
+static void add_signs(const Member *member, Signs *signs) {
+    const Piece *last = NULL;
+    ARRAY_EACH (job, &member->pieces) {
+        if (job->kind != PIECE_JOB)
+            continue;
+        last = job;
+        signs->vain_takings += job->look.is_vain;
+        signs->callback_instrs += job->callee != ROOT_NODE ? job[1].from - job->from : 0;
+        signs->shifts += job[-1].kind != PIECE_JOB;
+        signs->fresh_starts += job[-1].kind != PIECE_JOB && starts_afresh(signs, job);
+        signs->vain_ends += job[1].kind != PIECE_JOB && ends_in_vain(signs, job);
+    }
+    signs->always_working += last && is_like_job(signs, member->pieces.at) &&
+                             (!ends_in_vain(signs, last) || last->work == member->pieces.at->work);
+}
+
+CrewKind crew_kind(const Finder *finder, const Crew *crew) {
     enum { FEW_PART = 10 };
-    Signs signs = {0};
+    Signs signs = {crew, crew->instrs >= crew->jobs * SPARSE_FROM_INSTRS, UINT16_MAX};
+    uint64_t word = 0;
+    ARRAY_EACH (member, &crew->members) {
+        ARRAY_EACH (job, &member->pieces) {
+            if (job->kind != PIECE_JOB)
+                continue;
+            if (job[-1].kind == PIECE_JOB)
+                signs.fewest_looks = MIN(signs.fewest_looks, job->look.number - job[-1].look.number);
+            signs.has_many_words |= word && word != job->look.address;
+            word = job->look.address;
+        }
+    }
     ARRAY_EACH (member, &crew->members)
-        ARRAY_EACH (piece, &member->pieces)
-            if (piece->kind == PIECE_JOB)
-                add_signs(crew, piece, &signs);
-    const bool looks_tell = crew->instrs >= crew->jobs * SPARSE_FROM_INSTRS ||
-                            signs.vain_takings * FEW_PART < crew->jobs,
-               is_told_to_stop =
-                   looks_tell && 2 * signs.fresh_starts > signs.shifts && 2 * signs.vain_ends > signs.shifts;
-    return (is_told_to_stop || 2 * signs.callback_instrs > crew->instrs) &&
-           takings_alongside(finder, crew) * FEW_PART > crew->jobs;
+        add_signs(member, &signs);
+    const bool all_take =
+        signs.vain_takings * FEW_PART<crew->jobs, is_called_back = 2 * signs.callback_instrs> crew->instrs,
+               is_told_to_stop = (signs.is_sparse || all_take) && 2 * signs.fresh_starts > signs.shifts &&
+                                 2 * signs.vain_ends >= signs.shifts &&
+                                 2 * signs.always_working < crew->members.count;
+    if ((!is_told_to_stop && !is_called_back) || takings_alongside(finder, crew) * FEW_PART <= crew->jobs)
+        return CREW_NONE;
+    return is_told_to_stop && !is_called_back && all_take && !signs.has_many_words && !signs.always_working &&
+                   signs.fresh_starts == signs.shifts && signs.vain_ends == signs.shifts
+               ? CREW_OF_ONE_QUEUE
+               : CREW_OF_SCHEDULER;
 }

@@ -16,6 +16,27 @@ static bool may_take(const Finder *finder, ThreadId id, const WordAccess *access
            !map_get(&finder->lock_words, key_in(finder, id, access->address));
 }
 
+/* Threads may also take jobs from one pipe or socket. A file that a thread closes, or may close, is its own.
+ */
+static Looks reads_of(const Finder *finder, ThreadId id) {
+    const Thread *thread = &finder->trace->threads.at[id];
+    Looks looks = {0};
+    Map closed = {0};
+    ARRAY_EACH (other, &finder->events[id].not_futex)
+        if (call_is(thread, other->event, " close "))
+            *map_at(&closed, other->event->value) = 1;
+    ARRAY_EACH (other, &finder->events[id].not_futex) {
+        const Event *call = other->event;
+        if (call->value && call_is(thread, call, " read recvfrom recvmsg accept accept4 ") &&
+            !map_get(&closed, call->value) &&
+            (!map_get(&closed, 0) || call_is(thread, call, " accept accept4 ")))
+            ARRAY_PUSH(&looks, (Look){call->instrs, call->value, node_of_event(finder->sync->code, id, call),
+                                      id, call->number});
+    }
+    map_free(&closed);
+    return looks;
+}
+
 /* By word_key(): the number of its family, from 1. */
 static Map number_families(const Finder *finder, size_t *count) {
     const Code *code = finder->sync->code;
@@ -51,9 +72,11 @@ static Map number_families(const Finder *finder, size_t *count) {
 /* Of looks that are close together, the first and the last will do. */
 static void add_look(Looks *looks, Look look) {
     enum { CLOSE_INSTRS = PIECE_INSTRS / 8 };
-    const Look *earlier = looks->count > 1 ? ARRAY_LAST(looks) - 1 : NULL;
-    looks->count -=
-        earlier && earlier->thread == look.thread && look.position < earlier->position + CLOSE_INSTRS;
+    const Look *last = looks->count && ARRAY_LAST(looks)->thread == look.thread ? ARRAY_LAST(looks) : NULL;
+    look.number = (last ? last->number : 0) + !look.asks;
+    look.changes = (last ? last->changes : 0) + (!look.asks && !look.is_vain);
+    looks->count -= last && looks->count > 1 && last[-1].thread == look.thread &&
+                    look.position < last[-1].position + CLOSE_INSTRS;
     ARRAY_PUSH(looks, look);
 }
 
@@ -63,14 +86,8 @@ static Look look_of(ThreadId id, const WordAccesses *accesses, const WordAccess 
          is_vain && next <= ARRAY_LAST(accesses) && next->position <= access->position + ADJACENT_INSTRS;
          next++)
         is_vain = next->address != access->address || next->kind == WORD_LOAD;
-    return (Look){access->position,
-                  access->address,
-                  access->node,
-                  id,
-                  (uint32_t)access->site,
-                  access->kind == WORD_FETCH,
-                  is_vain,
-                  access->flags & ACCESS_IDLED};
+    return (Look){access->position,       access->address, access->node, id,
+                  (uint32_t)access->site, false,           is_vain,      access->flags & ACCESS_IDLED};
 }
 
 static void gather_looks(const Finder *finder, ThreadId id, const Map *families, Looks *by_family) {
@@ -88,13 +105,12 @@ static void gather_looks(const Finder *finder, ThreadId id, const Map *families,
                 add_look(&by_family[family - 1], look_of(id, accesses, access));
         }
         held_until = hold ? hold->released : held_until;
-        if (!hold || hold->in_allocator)
+        if (!hold || hold->takes_no_job)
             continue;
         Looks *looks = &by_family[map_get(families, key_in(finder, id, hold->address)) - 1];
+        add_look(looks, (Look){hold->asked, hold->address, hold->node, id, hold->site, true, !hold->writes});
         add_look(looks,
-                 (Look){hold->asked, hold->address, hold->node, id, hold->site, .is_vain = !hold->writes});
-        add_look(looks,
-                 (Look){hold->released, hold->address, hold->node, id, hold->site, .is_vain = !hold->writes});
+                 (Look){hold->released, hold->address, hold->node, id, hold->site, false, !hold->writes});
     }
 }
 
@@ -259,7 +275,9 @@ static void form_crews(const Finder *finder, const Looks *looks, Partition *know
     }
     size_t kept = 0;
     ARRAY_EACH (crew, &crews->all) {
-        if (crew->members.count > 1 && crew->jobs > 1 && (known || acts_as_crew(finder, crew)))
+        if (crew->members.count > 1 && crew->jobs > 1)
+            crew->kind = known ? CREW_OF_SCHEDULER : crew_kind(finder, crew);
+        if (crew->kind != CREW_NONE)
             crews->all.at[kept++] = *crew;
         else
             crew_free(crew);
@@ -287,18 +305,26 @@ Crews find_crews(const Finder *finder) {
     const size_t threads = finder->trace->threads.count;
     size_t count;
     Map families = number_families(finder, &count);
-    Looks *by_family = NEW(Looks, count), telling = {0};
+    Looks *by_family = NEW(Looks, count + 1), telling = {0}; /* the last is for reads */
     Partition known = {0};
+    Map queued_instrs = {0}; /* by thread: of all jobs of the one queue that it takes from */
     Crews crews = {.idlings = NEW(Idlings, threads), threads};
-    for (ThreadId id = 0; count && id < threads; id++)
+    for (ThreadId id = 0; finder->sync->code && id < threads; id++) {
+        Looks reads = reads_of(finder, id);
+        ARRAY_EACH (read, &reads)
+            add_look(&by_family[count], *read);
+        ARRAY_FREE(&reads);
         gather_looks(finder, id, &families, by_family);
-    for (Looks *looks = by_family; looks < by_family + count; looks++) {
+    }
+    for (Looks *looks = by_family; looks <= by_family + count; looks++) {
         if (looks->count && looks->at->thread != ARRAY_LAST(looks)->thread)
             form_crews(finder, looks, NULL, &crews);
         ARRAY_EACH (crew, &crews.all) {
             ARRAY_EACH (member, &crew->members) {
                 size_t next;
                 partition_join(&known, member->thread, crew->members.at->thread);
+                if (crew->kind == CREW_OF_ONE_QUEUE)
+                    *map_at(&queued_instrs, member->thread) = crew->instrs;
                 BISECT(next, i, 0, looks->count, looks->at[i].thread < member->thread);
                 while (next < looks->count && looks->at[next].thread == member->thread)
                     ARRAY_PUSH(&telling, looks->at[next++]);
@@ -309,6 +335,10 @@ Crews find_crews(const Finder *finder) {
     }
     ARRAY_SORT(&telling, in_thread_order);
     form_crews(finder, &telling, &known, &crews);
+    ARRAY_EACH (crew, &crews.all)
+        if (!is_clearly_more(crew, map_get(&queued_instrs, crew->members.at->thread)))
+            crew->kind = CREW_OF_ONE_QUEUE;
+    map_free(&queued_instrs);
     partition_free(&known);
     ARRAY_FREE(&telling);
     free(by_family);

@@ -4,7 +4,8 @@ static bool is_for_held_lock(const Finder *finder, Point point) {
     const ThreadEvents *own = &finder->events[point.thread];
     size_t next;
     BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < point.position);
-    return next < own->holds.count && own->holds.at[next].asked < point.position;
+    return next < own->holds.count && own->holds.at[next].asked < point.position &&
+           !lock_is(finder->sync, own->holds.at[next].lock, LOCK_SEMAPHORE);
 }
 
 /* Some schedulers yield after each job, and a thief may try a few victims in vain while there are jobs. So it
@@ -67,7 +68,6 @@ static void take_idling(Cutter *cutter, const Idling *idling, uint64_t next) {
     const Point at = {cutter->thread, idling->from};
     if (last->kind != PIECE_IDLE && pieces->count > 1 && idling->from < last->from + PIECE_INSTRS) {
         *last = (Piece){last->arrived, last->arrived, cutter->latest, .kind = PIECE_IDLE};
-        last->look.is_vain |= outside_holds(cutter->finder, at) != at.position;
         pieces->count -= last[-1].kind == PIECE_IDLE;
     } else if (last->kind != PIECE_IDLE) {
         const Point near = {at.thread, at.position - MIN(at.position, NEAR_INSTRS)};
@@ -76,7 +76,8 @@ static void take_idling(Cutter *cutter, const Idling *idling, uint64_t next) {
         ARRAY_PUSH(pieces, (Piece){from, from, has_looked ? cutter->latest : (Look){0}, .kind = PIECE_IDLE});
     }
     last = ARRAY_LAST(pieces);
-    if ((cutter->latest.is_vain || cutter->latest.is_retry) && cutter->latest.position >= last->arrived) {
+    if ((cutter->latest.is_vain || cutter->latest.is_retry || cutter->latest.asks) &&
+        cutter->latest.position >= last->arrived) {
         last->look = cutter->latest;
         last->look.is_vain = true;
     }
@@ -145,6 +146,9 @@ Pieces pieces_of(const Finder *finder, const Look *looks, size_t count, const Id
         else
             ARRAY_PUSH(&pieces, *piece);
     }
+    const Level level = code_level(code_of_thread(finder->sync->code, cutter.thread), 0);
+    pieces.at->work = finder->sync->code->threads[cutter.thread]
+                          .nodes[level.at[level_find(level, pieces.at[1].arrived / 2)].heaviest];
     ARRAY_FREE(&cutter.pieces);
     return pieces;
 }

@@ -13,10 +13,11 @@ typedef struct {
     uint64_t address;
     NodeId node;
     ThreadId thread;
-    uint32_t site; /* the low bits of its instruction, or of the call that takes the lock */
-    bool draws;    /* from a counter */
-    bool is_vain;  /* it changes nothing */
-    bool is_retry; /* the same instruction has just looked in vain */
+    uint32_t site;            /* the low bits of its instruction, or of the call that takes the lock */
+    bool asks;                /* for a lock, whose release is the look that counts */
+    bool is_vain;             /* it changes nothing */
+    bool is_retry;            /* the same instruction has just looked in vain */
+    uint32_t number, changes; /* the thread's looks so far, and those that were not in vain */
 } Look;
 
 typedef ARRAY(Look) Looks;
@@ -42,7 +43,7 @@ typedef struct {
     uint64_t arrived; /* where the work before it ended */
     uint64_t from;    /* up to the next piece's */
     Look look;        /* the last before its work or its idling; zeroed if there is none */
-    NodeId work;      /* of a job: the stack that it mostly runs at first */
+    NodeId work;      /* of a job, or the first piece: a stack that it mostly runs */
     NodeId frame;     /* the stack that both made that look and called that work */
     NodeId
         callee; /* what that called, if it is a library's and the work is the program's own; or ROOT_NODE */

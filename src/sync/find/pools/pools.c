@@ -41,6 +41,8 @@ static void gather_visits(const Finder *finder, ThreadId id, Visits *visits) {
     ARRAY_EACH (hold, &finder->events[id].holds) {
         while (phase < arrivals.count && arrivals.at[phase] < hold->taken)
             phase++;
+        if (hold->takes_no_job)
+            continue;
         uint64_t *place = map_at(&latest, hold->lock);
         if (!hold->resumes || !*place) {
             const uint64_t code = (uint64_t)(hold->lock == NO_LOCK ? 0 : hold->node) << 32 | hold->site;
@@ -316,7 +318,6 @@ static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gate
 
 /* A crew is less sure than a pool, so it counts only where it explains clearly more. */
 static void add_crews(const Pooler *pooler) {
-    enum { MORE_BY_PART = 8 };
     Crews crews = find_crews(pooler->finder);
     size_t kept = 0;
     ARRAY_EACH (crew, &crews.all) {
@@ -324,7 +325,7 @@ static void add_crews(const Pooler *pooler) {
         ARRAY_EACH (member, &crew->members)
             ARRAY_EACH (job, &pooler->jobs[member->thread])
                 pooled += job->value - job->key;
-        if (crew->instrs <= pooled + pooled / MORE_BY_PART) {
+        if (!is_clearly_more(crew, pooled)) {
             crew_free(crew);
             continue;
         }
