@@ -24,7 +24,8 @@ typedef struct {
     Path *path;
     uint32_t *latest; /* by thread: the place of its last resumption, plus 1 */
     ARRAY(Resumption) resumptions;
-    InstrRange lone; /* the one that is growing */
+    uint64_t *waited; /* by doubt, on any path; or NULL */
+    InstrRange lone;  /* the one that is growing */
 } Tracer;
 
 /* The path can only go back through those that some thread's latest leads to, which are seldom many. */
@@ -53,6 +54,8 @@ static void drop_dead_ends(Tracer *tracer) {
 
 static void note_resumption(void *context, const Resumed *resumed) {
     Tracer *tracer = context;
+    if (tracer->waited && resumed->gate->cause == CAUSE_DOUBT)
+        tracer->waited[resumed->gate->doubt] += resumed->waited;
     if (tracer->resumptions.count == tracer->resumptions.capacity)
         drop_dead_ends(tracer);
     ARRAY_PUSH(&tracer->resumptions, (Resumption){resumed->gate, resumed->by_point, resumed->waited,
@@ -212,7 +215,8 @@ static bool keep_shares(const Sync *sync, PlayRules rules, Path *path, Task *tas
 /* Plays again with every doubt kept, and charges each what that path waits at it. Waits can overlap, so the
  * charges are scaled to the difference that they make together. */
 static bool keep_doubts(const Sync *sync, PlayRules rules, Path *path, Task *task, Error *error) {
-    Tracer tracer = {sync, &(Path){0}, NEW(uint32_t, sync->trace->threads.count)};
+    Tracer tracer = {sync, &(Path){0}, NEW(uint32_t, sync->trace->threads.count),
+                     .waited = NEW(uint64_t, sync->doubts.count)};
     uint64_t *costs = NEW(uint64_t, sync->doubts.count), sum = 0;
     Playout playout;
     rules.kept = KEEP_ALL_DOUBTS;
@@ -228,6 +232,9 @@ static bool keep_doubts(const Sync *sync, PlayRules rules, Path *path, Task *tas
             sum += one->waited + 1;
         }
     }
+    const bool is_indirect = !sum; /* a wait elsewhere changed who got a job or a lock */
+    for (uint32_t doubt = 0; is_indirect && doubt < sync->doubts.count; doubt++)
+        sum += costs[doubt] = tracer.waited[doubt];
     ARRAY_EACH (share, &path->doubts) {
         share->cost += sum ? scale_by(added, costs[share->doubt], sum) : 0;
         costs[share->doubt] = 0;
@@ -238,6 +245,7 @@ static bool keep_doubts(const Sync *sync, PlayRules rules, Path *path, Task *tas
     ARRAY_SORT(&path->doubts, costliest_first);
     ARRAY_FREE(&tracer.resumptions);
     free(tracer.latest);
+    free(tracer.waited);
     free(costs);
     return ok;
 }

@@ -9,6 +9,7 @@
 #define RELEASED SOURCE_DIR "/tests/store/release-2b3cbf8/indexer.lanes"
 #define VERSION_2 SOURCE_DIR "/tests/store/version-2/indexer.lanes"
 #define WITH_MISSES SOURCE_DIR "/tests/store/version-2/memory.lanes"
+#define WITH_SHARES SOURCE_DIR "/tests/store/version-2/shares.lanes"
 
 static const char *new_bundle(const char *trace, const char *options) {
     static Word path;
@@ -125,6 +126,13 @@ static void a_stored_bundle_keeps_its_misses_inlined_frames_and_pool(void **stat
     assert_contains(run(EXIT_DONE, "info " WITH_MISSES), "The lock is hot here");
 }
 
+static void a_stored_bundle_keeps_its_scheduler_and_permits(void **state) {
+    (void)state;
+    assert_true(figure("path " WITH_SHARES, "span") == 2208893);
+    assert_true(figure("path " WITH_SHARES, "span_at_most") == 4483638);
+    assert_contains(run(EXIT_DONE, "path " WITH_SHARES " --json"), "\"kind\": \"share\"");
+}
+
 static void an_older_analysis_says_so_even_when_written_again(void **state) {
     (void)state;
     assert_contains(run(EXIT_DONE, "path " RELEASED " --json 2>/dev/null"), "from an older analysis");
@@ -236,6 +244,7 @@ int main(void) {
         cmocka_unit_test(an_anonymous_bundle_has_the_figures_and_no_name),
         cmocka_unit_test(bundles_of_the_releases_open_whole),
         cmocka_unit_test(a_stored_bundle_keeps_its_misses_inlined_frames_and_pool),
+        cmocka_unit_test(a_stored_bundle_keeps_its_scheduler_and_permits),
         cmocka_unit_test(an_older_analysis_says_so_even_when_written_again),
         cmocka_unit_test(a_section_of_a_later_release_is_skipped_and_passed_on),
         cmocka_unit_test(a_newer_or_damaged_bundle_is_refused),

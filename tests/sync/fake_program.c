@@ -28,7 +28,7 @@ typedef struct {
     Map encoded;
     size_t step;
     uint64_t work_left, instrs, awaited;
-    bool has_entered;
+    bool has_entered, completes;
 } Runner;
 
 typedef struct {
@@ -73,12 +73,15 @@ static bool meet(Machine *machine, Runner *runner, const Step *step) {
         runner->awaited = passes ? 0 : runner->awaited;
         return passes;
     }
-    emit(runner, STEP_BARRIER, 16, LOAD, WORDS + step->word);
-    try_word(runner, STEP_BARRIER, 0, FETCH_ADD, step->word, true);
-    if (++machine->words[step->word] % step->amount) {
-        runner->awaited = *round + 1;
+    if (!runner->completes) {
+        emit(runner, STEP_BARRIER, 16, LOAD, WORDS + step->word);
+        try_word(runner, STEP_BARRIER, 0, FETCH_ADD, step->word, true);
+        runner->completes = ++machine->words[step->word] % step->amount == 0;
+        runner->awaited = runner->completes ? 0 : *round + 1;
+        runner->work_left = runner->completes ? step->jobs : 0;
         return false;
     }
+    runner->completes = false;
     emit(runner, STEP_BARRIER, 4, STORE, WORDS + step->word);
     ++*round;
     return true;
@@ -120,7 +123,7 @@ static bool take_job(Runner *runner, const Step *step, uint64_t *taken) {
 
 /* A thread's queue is the word with its number, from the step's on. */
 static bool steal_job(Machine *machine, Runner *runner, const Step *step) {
-    const uint32_t threads = machine->program->thread_count;
+    const uint32_t threads = step->kind == STEP_TAKE ? 1 : machine->program->thread_count;
     for (uint32_t i = 0; i < threads; i++) {
         const uint32_t word = step->word + ((uint32_t)(runner - machine->runners) + i) % threads;
         for (uint32_t slot = 8; slot < 48; slot++)
@@ -167,7 +170,13 @@ static bool try_step(Machine *machine, Runner *runner, const Step *step) {
     case STEP_BARRIER: return meet(machine, runner, step);
     case STEP_LOCKED_BARRIER: return meet_under_lock(machine, runner, step);
     case STEP_POOL: return take_job(runner, step, word);
+    case STEP_TAKE:
     case STEP_STEAL: return steal_job(machine, runner, step);
+    case STEP_PERMIT:
+        if (!try_word(runner, STEP_PERMIT, 0, LOAD, step->word, word[WORDS] < *word + step->amount))
+            return false;
+        word[WORDS]++;
+        return try_word(runner, STEP_PERMIT, 4, SWAP, step->word, true);
     case STEP_NOTE: note(runner, step->word); return true;
     case STEP_SEND:
         try_word(runner, STEP_SEND, 0, INCREMENT, WORDS + step->word, true);

@@ -13,14 +13,16 @@ typedef enum {
     STEP_LOCK,           /* a spin lock */
     STEP_UNLOCK,         /* after a store to what it guards */
     STEP_COUNT,          /* an atomic increment that orders nothing */
-    STEP_BARRIER,        /* of `amount` threads, which spin */
+    STEP_BARRIER,        /* of `amount` threads, which spin while the last runs `jobs` instructions for all */
     STEP_LOCKED_BARRIER, /* the same, but they are counted under a lock, and the last by a store of its own */
-    STEP_POOL,  /* takes jobs of `amount` instructions from a counter, until there have been `jobs` */
-    STEP_STEAL, /* the same, but each thread has a queue of `jobs` so far, and goes on to the others' by
-                   compare-and-swap */
-    STEP_NOTE,  /* adds to a sum under a lock, in the midst of other code */
-    STEP_SEND,  /* takes a reference, and posts */
-    STEP_DROP,  /* gives a reference back */
+    STEP_POOL,   /* takes jobs of `amount` instructions from a counter, until there have been `jobs` */
+    STEP_STEAL,  /* the same, but each thread has a queue of `jobs` so far, and goes on to the others' by
+                    compare-and-swap */
+    STEP_NOTE,   /* adds to a sum under a lock, in the midst of other code */
+    STEP_SEND,   /* takes a reference, and posts */
+    STEP_DROP,   /* gives a reference back */
+    STEP_PERMIT, /* takes one of `amount` by compare-and-swap; STEP_COUNT gives it back */
+    STEP_TAKE,   /* as STEP_STEAL, but from one word */
 } StepKind;
 
 typedef struct {

@@ -98,6 +98,34 @@ static void stealing(FakeProgram *program, Random *random) {
     }
 }
 
+static void one_queue(FakeProgram *program, Random *random) {
+    const uint64_t jobs = random_between(random, 30, 40);
+    for (uint32_t id = 0; id < program->thread_count; id++)
+        STEP(id, STEP_TAKE, 4, LONG_INSTRS, jobs);
+}
+
+static void two_permits(FakeProgram *program, Random *random) {
+    (void)random;
+    program->thread_count = MOST_PROGRAM_THREADS;
+    for (uint32_t id = 0; id < program->thread_count; id++) {
+        for (uint32_t turn = 0; turn < 8; turn++) {
+            STEP(id, STEP_WORK, 0, UNIT_INSTRS / 4);
+            STEP(id, STEP_PERMIT, 0, 2);
+            STEP(id, STEP_WORK, 0, UNIT_INSTRS);
+            STEP(id, STEP_COUNT, 0);
+        }
+    }
+}
+
+static void completed_phases(FakeProgram *program, Random *random) {
+    for (uint64_t rounds = random_between(random, 4, 10); rounds--;) {
+        for (uint32_t id = 0; id < program->thread_count; id++) {
+            work(program, id, random);
+            STEP(id, STEP_BARRIER, 0, program->thread_count, UNIT_INSTRS);
+        }
+    }
+}
+
 /* As with a log of each item's start and end. */
 static void fixed_shares(FakeProgram *program, Random *random) {
     for (uint32_t id = 0; id < program->thread_count; id++) {
@@ -233,6 +261,21 @@ static void stolen_jobs_are_dealt_afresh(void **state) {
     check_programs(stealing, (Expected){RANGE_FROM_TRUTH, .pools = 1, LONG_SEEDS});
 }
 
+static void jobs_taken_by_compare_and_swap_are_dealt_afresh(void **state) {
+    (void)state;
+    check_programs(one_queue, (Expected){RANGE_NARROW, .pools = 1, LONG_SEEDS});
+}
+
+static void permits_are_taken_in_any_order(void **state) {
+    (void)state;
+    check_programs(two_permits, (Expected){RANGE_NARROW, .seeds = LONG_SEEDS});
+}
+
+static void the_last_to_come_may_work_for_all(void **state) {
+    (void)state;
+    check_programs(completed_phases, (Expected){RANGE_NARROW});
+}
+
 static void fixed_shares_are_no_pool(void **state) {
     (void)state;
     check_programs(fixed_shares, (Expected){RANGE_NARROW, .seeds = LONG_SEEDS});
@@ -284,6 +327,9 @@ int main(void) {
         cmocka_unit_test(counters_order_nothing),
         cmocka_unit_test(jobs_are_dealt_afresh),
         cmocka_unit_test(stolen_jobs_are_dealt_afresh),
+        cmocka_unit_test(jobs_taken_by_compare_and_swap_are_dealt_afresh),
+        cmocka_unit_test(permits_are_taken_in_any_order),
+        cmocka_unit_test(the_last_to_come_may_work_for_all),
         cmocka_unit_test(fixed_shares_are_no_pool),
         cmocka_unit_test(a_count_of_references_is_no_barrier),
         cmocka_unit_test(what_cannot_be_explained_widens_the_range),

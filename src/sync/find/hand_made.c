@@ -110,6 +110,15 @@ static bool shows_ticket(const Reader *reader, const WordUse *use) {
            follows(reader, use, WORD_FETCH, false);
 }
 
+/* The thread has drawn a ticket since its last access to the word. So a barrier's last arrival does. */
+static bool follows_draw(const Reader *reader, const WordUse *use) {
+    const WordAccess *first = reader->finder->traffic->threads[use->thread].accesses.at;
+    for (const WordAccess *access = use->at; access-- > first && access->address != use->at->address;)
+        if (access->kind == WORD_FETCH && access->address == reader->tickets)
+            return true;
+    return false;
+}
+
 /* A try that failed is followed by another. A slow path that succeeds at once may look like a release, which
  * the true release then corrects. */
 static void follow(Reader *reader, const WordUse *use) {
@@ -130,8 +139,7 @@ static void follow(Reader *reader, const WordUse *use) {
     reader->has_just_waited = false;
     reader->longest_gap = 0;
     reader->tickets = is_ticket ? use->at[-1].address : reader->tickets;
-    reader->out_of_turn += !is_ticket && follows(reader, use, WORD_FETCH, false) &&
-                           use->at[-1].address == reader->tickets; /* a barrier's last arrival */
+    reader->out_of_turn += !is_ticket && reader->tickets && follows_draw(reader, use);
     if (is_held && votes <= 0) {
         /* A holder has no reason to wait on its lock, and does not release it as it took it. */
         reader->out_of_turn += has_just_waited || (use->at->site == hold->taken->at->site &&

@@ -40,12 +40,25 @@ static bool seeks_job(const Crew *crew, const Pieces *pieces, uint64_t position)
     return piece->kind != PIECE_OWN;
 }
 
+static bool is_between_jobs(const Pieces *pieces, uint64_t position) {
+    const Piece *piece = piece_at(pieces, position + ADJACENT_INSTRS);
+    return piece->kind == PIECE_IDLE || (piece->kind == PIECE_JOB && position <= piece->from);
+}
+
+static Gate no_gate(const Gate *gate) {
+    return (Gate){gate_order(gate_position(gate), GATE_RESUME), .lock = NO_LOCK, CAUSE_NONE};
+}
+
+/* With one queue, the members' waits for each other are dropped, and otherwise they become doubts. */
 static void sift_waits(Dealer *dealer, const Member *member) {
     Finder *finder = dealer->finder;
     const uint32_t crew = dealer->crew_of[member->thread];
     const Pool *pool = &finder->sync->pools.at[dealer->pool];
     KeyedList waits = {0};
     ARRAY_EACH (gate, &finder->events[member->thread].gates) {
+        if (gate->cause == CAUSE_DOUBT && gate_kind(gate) == GATE_AWAIT && !pool->is_crew &&
+            is_between_jobs(&member->pieces, gate_position(gate)))
+            *gate = no_gate(gate);
         if (!gate_blocks(gate))
             continue;
         if (gate->cause != CAUSE_END && gate->cause != CAUSE_PERMIT &&
@@ -53,7 +66,7 @@ static void sift_waits(Dealer *dealer, const Member *member) {
             seeks_job(dealer->crew, &member->pieces, gate_position(gate)))
             *gate = pool->is_crew
                         ? (Gate){gate->order, gate->object, gate->count, NO_LOCK, CAUSE_DOUBT, pool->doubt}
-                        : (Gate){gate_order(gate_position(gate), GATE_RESUME), .lock = NO_LOCK, CAUSE_NONE};
+                        : no_gate(gate);
         else
             ARRAY_PUSH(&waits, (Keyed){gate_position(gate)});
     }
