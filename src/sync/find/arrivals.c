@@ -130,8 +130,9 @@ static bool counts_down(const Finder *finder, const Decision *decisions, size_t 
         const WordAccess *update = decisions[i].update,
                          *first = finder->traffic->threads[decisions[i].store->thread].accesses.at;
         *map_at(&sites, update->site) = any_waits || update->flags & ACCESS_TESTED;
-        if (update > first && update[-1].address == update->address && update[-1].kind == WORD_SWAP)
-            *map_at(&sites, update[-1].site) = 1; /* it tried to be the first to come */
+        if (update > first && update[-1].address == update->address && update[-1].kind >= WORD_SWAP &&
+            update[-1].position + ADJACENT_INSTRS >= update->position)
+            *map_at(&sites, update[-1].site) = 1; /* it resets the count, or was not the first */
     }
     ARRAY_EACH (arrival, &arrivals->all) {
         const WordAccesses *own = &finder->traffic->threads[arrival->at.thread].accesses;

@@ -55,14 +55,15 @@ static const WordUse *next_of_thread(const Reader *reader, const WordUse *use) {
     return use < ARRAY_LAST(&reader->uses) && use[1].thread == use->thread ? use + 1 : NULL;
 }
 
-/* CALL_FUTEX_WAIT or CALL_FUTEX_WAKE if the thread makes that call on the word before it writes it again; or
- * 0. */
+/* CALL_FUTEX_WAIT or CALL_FUTEX_WAKE if the thread makes that call on the word, or on its neighbour, before
+ * it writes it again; or 0. */
 static uint8_t call_after(const Reader *reader, const WordUse *use) {
     const Event *call = futex_call_after(reader->finder, end_of(use));
     const WordUse *next = call ? next_of_thread(reader, use) : NULL;
     while (next && next->at->kind == WORD_LOAD && access_start(next->at) < call->instrs)
         next = next_of_thread(reader, next);
-    return call && call->value == use->at->address && (!next || access_start(next->at) >= call->instrs)
+    return call && call->value - use->at->address <= sizeof(uint32_t) &&
+                   (!next || access_start(next->at) >= call->instrs)
                ? call->flags & (CALL_FUTEX_WAIT | CALL_FUTEX_WAKE)
                : 0;
 }
@@ -71,7 +72,8 @@ static void add_votes(Reader *reader, const WordUse *use, int64_t votes) {
     *map_at(&reader->votes, key_in(reader->finder, use->thread, use->at->site)) += (uint64_t)votes;
 }
 
-/* What waits takes, and what wakes releases. Less surely, so do a thread's first and last. */
+/* What waits takes, and what wakes releases. Less surely, so do a thread's first and last, and what comes a
+ * while after the first. */
 static void vote(Reader *reader) {
     const WordUse *first = NULL, *last = NULL;
     uint8_t call = 0;
@@ -81,6 +83,11 @@ static void vote(Reader *reader) {
             call = call_after(reader, use);
             if (call || has_waited)
                 add_votes(reader, use, call == CALL_FUTEX_WAKE ? -SURE_VOTE : SURE_VOTE);
+            if (last && last->thread == use->thread && first && last->at->site == first->at->site &&
+                use == last + 1 && use->at->site != last->at->site &&
+                use->at->position > last->at->position + ADJACENT_INSTRS && !has_waited &&
+                call != CALL_FUTEX_WAIT)
+                add_votes(reader, use, -1);
             first = first || use->at->kind == WORD_STORE ? first : use;
             last = use;
         }

@@ -15,7 +15,7 @@ typedef struct {
     const Thread *thread;
     ThreadSync *own;
     Map *retried; /* stacks where a failed try led to another */
-    size_t next_event;
+    size_t next_event, next_wake;
     ARRAY(Holding) held;
 } Follower;
 
@@ -169,6 +169,19 @@ static bool join_outer(const Follower *follower, Use *try) {
     return true;
 }
 
+/* A try may fail at a plain load, and is then no operation. */
+static bool follows_failed_try(const Follower *follower, const Operation *operation) {
+    const WordAccesses *accesses = &follower->finder->traffic->threads[follower->id].accesses;
+    const Nodes *nodes = &follower->finder->sync->code->nodes;
+    size_t next;
+    BISECT(next, i, 0, accesses->count, accesses->at[i].position <= operation->position);
+    while (next-- > 0 && accesses->at[next].position + NEAR_INSTRS > operation->position)
+        if (accesses->at[next].kind == WORD_LOAD && accesses->at[next].address == operation->address &&
+            nodes->at[accesses->at[next].node].parent == nodes->at[node_of(follower, operation)].parent)
+            return true;
+    return false;
+}
+
 /* A thread that tries again at once is waiting for the lock. */
 static void take(Follower *follower, const Operation *operation, Map *taken_before) {
     const LockId lock = lock_of(follower, operation);
@@ -187,6 +200,10 @@ static void take(Follower *follower, const Operation *operation, Map *taken_befo
                                                                                     : operation->to_last));
     *before = follower->own->uses.count;
     const Event *wait = count_waits(follower, operation, use, NULL);
+    if (wait && wait->instrs > use->taken) /* the kernel gave it the lock */
+        use->taken = use->released = wait->instrs;
+    if (follows_failed_try(follower, operation))
+        *map_at(follower->retried, use->node) = 1;
     use->is_try = ROLES[operation->primitive].is_try && !retries && !wait && !join_outer(follower, use);
     if (retries)
         *map_at(follower->retried, failed_at) = 1;
@@ -267,14 +284,38 @@ static void follow_operation(Follower *follower, const Operation *operation, Map
     }
 }
 
+/* With priority inheritance the kernel alone releases a lock that others wait for, and that is no operation.
+ */
+static void release_by_kernel(Follower *follower, uint64_t until) {
+    const History *history = &follower->thread->history;
+    for (; follower->next_wake < history->events.count &&
+           history->events.at[follower->next_wake].instrs <= until;
+         follower->next_wake++) {
+        const Event *call = &history->events.at[follower->next_wake];
+        if (!follower->held.count || !event_is_futex(call) || !(call->flags & CALL_FUTEX_WAKE))
+            continue;
+        Holding *holding = holding_near(follower, &(Operation){.address = call->value});
+        Use *use = holding ? &follower->own->uses.at[holding->use] : NULL;
+        if (!use || !lock_is(follower->finder->sync, use->lock, LOCK_MUTEX) ||
+            call->instrs <= holding->taking->position + holding->taking->to_return)
+            continue;
+        use->released = call->instrs;
+        add_hold(follower, use, holding->taking, holding->taking);
+        drop_holding(follower, holding);
+    }
+}
+
 void find_library_locks(Finder *finder) {
     Map retried = {0};
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
         Follower follower = {finder, id, &finder->trace->threads.at[id], &finder->sync->threads[id],
                              &retried};
         Map taken_before = {0}; /* by lock: its latest use, plus 1 */
-        ARRAY_EACH (operation, &thread_code_of(finder, id)->operations)
+        ARRAY_EACH (operation, &thread_code_of(finder, id)->operations) {
+            release_by_kernel(&follower, operation->position);
             follow_operation(&follower, operation, &taken_before);
+        }
+        release_by_kernel(&follower, UINT64_MAX);
         while (follower.held.count)
             give_up(&follower, ARRAY_LAST(&follower.held));
         ARRAY_FREE(&follower.held);

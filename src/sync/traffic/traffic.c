@@ -35,8 +35,9 @@ static InstrRanges plan_legs(const Code *code, const Survey *survey) {
 }
 
 static bool is_allocator(const Function *function) {
-    static const char *const ENDS[] = {"malloc", "calloc",   "realloc",       "free",
-                                       "cfree",  "memalign", "aligned_alloc", "mallocgc"};
+    static const char *const ENDS[] = {"malloc",        "calloc",   "realloc",
+                                       "free",          "cfree",    "memalign",
+                                       "aligned_alloc", "mallocgc", "deallocate_stack"};
     const size_t length = strlen(function->name);
     for (size_t i = 0; i < COUNT_OF(ENDS); i++) {
         const size_t before = length - strlen(ENDS[i]);

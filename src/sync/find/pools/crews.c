@@ -141,6 +141,24 @@ static bool is_common(const Map *users, const Code *code, NodeId node) {
     return node != ROOT_NODE && map_get(users, code->nodes.at[node].function) & SEVERAL;
 }
 
+static bool is_library_arrival(const Sync *sync, const Gate *gate) {
+    return is_barrier_arrival(sync, gate) && !sync->locks.at[gate->lock].hand_made;
+}
+
+/* All that a thread does between two barriers is its own, if that is one piece. */
+static void drop_jobs_at_barriers(const Finder *finder, const Member *member) {
+    Positions arrivals = gate_positions(finder, member->thread, is_library_arrival);
+    Piece *piece = member->pieces.at;
+    for (size_t i = 1; i < arrivals.count; i++) {
+        while (piece < ARRAY_LAST(&member->pieces) && piece[1].from <= arrivals.at[i - 1] + PIECE_INSTRS)
+            piece++;
+        if (piece->kind == PIECE_JOB && piece->from + PIECE_INSTRS > arrivals.at[i - 1] &&
+            piece[1].arrived + PIECE_INSTRS > arrivals.at[i])
+            piece->kind = PIECE_OWN;
+    }
+    ARRAY_FREE(&arrivals);
+}
+
 /* What only one thread does after a look is no job: it gives jobs out, or goes on after them. */
 static void keep_common_jobs(const Code *code, const Members *members) {
     Map frames = {0}, callees = {0}; /* by function */
@@ -258,6 +276,8 @@ void crew_free(Crew *crew) {
 static void form_crews(const Finder *finder, const Looks *looks, Partition *known, Crews *crews) {
     Members members = cut_threads(finder, looks, crews->idlings);
     keep_common_jobs(finder->sync->code, &members);
+    for (size_t i = 0; known && i < members.count; i++)
+        drop_jobs_at_barriers(finder, &members.at[i]);
     Partition takers = known ? (Partition){0} : join_takers(finder, &members);
     Map places = {0};
     ARRAY_EACH (member, &members) {
