@@ -141,10 +141,10 @@ static void fixed_shares(FakeProgram *program, Random *random) {
 static void counted_references(FakeProgram *program, Random *random) {
     program->thread_count = 2;
     for (uint64_t item = 1, items = random_between(random, 10, 16); item <= items; item++) {
-        STEP(0, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? 4 : 1));
+        STEP(0, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? UINT64_C(4) : 1));
         STEP(0, STEP_SEND, 0);
         STEP(1, STEP_AWAIT, 0, item);
-        STEP(1, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? 1 : 4));
+        STEP(1, STEP_WORK, 0, UNIT_INSTRS * (2 * item > items ? UINT64_C(1) : 4));
         STEP(1, STEP_DROP, 0);
     }
 }

@@ -106,7 +106,7 @@ static void a_pinned_row_stays_while_the_rest_scroll(void **state) {
 static void both_traces_are_rescheduled_together(void **state) {
     (void)state;
     Screen *screen = open_both();
-    assert_shows(screen, "B is 2.3×");
+    assert_shows(screen, "B is 2.4×");
     press(screen, "( (");
     assert_shows(screen, "indexer, synthetic cores=6");
     assert_shows(screen, "indexer-fixed, synthetic cores=6");

@@ -18,7 +18,7 @@ static void choose_finding(Screen *screen, FindingKind kind) {
 static void findings_lead_to_the_serial_phase(void **state) {
     Screen *screen = *state;
     choose_finding(screen, FINDING_SERIAL);
-    assert_shows(screen, "49% of the critical path");
+    assert_shows(screen, "46% of the critical path");
     assert_shows(screen, " selected ");
     press(screen, "6");
     assert_shows(screen, "Migrates most"); /* still about the whole trace */

@@ -32,6 +32,19 @@ static const Hold *common_hold(const Finder *finder, Point load, Point store, co
     return NULL;
 }
 
+/* A look just before taking the store's lock, as at who owns it, counts as made under it. */
+static const Hold *hold_ahead(const Finder *finder, Point load, Point store) {
+    const ThreadEvents *own = &finder->events[load.thread];
+    size_t next;
+    BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < load.position);
+    if (next == own->holds.count || own->holds.at[next].asked > load.position + 4 * (uint64_t)ADJACENT_INSTRS)
+        return NULL;
+    for (const Hold *other = NULL; (other = hold_at(finder, store, other));)
+        if (other->lock == own->holds.at[next].lock)
+            return &own->holds.at[next];
+    return NULL;
+}
+
 /* A thread that only reads there may be waiting on a condition: if its code does elsewhere, or if no symbols
  * would tell. And what nobody ever waited for may be no lock at all. */
 static bool lock_explains(const Finder *finder, ThreadId id, const Exchange *exchange, const Hold *hold,
@@ -50,7 +63,9 @@ static void gate_exchange(Finder *finder, ThreadId id, const Exchange *exchange,
     uint64_t *ordered = map_at(known, exchange->store.thread);
     if (is_sure && waits_on_condition(finder, (Point){id, exchange->position}))
         return; /* the inner word of a hand-made condition */
-    if ((common && lock_explains(finder, id, exchange, common, is_wait)) ||
+    const Hold *shared =
+        common || is_wait ? common : hold_ahead(finder, (Point){id, exchange->position}, exchange->store);
+    if ((shared && lock_explains(finder, id, exchange, shared, is_wait)) ||
         (exchange->store.position <= *ordered && !is_wait))
         return;
     *ordered = MAX(*ordered, exchange->store.position);

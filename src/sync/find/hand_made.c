@@ -72,25 +72,29 @@ static void add_votes(Reader *reader, const WordUse *use, int64_t votes) {
     *map_at(&reader->votes, key_in(reader->finder, use->thread, use->at->site)) += (uint64_t)votes;
 }
 
-/* What waits takes, and what wakes releases. Less surely, so do a thread's first and last, and what comes a
- * while after the first. */
+/* What waits takes, and what wakes releases. So does what comes long after the one write that ended a wait.
+ * Less surely, so do a thread's first and last, and what comes a while after the first. */
 static void vote(Reader *reader) {
     const WordUse *first = NULL, *last = NULL;
     uint8_t call = 0;
+    bool last_waited = false, has_blocked = false;
     ARRAY_EACH (use, &reader->uses) {
         if (use->at->kind != WORD_LOAD) {
             const bool has_waited = call == CALL_FUTEX_WAIT || use->at->flags & ACCESS_IDLED;
+            const uint64_t gap =
+                first ? access_start(use->at) - MIN(last->at->position, access_start(use->at)) : 0;
+            const bool follows_work = last_waited && use == last + 1 && gap > WORK_FROM_INSTRS && !has_waited;
             call = call_after(reader, use);
-            if (call || has_waited)
-                add_votes(reader, use, call == CALL_FUTEX_WAKE ? -SURE_VOTE : SURE_VOTE);
-            if (last && last->thread == use->thread && first && last->at->site == first->at->site &&
-                use == last + 1 && use->at->site != last->at->site &&
-                use->at->position > last->at->position + ADJACENT_INSTRS && !has_waited &&
-                call != CALL_FUTEX_WAIT)
+            if (call || has_waited || follows_work)
+                add_votes(reader, use, call == CALL_FUTEX_WAKE || follows_work ? -SURE_VOTE : SURE_VOTE);
+            else if (gap > ADJACENT_INSTRS && use == last + 1 && last->at->site == first->at->site &&
+                     use->at->site != last->at->site)
                 add_votes(reader, use, -1);
+            last_waited = has_blocked && !call;
             first = first || use->at->kind == WORD_STORE ? first : use;
             last = use;
         }
+        has_blocked = use->at->kind == WORD_LOAD && (has_blocked || use->at->flags & ACCESS_BLOCKED);
         if (next_of_thread(reader, use))
             continue;
         if (first && first->at->site != last->at->site) {
@@ -99,6 +103,7 @@ static void vote(Reader *reader) {
         }
         first = NULL;
         call = 0;
+        last_waited = has_blocked = false;
     }
 }
 

@@ -1,26 +1,7 @@
-/* A thread as a scheduler may have used it: cut where it looks at the scheduler's words, and where it idles.
- */
+/* A thread, cut where it looks at a scheduler's words and where it idles. */
 #pragma once
 
-#include "sync/find/finder.h"
-
-/* Work shorter than this is the scheduler's own, or goes together with its neighbours. */
-enum { PIECE_INSTRS = 10000 };
-
-/* An access to a word that jobs may be taken from, or either end of a hold of such a lock. */
-typedef struct {
-    uint64_t position;
-    uint64_t address;
-    NodeId node;
-    ThreadId thread;
-    uint32_t site;            /* the low bits of its instruction, or of the call that takes the lock */
-    bool asks;                /* for a lock, whose release is the look that counts */
-    bool is_vain;             /* it changes nothing */
-    bool is_retry;            /* the same instruction has just looked in vain */
-    uint32_t number, changes; /* the thread's looks so far, and those that were not in vain */
-} Look;
-
-typedef ARRAY(Look) Looks;
+#include "sync/find/pools/looks.h"
 
 /* A spin, yield, sleep or wait that is not for a held lock; or the thread's end. */
 typedef struct {
@@ -45,8 +26,7 @@ typedef struct {
     Look look;        /* the last before its work or its idling; zeroed if there is none */
     NodeId work;      /* of a job, or the first piece: a stack that it mostly runs */
     NodeId frame;     /* the stack that both made that look and called that work */
-    NodeId
-        callee; /* what that called, if it is a library's and the work is the program's own; or ROOT_NODE */
+    NodeId callee;    /* what that called, if it is a library calling the program; or ROOT_NODE */
     PieceKind kind;
 } Piece;
 
@@ -61,11 +41,6 @@ static inline const Piece *piece_at(const Pieces *pieces, uint64_t position) {
     size_t next;
     BISECT(next, i, 1, pieces->count, pieces->at[i].arrived <= position);
     return &pieces->at[next - 1];
-}
-
-/* No job is taken within one. A longer one may be a thread's place in a scheduler. */
-static inline bool is_short_hold(const Hold *hold) {
-    return hold->released - hold->taken < PIECE_INSTRS;
 }
 
 /* The position before the outermost short hold that one is in, or else that one. */
