@@ -102,14 +102,18 @@ static void take_look(Cutter *cutter, const Look *look, uint64_t next) {
         ARRAY_PUSH(&cutter->pieces, (Piece){look->position, look->position, *look, .kind = PIECE_JOB});
 }
 
+static NodeId heaviest_of(const Code *code, ThreadId id, size_t block) {
+    const Level level = code_level(code_of_thread(code, id), 0);
+    return block < level.count ? code->threads[id].nodes[level.at[block].heaviest] : ROOT_NODE;
+}
+
 /* Work that goes on after the function that took the job has returned is the thread's own. */
 static void add_with_frame(const Code *code, ThreadId id, const Piece *piece, Pieces *pieces) {
     const Level level = code_level(code_of_thread(code, id), 0);
-    const NodeId *nodes = code->threads[id].nodes;
     const size_t last = level_find(level, piece[1].arrived - 1),
                  first = MIN(level_find(level, piece->from) + 1,
                              level_find(level, (piece->from + piece[1].arrived) / 2));
-    const NodeId work = nodes[level.at[first].heaviest], frame = shared_stack(code, piece->look.node, work),
+    const NodeId work = heaviest_of(code, id, first), frame = shared_stack(code, piece->look.node, work),
                  own = node_in_own_code(code, work);
     ARRAY_PUSH(pieces, *piece);
     ARRAY_LAST(pieces)->work = work;
@@ -122,7 +126,7 @@ static void add_with_frame(const Code *code, ThreadId id, const Piece *piece, Pi
         node_function(code, own)->is_own) /* on a stack of its own */
         ARRAY_LAST(pieces)->callee = node_at_depth(code, work, 1);
     size_t outside;
-    BISECT(outside, i, first, last, shared_stack(code, frame, nodes[level.at[i].heaviest]) == frame);
+    BISECT(outside, i, first, last, shared_stack(code, frame, heaviest_of(code, id, i)) == frame);
     if (outside + 1 < last && level.at[outside].start > piece->from)
         ARRAY_PUSH(pieces, (Piece){level.at[outside].start, level.at[outside].start, .kind = PIECE_OWN});
 }
@@ -147,8 +151,8 @@ Pieces pieces_of(const Finder *finder, const Look *looks, size_t count, const Id
             ARRAY_PUSH(&pieces, *piece);
     }
     const Level level = code_level(code_of_thread(finder->sync->code, cutter.thread), 0);
-    pieces.at->work = finder->sync->code->threads[cutter.thread]
-                          .nodes[level.at[level_find(level, pieces.at[1].arrived / 2)].heaviest];
+    pieces.at->work =
+        heaviest_of(finder->sync->code, cutter.thread, level_find(level, pieces.at[1].arrived / 2));
     ARRAY_FREE(&cutter.pieces);
     return pieces;
 }
