@@ -225,7 +225,7 @@ Sync *sync_of_traffic(const Trace *trace, const Code *code, const Traffic *traff
         find_channels(&finder);
         gate_sync_ops(&finder);
         free_permit_wakes(&finder);
-        find_pools(&finder);
+        find_pools(&finder, task);
         index_links(sync, task);
         make_gates(&finder, task);
     }

@@ -114,7 +114,7 @@ void find_channels(Finder *finder);
 /* barriers.c: the gates of the libraries' semaphores and barriers, and of the ends of processes. */
 void gate_sync_ops(Finder *finder);
 /* pools/pools.c */
-void find_pools(Finder *finder);
+void find_pools(Finder *finder, Task *task);
 /* gates.c */
 void make_gates(const Finder *finder, Task *task);
 /* settle.c: weakens inferred gates that contradict the rest, and numbers the jobs. */

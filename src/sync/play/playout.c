@@ -145,7 +145,7 @@ static bool pass_lock_gate(Player *player, ThreadId id, const Gate *gate) {
     return true;
 }
 
-static bool is_left_out(const Player *player, const Gate *gate) {
+static inline bool is_left_out(const Player *player, const Gate *gate) {
     const PlayRules *rules = player->rules;
     const bool keeps_shares = !rules->deals_jobs || rules->kept != KEEP_NO_DOUBTS;
     if (gate_kind(gate) == GATE_JOB)

@@ -317,8 +317,7 @@ static void add_group(const Pooler *pooler, const Group *group, Map *pools, Gate
 }
 
 /* A crew is less sure than a pool, so it counts only where it explains clearly more. */
-static void add_crews(const Pooler *pooler) {
-    Crews crews = find_crews(pooler->finder);
+static void add_crews(const Pooler *pooler, Crews crews) {
     size_t kept = 0;
     ARRAY_EACH (crew, &crews.all) {
         uint64_t pooled = 0;
@@ -338,18 +337,36 @@ static void add_crews(const Pooler *pooler) {
     crews_free(&crews);
 }
 
-void find_pools(Finder *finder) {
+typedef struct {
+    const Finder *finder;
+    Visits visits;
+    Groups groups;
+    Crews crews;
+} Search;
+
+static void search(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    Search *both = context;
+    if (item == 0) {
+        both->crews = find_crews(both->finder);
+        return;
+    }
+    for (ThreadId id = 0; id < both->finder->trace->threads.count; id++)
+        gather_visits(both->finder, id, &both->visits);
+    both->groups = find_groups(both->finder, &both->visits);
+}
+
+void find_pools(Finder *finder, Task *task) {
     const size_t threads = finder->trace->threads.count;
-    Visits visits = {0};
-    for (ThreadId id = 0; id < threads; id++)
-        gather_visits(finder, id, &visits);
-    Groups groups = find_groups(finder, &visits);
+    Search both = {finder};
+    task_for_each(task, 2, search, &both);
+    Groups groups = both.groups;
     const Pooler pooler = {finder, NEW(KeyedList, threads), &(Partition){0}, &(Map){0}};
     Gates *cuts = NEW(Gates, threads);
     Map pools = {0};
     ARRAY_EACH (group, &groups)
         group->count = accept(&pooler, group) ? group->count : 0;
-    add_crews(&pooler);
+    add_crews(&pooler, both.crews);
     for (ThreadId id = 0; groups.count && id < threads; id++)
         ARRAY_SORT_BY_KEY(&finder->events[id].gates);
     ARRAY_EACH (group, &groups)
@@ -367,5 +384,5 @@ void find_pools(Finder *finder) {
     map_free(pooler.replaced);
     map_free(&pools);
     ARRAY_FREE(&groups);
-    ARRAY_FREE(&visits);
+    ARRAY_FREE(&both.visits);
 }
