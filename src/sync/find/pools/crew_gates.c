@@ -106,7 +106,8 @@ static void signal_out(const Dealer *dealer, Point from) {
         ARRAY_PUSH(&dealer->contacts[dealer->crew_of[from.thread] - 1].out, (Contact){from, piece});
 }
 
-/* What comes in is found before any wait becomes a doubt, and what goes out after. */
+/* What comes in is found before any wait becomes a doubt, and any store that a member reads will do. What
+ * goes out is found after. */
 static void find_contacts(Dealer *dealer, bool come_in) {
     const Finder *finder = dealer->finder;
     Map waiters = {0}; /* by counter: 1 plus the highest number of a crew that awaits it */
@@ -120,7 +121,8 @@ static void find_contacts(Dealer *dealer, bool come_in) {
                 signal_out(dealer, (Point){link->from, link->from_position});
         }
         ARRAY_EACH (gate, &finder->events[id].gates) {
-            uint64_t *waiter = gate_blocks(gate) ? map_at(&waiters, gate->object) : NULL;
+            const bool counts = come_in ? gate_kind(gate) == GATE_AWAIT : gate_blocks(gate);
+            uint64_t *waiter = counts ? map_at(&waiters, gate->object) : NULL;
             if (waiter)
                 *waiter = MAX(*waiter, dealer->crew_of[id] + 1U);
         }
