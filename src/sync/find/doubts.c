@@ -34,14 +34,12 @@ static const Hold *common_hold(const Finder *finder, Point load, Point store, co
 
 /* A look just before taking the store's lock, as at who owns it, counts as made under it. */
 static const Hold *hold_ahead(const Finder *finder, Point load, Point store) {
-    const ThreadEvents *own = &finder->events[load.thread];
-    size_t next;
-    BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < load.position);
-    if (next == own->holds.count || own->holds.at[next].asked > load.position + 4 * (uint64_t)ADJACENT_INSTRS)
+    const Hold *next = next_hold(finder, load);
+    if (!next || next->asked > load.position + 4 * (uint64_t)ADJACENT_INSTRS)
         return NULL;
     for (const Hold *other = NULL; (other = hold_at(finder, store, other));)
-        if (other->lock == own->holds.at[next].lock)
-            return &own->holds.at[next];
+        if (other->lock == next->lock)
+            return next;
     return NULL;
 }
 

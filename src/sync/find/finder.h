@@ -168,6 +168,11 @@ NodeId shared_stack(const Code *code, NodeId one, NodeId other);
  * if there is none. */
 const Hold *hold_at(const Finder *finder, Point point, const Hold *inner);
 
+/* The thread's first hold that is taken at or after the position; or NULL. */
+const Hold *next_hold(const Finder *finder, Point point);
+/* An atomic instruction whose result decides a branch may be the taking of a job. */
+bool may_take_job(const Finder *finder, ThreadId id, const WordAccess *access);
+
 /* doubts.c. Counts an exchange, and returns its doubt. */
 uint16_t add_doubt(Finder *finder, Doubt doubt);
 /* Keeps `to` after `from`: for certain if the cause is CAUSE_COUNT. */

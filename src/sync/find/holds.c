@@ -1,12 +1,15 @@
 /* Which locks a thread holds at a position. */
 #include "sync/find/finder.h"
 
-/* An atomic addition whose result decides a branch may be the taking of a job. */
+bool may_take_job(const Finder *finder, ThreadId id, const WordAccess *access) {
+    return (access->kind == WORD_SWAP || access->kind == WORD_FETCH) &&
+           (access->flags & (ACCESS_TESTED | ACCESS_IN_ALLOCATOR)) == ACCESS_TESTED &&
+           !map_get(&finder->lock_words, key_in(finder, id, access->address));
+}
+
 static void add_counter_takings(Finder *finder, ThreadId id) {
     ARRAY_EACH (access, &finder->traffic->threads[id].accesses)
-        if (access->kind == WORD_FETCH &&
-            (access->flags & (ACCESS_TESTED | ACCESS_IN_ALLOCATOR)) == ACCESS_TESTED &&
-            !map_get(&finder->lock_words, key_in(finder, id, access->address)))
+        if (access->kind == WORD_FETCH && may_take_job(finder, id, access))
             ARRAY_PUSH(&finder->events[id].holds,
                        (Hold){access->position, access->position, access_start(access),
                               .address = access->address, NO_LOCK, access->node,
@@ -37,4 +40,11 @@ const Hold *hold_at(const Finder *finder, Point point, const Hold *inner) {
         if (holds[next - 1].released >= point.position)
             return &holds[next - 1];
     return NULL;
+}
+
+const Hold *next_hold(const Finder *finder, Point point) {
+    const ThreadEvents *own = &finder->events[point.thread];
+    size_t next;
+    BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < point.position);
+    return next < own->holds.count ? &own->holds.at[next] : NULL;
 }

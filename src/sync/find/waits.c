@@ -56,11 +56,9 @@ static bool is_run(const Waits *waits, const WordUse *use) {
     if (use->at->kind != WORD_LOAD ||
         (use->at->flags & (ACCESS_REPEATED | ACCESS_IN_ALLOCATOR)) != ACCESS_REPEATED)
         return false;
-    const ThreadEvents *own = &waits->finder->events[use->thread];
     const uint64_t idle_at = use->at->position - use->at->since_idle;
-    size_t next;
-    BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < idle_at);
-    return !use->at->since_idle || next == own->holds.count || own->holds.at[next].asked >= idle_at;
+    const Hold *next = next_hold(waits->finder, (Point){use->thread, idle_at});
+    return !use->at->since_idle || !next || next->asked >= idle_at;
 }
 
 /* A wait's first try is often a copy of its loop's, some way before it; and a spin may give up, and block in

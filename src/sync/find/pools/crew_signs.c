@@ -119,9 +119,9 @@ CrewKind crew_kind(const Finder *finder, const Crew *crew) {
     }
     ARRAY_EACH (member, &crew->members)
         add_signs(member, &signs);
-    const bool all_take =
-        signs.vain_takings * FEW_PART<crew->jobs, is_called_back = 2 * signs.callback_instrs> crew->instrs,
-               is_told_to_stop = (signs.is_sparse || all_take) && 2 * signs.fresh_starts > signs.shifts &&
+    const bool all_take = signs.vain_takings * FEW_PART < crew->jobs;
+    const bool is_called_back = 2 * signs.callback_instrs > crew->instrs;
+    const bool is_told_to_stop = (signs.is_sparse || all_take) && 2 * signs.fresh_starts > signs.shifts &&
                                  2 * signs.vain_ends >= signs.shifts &&
                                  2 * signs.always_working < crew->members.count;
     if ((!is_told_to_stop && !is_called_back) || takings_alongside(finder, crew) * FEW_PART <= crew->jobs)

@@ -4,12 +4,6 @@
 
 #define CODE_KEY BIT(63) /* sets a place in the code apart from words */
 
-static bool may_take(const Finder *finder, ThreadId id, const WordAccess *access) {
-    return (access->kind == WORD_SWAP || access->kind == WORD_FETCH) &&
-           (access->flags & (ACCESS_TESTED | ACCESS_IN_ALLOCATOR)) == ACCESS_TESTED &&
-           !map_get(&finder->lock_words, key_in(finder, id, access->address));
-}
-
 /* Threads may also take jobs from one pipe or socket. A file that a thread closes, or may close, is its own.
  */
 static Looks reads_of(const Finder *finder, ThreadId id) {
@@ -38,7 +32,7 @@ static Map number_families(const Finder *finder, size_t *count) {
     Map families = {0}, numbers = {0};
     for (ThreadId id = 0; id < finder->trace->threads.count; id++) {
         ARRAY_EACH (access, &finder->traffic->threads[id].accesses) {
-            if (!may_take(finder, id, access))
+            if (!may_take_job(finder, id, access))
                 continue;
             const uint64_t word = key_in(finder, id, access->address), site = access->site | CODE_KEY;
             uint64_t *latest = map_at(&families, word);

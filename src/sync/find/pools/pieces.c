@@ -1,11 +1,8 @@
 #include "sync/find/pools/pieces.h"
 
 static bool is_for_held_lock(const Finder *finder, Point point) {
-    const ThreadEvents *own = &finder->events[point.thread];
-    size_t next;
-    BISECT(next, i, 0, own->holds.count, own->holds.at[i].taken < point.position);
-    return next < own->holds.count && own->holds.at[next].asked < point.position &&
-           !lock_is(finder->sync, own->holds.at[next].lock, LOCK_SEMAPHORE);
+    const Hold *next = next_hold(finder, point);
+    return next && next->asked < point.position && !lock_is(finder->sync, next->lock, LOCK_SEMAPHORE);
 }
 
 /* Some schedulers yield after each job, and a thief may try a few victims in vain while there are jobs. So it
